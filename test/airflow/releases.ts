@@ -1,0 +1,78 @@
+// Real Airflow releases, installed from PyPI with uv and cached.
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { cacheDirectory, condaBin, findProgram, output } from "../support/programs.js";
+
+/** Dependencies are held at what PyPI offered on `asOf`, just after the release. */
+export const RELEASES = {
+  "3.0.6": { shape: "3.0", asOf: "2025-08-31" },
+  "3.1.8": { shape: "3.1", asOf: "2026-03-13" },
+  "3.2.2": { shape: "3.2", asOf: "2026-05-31" },
+  "3.3.0": { shape: "3.3", asOf: "2026-07-08" },
+  "3.3.2": { shape: "3.3", asOf: "2026-09-19" },
+  "3.4.0": { shape: "3.4", asOf: "2026-11-08" },
+};
+
+const DRIVERS = ["psycopg2-binary", "psycopg[binary]", "asyncpg", "pymysql", "aiomysql"];
+
+export function uv(...args: string[]) {
+  const program = findProgram("uv") ?? join(condaBin("uv", ["uv"]), "uv");
+  execFileSync(program, ["--quiet", "--native-tls", ...args], { stdio: ["ignore", "inherit", "inherit"] });
+}
+
+const marker = (version: string) => cacheDirectory("airflow", version, "installed");
+
+export function isInstalled(version: string) {
+  return existsSync(marker(version));
+}
+
+/** Returns the bin directory of the release's virtual environment. */
+export function installRelease(version: string) {
+  const environment = cacheDirectory("airflow", version);
+  if (!isInstalled(version)) {
+    console.error(`Installing Airflow ${version} into ${environment}`);
+    uv("venv", "--clear", "--python", "3.11", environment);
+    // Providers ask for the apache-airflow metapackage, which holds no code and can lag behind the core.
+    const overrides = join(environment, "overrides.txt");
+    writeFileSync(overrides, "apache-airflow; python_version < '0'\n");
+    const pins = [
+      "--exclude-newer",
+      RELEASES[version].asOf,
+      ...(version >= "3.4" ? ["--override", overrides] : []),
+    ];
+    uv("pip", "install", "--python", environment, ...pins, `apache-airflow-core==${version}`, ...DRIVERS);
+    writeFileSync(marker(version), "");
+  }
+  return join(environment, "bin");
+}
+
+export function sqlalchemyUrl(url: string) {
+  return url.replace(/^postgres(ql)?:/, "postgresql+psycopg2:").replace(/^mysql:/, "mysql+pymysql:");
+}
+
+/** A release pointed at a database, with a home directory of its own. */
+export function airflowOn(version: string, url: string) {
+  const bin = installRelease(version);
+  const home = mkdtempSync(join(tmpdir(), "asset-link-airflow-"));
+  const env = {
+    PATH: `${bin}:${process.env.PATH}`,
+    AIRFLOW_HOME: home,
+    AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: sqlalchemyUrl(url),
+    AIRFLOW__CORE__LOAD_EXAMPLES: "False",
+  };
+  const program =
+    (name: string) =>
+    (args: string[], options: { env?: object; input?: string } = {}) =>
+      output(join(bin, name), args, { ...options, env: { ...env, ...options.env } });
+  return {
+    version,
+    bin,
+    home,
+    env,
+    cli: program("airflow"),
+    python: program("python"),
+    remove: () => rmSync(home, { recursive: true, force: true }),
+  };
+}

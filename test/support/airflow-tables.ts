@@ -1,0 +1,172 @@
+// The part of Airflow's schema that the package reads. test/airflow compares it with real releases.
+import type { Connection } from "./connection.js";
+
+export const SHAPES = ["3.0", "3.1", "3.2", "3.3", "3.4"];
+
+const TYPES = {
+  sqlite: {
+    serial: "INTEGER NOT NULL",
+    id: "VARCHAR(250)",
+    name: "VARCHAR(1500)",
+    time: "TIMESTAMP",
+    json: "JSON",
+    bytes: "BLOB",
+  },
+  postgres: {
+    serial: "SERIAL",
+    id: "VARCHAR(250)",
+    name: "VARCHAR(1500)",
+    time: "TIMESTAMPTZ",
+    json: "JSON",
+    bytes: "BYTEA",
+  },
+  mysql: {
+    serial: "INTEGER NOT NULL AUTO_INCREMENT",
+    id: "VARCHAR(250) COLLATE utf8mb3_bin",
+    name: "VARCHAR(1500) COLLATE latin1_general_cs",
+    time: "TIMESTAMP(6)",
+    json: "JSON",
+    bytes: "BLOB",
+  },
+};
+
+const references = (column, table, key = "id") =>
+  `FOREIGN KEY (${column}) REFERENCES ${table} (${key}) ON DELETE CASCADE`;
+
+/** Each table's `parts` of CREATE TABLE and its named `indexes`, parents first. */
+export function airflowTables(engine, shape: string) {
+  const { serial, id, name, time, json, bytes } = TYPES[engine];
+  const since = (release, ...parts) => (shape >= release ? parts : []);
+  const reference = (kind, column, type, parent?) => ({
+    parts: [
+      `${column} ${type} NOT NULL, dag_id ${id} NOT NULL, created_at ${time} NOT NULL`,
+      `PRIMARY KEY (${column}, dag_id)`,
+      references("dag_id", "dag", "dag_id"),
+      ...(parent ? [references(column, parent)] : []),
+    ],
+    indexes: { [`idx_dag_schedule_${kind}_reference_dag_id`]: "dag_id" },
+  });
+  const partitions = {
+    asset_partition_dag_run: {
+      parts: [
+        `id ${serial}, target_dag_id ${id} NOT NULL, created_dag_run_id INTEGER`,
+        `partition_key ${id} NOT NULL, created_at ${time} NOT NULL`,
+        ...since("3.3", `partition_date ${time}`),
+        "PRIMARY KEY (id)",
+        references("created_dag_run_id", "dag_run"),
+      ],
+    },
+    partitioned_asset_key_log: {
+      parts: [
+        `id ${serial}, asset_event_id INTEGER NOT NULL, asset_partition_dag_run_id INTEGER NOT NULL`,
+        "PRIMARY KEY (id)",
+      ],
+      indexes: shape >= "3.3" ? { idx_pakl_apdr_id: "asset_partition_dag_run_id" } : {},
+    },
+  };
+  return {
+    alembic_version: { parts: ["version_num VARCHAR(32) NOT NULL, PRIMARY KEY (version_num)"] },
+    dag: {
+      parts: [
+        `dag_id ${id} NOT NULL, is_paused BOOLEAN, is_stale BOOLEAN`,
+        ...since("3.2", "timetable_partitioned BOOLEAN"),
+        ...since("3.4", "timetable_asset_gated BOOLEAN"),
+        "PRIMARY KEY (dag_id)",
+      ],
+    },
+    serialized_dag: {
+      parts: [`dag_id ${id} NOT NULL, data ${json}, data_compressed ${bytes}, created_at ${time} NOT NULL`],
+    },
+    dag_run: {
+      parts: [
+        `id ${serial}, dag_id ${id} NOT NULL, run_id ${id} NOT NULL, run_type VARCHAR(50) NOT NULL`,
+        `state VARCHAR(50), run_after ${time} NOT NULL, queued_at ${time}, start_date ${time}`,
+        ...since("3.1", "triggering_user_name VARCHAR(512)"),
+        ...since("3.2", `partition_key ${id}`),
+        "PRIMARY KEY (id), UNIQUE (dag_id, run_id)",
+      ],
+      indexes: {
+        idx_dag_run_dag_id: "dag_id",
+        dag_id_state: "dag_id, state",
+        idx_dag_run_run_after: "run_after",
+      },
+    },
+    asset: {
+      parts: [
+        `id ${serial}, name ${name} NOT NULL, uri ${name} NOT NULL, PRIMARY KEY (id), UNIQUE (name, uri)`,
+      ],
+    },
+    asset_alias: { parts: [`id ${serial}, name ${name} NOT NULL, PRIMARY KEY (id)`] },
+    asset_event: {
+      parts: [
+        `id ${serial}, asset_id INTEGER NOT NULL, extra ${json} NOT NULL`,
+        `source_task_id ${id}, source_dag_id ${id}, source_run_id ${id}, source_map_index INTEGER DEFAULT -1`,
+        `timestamp ${time} NOT NULL`,
+        ...since("3.2", `partition_key ${id}`),
+        "PRIMARY KEY (id)",
+      ],
+      indexes: {
+        idx_asset_id_timestamp: "asset_id, timestamp",
+        ...(shape >= "3.4" && { idx_asset_event_asset_id_partition_key: "asset_id, partition_key" }),
+      },
+    },
+    asset_alias_asset_event: {
+      parts: [
+        "alias_id INTEGER NOT NULL, event_id INTEGER NOT NULL, PRIMARY KEY (alias_id, event_id)",
+        references("alias_id", "asset_alias"),
+        references("event_id", "asset_event"),
+      ],
+      indexes: {
+        idx_asset_alias_asset_event_alias_id: "alias_id",
+        idx_asset_alias_asset_event_event_id: "event_id",
+      },
+    },
+    dagrun_asset_event: {
+      parts: [
+        "dag_run_id INTEGER NOT NULL, event_id INTEGER NOT NULL, PRIMARY KEY (dag_run_id, event_id)",
+        references("dag_run_id", "dag_run"),
+        references("event_id", "asset_event"),
+      ],
+      indexes: {
+        idx_dagrun_asset_events_dag_run_id: "dag_run_id",
+        idx_dagrun_asset_events_event_id: "event_id",
+      },
+    },
+    dag_schedule_asset_reference: reference("asset", "asset_id", "INTEGER", "asset"),
+    dag_schedule_asset_alias_reference: reference("asset_alias", "alias_id", "INTEGER", "asset_alias"),
+    dag_schedule_asset_name_reference: reference("asset_name", "name", name),
+    dag_schedule_asset_uri_reference: reference("asset_uri", "uri", name),
+    asset_dag_run_queue: {
+      parts: [
+        `asset_id INTEGER NOT NULL, target_dag_id ${id} NOT NULL, created_at ${time} NOT NULL`,
+        ...since("3.4", "asset_event_id INTEGER NOT NULL", references("asset_event_id", "asset_event")),
+        `PRIMARY KEY (${shape >= "3.4" ? "target_dag_id, asset_event_id" : "asset_id, target_dag_id"})`,
+        references("asset_id", "asset"),
+        references("target_dag_id", "dag", "dag_id"),
+      ],
+      indexes:
+        shape >= "3.4"
+          ? { idx_adrq_asset_id: "asset_id" }
+          : { idx_asset_dag_run_queue_target_dag_id: "target_dag_id" },
+    },
+    ...(shape >= "3.2" && partitions),
+  };
+}
+
+const REVISIONS = {
+  "3.0": "fe199e1abd77",
+  "3.1": "509b94a1042d",
+  "3.2": "1d6611b6ab7c",
+  "3.3": "d2f4e1b3c5a7",
+  "3.4": "b4f1a7d2c903",
+};
+
+export async function createAirflowTables(connection: Connection, shape: string) {
+  for (const [table, { parts, indexes = {} }] of Object.entries(airflowTables(connection.engine, shape))) {
+    await connection.query(`CREATE TABLE ${table} (${parts.join(", ")})`);
+    for (const [index, columns] of Object.entries<string>(indexes)) {
+      await connection.query(`CREATE INDEX ${index} ON ${table} (${columns})`);
+    }
+  }
+  await connection.insert("alembic_version", [{ version_num: REVISIONS[shape] }]);
+}

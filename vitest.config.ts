@@ -1,0 +1,14 @@
+import { defineConfig } from "vitest/config";
+import { engineProjects } from "./test/support/projects.js";
+
+const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      { test: { ...timeouts, name: "package", include: ["test/package/**/*.test.ts"] } },
+      ...engineProjects({ ...timeouts, include: ["test/matrix/**/*.test.ts"] }),
+    ],
+  },
+});
