@@ -41,7 +41,7 @@ const drivers = {
   },
 
   async mysql(url) {
-    const driver = await mysql.createConnection({ uri: url, dateStrings: true });
+    const driver = await mysql.createConnection({ uri: url, dateStrings: true, allowPublicKeyRetrieval: true });
     driver.on("error", () => {});
     await driver.query("SET time_zone = '+00:00', transaction_isolation = 'READ-COMMITTED'");
     const query = async (sql, values) => {

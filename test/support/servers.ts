@@ -106,6 +106,8 @@ async function startMysql(settings: string[]) {
     `socket=${directory}/mysql.sock`,
     "mysqlx=0",
     `init-file=${directory}/init.sql`,
+    "character-set-server=utf8mb4",
+    "collation-server=utf8mb4_unicode_ci",
     "log-bin",
     "sync-binlog=0",
     "innodb-flush-log-at-trx-commit=2",
