@@ -75,7 +75,13 @@ export function airflowTables(engine, shape: string) {
       ],
     },
     serialized_dag: {
-      parts: [`dag_id ${id} NOT NULL, data ${json}, data_compressed ${bytes}, created_at ${time} NOT NULL`],
+      parts: [
+        // Unlike every other dag_id, this one has the database's own collation on MySQL.
+        "dag_id VARCHAR(250) NOT NULL",
+        `data ${engine === "postgres" && shape >= "3.2" ? "JSONB" : json}`,
+        `data_compressed ${bytes}, created_at ${time} NOT NULL`,
+      ],
+      indexes: shape >= "3.4" ? { idx_serialized_dag_dag_id_created_at: "dag_id, created_at" } : {},
     },
     dag_run: {
       parts: [
@@ -89,14 +95,17 @@ export function airflowTables(engine, shape: string) {
         idx_dag_run_dag_id: "dag_id",
         dag_id_state: "dag_id, state",
         idx_dag_run_run_after: "run_after",
+        idx_dag_run_queued_dags: "state, dag_id",
+        idx_dag_run_running_dags: "state, dag_id",
       },
     },
     asset: {
       parts: [
         `id ${serial}, name ${name} NOT NULL, uri ${name} NOT NULL, PRIMARY KEY (id), UNIQUE (name, uri)`,
       ],
+      indexes: shape >= "3.4" ? { idx_asset_uri: "uri" } : {},
     },
-    asset_alias: { parts: [`id ${serial}, name ${name} NOT NULL, PRIMARY KEY (id)`] },
+    asset_alias: { parts: [`id ${serial}, name ${name} NOT NULL, PRIMARY KEY (id), UNIQUE (name)`] },
     asset_event: {
       parts: [
         `id ${serial}, asset_id INTEGER NOT NULL, extra ${json} NOT NULL`,
@@ -161,11 +170,18 @@ const REVISIONS = {
   "3.4": "b4f1a7d2c903",
 };
 
+// MySQL has no partial indexes, and gets these in full.
+const PARTIAL_INDEXES = {
+  idx_dag_run_queued_dags: "WHERE state='queued'",
+  idx_dag_run_running_dags: "WHERE state='running'",
+};
+
 export async function createAirflowTables(connection: Connection, shape: string) {
   for (const [table, { parts, indexes = {} }] of Object.entries(airflowTables(connection.engine, shape))) {
     await connection.query(`CREATE TABLE ${table} (${parts.join(", ")})`);
     for (const [index, columns] of Object.entries<string>(indexes)) {
-      await connection.query(`CREATE INDEX ${index} ON ${table} (${columns})`);
+      const where = connection.engine === "mysql" ? "" : (PARTIAL_INDEXES[index] ?? "");
+      await connection.query(`CREATE INDEX ${index} ON ${table} (${columns}) ${where}`);
     }
   }
   await connection.insert("alembic_version", [{ version_num: REVISIONS[shape] }]);
