@@ -1,0 +1,223 @@
+-- Made from sql/sqlite/routines/unconsumed.sql by "npm run migrations". Never edit it.
+
+CREATE TABLE IF NOT EXISTS asset_link_statement (
+  routine TEXT NOT NULL,
+  step INTEGER NOT NULL,
+  sql TEXT NOT NULL,
+  PRIMARY KEY (routine, step)
+) WITHOUT ROWID;
+
+DELETE FROM asset_link_statement WHERE routine = 'asset_link_unconsumed';
+
+-- Links a run to every visible event of its Dag, by any route, that the Dag has not consumed, looking
+-- back :lookback_seconds before the previous run. Opt-in, Airflow 3.0 to 3.3. The caller clears the queue.
+-- Parameters have no type. A whole REAL passes, since JavaScript binds numbers as those.
+INSERT INTO asset_link_statement (routine, step, sql) VALUES
+('asset_link_unconsumed', 1,
+'SELECT ''AL002'' AS error_code, ''AL002: dag_run_id must be an integer'' AS error_message
+WHERE (:dag_run_id = CAST(:dag_run_id AS INTEGER)) IS NOT TRUE'),
+
+('asset_link_unconsumed', 2,
+'SELECT ''AL002'' AS error_code, ''AL002: catchup must be true or false'' AS error_message
+WHERE (:catchup IN (0, 1)) IS NOT TRUE'),
+
+('asset_link_unconsumed', 3,
+'SELECT ''AL002'' AS error_code, ''AL002: lookback_seconds must be an integer'' AS error_message
+WHERE (:lookback_seconds = CAST(:lookback_seconds AS INTEGER)) IS NOT TRUE'),
+
+('asset_link_unconsumed', 4,
+'SELECT ''AL002'' AS error_code, ''AL002: lookback_seconds must be from 0 to 2147483647'' AS error_message
+WHERE CAST(:lookback_seconds AS INTEGER) NOT BETWEEN 0 AND 2147483647'),
+
+('asset_link_unconsumed', 5,
+'SELECT ''AL003'' AS error_code, ''AL003: the unconsumed rule needs Airflow 3.0 to 3.3; from 3.4 use the queue rule'' AS error_message
+WHERE EXISTS (SELECT 1 FROM pragma_table_info(''asset_dag_run_queue'') WHERE name = ''asset_id'') <> TRUE'),
+
+('asset_link_unconsumed', 6,
+'SELECT ''AL003'' AS error_code, ''AL003: the unconsumed rule needs Airflow 3.0 to 3.3; from 3.4 use the queue rule'' AS error_message
+WHERE EXISTS (SELECT 1 FROM pragma_table_info(''asset_dag_run_queue'') WHERE name = ''asset_event_id'') <> FALSE'),
+
+('asset_link_unconsumed', 7,
+'SELECT ''AL001'' AS error_code, ''AL001: no Dag run has id '' || CAST(:dag_run_id AS INTEGER) AS error_message
+WHERE NOT EXISTS (SELECT 1 FROM dag_run WHERE id = :dag_run_id)'),
+
+('asset_link_unconsumed', 8,
+'SELECT ''AL004'' AS error_code, ''AL004: '' || misfit AS error_message
+FROM (SELECT (
+  SELECT (
+    SELECT COALESCE(
+      -- Why the dag_run row `run` cannot take this rule, or NULL.
+      CASE
+        WHEN run.run_type <> ''asset_triggered'' THEN ''the run is not asset-triggered''
+        WHEN partition_key IS NOT NULL THEN ''the run is partitioned; use the partition rule''
+      END,
+      -- A rule with no lower bound of its own would give such a run the next run''s events.
+      CASE
+        WHEN run.start_date IS NOT NULL
+          AND NOT EXISTS (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id)
+        THEN ''the run started with no events, and would take those of the next run''
+      END
+    )
+    FROM dag_run AS run
+    WHERE run.id = :dag_run_id
+  )
+  FROM (SELECT NULL AS partition_key) AS before_3_2
+) AS misfit)
+WHERE misfit IS NOT NULL'),
+
+('asset_link_unconsumed', 9,
+'SELECT 0 AS linked, COUNT(*) AS consumed, COUNT(*) > 0 AS done
+FROM dagrun_asset_event
+WHERE dag_run_id = :dag_run_id'),
+
+('asset_link_unconsumed', 10,
+'INSERT INTO dagrun_asset_event (dag_run_id, event_id)
+WITH bounds AS MATERIALIZED (
+  -- One row: the rule takes events later than lower_bound and no later than upper_bound.
+  SELECT
+    -- The latest of the bounds that apply. MAX skips NULL on every engine, which GREATEST does not.
+    (
+      SELECT MAX(bound)
+      FROM (
+        SELECT (
+          SELECT datetime(substr(previous, 1, 19), -:lookback_seconds || '' seconds'') || substr(previous, 20)
+          FROM (SELECT CASE
+            WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET 1000) IS NULL
+            -- A Dag with few runs: read them all.
+            THEN (
+              SELECT MAX(+run_after)
+              FROM dag_run
+              WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND run_type = ''asset_triggered'' AND +run_after < (SELECT run_after FROM dag_run WHERE id = :dag_run_id)
+            )
+            -- A Dag with many: its previous run is near, so walk back through every Dag''s runs.
+            ELSE (
+              SELECT run_after
+              FROM dag_run
+              WHERE +dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND run_type = ''asset_triggered'' AND run_after < (SELECT run_after FROM dag_run WHERE id = :dag_run_id)
+              ORDER BY run_after DESC
+              LIMIT 1
+            )
+          END AS previous)
+        ) AS bound
+        UNION ALL
+        SELECT MIN(created_at)
+        FROM (
+          SELECT created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          UNION ALL
+          SELECT created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          UNION ALL
+          SELECT created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          UNION ALL
+          SELECT created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        ) AS reference
+        WHERE NOT :catchup
+        UNION ALL
+        SELECT ''0001-01-01 00:00:00.000000''
+      ) AS candidates
+    ) AS lower_bound,
+    -- Whatever is visible is taken, so nothing is left behind when the caller clears the queue.
+    ''9999-12-31 23:59:59.999999'' AS upper_bound
+)
+SELECT :dag_run_id, selected.id
+FROM (
+  -- The opt-in rule for Airflow 3.0 to 3.3: every route counts, and an event goes to one run only.
+  SELECT visible.id, visible.timestamp
+  FROM (
+    -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
+    -- of the Dag''s aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
+    -- (id, timestamp) of the events of `asset_ids` between the bounds.
+    SELECT e.id, e.timestamp
+    FROM (
+      -- The assets in the Dag''s schedule, and those that it refers to by name or URI.
+      SELECT DISTINCT asset_id
+      FROM (
+        -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+        SELECT dag_id, asset_id, ''direct'' AS route, created_at
+        FROM dag_schedule_asset_reference
+        WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        UNION ALL
+        SELECT dag_id, asset.id, ''reference'', by_name.created_at
+        FROM dag_schedule_asset_name_reference AS by_name
+        JOIN asset ON asset.name = by_name.name
+        WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        UNION ALL
+        SELECT dag_id, asset.id, ''reference'', by_uri.created_at
+        FROM dag_schedule_asset_uri_reference AS by_uri
+        JOIN asset ON asset.uri = by_uri.uri
+        WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+      ) AS subscription
+    ) AS wanted
+    -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
+    CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
+    WHERE e.timestamp > (SELECT lower_bound FROM bounds) AND e.timestamp <= (SELECT upper_bound FROM bounds)
+    UNION ALL
+    SELECT recent.id, recent.timestamp
+    FROM (
+      -- (id, timestamp) of the events between the bounds that are on none of `assets`.
+      -- (id, timestamp) of the events of `asset_ids` between the bounds.
+      SELECT e.id, e.timestamp
+      FROM (
+        -- Assets outside `assets` that are worth searching. They come from the events, not from asset or
+        -- asset_alias_asset, because events outlive a deleted asset.
+        -- Each asset''s newest event, at two descents of idx_asset_id_timestamp for each asset.
+        WITH RECURSIVE stepped (asset_id) AS (
+          SELECT MAX(asset_id) FROM asset_event
+          UNION ALL
+          SELECT (SELECT MAX(asset_id) FROM asset_event WHERE asset_id < stepped.asset_id)
+          FROM stepped
+          WHERE asset_id IS NOT NULL
+        ),
+        newest AS (
+          SELECT asset_id, (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = stepped.asset_id) AS timestamp
+          FROM stepped
+        )
+        SELECT asset_id
+        FROM newest
+        WHERE timestamp >= (SELECT lower_bound FROM bounds)
+          AND asset_id NOT IN (
+            -- The assets in the Dag''s schedule, and those that it refers to by name or URI.
+            SELECT DISTINCT asset_id
+            FROM (
+              -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+              SELECT dag_id, asset_id, ''direct'' AS route, created_at
+              FROM dag_schedule_asset_reference
+              WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+              UNION ALL
+              SELECT dag_id, asset.id, ''reference'', by_name.created_at
+              FROM dag_schedule_asset_name_reference AS by_name
+              JOIN asset ON asset.name = by_name.name
+              WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+              UNION ALL
+              SELECT dag_id, asset.id, ''reference'', by_uri.created_at
+              FROM dag_schedule_asset_uri_reference AS by_uri
+              JOIN asset ON asset.uri = by_uri.uri
+              WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+            ) AS subscription
+          )
+      ) AS wanted
+      -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
+      CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
+      WHERE e.timestamp > (SELECT lower_bound FROM bounds) AND e.timestamp <= (SELECT upper_bound FROM bounds)
+    ) AS recent
+    WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
+      -- A scalar subquery stays a probe. EXISTS could become a join over the alias''s whole history.
+      AND (
+        SELECT 1
+        FROM asset_alias_asset_event AS emitted
+        JOIN dag_schedule_asset_alias_reference AS reference ON reference.alias_id = emitted.alias_id
+        WHERE emitted.event_id = recent.id AND reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        LIMIT 1
+      ) IS NOT NULL
+  ) AS visible
+  WHERE NOT ((
+    SELECT 1
+    FROM dagrun_asset_event AS link
+    WHERE link.event_id = visible.id
+      AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+    LIMIT 1
+  ) IS NOT NULL)
+) AS selected
+ORDER BY selected.timestamp, selected.id'),
+
+('asset_link_unconsumed', 11,
+'SELECT changes() AS linked, changes() AS consumed');

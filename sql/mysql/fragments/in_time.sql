@@ -1,0 +1,2 @@
+-- The server has a statement timeout of its own.
+TRUE

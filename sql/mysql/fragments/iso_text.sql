@@ -1,0 +1,1 @@
+DATE_FORMAT({{time}}, '%Y-%m-%dT%H:%i:%s.%fZ')

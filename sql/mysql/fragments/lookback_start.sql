@@ -1,0 +1,1 @@
+{{> fragments/previous_run}} - INTERVAL {{lookback_seconds}} SECOND

@@ -1,0 +1,1 @@
+DO RELEASE_LOCK(LEFT(CONCAT('asset_link:', DATABASE()), 64))

@@ -1,0 +1,32 @@
+-- Links a run to every visible event of its Dag, by any route, that the Dag has not consumed, looking
+-- back p_lookback_seconds before the previous run. Opt-in, Airflow 3.0 to 3.3. The caller clears the queue.
+{{let rule="unconsumed" dag_run_id="p_dag_run_id" catchup="p_catchup" lookback_seconds="p_lookback_seconds"}}
+{{let dag_id="{{> fragments/run_dag_id}}" run_after="{{> fragments/run_run_after}}"}}
+{{let lower_bound="v_lower_bound" upper_bound="v_upper_bound"}}
+CREATE PROCEDURE IF NOT EXISTS asset_link_unconsumed(p_dag_run_id BIGINT, p_catchup BOOLEAN, p_lookback_seconds BIGINT)
+MODIFIES SQL DATA
+SQL SECURITY INVOKER
+routine: BEGIN
+  DECLARE v_found BOOLEAN;
+  DECLARE v_message VARCHAR(128) CHARACTER SET utf8mb4;
+  DECLARE v_count INTEGER;
+  DECLARE v_lower_bound, v_upper_bound DATETIME(6);
+
+  {{> guards/require_id argument="dag_run_id"}}
+  {{> guards/require_boolean argument="catchup"}}
+  {{> guards/require_id argument="lookback_seconds"}}
+  IF p_lookback_seconds NOT BETWEEN 0 AND 2147483647 THEN
+    SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002,
+      MESSAGE_TEXT = 'AL002: lookback_seconds must be from 0 to 2147483647';
+  END IF;
+  {{> rules/unconsumed/schema}}
+  {{> guards/require_transaction}}
+
+  {{> guards/lock_dag}}
+  {{> guards/require_run}}
+  {{> guards/stop_if_linked}}
+
+  {{> fragments/read_bounds}}
+  {{> fragments/insert_links}}
+  SELECT v_count AS linked, v_count AS consumed;
+END;

@@ -1,0 +1,3 @@
+{{> install/enter_schema}};
+
+{{definition}}

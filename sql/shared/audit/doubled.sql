@@ -1,0 +1,34 @@
+-- doubled: events that several runs of one Dag have. Runs of different partitions may share an event.
+WITH repeated AS (
+  SELECT run.dag_id, link.event_id
+  FROM dag_run AS run
+  JOIN dagrun_asset_event AS link ON link.dag_run_id = run.id
+  WHERE (run.dag_id = :dag_id OR :dag_id IS NULL) AND {{> fragments/in_time}}
+  GROUP BY run.dag_id, link.event_id
+  HAVING COUNT(*) > 1
+),
+holders AS (
+  SELECT
+    repeated.dag_id,
+    repeated.event_id,
+    link.dag_run_id,
+    {{> fragments/later_column table="dag_run" column="partition_key" key="id" value="link.dag_run_id" otherwise="NULL"}} AS run_partition
+  FROM repeated
+  JOIN dagrun_asset_event AS link ON link.event_id = repeated.event_id
+  JOIN dag_run AS run ON run.id = link.dag_run_id AND run.dag_id = repeated.dag_id
+),
+flagged AS (
+  SELECT
+    'doubled' AS kind, twice.dag_id, 1 AS certain, '' AS subject,
+    e.timestamp AS happened_at, twice.event_id, MAX(twice.dag_run_id) AS dag_run_id
+  FROM (
+    SELECT dag_id, event_id, MAX(dag_run_id) AS dag_run_id
+    FROM holders
+    GROUP BY dag_id, event_id, run_partition
+    HAVING COUNT(*) > 1
+  ) AS twice
+  JOIN asset_event AS e ON e.id = twice.event_id
+  WHERE {{> audit/filters time="e.timestamp"}}
+  GROUP BY twice.dag_id, twice.event_id, e.timestamp
+)
+{{> audit/summary}}

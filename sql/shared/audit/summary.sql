@@ -1,0 +1,17 @@
+-- Folds the rows of `flagged` into findings, and returns the first five rows of each.
+SELECT
+  kind, dag_id, certain, subject, total, event_id, dag_run_id,
+  {{> fragments/iso_text time="earliest"}} AS earliest,
+  {{> fragments/iso_text time="latest"}} AS latest
+FROM (
+  SELECT
+    flagged.*,
+    COUNT(*) OVER finding AS total,
+    MIN(happened_at) OVER finding AS earliest,
+    MAX(happened_at) OVER finding AS latest,
+    ROW_NUMBER() OVER (finding ORDER BY happened_at, event_id, dag_run_id) AS place
+  FROM flagged
+  WINDOW finding AS (PARTITION BY kind, dag_id, certain, subject)
+) AS numbered
+WHERE place <= 5
+ORDER BY dag_id, kind, certain DESC, subject, place

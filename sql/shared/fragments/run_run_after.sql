@@ -1,0 +1,1 @@
+(SELECT run_after FROM dag_run WHERE id = {{dag_run_id}})

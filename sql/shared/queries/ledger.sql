@@ -1,0 +1,1 @@
+SELECT name FROM asset_link_migration ORDER BY name

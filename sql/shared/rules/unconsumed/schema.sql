@@ -1,0 +1,2 @@
+-- The same releases as the window rule.
+{{> rules/window/schema}}

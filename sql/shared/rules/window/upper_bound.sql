@@ -1,0 +1,2 @@
+-- Airflow sets run_after to the end of the window.
+{{run_after}}

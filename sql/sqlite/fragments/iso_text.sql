@@ -1,0 +1,1 @@
+replace({{time}}, ' ', 'T') || 'Z'

@@ -1,0 +1,15 @@
+-- Links a run to every visible event of its Dag, by any route, that the Dag has not consumed, looking
+-- back :lookback_seconds before the previous run. Opt-in, Airflow 3.0 to 3.3. The caller clears the queue.
+{{let rule="unconsumed" dag_run_id=":dag_run_id" catchup=":catchup" lookback_seconds=":lookback_seconds"}}
+{{let dag_id="{{> fragments/run_dag_id}}" run_after="{{> fragments/run_run_after}}"}}
+{{> guards/require_id argument="dag_run_id"}}
+{{> guards/require_boolean argument="catchup"}}
+{{> guards/require_id argument="lookback_seconds"}}
+SELECT 'AL002' AS error_code, 'AL002: lookback_seconds must be from 0 to 2147483647' AS error_message
+WHERE CAST(:lookback_seconds AS INTEGER) NOT BETWEEN 0 AND 2147483647;
+{{> rules/unconsumed/schema}}
+
+{{> guards/require_run}}
+{{> guards/stop_if_linked}}
+
+{{> fragments/insert_links}}
