@@ -1,0 +1,38 @@
+import type { Command } from "commander";
+import { type DryRunResult, dryRun, type LinkResult, link } from "../link.js";
+import { databaseUrl, type RuleFlags, runName, withRule, withRun } from "./options.js";
+import { boundFields, counted, describeRule, describeRun, fields, print } from "./output.js";
+
+function describeLink(result: LinkResult): string {
+  if (result.linked < result.consumed) {
+    return `Nothing to do: ${describeRun(result)} already has ${counted(result.consumed, "event")}.`;
+  }
+  return `Linked ${counted(result.linked, "event")} to ${describeRun(result)} by rule ${describeRule(result)}.`;
+}
+
+function describeDryRun(result: DryRunResult): string[] {
+  return [
+    `Would link ${counted(result.would_link, "event")} to ${describeRun(result)}. Nothing was written.`,
+    ...fields({
+      ...boundFields(result),
+      "Rule selects": counted(result.selected, "event"),
+      "Run has": counted(result.consumed, "event"),
+    }),
+  ];
+}
+
+export function addLinkCommand(program: Command): void {
+  withRule(withRun(program.command("link")))
+    .description("link a run to its events, by the rule that fits the run and schema")
+    .option("--dry-run", "show the bounds and counts; writes nothing and needs nothing installed")
+    .action(async (id: string | undefined, flags: RuleFlags & { dryRun?: boolean }, command: Command) => {
+      const [run, url] = [runName(command, id), databaseUrl(command)];
+      if (flags.dryRun) {
+        const result = await dryRun(url, run, flags);
+        print(flags, result, describeDryRun(result));
+      } else {
+        const result = await link(url, run, flags);
+        print(flags, result, [describeLink(result)]);
+      }
+    });
+}

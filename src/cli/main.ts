@@ -1,0 +1,42 @@
+#!/usr/bin/env node
+import { readFileSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { AssetLinkError, ErrorCode } from "../errors.js";
+import { addDemoCommand } from "./demo.js";
+import { addInspectCommands } from "./inspect.js";
+import { addInstallCommands } from "./install.js";
+import { addLinkCommand } from "./link.js";
+import { EXIT, printable } from "./output.js";
+
+function fail(message: string, code: string | null, status: number): void {
+  // A URL typed in the wrong place comes back in the complaint about it.
+  const safe = message.trim().replace(/:\/\/.*@/s, "://***@");
+  console.error(`asset-link: ${printable(safe.replaceAll("\n", " "))}`);
+  if (process.argv.includes("--json")) console.log(JSON.stringify({ error: { code, message: safe } }));
+  process.exitCode = status;
+}
+
+const { version }: { version: string } = JSON.parse(
+  readFileSync(new URL("../../package.json", import.meta.url), "utf8"),
+);
+const program = new Command("asset-link")
+  .description("Links asset events to Apache Airflow Dag runs inside the database.")
+  .version(version)
+  .addHelpText("after", "\nExit status: 0 fine, 1 failed, 2 wrong usage, 3 ran and found something.")
+  .configureOutput({ outputError: (message) => fail(message.replace(/^error: /, ""), null, EXIT.usage) })
+  .exitOverride();
+for (const add of [addDemoCommand, addInstallCommands, addLinkCommand, addInspectCommands]) add(program);
+
+// The reader has seen enough, as `head` does.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+  process.exit();
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.fine : EXIT.usage;
+  else if (!(error instanceof AssetLinkError)) fail((error as Error).message, null, EXIT.failed);
+  else fail(error.message, error.code, error.code === ErrorCode.BadArgument ? EXIT.usage : EXIT.failed);
+}

@@ -1,0 +1,94 @@
+// The options that several commands share, and how their text is read.
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { DatabaseOptions } from "../database.js";
+import { DEFAULT_LOOKBACK_SECONDS, type RuleOptions } from "../plan.js";
+import { RULES } from "../routines.js";
+import type { RunName } from "../run.js";
+
+export interface JsonFlag {
+  json?: boolean;
+}
+
+export interface DatabaseFlags extends DatabaseOptions, JsonFlag {
+  url?: string;
+}
+
+export interface RunFlags extends DatabaseFlags {
+  dag?: string;
+  runId?: string;
+}
+
+export type RuleFlags = RunFlags & RuleOptions;
+
+export function wholeNumber(text: string): number {
+  const digits = text.trim();
+  if (/^\d+$/.test(digits) && Number.isSafeInteger(Number(digits))) return Number(digits);
+  throw new InvalidArgumentError("It must be a whole number.");
+}
+
+/** ISO 8601. With no zone it is UTC, as Airflow's times are. */
+export function instant(text: string): Date {
+  const [, day, time = "00:00", zone = "Z"] =
+    /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/.exec(text.trim()) ??
+    [];
+  const date = new Date(`${day}T${time}${zone}`);
+  // Date takes 30 February for a day in March.
+  if (!Number.isNaN(date.getTime()) && new Date(`${day}`).toISOString().startsWith(`${day}`)) return date;
+  throw new InvalidArgumentError("Write it as 2026-01-31, 2026-01-31T09:30 or 2026-01-31T09:30+01:00.");
+}
+
+export function withJson(command: Command): Command {
+  return command.option("--json", "print one JSON value");
+}
+
+export function withSchema(command: Command): Command {
+  const schema = new Option("--schema <name>", "the schema of Airflow's tables");
+  return withJson(command.addOption(schema.env("AIRFLOW__DATABASE__SQL_ALCHEMY_SCHEMA")));
+}
+
+export function withDatabase(command: Command): Command {
+  const help = "the database (default: $AIRFLOW__DATABASE__SQL_ALCHEMY_CONN, then $DATABASE_URL)";
+  return withSchema(command.option("--url <url>", help));
+}
+
+export function withRun(command: Command): Command {
+  return withDatabase(
+    command
+      .argument("[run]", "the run's dag_run.id")
+      .option("--dag <dag_id>", "with --run-id, names the run instead")
+      .option("--run-id <run_id>", "the run id that Airflow shows"),
+  );
+}
+
+export function withRule(command: Command): Command {
+  return command
+    .addOption(new Option("--rule <rule>", "default: Airflow's own for this run and schema").choices(RULES))
+    .option("--catchup", "the Dag's catchup (default: read from the serialized Dag)")
+    .option("--no-catchup", "the opposite")
+    .option("--include-backlog", "window: a first run takes events from before the Dag subscribed")
+    .option("--no-include-backlog", "the opposite (default: include before Airflow 3.3, then as catchup)")
+    .option("--partition-run-id <id>", "partition: its asset_partition_dag_run.id", wholeNumber)
+    .option(
+      "--lookback-seconds <n>",
+      `unconsumed: how far before the previous run to look (default: ${DEFAULT_LOOKBACK_SECONDS})`,
+      wholeNumber,
+    );
+}
+
+export function databaseUrl(command: Command): string {
+  const { env } = process;
+  // An empty --url is a script's mistake, and must not fall through to another database.
+  const url =
+    command.opts<DatabaseFlags>().url ?? (env.AIRFLOW__DATABASE__SQL_ALCHEMY_CONN || env.DATABASE_URL);
+  return (
+    url ||
+    command.error("no database; give --url, or set AIRFLOW__DATABASE__SQL_ALCHEMY_CONN or DATABASE_URL")
+  );
+}
+
+export function runName(command: Command, id: string | undefined): RunName {
+  const { dag, runId } = command.opts<RunFlags>();
+  if (id === undefined && dag !== undefined && runId !== undefined) return { dagId: dag, runId };
+  if (dag === undefined && runId === undefined && /^\d+$/.test(id ?? "")) return BigInt(id ?? "");
+  return command.error("name the run by its number in dag_run.id, or by both --dag and --run-id");
+}

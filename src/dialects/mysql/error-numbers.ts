@@ -1,0 +1,12 @@
+export const WRONG_PASSWORD = 1045;
+export const UNKNOWN_DATABASE = 1049;
+export const DEADLOCK = 1213;
+export const NO_SUCH_ROUTINE = 1305;
+export const WRONG_ARGUMENT_COUNT = 1318;
+export const QUERY_TIMEOUT = 3024;
+
+export const DATABASE_DENIED = 1044;
+export const ROUTINE_DENIED = 1370;
+const TABLE_DENIED = 1142;
+const COLUMN_DENIED = 1143;
+export const ACCESS_DENIED: unknown[] = [DATABASE_DENIED, ROUTINE_DENIED, TABLE_DENIED, COLUMN_DENIED];

@@ -1,0 +1,103 @@
+import { setTimeout } from "node:timers/promises";
+import type { Database } from "better-sqlite3";
+import { AssetLinkError, type DriverError, isErrorCode, notInstalled, timedOut } from "../../errors.js";
+import type { Dialect, Installer, Row, Session, Undo, Value, Values } from "../dialect.js";
+import { sqliteInstaller } from "./installer.js";
+
+/** The driver refuses booleans, and binds a number as REAL. */
+function bindable(values: Values): Values {
+  const convert = (value: Value): Value =>
+    typeof value === "boolean" || Number.isInteger(value) ? BigInt(value as number) : value;
+  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, convert(value)]));
+}
+
+export class SqliteSession implements Session {
+  readonly installer: Installer = sqliteInstaller(this);
+  private timeoutMs = 0;
+  private deadline = Infinity;
+
+  constructor(
+    readonly dialect: Dialect,
+    readonly database: Database,
+    readonly lent: boolean,
+  ) {}
+
+  lend(): Session {
+    return new SqliteSession(this.dialect, this.database, true);
+  }
+
+  private execute<Result>(sql: string, values: Values = {}): Result[] {
+    const statement = this.database.prepare<Values, Result>(sql).safeIntegers(false);
+    this.deadline = this.timeoutMs ? performance.now() + this.timeoutMs : Infinity;
+    if (statement.reader) return statement.all(bindable(values));
+    statement.run(bindable(values));
+    return [];
+  }
+
+  async query<Result>(sql: string, values?: Values): Promise<Result[]> {
+    return this.execute(sql, values);
+  }
+
+  async *stream<Result>(sql: string, values: Values): AsyncIterable<Result> {
+    yield* this.database.prepare<Values, Result>(sql).safeIntegers(false).iterate(bindable(values));
+  }
+
+  async inCallersTransaction(): Promise<boolean> {
+    return this.database.inTransaction;
+  }
+
+  /** The driver's own wait blocks the thread, and with it a writer in this process that we wait for. */
+  async begin(): Promise<void> {
+    const patienceMs = Number(this.database.pragma("busy_timeout", { simple: true }));
+    const giveUpAt = performance.now() + patienceMs;
+    for (;;) {
+      try {
+        this.database.exec("PRAGMA busy_timeout = 0; BEGIN IMMEDIATE");
+        return;
+      } catch (error) {
+        if (!(error as DriverError).code?.startsWith("SQLITE_BUSY") || performance.now() > giveUpAt)
+          throw error;
+      } finally {
+        this.database.pragma(`busy_timeout = ${patienceMs}`);
+      }
+      await setTimeout(5);
+    }
+  }
+
+  hasStatements(): boolean {
+    return this.execute("SELECT 1 FROM sqlite_master WHERE name = 'asset_link_statement'").length > 0;
+  }
+
+  async call(routine: string, args: Values): Promise<Row> {
+    const stored = "SELECT sql FROM asset_link_statement WHERE routine = :routine ORDER BY step";
+    const steps = this.hasStatements() ? this.execute<{ sql: string }>(stored, { routine }) : [];
+    if (steps.length === 0) throw notInstalled(routine);
+
+    // Inside a transaction, the driver makes this a savepoint.
+    return this.database.transaction(() => {
+      let result: Row = {};
+      for (const step of steps) {
+        const [row] = this.execute<Row>(step.sql, args);
+        if (isErrorCode(row?.error_code)) throw new AssetLinkError(row.error_code, String(row.error_message));
+        result = row ?? result;
+        if (row?.done === 1) break;
+      }
+      return result;
+    })();
+  }
+
+  async beginReading(timeoutMs: number): Promise<Undo> {
+    this.timeoutMs = timeoutMs;
+    this.database.function("asset_link_in_time", () => {
+      if (performance.now() > this.deadline) throw timedOut();
+      return 1;
+    });
+    return async () => {
+      this.timeoutMs = 0;
+    };
+  }
+
+  async release(): Promise<void> {
+    if (!this.lent) this.database.close();
+  }
+}
