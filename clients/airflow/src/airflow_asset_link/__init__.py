@@ -1,0 +1,1 @@
+"""Makes the Airflow scheduler link asset events to Dag runs inside the database."""

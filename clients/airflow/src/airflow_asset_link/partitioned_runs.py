@@ -1,0 +1,42 @@
+"""Partitioned runs, on Airflow 3.2 and later."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any
+
+from airflow.models import asset as models
+
+from airflow_asset_link.hooks import listening, noting_new_runs, rewriting, wrapping
+from airflow_asset_link.routines import PARTITION
+
+if TYPE_CHECKING:
+    from sqlalchemy.orm import Session
+
+    from airflow_asset_link.linker import Linker
+
+
+def by_partition(runner: object, linker: Linker) -> AbstractContextManager[None]:
+    def create_and_link(create: Callable[[Session], Any], session: Session) -> Any:
+        partition_of_run: dict[int, int] = {}
+
+        def note_fired_partitions(*_: object) -> None:
+            for changed in session.dirty:
+                if isinstance(changed, models.AssetPartitionDagRun):
+                    partition_of_run[changed.created_dag_run_id] = changed.id
+
+        # From 3.3, Airflow reads a key-log row for each event, only to gather them into sets.
+        key_log = models.PartitionedAssetKeyLog.asset_partition_dag_run_id
+        with (
+            linker.hiding_events(),
+            rewriting(session, key_log, lambda query: query if linker.shadow else query.distinct()),
+            listening(session, "before_flush", note_fired_partitions),
+            noting_new_runs(session) as runs,
+        ):
+            dag_ids = create(session)
+        for run in runs:
+            linker.link(run, PARTITION, partition_run_id=partition_of_run[run.id])
+        return dag_ids
+
+    return wrapping(runner, "_create_dagruns_for_partitioned_asset_dags", create_and_link)

@@ -1,0 +1,99 @@
+"""Finds and calls the routines that `asset-link migrate` installed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import inspect, text
+from sqlalchemy.exc import DBAPIError
+
+if TYPE_CHECKING:
+    from sqlalchemy.engine import Connection
+
+WINDOW = "asset_link_window"
+UNCONSUMED = "asset_link_unconsumed"
+PARTITION = "asset_link_partition"
+QUEUE = "asset_link_queue"
+QUEUE_RUN_AFTER = "asset_link_queue_run_after"
+
+_SCHEMA_OF_AIRFLOW = {
+    "postgresql": """
+        SELECT nspname FROM pg_namespace
+        WHERE oid = (SELECT relnamespace FROM pg_class WHERE oid = to_regclass('dag_run'))""",
+    "mysql": "SELECT DATABASE()",
+}
+_MYSQL_DEADLOCK = 1213
+_POSTGRES_DEADLOCK = "40P01"
+
+
+class CallFailed(Exception):
+    """Not a DBAPIError: the scheduler would retry one of those a few times, and then exit."""
+
+    def __init__(self, routine: str, dag_id: str, reason: str, *, deadlock: bool = False) -> None:
+        super().__init__(f"{routine} failed for Dag {dag_id}: {reason}")
+        self.routine = routine
+        self.dag_id = dag_id
+        self.deadlock = deadlock
+
+    @classmethod
+    def caused_by(cls, error: DBAPIError, routine: str, dag_id: str) -> CallFailed:
+        cause = error.orig or error
+        sqlstate = getattr(cause, "pgcode", None) or getattr(cause, "sqlstate", None)
+        deadlock = sqlstate == _POSTGRES_DEADLOCK or cause.args[:1] == (_MYSQL_DEADLOCK,)
+        return cls(routine, dag_id, str(cause).partition("\n")[0], deadlock=deadlock)
+
+
+@dataclass(frozen=True)
+class Routines:
+    schema: str | None = None
+    installed: frozenset[str] = frozenset()
+
+    @classmethod
+    def find(cls, connection: Connection, configured_schema: str | None) -> Routines:
+        if connection.dialect.name == "sqlite":
+            if not inspect(connection).has_table("asset_link_statement"):
+                return cls()
+            stored = connection.execute(text("SELECT routine FROM asset_link_statement"))
+            return cls(installed=frozenset(stored.scalars()))
+
+        schema = configured_schema or connection.scalar(text(_SCHEMA_OF_AIRFLOW[connection.dialect.name]))
+        # Both servers list only the routines on which this account has a right.
+        listed = text("SELECT routine_name FROM information_schema.routines WHERE routine_schema = :schema")
+        return cls(schema, frozenset(connection.execute(listed, {"schema": schema}).scalars()))
+
+    def call(
+        self, connection: Connection, routine: str, dag_id: str, arguments: Mapping[str, object]
+    ) -> dict[str, Any]:
+        """Returns the routine's one row. `arguments` are in the routine's order; `dag_id` is for errors."""
+        try:
+            if self.schema is None:
+                return _run_stored_statements(connection, routine, dag_id, arguments)
+            schema = connection.dialect.identifier_preparer.quote_schema(self.schema)
+            placeholders = ", ".join(f":{name}" for name in arguments)
+            result = connection.execute(text(f"CALL {schema}.{routine}({placeholders})"), dict(arguments))
+            return dict(result.mappings().one())
+        except DBAPIError as error:
+            raise CallFailed.caused_by(error, routine, dag_id) from error
+
+
+def _run_stored_statements(
+    connection: Connection, routine: str, dag_id: str, arguments: Mapping[str, object]
+) -> dict[str, Any]:
+    steps = text("SELECT sql FROM asset_link_statement WHERE routine = :routine ORDER BY step")
+    answer = None
+    for sql in connection.execute(steps, {"routine": routine}).scalars().all():
+        result = connection.exec_driver_sql(sql, dict(arguments))
+        row = result.mappings().first() if result.returns_rows else None
+        if row is None:
+            continue
+        if row.get("error_code"):
+            raise CallFailed(routine, dag_id, row["error_message"])
+        if "linked" in row or "run_after" in row:
+            answer = dict(row)
+        if row.get("done"):
+            break
+    if answer is None:
+        raise CallFailed(routine, dag_id, "its statements are missing; run `asset-link migrate`")
+    return answer
