@@ -1,0 +1,133 @@
+"""
+Steps a real SchedulerJobRunner on request, so that many tests share one import of Airflow.
+
+Reads `[command, arguments]` lines from standard input, and answers each on descriptor 3.
+"""
+
+import json
+import logging
+import os
+import sys
+import traceback
+from collections import Counter
+
+import airflow
+from airflow.callbacks.database_callback_sink import DatabaseCallbackSink
+from airflow.jobs.job import Job
+from airflow.jobs.scheduler_job_runner import SchedulerJobRunner
+from airflow.models import DagModel, DagRun, TaskInstance
+from airflow.models.asset import AssetDagRunQueue, AssetEvent
+from airflow.utils.session import create_session
+from airflow.utils.sqlalchemy import prohibit_commit
+from airflow.utils.state import TaskInstanceState
+from emitting import emit
+from sqlalchemy import event, select, update
+
+VERSION = airflow.__version__
+STOCK_ATTRIBUTES = dict(vars(SchedulerJobRunner))
+
+
+class Recorder(logging.Handler):
+    """What the plugin logs, and how many rows become objects."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[str] = []
+        self.loaded: Counter[str] = Counter()
+        logging.getLogger("airflow_asset_link").addHandler(self)
+        event.listen(AssetEvent, "load", lambda *_: self.loaded.update(["events"]))
+        event.listen(AssetDagRunQueue, "load", lambda *_: self.loaded.update(["queueRows"]))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.lines.append(f"{record.levelname} {record.getMessage()}")
+
+    def take(self) -> dict:
+        taken = {"log": self.lines, "loaded": {"events": 0, "queueRows": 0, **self.loaded}}
+        self.lines, self.loaded = [], Counter()
+        return taken
+
+
+class CallbackRecorder(DatabaseCallbackSink):
+    def __init__(self) -> None:
+        self.sent: dict[str, list] = {}
+
+    def send(self, callback: object, **arguments: object) -> None:
+        events = callback.context_from_server.dag_run.consumed_asset_events
+        self.sent[callback.ti.task_id] = sorted(
+            [each.extra["label"], each.asset.name, [alias.name for alias in each.source_aliases]]
+            for each in events
+        )
+        super().send(callback, **arguments)
+
+
+class Stepper:
+    def __init__(self) -> None:
+        with create_session() as session:
+            self.dag_rows = [dict(row) for row in session.execute(select(DagModel.__table__)).mappings()]
+
+    def restart(self, environment: dict[str, str], version: str = VERSION) -> None:
+        """Undoes the plugin, then builds a scheduler as `airflow scheduler` does."""
+        for name in set(vars(SchedulerJobRunner)) - set(STOCK_ATTRIBUTES):
+            delattr(SchedulerJobRunner, name)
+        for name, value in STOCK_ATTRIBUTES.items():
+            if vars(SchedulerJobRunner)[name] is not value:
+                setattr(SchedulerJobRunner, name, value)
+        for name in [name for name in os.environ if name.startswith("AIRFLOW__ASSET_LINK__")]:
+            del os.environ[name]
+        os.environ.update(environment)
+        airflow.__version__ = version
+        try:
+            self.runner = SchedulerJobRunner(job=Job())
+        finally:
+            airflow.__version__ = VERSION
+
+    def restore_dags(self) -> None:
+        table = DagModel.__table__
+        with create_session() as session:
+            for row in self.dag_rows:
+                session.execute(update(table).where(table.c.dag_id == row["dag_id"]).values(row))
+
+    def emit(self, events: list[dict]) -> None:
+        for each in events:
+            with create_session() as session:
+                emit(session, **each)
+
+    def create_runs(self) -> None:
+        with create_session() as session, prohibit_commit(session) as guard:
+            self.runner._create_dagruns_for_dags(guard, session)
+
+    def report_tasks(self, dag_id: str, recorded: str, reported: str) -> dict:
+        """The executor says `reported` of a Dag's tasks, whose rows say `recorded`. Returns the callbacks."""
+        executor = (getattr(self.runner, "executors", None) or self.runner.job.executors)[0]
+        executor.callback_sink = CallbackRecorder()
+        with create_session() as session:
+            session.scalars(select(DagRun).where(DagRun.dag_id == dag_id)).one().state = "running"
+            for task in session.scalars(select(TaskInstance).where(TaskInstance.dag_id == dag_id)).all():
+                task.state = recorded
+                executor.event_buffer[executor_key(task)] = TaskInstanceState(reported), None
+        with create_session() as session:
+            self.runner._process_executor_events(executor=executor, session=session)
+        return executor.callback_sink.sent
+
+
+def executor_key(task: TaskInstance) -> object:
+    if VERSION < "3.4":
+        return task.key
+    from airflow.executors.workloads.types import TaskInstanceUuid
+
+    return TaskInstanceUuid(task.id)
+
+
+def main() -> None:
+    stepper, recorder = Stepper(), Recorder()
+    with os.fdopen(3, "w", buffering=1) as answers:
+        for line in sys.stdin:
+            command, arguments = json.loads(line)
+            try:
+                answer = {"result": getattr(stepper, command)(**arguments)}
+            except Exception:
+                answer = {"error": traceback.format_exc()}
+            print(json.dumps(answer | recorder.take()), file=answers)
+
+
+main()

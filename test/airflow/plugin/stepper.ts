@@ -1,0 +1,28 @@
+// The other end of drivers/stepper.py.
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
+import { type Deployment, here, optionsAsEnvironment } from "./deployment.js";
+
+export function startStepper(deployment: Deployment) {
+  const { child, log } = deployment.start("python", [here("drivers/stepper.py")], { plugin: true });
+  const answers = createInterface(child.stdio[3] as Readable)[Symbol.asyncIterator]();
+
+  /** Resolves to `{ result, log, loaded }`: what the plugin logged, and how many rows became objects. */
+  async function send(command: string, args = {}) {
+    child.stdin.write(`${JSON.stringify([command, args])}\n`);
+    const { value } = await answers.next();
+    const answer = value ? JSON.parse(value) : { error: log().slice(-8000) };
+    if (answer.error) throw new Error(answer.error);
+    return answer;
+  }
+
+  return {
+    restart: (options = {}, version?: string) =>
+      send("restart", { environment: optionsAsEnvironment(options), version }),
+    restoreDags: () => send("restore_dags"),
+    emit: (...events: object[]) => send("emit", { events }),
+    createRuns: () => send("create_runs"),
+    reportTasks: (dagId: string, recorded: string, reported: string) =>
+      send("report_tasks", { dag_id: dagId, recorded, reported }),
+  };
+}
