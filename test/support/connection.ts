@@ -20,8 +20,8 @@ const drivers = {
     const query = async (sql, values) => {
       const statement = driver.prepare(sql);
       const bound = values.map((value) => (typeof value === "boolean" ? Number(value) : value));
-      if (statement.reader) return statement.all(bound);
-      statement.run(bound);
+      if (statement.reader) return statement.all(...bound);
+      statement.run(...bound);
       return [];
     };
     return { driver, query, close: async () => driver.close() };
@@ -41,7 +41,11 @@ const drivers = {
   },
 
   async mysql(url) {
-    const driver = await mysql.createConnection({ uri: url, dateStrings: true, allowPublicKeyRetrieval: true });
+    const driver = await mysql.createConnection({
+      uri: url,
+      dateStrings: true,
+      allowPublicKeyRetrieval: true,
+    });
     driver.on("error", () => {});
     await driver.query("SET time_zone = '+00:00', transaction_isolation = 'READ-COMMITTED'");
     const query = async (sql, values) => {
