@@ -2,7 +2,7 @@ import type { Connection as CallbackConnection } from "mysql2";
 import type { Connection, ResultSetHeader } from "mysql2/promise";
 import { type DriverError, notInstalled } from "../../errors.js";
 import type { Dialect, Installer, Row, Session, Undo, Values } from "../dialect.js";
-import { bindByPosition } from "../placeholders.js";
+import { replacePlaceholders } from "../placeholders.js";
 import { NO_SUCH_ROUTINE } from "./error-numbers.js";
 import { mysqlInstaller } from "./installer.js";
 
@@ -17,10 +17,13 @@ export function quoteName(name: string): string {
 
 /** Numbers and booleans are written in, which saves preparing. Text is bound: its escapes depend on sql_mode. */
 function bind(sql: string, values: Values): { text: string; texts: string[] } {
-  const { text, bound } = bindByPosition(sql, values, (_, value) =>
-    typeof value === "string" ? "?" : String(value),
-  );
-  return { text, texts: bound.filter((value) => typeof value === "string") };
+  const texts: string[] = [];
+  const text = replacePlaceholders(sql, values, (value) => {
+    if (value === null || ["number", "bigint", "boolean"].includes(typeof value)) return String(value);
+    texts.push(value as string);
+    return "?";
+  });
+  return { text, texts };
 }
 
 export class MysqlSession implements Session {

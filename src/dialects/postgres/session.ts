@@ -2,7 +2,7 @@ import type pg from "pg";
 import { type DriverError, notInstalled } from "../../errors.js";
 import { render } from "../../template.js";
 import type { Dialect, Installer, Row, Session, Undo, Value, Values } from "../dialect.js";
-import { bindByPosition } from "../placeholders.js";
+import { replacePlaceholders } from "../placeholders.js";
 import { postgresInstaller } from "./installer.js";
 
 const UNDEFINED_ROUTINE_OR_SCHEMA = ["42883", "3F000"];
@@ -21,10 +21,15 @@ export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
-function mark(position: number, value: Value): string {
-  // Left to infer, the server would take an id for the column's int4 and fail on a larger one.
-  if (typeof value === "bigint" || Number.isInteger(value)) return `$${position}::bigint`;
-  return typeof value === "boolean" ? `$${position}::boolean` : `$${position}`;
+function bind(sql: string, values: Values): { text: string; values: Value[] } {
+  const bound = new Map<string, Value>();
+  const text = replacePlaceholders(sql, values, (value, name) => {
+    const position = [...bound.set(name, value).keys()].indexOf(name) + 1;
+    // Left to infer, the server would take an id for the column's int4 and fail on a larger one.
+    if (typeof value === "bigint" || Number.isInteger(value)) return `$${position}::bigint`;
+    return typeof value === "boolean" ? `$${position}::boolean` : `$${position}`;
+  });
+  return { text, values: [...bound.values()] };
 }
 
 export class PostgresSession implements Session {
@@ -47,8 +52,7 @@ export class PostgresSession implements Session {
   }
 
   async query<Result>(sql: string, values: Values = {}): Promise<Result[]> {
-    const { text, bound } = bindByPosition(sql, values, mark);
-    return (await this.client.query({ text, values: bound, types: TYPES })).rows;
+    return (await this.client.query({ ...bind(sql, values), types: TYPES })).rows;
   }
 
   async *stream<Result>(sql: string, values: Values): AsyncIterable<Result> {
