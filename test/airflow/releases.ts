@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { cacheDirectory, condaBin, findProgram, output } from "../support/programs.js";
 
 /** Dependencies are held at what PyPI offered on `asOf`, just after the release. */
@@ -15,7 +15,16 @@ export const RELEASES = {
   "3.4.0": { shape: "3.4", asOf: "2026-11-08" },
 };
 
-const DRIVERS = ["psycopg2-binary", "psycopg[binary]", "asyncpg", "pymysql", "aiomysql"];
+const DRIVERS = ["psycopg2-binary", "psycopg[binary]", "asyncpg", "mysqlclient", "pymysql", "aiomysql"];
+
+/** Before 3.4, Airflow imports mysqlclient whatever the URL names, and PyPI has no Linux wheel of it. */
+function mysqlclientBuildFlags() {
+  const prefix = dirname(condaBin("mariadb-connector-c", ["mariadb-connector-c"]));
+  return {
+    MYSQLCLIENT_CFLAGS: `-I${prefix}/include/mariadb`,
+    MYSQLCLIENT_LDFLAGS: `-L${prefix}/lib/mariadb -lmariadb -Wl,-rpath,${prefix}/lib/mariadb:${prefix}/lib`,
+  };
+}
 
 export function uv(...args: string[]) {
   const program = findProgram("uv") ?? join(condaBin("uv", ["uv"]), "uv");
@@ -33,6 +42,7 @@ export function installRelease(version: string) {
   const environment = cacheDirectory("airflow", version);
   if (!isInstalled(version)) {
     console.error(`Installing Airflow ${version} into ${environment}`);
+    Object.assign(process.env, mysqlclientBuildFlags());
     uv("venv", "--clear", "--python", "3.11", environment);
     // Providers ask for the apache-airflow metapackage, which holds no code and can lag behind the core.
     const overrides = join(environment, "overrides.txt");
@@ -61,6 +71,9 @@ export function airflowOn(version: string, url: string) {
     AIRFLOW_HOME: home,
     AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: sqlalchemyUrl(url),
     AIRFLOW__CORE__LOAD_EXAMPLES: "False",
+    // Without cached bytecode, Airflow takes three times as long to start.
+    PYTHONDONTWRITEBYTECODE: "",
+    PYTHONPYCACHEPREFIX: cacheDirectory("bytecode"),
   };
   const program =
     (name: string) =>
