@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { serverUrl } from "../../support/context.js";
 import { createDatabase } from "../../support/database.js";
-import { cacheDirectory } from "../../support/programs.js";
 import { airflowOn } from "../releases.js";
 
 const here = fileURLToPath(new URL(".", import.meta.url));
@@ -14,9 +13,6 @@ const SETTINGS = {
   AIRFLOW__LOGGING__LOGGING_LEVEL: "WARNING",
   // From 3.4 the default is one run for each event, which the package leaves to Airflow.
   AIRFLOW__SCHEDULER__BATCH_ASSET_EVENTS: "True",
-  // Without cached bytecode, Airflow takes three times as long to start.
-  PYTHONDONTWRITEBYTECODE: undefined,
-  PYTHONPYCACHEPREFIX: cacheDirectory("bytecode"),
 };
 
 /** `dagFile` names a file in dags/, which becomes the release's Dag folder. */
