@@ -116,6 +116,19 @@ describe.each(releases)("Airflow %s", (version) => {
       expect(logged.sort()).toEqual(counts.sort());
     });
 
+    test("creates no second run for events that another scheduler has just served", async () => {
+      const runsWith = async (mode: string) => {
+        await reset();
+        await pauseAllBut("direct");
+        await scheduler.restart({ mode });
+        await scheduler.emit(order("a"));
+        await scheduler.createRunsBehindARival();
+        return (await runsByDag(deployment)).direct;
+      };
+      expect(await runsWith("off")).toEqual(version < "3.2" ? ["a", "a"] : ["a"]);
+      expect(await runsWith("on")).toEqual(["a"]);
+    });
+
     test("loads no row for each event", async () => {
       const loadedBy = async (options) => {
         await reset();

@@ -22,6 +22,7 @@ export function startStepper(deployment: Deployment) {
     restoreDags: () => send("restore_dags"),
     emit: (...events: object[]) => send("emit", { events }),
     createRuns: () => send("create_runs"),
+    createRunsBehindARival: () => send("create_runs_behind_a_rival"),
     reportTasks: (dagId: string, recorded: string, reported: string) =>
       send("report_tasks", { dag_id: dagId, recorded, reported }),
   };

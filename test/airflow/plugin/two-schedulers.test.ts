@@ -29,17 +29,13 @@ async function race(deployment: Deployment, settings) {
   return {
     ...(await tally(deployment)),
     offWindow: await db.value(RUNS_THAT_DIFFER_FROM_THEIR_WINDOW),
-    // Before 3.2, two stock schedulers can both act on one reading of the queue.
-    twinRuns: await db.value(
-      "SELECT COUNT(*) FROM (SELECT 1 AS one FROM dag_run GROUP BY dag_id, run_after HAVING COUNT(*) > 1) AS twins",
-    ),
     failedCalls: log.match(/asset_link_\w+ failed for Dag.*rolled back/g)?.length ?? 0,
     calls: log.match(/ linked \d+ events to run /g)?.length ?? 0,
   };
 }
 
 slowTest(
-  "two schedulers create no doubled or empty run that stock would not",
+  "two schedulers create no doubled or empty run",
   { usual: { "3.4.0": "mysql" }, applies: () => engine !== "sqlite" },
   async (version) => {
     const deployment = await deploy(version, serverUrl, "busy.py");
@@ -53,8 +49,7 @@ slowTest(
     console.log(JSON.stringify({ version, engine, stock, plugin, optIn }));
 
     expect(plugin.calls).toBeGreaterThanOrEqual(plugin.runs);
-    expect(plugin).toMatchObject({ failedCalls: 0, emptyRuns: 0 });
-    if (version >= "3.2") expect(plugin.doubled).toBe(0);
+    expect(plugin).toMatchObject({ failedCalls: 0, doubled: 0, emptyRuns: 0 });
     if (version >= "3.4") expect(plugin.unlinked).toBe(0);
     else expect(plugin.offWindow).toBe(0);
     if (optIn) expect(optIn).toMatchObject({ failedCalls: 0, doubled: 0 });

@@ -22,6 +22,7 @@ from airflow.utils.sqlalchemy import prohibit_commit
 from airflow.utils.state import TaskInstanceState
 from emitting import emit
 from sqlalchemy import event, select, update
+from sqlalchemy.orm import ORMExecuteState
 
 VERSION = airflow.__version__
 STOCK_ATTRIBUTES = dict(vars(SchedulerJobRunner))
@@ -96,6 +97,20 @@ class Stepper:
         with create_session() as session, prohibit_commit(session) as guard:
             self.runner._create_dagruns_for_dags(guard, session)
 
+    def create_runs_behind_a_rival(self) -> None:
+        """A second scheduler does its whole pass after this one has read the queue and before it locks."""
+        rivals = [SchedulerJobRunner(job=Job())]
+
+        def before_query(state: ORMExecuteState) -> None:
+            if rivals and "ORDER BY dag.next_dagrun_create_after" in str(state.statement):
+                with create_session(scoped=False) as session, prohibit_commit(session) as guard:
+                    rivals.pop()._create_dagruns_for_dags(guard, session)
+
+        with create_session(scoped=False) as session, prohibit_commit(session) as guard:
+            event.listen(session, "do_orm_execute", before_query)
+            self.runner._create_dagruns_for_dags(guard, session)
+        assert not rivals, "the rival never had its turn"
+
     def report_tasks(self, dag_id: str, recorded: str, reported: str) -> dict:
         """The executor says `reported` of a Dag's tasks, whose rows say `recorded`. Returns the callbacks."""
         executor = (getattr(self.runner, "executors", None) or self.runner.job.executors)[0]
@@ -125,7 +140,7 @@ def main() -> None:
             command, arguments = json.loads(line)
             try:
                 answer = {"result": getattr(stepper, command)(**arguments)}
-            except Exception:
+            except Exception:  # noqa: BLE001 - the test reports it
                 answer = {"error": traceback.format_exc()}
             print(json.dumps(answer | recorder.take()), file=answers)
 
