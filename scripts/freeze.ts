@@ -1,6 +1,7 @@
 // Turns a routine's template into the text of a self-contained migration.
 import { readdirSync } from "node:fs";
 import type { DialectName } from "../src/dialects/dialect.js";
+import { isSameSql, latestByRoutine, readMigrations } from "../src/migrations.js";
 import { render, withoutOpeningComment } from "../src/template.js";
 
 type Wrap = (sql: string, routine: string, replaces: boolean) => string;
@@ -37,4 +38,14 @@ export function freeze(dialect: DialectName, name: string, replaces = false): st
   const definition = asDefinition[dialect](render(dialect, `routines/${name}`), routine, replaces);
   const origin = `-- Made from sql/${dialect}/routines/${name}.sql by "npm run migrations". Never edit it.`;
   return `${origin}\n\n${render(dialect, "install/migration", { routine, definition })}\n`;
+}
+
+export function lastFrozen(dialect: DialectName, name: string): string | undefined {
+  return latestByRoutine(readMigrations(dialect)).get(`asset_link_${name}`)?.sql;
+}
+
+/** Whether the routine's last migration says what its template says, comments aside. */
+export function isCurrent(dialect: DialectName, name: string): boolean {
+  const frozen = lastFrozen(dialect, name) ?? "";
+  return [false, true].some((replaces) => isSameSql(frozen, freeze(dialect, name, replaces)));
 }

@@ -3,22 +3,13 @@ import { createHash } from "node:crypto";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DIALECT_NAMES, type DialectName } from "../src/dialects/dialect.js";
-import { isSameSql, latestByRoutine, migrationsDirectory, readMigrations } from "../src/migrations.js";
-import { freeze, routineNames } from "./freeze.js";
-
-function latest(dialect: DialectName, name: string): string | undefined {
-  return latestByRoutine(readMigrations(dialect)).get(`asset_link_${name}`)?.sql;
-}
-
-function isCurrent(dialect: DialectName, name: string): boolean {
-  const frozen = latest(dialect, name) ?? "";
-  return [false, true].some((replaces) => isSameSql(frozen, freeze(dialect, name, replaces)));
-}
+import { migrationsDirectory, readMigrations } from "../src/migrations.js";
+import { freeze, isCurrent, lastFrozen, routineNames } from "./freeze.js";
 
 function addMigration(dialect: DialectName, name: string): void {
   const directory = migrationsDirectory(dialect);
   const file = `${String(readMigrations(dialect).length + 1).padStart(4, "0")}_${name}.sql`;
-  const sql = freeze(dialect, name, latest(dialect, name) !== undefined);
+  const sql = freeze(dialect, name, lastFrozen(dialect, name) !== undefined);
   writeFileSync(join(directory, file), sql, { flag: "wx" });
   const hash = createHash("sha256").update(sql).digest("hex");
   appendFileSync(join(directory, "../SHA256SUMS"), `${hash}  ${dialect}/${file}\n`);

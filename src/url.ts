@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { unescape } from "node:querystring";
 import type { DialectName } from "./dialects/dialect.js";
 import { AssetLinkError, ErrorCode } from "./errors.js";
@@ -59,5 +60,13 @@ export function refuseOtherSecurityOptions(options: URLSearchParams, supported: 
     if (/ssl|tls|gss|channel_binding|require/i.test(name) && !supported.includes(name)) {
       throw badUrl(`has the option ${name}, which cannot be honoured; use ${supported.join(", ")}`);
     }
+  }
+}
+
+export function readTlsFile(option: string, path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw badUrl(`names a file in ${option} that cannot be read (${(error as Error).message})`);
   }
 }

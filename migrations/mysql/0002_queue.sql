@@ -203,13 +203,17 @@ routine: BEGIN
     SELECT JSON_ARRAYAGG(asset_event_id) INTO v_spent_ids
     FROM asset_dag_run_queue
     WHERE target_dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
-    AND ((
-      SELECT 1
-      FROM dagrun_asset_event AS link
-      WHERE link.event_id = asset_event_id
-        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
-      LIMIT 1
-    ) IS NOT NULL)
+    AND (
+      -- Most rows went to this run, which is the cheaper question.
+      (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_event_id) IS NOT NULL
+      OR ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id = asset_event_id
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+        LIMIT 1
+      ) IS NOT NULL)
+    )
     FOR UPDATE SKIP LOCKED;
 
     DELETE /*+ INDEX(queued `PRIMARY`) */ queued

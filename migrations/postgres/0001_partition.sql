@@ -20,6 +20,7 @@ SET search_path FROM CURRENT
 -- plan made from them can read all of history, or compile for longer than it runs.
 SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off
+SET enable_bitmapscan = off
 SET enable_hashjoin = off
 SET enable_mergejoin = off
 SET jit = off
@@ -77,7 +78,7 @@ BEGIN
     RETURN;
   END IF;
 
-  -- Writes the rule's events and sets the results.
+  -- Writes the rule's events and sets the results. Airflow tends to read links back in the order written.
   BEGIN
     INSERT INTO dagrun_asset_event (dag_run_id, event_id)
     SELECT p_dag_run_id, selected.id

@@ -20,6 +20,7 @@ SET search_path FROM CURRENT
 -- plan made from them can read all of history, or compile for longer than it runs.
 SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off
+SET enable_bitmapscan = off
 SET enable_hashjoin = off
 SET enable_mergejoin = off
 SET jit = off
@@ -106,7 +107,7 @@ BEGIN
         timestamptz 'infinity'
       ) AS upper_bound
   ) AS bounds;
-  -- Writes the rule's events and sets the results.
+  -- Writes the rule's events and sets the results. Airflow tends to read links back in the order written.
   BEGIN
     INSERT INTO dagrun_asset_event (dag_run_id, event_id)
     SELECT p_dag_run_id, selected.id
@@ -150,29 +151,25 @@ BEGIN
           -- (id, timestamp) of the events of `asset_ids` between the bounds.
           SELECT e.id, e.timestamp
           FROM (
-            -- Assets outside `assets` that are worth searching. They come from the events, not from asset or
-            -- asset_alias_asset, because events outlive a deleted asset.
-            -- Each asset's newest event, at one descent of idx_asset_id_timestamp for each asset.
-            WITH RECURSIVE newest AS (
-              (SELECT asset_id, timestamp FROM asset_event ORDER BY asset_id DESC, timestamp DESC LIMIT 1)
+            -- Every asset id outside `assets` that has events, and some that have none. They come from the
+            -- events, not from asset or asset_alias_asset, because events outlive a deleted asset.
+            -- Finding the next id in the index costs more than trying one, so each find stands for eight.
+            WITH RECURSIVE found (asset_id) AS (
+              -- SQLite would take every step before it looked at a condition further out.
+              SELECT CAST((SELECT MIN(asset_id) FROM asset_event) AS BIGINT)
+              WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = v_dag_id)
               UNION ALL
-              SELECT below.asset_id, below.timestamp
-              FROM newest
-              CROSS JOIN LATERAL (
-                SELECT asset_id, timestamp
-                FROM asset_event
-                WHERE asset_id < newest.asset_id
-                ORDER BY asset_id DESC, timestamp DESC
-                LIMIT 1
-              ) AS below
+              SELECT (SELECT MIN(asset_id) FROM asset_event WHERE asset_id >= found.asset_id + 8)
+              FROM found
+              WHERE found.asset_id IS NOT NULL
             )
-            SELECT asset_id
-            FROM newest
-            WHERE timestamp >= timestamptz '-infinity'
-              AND asset_id NOT IN (
-                -- The assets in the Dag's schedule.
-                SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = v_dag_id
-              )
+            SELECT found.asset_id + step.column1 AS asset_id
+            FROM found
+            CROSS JOIN (VALUES (0), (1), (2), (3), (4), (5), (6), (7)) AS step
+            WHERE found.asset_id + step.column1 NOT IN (
+              -- The assets in the Dag's schedule.
+              SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = v_dag_id
+            )
           ) AS wanted
           CROSS JOIN LATERAL (
             SELECT id, timestamp
@@ -219,13 +216,17 @@ BEGIN
     SELECT ctid
     FROM asset_dag_run_queue
     WHERE target_dag_id = v_dag_id
-    AND ((
-      SELECT 1
-      FROM dagrun_asset_event AS link
-      WHERE link.event_id = asset_event_id
-        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
-      LIMIT 1
-    ) IS NOT NULL)
+    AND (
+      -- Most rows went to this run, which is the cheaper question.
+      (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_event_id) IS NOT NULL
+      OR ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id = asset_event_id
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
+        LIMIT 1
+      ) IS NOT NULL)
+    )
     FOR UPDATE SKIP LOCKED
   ));
 END

@@ -79,8 +79,7 @@ FROM (
     FROM partitioned_asset_key_log
     WHERE asset_partition_dag_run_id = :partition_run_id
   )
-) AS selected
-ORDER BY selected.timestamp, selected.id'),
+) AS selected'),
 
 ('asset_link_partition', 9,
 'SELECT changes() AS linked, changes() AS consumed');

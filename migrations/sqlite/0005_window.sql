@@ -110,27 +110,25 @@ FROM (
     -- (id, timestamp) of the events of `asset_ids` between the bounds.
     SELECT e.id, e.timestamp
     FROM (
-      -- Assets outside `assets` that are worth searching. They come from the events, not from asset or
-      -- asset_alias_asset, because events outlive a deleted asset.
-      -- Each asset''s newest event, at two descents of idx_asset_id_timestamp for each asset.
-      WITH RECURSIVE stepped (asset_id) AS (
-        SELECT MAX(asset_id) FROM asset_event
+      -- Every asset id outside `assets` that has events, and some that have none. They come from the
+      -- events, not from asset or asset_alias_asset, because events outlive a deleted asset.
+      -- Finding the next id in the index costs more than trying one, so each find stands for eight.
+      WITH RECURSIVE found (asset_id) AS (
+        -- SQLite would take every step before it looked at a condition further out.
+        SELECT CAST((SELECT MIN(asset_id) FROM asset_event) AS BIGINT)
+        WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
         UNION ALL
-        SELECT (SELECT MAX(asset_id) FROM asset_event WHERE asset_id < stepped.asset_id)
-        FROM stepped
-        WHERE asset_id IS NOT NULL
-      ),
-      newest AS (
-        SELECT asset_id, (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = stepped.asset_id) AS timestamp
-        FROM stepped
+        SELECT (SELECT MIN(asset_id) FROM asset_event WHERE asset_id >= found.asset_id + 8)
+        FROM found
+        WHERE found.asset_id IS NOT NULL
       )
-      SELECT asset_id
-      FROM newest
-      WHERE timestamp >= (SELECT lower_bound FROM bounds)
-        AND asset_id NOT IN (
-          -- The assets in the Dag''s schedule.
-          SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-        )
+      SELECT found.asset_id + step.column1 AS asset_id
+      FROM found
+      CROSS JOIN (VALUES (0), (1), (2), (3), (4), (5), (6), (7)) AS step
+      WHERE found.asset_id + step.column1 NOT IN (
+        -- The assets in the Dag''s schedule.
+        SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+      )
     ) AS wanted
     -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
     CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
@@ -145,8 +143,7 @@ FROM (
       WHERE emitted.event_id = recent.id AND reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
       LIMIT 1
     ) IS NOT NULL
-) AS selected
-ORDER BY selected.timestamp, selected.id'),
+) AS selected'),
 
 ('asset_link_window', 9,
 'SELECT changes() AS linked, changes() AS consumed');

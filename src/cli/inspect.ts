@@ -103,8 +103,10 @@ export function addInspectCommands(program: Command): void {
     .usage("[options] [run] <event>")
     .action(async (_run: unknown, _event: unknown, flags: RuleFlags, command: Command) => {
       const [event = "", id] = command.args.toReversed();
+      if (!/^\d+$/.test(event) || (id ?? flags.runId) === undefined) {
+        command.error("give the run and the event, the event by its number in asset_event.id");
+      }
       const run = runName(command, id);
-      if (!/^\d+$/.test(event)) command.error("name the event by its number in asset_event.id");
       const result = await explain(databaseUrl(command), run, BigInt(event), flags);
       print(flags, result, describeExplanation(result));
     });

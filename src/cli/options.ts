@@ -29,9 +29,10 @@ export function wholeNumber(text: string): number {
 /** ISO 8601. With no zone it is UTC, as Airflow's times are. */
 export function instant(text: string): Date {
   const [, day, time = "00:00", zone = "Z"] =
-    /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/.exec(text.trim()) ??
-    [];
-  const date = new Date(`${day}T${time}${zone}`);
+    /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/.exec(
+      text.trim(),
+    ) ?? [];
+  const date = new Date(`${day}T${time}${zone.length === 3 ? `${zone}:00` : zone}`);
   // Date takes 30 February for a day in March.
   if (!Number.isNaN(date.getTime()) && new Date(`${day}`).toISOString().startsWith(`${day}`)) return date;
   throw new InvalidArgumentError("Write it as 2026-01-31, 2026-01-31T09:30 or 2026-01-31T09:30+01:00.");

@@ -1,4 +1,4 @@
--- Writes the rule's events and sets the results.
+-- Writes the rule's events and sets the results. Airflow tends to read links back in the order written.
 BEGIN
   INSERT INTO dagrun_asset_event (dag_run_id, event_id)
   SELECT p_dag_run_id, selected.id

@@ -1,2 +1,2 @@
 -- (id, timestamp) of the events between the bounds that are on none of `assets`.
-{{> fragments/asset_events asset_ids="{{> fragments/other_active_assets}}"}}
+{{> fragments/asset_events asset_ids="{{> fragments/other_assets}}"}}

@@ -4,6 +4,7 @@ SET search_path FROM CURRENT
 -- plan made from them can read all of history, or compile for longer than it runs.
 SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off
+SET enable_bitmapscan = off
 SET enable_hashjoin = off
 SET enable_mergejoin = off
 SET jit = off

@@ -6,7 +6,7 @@ SELECT recent.id, recent.timestamp
 FROM (
   {{> fragments/other_assets_events}}
 ) AS recent
-WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = {{dag_id}})
+WHERE {{> fragments/has_alias}}
   -- A scalar subquery stays a probe. EXISTS could become a join over the alias's whole history.
   AND (
     SELECT 1

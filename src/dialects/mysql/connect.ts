@@ -1,8 +1,8 @@
 // A URL's options are those of Airflow's drivers: mysqlclient's ssl_mode, or PyMySQL's switches.
-import { readFileSync } from "node:fs";
+import { isIP } from "node:net";
 import type { Connection, SslOptions } from "mysql2/promise";
 import { cannotConnect, type DriverError } from "../../errors.js";
-import { badUrl, type DatabaseUrl, refuseOtherSecurityOptions } from "../../url.js";
+import { badUrl, type DatabaseUrl, readTlsFile, refuseOtherSecurityOptions } from "../../url.js";
 import { DATABASE_DENIED, UNKNOWN_DATABASE, WRONG_PASSWORD } from "./error-numbers.js";
 
 const SSL_MODES = ["DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"];
@@ -32,9 +32,10 @@ function sslMode(options: URLSearchParams): string {
 }
 
 function tlsSettings(options: URLSearchParams, mode: string): SslOptions {
-  const [ca, cert, key] = TLS_FILES.map((name) => options.get(name)).map((path) =>
-    path ? readFileSync(path) : undefined,
-  );
+  const [ca, cert, key] = TLS_FILES.map((name) => {
+    const path = options.get(name);
+    return path ? readTlsFile(name, path) : undefined;
+  });
   return {
     ca,
     cert,
@@ -51,6 +52,9 @@ export async function connect(url: DatabaseUrl): Promise<Connection> {
   refuseOtherSecurityOptions(options, ["ssl_mode", "ssl-mode", "ssl_cipher", ...TLS_FILES, ...TLS_SWITCHES]);
   const mode = sslMode(options);
   if (!SSL_MODES.includes(mode)) throw badUrl(`needs an ssl_mode among ${SSL_MODES.join(", ")}`);
+  // Given an address, mysql2 would check the certificate against "localhost".
+  if (mode === "VERIFY_IDENTITY" && isIP(host))
+    throw badUrl("needs a host name, not an address, to verify identity");
   if (!database) throw badUrl("names no database");
 
   const socketPath = options.get("unix_socket") ?? undefined;

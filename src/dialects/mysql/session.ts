@@ -1,9 +1,9 @@
 import type { Connection as CallbackConnection } from "mysql2";
 import type { Connection, ResultSetHeader } from "mysql2/promise";
-import { type DriverError, notInstalled } from "../../errors.js";
+import { AssetLinkError, type DriverError, ErrorCode, notInstalled } from "../../errors.js";
 import type { Dialect, Installer, Row, Session, Undo, Values } from "../dialect.js";
 import { replacePlaceholders } from "../placeholders.js";
-import { NO_SUCH_ROUTINE } from "./error-numbers.js";
+import { NO_SUCH_ROUTINE, UNKNOWN_DATABASE } from "./error-numbers.js";
 import { mysqlInstaller } from "./installer.js";
 
 const IN_TRANSACTION = 1;
@@ -90,7 +90,14 @@ export class MysqlSession implements Session {
   async enterSchema(): Promise<Undo> {
     if (!this.schema) return async () => {};
     const [before] = await this.query<{ name: string | null }>("SELECT DATABASE() AS name");
-    await this.query(this.dialect.useSchema(this.schema));
+    await this.query(this.dialect.useSchema(this.schema)).catch((error: DriverError) => {
+      if (error.errno !== UNKNOWN_DATABASE) throw error;
+      throw new AssetLinkError(
+        ErrorCode.SchemaDoesNotFit,
+        `${error.message}; check the schema's name`,
+        error,
+      );
+    });
     return async () => {
       if (before?.name) await this.query(this.dialect.useSchema(before.name));
     };

@@ -1,11 +1,11 @@
 // Airflow's PostgreSQL drivers are libpq, so a URL's options mean here what they mean there.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { ConnectionOptions } from "node:tls";
 import type pg from "pg";
 import { cannotConnect, type DriverError } from "../../errors.js";
-import { badUrl, type DatabaseUrl, refuseOtherSecurityOptions } from "../../url.js";
+import { badUrl, type DatabaseUrl, readTlsFile, refuseOtherSecurityOptions } from "../../url.js";
 
 const SSL_MODES = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
 const TLS_OPTIONS = ["sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "sslcrl"];
@@ -25,7 +25,7 @@ function tlsAttempts(options: URLSearchParams): Attempt[] {
     options.get(name) ?? process.env[`PG${name.toUpperCase()}`];
   const file = (name: string, usual: string): Buffer | undefined => {
     const path = setting(name) ?? [join(homedir(), ".postgresql", usual)].find(existsSync);
-    return path ? readFileSync(path) : undefined;
+    return path ? readTlsFile(name, path) : undefined;
   };
   const trustsSystem = setting("sslrootcert") === "system";
   const mode = setting("sslmode") ?? (trustsSystem ? "verify-full" : "prefer");

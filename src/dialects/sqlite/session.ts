@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import type { Database } from "better-sqlite3";
+import type { Database, Statement } from "better-sqlite3";
 import { AssetLinkError, type DriverError, isErrorCode, notInstalled, timedOut } from "../../errors.js";
 import type { Dialect, Installer, Row, Session, Undo, Value, Values } from "../dialect.js";
 import { sqliteInstaller } from "./installer.js";
@@ -9,6 +9,22 @@ function bindable(values: Values): Values {
   const convert = (value: Value): Value =>
     typeof value === "boolean" || Number.isInteger(value) ? BigInt(value as number) : value;
   return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, convert(value)]));
+}
+
+// Preparing a routine's steps costs more than running them on a small window.
+const prepared = new WeakMap<Database, Map<string, Statement<Values>>>();
+
+function prepareOnce(database: Database, sql: string): Statement<Values> {
+  const statements = prepared.get(database) ?? new Map<string, Statement<Values>>();
+  const statement = statements.get(sql) ?? database.prepare<Values>(sql);
+  prepared.set(database, statements.set(sql, statement));
+  return statement;
+}
+
+function execute<Result>(statement: Statement<Values>, values: Values = {}): Result[] {
+  if (statement.reader) return statement.safeIntegers(false).all(bindable(values)) as Result[];
+  statement.run(bindable(values));
+  return [];
 }
 
 export class SqliteSession implements Session {
@@ -26,16 +42,9 @@ export class SqliteSession implements Session {
     return new SqliteSession(this.dialect, this.database, true);
   }
 
-  private execute<Result>(sql: string, values: Values = {}): Result[] {
-    const statement = this.database.prepare<Values, Result>(sql).safeIntegers(false);
-    this.deadline = this.timeoutMs ? performance.now() + this.timeoutMs : Infinity;
-    if (statement.reader) return statement.all(bindable(values));
-    statement.run(bindable(values));
-    return [];
-  }
-
   async query<Result>(sql: string, values?: Values): Promise<Result[]> {
-    return this.execute(sql, values);
+    this.deadline = this.timeoutMs ? performance.now() + this.timeoutMs : Infinity;
+    return execute(this.database.prepare<Values>(sql), values);
   }
 
   async *stream<Result>(sql: string, values: Values): AsyncIterable<Result> {
@@ -65,19 +74,22 @@ export class SqliteSession implements Session {
   }
 
   hasStatements(): boolean {
-    return this.execute("SELECT 1 FROM sqlite_master WHERE name = 'asset_link_statement'").length > 0;
+    const sql = "SELECT 1 FROM sqlite_master WHERE name = 'asset_link_statement'";
+    return execute(prepareOnce(this.database, sql)).length > 0;
   }
 
   async call(routine: string, args: Values): Promise<Row> {
     const stored = "SELECT sql FROM asset_link_statement WHERE routine = :routine ORDER BY step";
-    const steps = this.hasStatements() ? this.execute<{ sql: string }>(stored, { routine }) : [];
+    const steps = this.hasStatements()
+      ? execute<{ sql: string }>(prepareOnce(this.database, stored), { routine })
+      : [];
     if (steps.length === 0) throw notInstalled(routine);
 
     // Inside a transaction, the driver makes this a savepoint.
     return this.database.transaction(() => {
       let result: Row = {};
       for (const step of steps) {
-        const [row] = this.execute<Row>(step.sql, args);
+        const [row] = execute<Row>(prepareOnce(this.database, step.sql), args);
         if (isErrorCode(row?.error_code)) throw new AssetLinkError(row.error_code, String(row.error_message));
         result = row ?? result;
         if (row?.done === 1) break;
