@@ -8,7 +8,11 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       { test: { ...timeouts, name: "package", include: ["test/package/**/*.test.ts"] } },
-      ...engineProjects({ ...timeouts, include: ["test/matrix/**/*.test.ts"] }),
+      ...engineProjects((engine) => ({
+        ...timeouts,
+        include: ["test/matrix/**/*.test.ts"],
+        exclude: engine === "sqlite" ? ["test/matrix/tls.test.ts"] : [],
+      })),
     ],
   },
 });

@@ -82,7 +82,7 @@ export async function withSession<Result>(
 export async function whileReading<Result>(
   session: Session,
   work: () => Promise<Result>,
-  timeoutMs = 0,
+  timeoutMs?: number,
 ): Promise<Result> {
   const stopReading = await session.beginReading(timeoutMs);
   const result = await work().catch(async (error: unknown) => {

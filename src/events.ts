@@ -26,7 +26,7 @@ export async function* events(
   const session = await openSession(database, options);
   let stopReading: Undo | undefined;
   try {
-    stopReading = await session.beginReading(0);
+    stopReading = await session.beginReading();
     await readAirflowSchema(session);
     const { dag_run_id } = (await findRun(session, run)).identity;
     yield* session.stream<RunEvent>(render(session.dialect.name, "queries/events"), { dag_run_id });

@@ -40,8 +40,8 @@ export interface Session {
   begin(): Promise<void>;
   /** Needs a transaction, and leaves it usable after a refusal. Arguments go in the order of their keys. */
   call(routine: string, args: Values): Promise<Row>;
-  /** Until undone, queries run in Airflow's schema and in UTC. A timeout of 0 is none. */
-  beginReading(timeoutMs: number): Promise<Undo>;
+  /** Until undone, queries run in Airflow's schema and in UTC. A timeout replaces the server's, and 0 is none. */
+  beginReading(timeoutMs?: number): Promise<Undo>;
   release(): Promise<void>;
 }
 

@@ -24,7 +24,7 @@ function mutate(pattern: RegExp, replacement: string) {
 const mutants = [
   ...mutate(/ > /g, " >= "),
   ...mutate(/timestamp <= /g, "timestamp < "),
-  ...mutate(/(?<=WHERE )EXISTS(?= \(SELECT 1 FROM dag_schedule_asset_alias_reference)/g, "FALSE AND EXISTS"),
+  ...mutate(/(?<=AS recent\s+WHERE )EXISTS/g, "FALSE AND EXISTS"),
 ];
 
 async function passesRecordedCases(sql: string) {

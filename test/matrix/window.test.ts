@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { secondsIn, series } from "../support/bulk.js";
-import { CALLERS, moveToNewYork } from "../support/callers.js";
+import { CALLERS, callAndCommit, moveToNewYork } from "../support/callers.js";
 import { engine } from "../support/context.js";
 import { session, useAirflow } from "../support/fixture.js";
 import { recordedCases } from "../support/recorded-cases.js";
@@ -72,4 +72,11 @@ describe.each(CALLERS)("through $via", ({ call }) => {
     await call(airflow.db, "window", 1, true);
     expect(await airflow.db.value("SELECT COUNT(*) FROM asset_dag_run_queue")).toBe(1);
   });
+});
+
+test("an alias's events are found on any asset id, however sparse", async () => {
+  const assets = [1, 7, 8, 9, 16, 17, 25, 1000, 2 ** 31 - 1];
+  const events = assets.map((asset, index) => ({ id: index + 1, asset, aliases: [1] }));
+  await airflow.load({ references: [{ alias: 1 }], events, runs: [{ id: 1, at: 99 }] });
+  expect(await callAndCommit(airflow.db, "window", 1, true)).toEqual({ linked: 9, consumed: 9 });
 });

@@ -14,9 +14,14 @@ function canGetServer(engine) {
   }
 }
 
-/** One vitest project for each engine, all running the same files. */
-export function engineProjects(test) {
+/** One vitest project for each engine. */
+export function engineProjects(optionsFor) {
   return ENGINES.filter(canGetServer).map((engine) => ({
-    test: { ...test, name: engine, provide: { engine }, globalSetup: "test/support/global-setup.ts" },
+    test: {
+      ...optionsFor(engine),
+      name: engine,
+      provide: { engine },
+      globalSetup: "test/support/global-setup.ts",
+    },
   }));
 }

@@ -103,11 +103,11 @@ export class MysqlSession implements Session {
     };
   }
 
-  async beginReading(timeoutMs: number): Promise<Undo> {
+  async beginReading(timeoutMs?: number): Promise<Undo> {
     const apply = "SET time_zone = :zone, max_execution_time = :timeout";
     const [before] = await this.query<Row>("SELECT @@time_zone AS zone, @@max_execution_time AS timeout");
     const leaveSchema = await this.enterSchema();
-    await this.query(apply, { zone: "+00:00", timeout: timeoutMs });
+    await this.query(apply, { zone: "+00:00", timeout: timeoutMs ?? Number(before?.timeout) });
     return async () => {
       await this.query(apply, { zone: String(before?.zone), timeout: Number(before?.timeout) });
       await leaveSchema();

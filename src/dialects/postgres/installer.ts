@@ -33,6 +33,8 @@ export function postgresInstaller(session: PostgresSession): Installer {
         const message = `the schema's name has a quote or backslash; install with "asset-link sql" instead`;
         throw new AssetLinkError(ErrorCode.BadArgument, message);
       }
+      // The runner would make it too, but hides the error's code when it may not.
+      await session.query(render("postgres", "install/ledger"));
       await runner({
         dbClient: session.client,
         dir: migrationsDirectory("postgres"),

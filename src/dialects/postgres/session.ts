@@ -97,14 +97,19 @@ export class PostgresSession implements Session {
     await this.query(render("postgres", "install/enter_schema"));
   }
 
-  async beginReading(timeoutMs: number): Promise<Undo> {
+  async beginReading(timeoutMs?: number): Promise<Undo> {
     const joined = await this.inCallersTransaction();
+    const undo = async (): Promise<void> => void (await this.query(joined ? UNDO_SAVEPOINT : "ROLLBACK"));
     await this.query(joined ? "SAVEPOINT asset_link" : "BEGIN READ ONLY");
-    await this.enterSchema();
-    await this.query(
-      `SET LOCAL TimeZone = 'UTC'; SET LOCAL jit = off; SET LOCAL statement_timeout = ${timeoutMs}`,
-    );
-    return async () => void (await this.query(joined ? UNDO_SAVEPOINT : "ROLLBACK"));
+    try {
+      await this.enterSchema();
+      await this.query("SET LOCAL TimeZone = 'UTC'; SET LOCAL jit = off");
+      if (timeoutMs !== undefined) await this.query(`SET LOCAL statement_timeout = ${timeoutMs}`);
+      return undo;
+    } catch (error) {
+      await undo().catch(() => {});
+      throw error;
+    }
   }
 
   async release(): Promise<void> {

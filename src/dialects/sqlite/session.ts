@@ -98,7 +98,8 @@ export class SqliteSession implements Session {
     })();
   }
 
-  async beginReading(timeoutMs: number): Promise<Undo> {
+  async beginReading(timeoutMs?: number): Promise<Undo> {
+    if (timeoutMs === undefined) return async () => {};
     this.timeoutMs = timeoutMs;
     this.database.function("asset_link_in_time", () => {
       if (performance.now() > this.deadline) throw timedOut();

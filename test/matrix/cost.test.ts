@@ -1,0 +1,120 @@
+// A small link must not read old history. Judged by what the engine reads, never by time.
+import { readFileSync } from "node:fs";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { migrate } from "../../src/index.js";
+import { createAirflowTables } from "../support/airflow-tables.js";
+import { callRaw } from "../support/callers.js";
+import { engine, serverUrl } from "../support/context.js";
+import { createDatabase } from "../support/database.js";
+import {
+  addBurst,
+  addConsumer,
+  addHistory,
+  consumeHistory,
+  gatherStatistics,
+  logBurst,
+  queueBurst,
+} from "../support/history.js";
+
+// Reading the old events of one asset or one alias, or one Dag's runs, takes 10,000 rows or more.
+const HISTORY = { events: 100_000, assets: 5 };
+const CONSUMERS = {
+  direct: { assets: "id = 1" },
+  alias: { alias: 1 },
+  veteran: { assets: "id = 1", earlierRuns: 20_000 },
+};
+const WALKS_AN_ASSETS_INDEX = "SELECT COUNT(id) FROM asset_event WHERE asset_id = 1";
+
+const METERS = {
+  // Buffers.
+  postgres: {
+    read: (db) =>
+      db.value(
+        "SELECT SUM(pg_stat_get_xact_blocks_fetched(oid))::int FROM pg_class WHERE relnamespace = 'public'::regnamespace",
+      ),
+    limit: 400,
+  },
+  // Rows.
+  mysql: {
+    read: (db) =>
+      db.value(
+        "SELECT SUM(variable_value) FROM performance_schema.session_status WHERE variable_name LIKE 'Handler_read%'",
+      ),
+    limit: 3000,
+  },
+  // Pages, which this process must read from the file once SQLite's cache is emptied.
+  sqlite: {
+    read(db) {
+      db.driver.pragma("shrink_memory");
+      return Number(/rchar: (\d+)/.exec(readFileSync("/proc/self/io", "utf8"))[1]) / 4096;
+    },
+    limit: 110,
+  },
+};
+const { read, limit } = METERS[engine];
+
+async function readsOf(db, work) {
+  await db.begin();
+  const before = await read(db);
+  await work();
+  const reads = (await read(db)) - before;
+  await db.query("ROLLBACK");
+  return reads;
+}
+
+describe.each([
+  {
+    shape: "3.3",
+    calls: [
+      ["window", "direct"],
+      ["window", "alias"],
+      ["window", "veteran"],
+      ["unconsumed", "direct"],
+      ["unconsumed", "alias"],
+      ["partition", "direct"],
+    ],
+  },
+  {
+    shape: "3.4",
+    calls: [
+      ["queue", "direct"],
+      ["queue", "alias"],
+    ],
+  },
+])("on Airflow $shape", ({ shape, calls }) => {
+  const runs = {};
+  let database, db;
+
+  beforeAll(async () => {
+    database = await createDatabase(serverUrl);
+    db = await database.connect();
+    await createAirflowTables(db, shape);
+    await migrate(database.url);
+    await addHistory(db, HISTORY);
+    const burst = await addBurst(db, { after: HISTORY.events, count: 10, asset: 1 });
+    for (const dag of new Set(calls.map(([, name]) => name))) {
+      runs[dag] = await addConsumer(db, dag, burst, CONSUMERS[dag]);
+      if (shape === "3.4") await queueBurst(db, dag, burst);
+    }
+    await consumeHistory(db, "direct", burst);
+    await logBurst(db, "direct", runs["direct"], burst);
+  });
+  afterAll(() => database.drop());
+
+  describe.each(["before", "after"])("%s statistics are gathered", (when) => {
+    beforeAll(async () => void (when === "after" && (await gatherStatistics(db))));
+
+    test("the measure notices a read of one asset's history", async () => {
+      expect(await readsOf(db, () => db.query(WALKS_AN_ASSETS_INDEX))).toBeGreaterThan(limit);
+    });
+
+    test.each(calls)("%s reads no old history for the %s Dag", async (rule, dag) => {
+      const run = runs[dag];
+      const args = { window: [true], unconsumed: [true, 0], partition: [run], queue: [false] }[rule];
+      const link = async () =>
+        expect(await callRaw(db, rule, run, ...args)).toEqual({ linked: 10, consumed: 10 });
+      // PostgreSQL may change a plan from the sixth call on.
+      for (let call = 1; call <= 7; call++) expect(await readsOf(db, link)).toBeLessThan(limit);
+    });
+  });
+});

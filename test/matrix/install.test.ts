@@ -1,0 +1,192 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { installScript, linkWindow, migrate, status, uninstall } from "../../src/index.js";
+import { readMigrations } from "../../src/migrations.js";
+import { render } from "../../src/template.js";
+import { pipeIntoClient } from "../support/client-programs.js";
+import { sqlitePath } from "../support/connection.js";
+import { engine, serverUrl } from "../support/context.js";
+import { createDatabase } from "../support/database.js";
+import { freshAirflow, session } from "../support/fixture.js";
+import { untilBlocked } from "../support/locks.js";
+import { cli, cliPath } from "../support/programs.js";
+import { numbered } from "../support/state.js";
+import { waitFor } from "../support/wait.js";
+
+const ALL = readMigrations(engine).map((migration) => migration.name);
+const ONE_RUN = { references: [{ asset: 1 }], events: numbered(1), runs: [{ id: 1, at: 1 }] };
+const uninstalled = () => freshAirflow("3.1", { install: false });
+
+const OBJECTS = {
+  sqlite: "SELECT name FROM sqlite_master",
+  postgres: `SELECT relname FROM pg_class WHERE relnamespace = 'public'::regnamespace
+             UNION ALL SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace`,
+  mysql: `SELECT CONCAT(table_name, '.', index_name) FROM information_schema.statistics WHERE table_schema = DATABASE()
+          UNION ALL SELECT routine_name FROM information_schema.routines WHERE routine_schema = DATABASE()`,
+};
+const objectsIn = async (db) => (await db.column(OBJECTS[engine])).toSorted();
+
+async function emptyDatabase() {
+  const database = await createDatabase(serverUrl);
+  onTestFinished(() => database.drop());
+  return { ...database, db: await database.connect() };
+}
+
+function dropWindow({ db }) {
+  return db.query(
+    engine === "sqlite"
+      ? "DELETE FROM asset_link_statement WHERE routine = 'asset_link_window'"
+      : "DROP PROCEDURE asset_link_window",
+  );
+}
+
+test("installing is repeatable, adds only our names, and uninstalling leaves only the links", async () => {
+  const airflow = await uninstalled();
+  await airflow.add(ONE_RUN);
+  const before = await objectsIn(airflow.db);
+  expect(await status(airflow.url)).toMatchObject({ ok: false, migrations: { applied: [], pending: ALL } });
+  await expect(linkWindow(airflow.url, 1, true)).rejects.toMatchObject({ code: "AL007" });
+
+  expect(await migrate(airflow.url)).toEqual({ applied: ALL, restored: [] });
+  expect(await migrate(airflow.db.driver)).toEqual({ applied: [], restored: [] });
+  const found = await status(airflow.url);
+  expect(found).toMatchObject({
+    ok: true,
+    airflow: { release: "3.1" },
+    rules: ["window", "unconsumed"],
+    warnings: [],
+  });
+  expect(found.routines.map((routine) => routine.state)).toEqual(Array(5).fill("ok"));
+  const added = (await objectsIn(airflow.db)).filter((name) => !before.includes(name));
+  expect(added.filter((name) => !name.startsWith("asset_link_"))).toEqual([]);
+
+  await linkWindow(airflow.url, 1, true);
+  expect((await uninstall(airflow.url)).removed).toContain("asset_link_window");
+  expect([await objectsIn(airflow.db), await airflow.links(1)]).toEqual([before, [1]]);
+  expect(await uninstall(airflow.url)).toEqual({ removed: [] });
+});
+
+test("of several installers at once, in this process and others, one does the work", async () => {
+  const { url } = await uninstalled();
+  const inAnotherProcess = async () => JSON.parse((await cli(["migrate", "--json", "--url", url])).stdout);
+  const others = await Promise.all([inAnotherProcess(), inAnotherProcess(), inAnotherProcess()]);
+  expect(others.flatMap((result) => result.applied)).toEqual(ALL);
+  await uninstall(url);
+  const ours = await Promise.all([migrate(url), migrate(url), migrate(url)]);
+  expect(ours.flatMap((result) => result.applied)).toEqual(ALL);
+  expect((await status(url)).ok).toBe(true);
+});
+
+test("a killed migrate is finished by the next", async () => {
+  const airflow = await uninstalled();
+  await airflow.db.query(render(engine, "install/ledger"));
+  // Holds migrate up after it has made a routine and before it has recorded that.
+  const brake = await session(airflow);
+  await brake.query("BEGIN");
+  const hold = {
+    postgres: "LOCK TABLE asset_link_migration IN SHARE MODE",
+    mysql: render(engine, "install/record", { name: ALL[1] }),
+    sqlite: "SELECT COUNT(*) FROM dag",
+  };
+  await brake.query(hold[engine]);
+  const installer = spawn(process.execPath, [cliPath, "migrate", "--url", airflow.url]);
+  const hasJournal = () => existsSync(`${sqlitePath(airflow.url)}-journal`);
+  const blocked = await (engine === "sqlite" ? waitFor("a journal", hasJournal) : untilBlocked(airflow));
+  installer.kill("SIGKILL");
+  await once(installer, "exit");
+  // Or MySQL would finish the dead client's statement.
+  if (engine === "mysql") await airflow.db.query(`KILL ${blocked[0]}`).catch(() => {});
+  await brake.query("ROLLBACK");
+
+  // Only MySQL keeps half an install: the first migration, and the second's unrecorded procedure.
+  expect((await migrate(airflow.url)).applied).toEqual(engine === "mysql" ? ALL.slice(1) : ALL);
+  expect((await status(airflow.url)).ok).toBe(true);
+});
+
+test("missing and changed routines are reported, then restored", async () => {
+  const airflow = await freshAirflow("3.1");
+  const stateOfWindow = async () =>
+    (await status(airflow.url)).routines.find(({ name }) => name === "asset_link_window").state;
+  const restored = { applied: [], restored: ["asset_link_window"] };
+  await dropWindow(airflow);
+  expect([await stateOfWindow(), await migrate(airflow.url)]).toEqual(["missing", restored]);
+
+  if (engine === "mysql") await dropWindow(airflow);
+  const tamper = {
+    sqlite:
+      "UPDATE asset_link_statement SET sql = replace(sql, '<=', '<') WHERE routine = 'asset_link_window'",
+    postgres: "ALTER PROCEDURE asset_link_window SET search_path = elsewhere",
+    mysql: "CREATE PROCEDURE asset_link_window(id BIGINT, backlog BOOLEAN) SELECT 0",
+  };
+  await airflow.db.query(tamper[engine]);
+  expect([await stateOfWindow(), (await status(airflow.url)).ok]).toEqual(["changed", false]);
+  expect([await migrate(airflow.url), await stateOfWindow()]).toEqual([restored, "ok"]);
+});
+
+test("an unknown Airflow revision is a warning", async () => {
+  const airflow = await freshAirflow("3.4");
+  await airflow.db.query("UPDATE alembic_version SET version_num = 'feedface'");
+  expect(await status(airflow.url)).toMatchObject({
+    ok: true,
+    warnings: [expect.stringContaining("feedface")],
+  });
+});
+
+test("migrate will not commit the caller's transaction", async () => {
+  const airflow = await uninstalled();
+  await airflow.db.begin();
+  await airflow.add(ONE_RUN);
+  await expect(migrate(airflow.db.driver)).rejects.toMatchObject({ code: "AL005" });
+  await airflow.db.query("ROLLBACK");
+  expect(await airflow.db.value("SELECT COUNT(*) FROM dag_run")).toBe(0);
+});
+
+const pipeScript = async (url: string) => {
+  const { stdout } = await cli(["sql", "--dialect", engine]);
+  const { status: exit, stderr } = await pipeIntoClient(
+    url,
+    stdout,
+    engine === "mysql" ? ["--skip-comments"] : [],
+  );
+  if (exit !== 0) throw new Error(stderr);
+};
+
+test("the printed script, piped twice into the engine's client, is an install that status accepts", async () => {
+  const airflow = await uninstalled();
+  await airflow.add(ONE_RUN);
+  await pipeScript(airflow.url);
+  await pipeScript(airflow.url);
+  expect((await cli(["status", "--url", airflow.url])).status).toBe(0);
+  expect(await migrate(airflow.url)).toEqual({ applied: [], restored: [] });
+  expect(await linkWindow(airflow.url, 1, true)).toEqual({ linked: 1, consumed: 1 });
+});
+
+describe.each([
+  { installer: "migrate", install: migrate },
+  { installer: "the printed script", install: pipeScript },
+])("$installer", ({ install }) => {
+  test("refuses a database that is not Airflow 3's, and leaves nothing", async () => {
+    const { url, db } = await emptyDatabase();
+    await db.query("CREATE TABLE dataset_event (id INTEGER PRIMARY KEY)");
+    const before = await objectsIn(db);
+    await expect(install(url)).rejects.toThrow("AL003");
+    expect(await objectsIn(db)).toEqual(before);
+  });
+
+  test("refuses a database that a newer version installed into", async () => {
+    const airflow = await freshAirflow("3.1");
+    await airflow.db.query(render(engine, "install/record", { name: "9999_window" }));
+    await dropWindow(airflow);
+    await expect(install(airflow.url)).rejects.toThrow("AL006");
+    await expect(uninstall(airflow.url)).rejects.toMatchObject({ code: "AL006" });
+    const found = await status(airflow.url);
+    expect(found).toMatchObject({ ok: false, migrations: { unknown: ["9999_window"] } });
+    expect(found.routines).toContainEqual({ name: "asset_link_window", state: "missing" });
+  });
+});
+
+test("a schema's name cannot add statements to the script", () => {
+  expect(() => installScript(engine, { schema: "x\n\\! id" })).toThrow("AL002");
+});

@@ -1,0 +1,70 @@
+// Airflow's tables in a schema that is not the connection's own, with decoys in the one that is.
+import { expect, onTestFinished, test } from "vitest";
+import { audit, installScript, link, migrate, status, uninstall } from "../../src/index.js";
+import { createAirflowTables } from "../support/airflow-tables.js";
+import { pipeIntoClient } from "../support/client-programs.js";
+import { engine, serverUrl } from "../support/context.js";
+import { executeOn, uniqueName } from "../support/database.js";
+import { freshAirflow, session } from "../support/fixture.js";
+import { cli } from "../support/programs.js";
+import { insertBasics, insertState, numbered } from "../support/state.js";
+
+const stateWith = (event: number) => ({
+  references: [{ asset: 1 }],
+  events: numbered(event),
+  runs: [{ id: 1, at: 9 }],
+});
+
+async function twoSchemas() {
+  const decoy = await freshAirflow("3.1", { install: false });
+  await decoy.add(stateWith(1));
+  const schema = `Air flow-${uniqueName()}`;
+  const quoted = engine === "mysql" ? `\`${schema}\`` : `"${schema}"`;
+  if (engine === "mysql") onTestFinished(() => executeOn(serverUrl, `DROP SCHEMA ${quoted}`));
+  const db = await session(decoy);
+  await db.query(`CREATE SCHEMA ${quoted}`);
+  await db.begin();
+  await db.query(engine === "mysql" ? `USE ${quoted}` : `SET LOCAL search_path = ${quoted}`);
+  await createAirflowTables(db, "3.1");
+  await insertBasics(db);
+  await insertState(db, "3.1", stateWith(2));
+  await db.query("COMMIT");
+  return { decoy, schema, links: () => db.column(`SELECT event_id FROM ${quoted}.dagrun_asset_event`) };
+}
+
+if (engine === "sqlite") {
+  test("SQLite has no other schema, and says so", async () => {
+    const { url } = await freshAirflow("3.1");
+    await expect(status(url, { schema: "airflow" })).rejects.toThrow("SQLite has no schemas");
+  });
+} else {
+  test("every operation keeps to the named schema, and leaves a lent connection in its own", async () => {
+    const { decoy, schema, links } = await twoSchemas();
+    const lent = decoy.db.driver;
+    await migrate(lent, { schema });
+    expect(await status(lent, { schema })).toMatchObject({ ok: true, schema });
+    expect((await status(lent)).migrations.applied).toEqual([]);
+    await link(lent, { dagId: "consumer", runId: "run-1" }, { schema });
+    expect([await links(), await decoy.links(1)]).toEqual([[2], []]);
+    expect(await audit(lent, { schema })).toEqual({ findings: [] });
+    await uninstall(lent, { schema });
+    expect((await status(lent, { schema })).migrations.applied).toEqual([]);
+  });
+
+  test("the script takes a schema, and the command line takes Airflow's setting", async () => {
+    const { decoy, schema, links } = await twoSchemas();
+    expect((await pipeIntoClient(decoy.url, installScript(engine, { schema }))).status).toBe(0);
+    const env = {
+      AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: decoy.url,
+      AIRFLOW__DATABASE__SQL_ALCHEMY_SCHEMA: schema,
+    };
+    expect([(await cli(["status"], env)).status, (await cli(["link", "1"], env)).status]).toEqual([0, 0]);
+    expect(await links()).toEqual([2]);
+  });
+
+  test("a schema that does not exist is refused, not swapped for the default", async () => {
+    const { url } = await freshAirflow("3.1", { install: false });
+    await expect(migrate(url, { schema: "nowhere" })).rejects.toMatchObject({ code: "AL003" });
+    expect((await status(url)).migrations.applied).toEqual([]);
+  });
+}

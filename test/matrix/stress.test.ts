@@ -1,0 +1,121 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { expect, onTestFinished, test } from "vitest";
+import { transaction } from "../../src/index.js";
+import { secondsIn, series } from "../support/bulk.js";
+import { connect } from "../support/connection.js";
+import { engine } from "../support/context.js";
+import { openAirflow } from "../support/fixture.js";
+import { startServer } from "../support/servers.js";
+import { waitFor } from "../support/wait.js";
+
+const [EVENTS, BATCH, PRODUCERS, LINKERS] = [100_000, 250, 8, 4];
+const DAGS = ["consumer", "other"];
+
+/** Emits and queues a batch in one transaction. A commit whose answer was lost is not repeated. */
+async function emit(tx, after: number) {
+  if ((await tx.query(`SELECT 1 FROM asset_event WHERE id = ${after + 1}`)).length > 0) return;
+  const [id, at] = [`${after} + n`, secondsIn(engine, `${after} + n`)];
+  await tx.query(
+    `INSERT INTO asset_event (id, asset_id, extra, timestamp) SELECT ${id}, 1, '{}', ${at} FROM ${series(engine, BATCH)}`,
+  );
+  for (const dag of DAGS) {
+    await tx.query(
+      `INSERT INTO asset_dag_run_queue (target_dag_id, asset_id, created_at, asset_event_id)
+       SELECT '${dag}', 1, ${at}, ${id} FROM ${series(engine, BATCH)}`,
+    );
+  }
+}
+
+function startLinker(url: string) {
+  return fork(fileURLToPath(new URL("../support/linker.ts", import.meta.url)), [url, ...DAGS], {
+    execArgv: ["--import", "tsx"],
+  });
+}
+
+async function stop(linker) {
+  if (linker.exitCode !== null) throw new Error("A linker ended by itself");
+  if (linker.kill("SIGKILL")) await once(linker, "exit");
+}
+
+/** Ends a session that is inside a call, and says whether there was one. */
+async function killCallingSession(url: string) {
+  const db = await connect(url);
+  const id = await db.value(
+    engine === "postgres"
+      ? "SELECT pid FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'CALL asset_link_queue(%'"
+      : "SELECT id FROM performance_schema.processlist WHERE info REGEXP '^(INSERT|DELETE) /[*]'",
+  );
+  const kill = engine === "postgres" ? `SELECT pg_terminate_backend(${id})` : `KILL ${id}`;
+  const killed = id && (await db.query(kill).catch(() => false));
+  await db.close();
+  return killed;
+}
+
+test("through kills and a crash, every event ends linked once for each Dag or still queued", {
+  timeout: 600_000,
+}, async () => {
+  const server = await startServer(engine);
+  onTestFinished(() => server.stop());
+  const airflow = await openAirflow("3.4", { server: server.url });
+  await airflow.db.close();
+  const { url } = airflow;
+  const linkers = Array.from({ length: LINKERS }, () => startLinker(url));
+  onTestFinished(() => linkers.forEach((linker) => linker.kill("SIGKILL")));
+
+  // Producers are let through a tenth at a time, so that every blow lands while they are at work.
+  let [claimed, allowed] = [0, 0];
+  const produce = async () => {
+    while (claimed < EVENTS) {
+      if (claimed >= allowed) await setTimeout(5);
+      else {
+        const after = (claimed += BATCH) - BATCH;
+        const emitted = () =>
+          transaction(url, (tx) => emit(tx, after)).then(
+            () => true,
+            () => false,
+          );
+        await waitFor("a batch to commit", emitted, 300);
+      }
+    }
+  };
+  const producers = Array.from({ length: PRODUCERS }, produce);
+
+  // On SQLite the process is both the connection and the server.
+  const killProcesses = async (count: number) => {
+    const calling = await Promise.race(
+      linkers.map((linker, index) => once(linker, "message").then(() => index)),
+    );
+    const victims = Array.from({ length: count }, (_, offset) => (calling + offset) % LINKERS);
+    await Promise.all(victims.map((index) => stop(linkers[index])));
+    for (const index of victims) linkers[index] = startLinker(url);
+  };
+  const killCaller = () =>
+    engine === "sqlite" ? killProcesses(1) : waitFor("a call to kill", () => killCallingSession(url));
+  const crash = () => ("crashAndRestart" in server ? server.crashAndRestart() : killProcesses(LINKERS));
+  for (let tenth = 1; tenth <= 10; tenth++) {
+    allowed += EVENTS / 10;
+    await killCaller();
+    if (tenth === 5) {
+      await waitFor("the producers to get ahead", () => claimed > allowed - EVENTS / 20, 300);
+      await crash();
+    }
+    await waitFor("the producers to catch up", () => claimed >= allowed, 300);
+  }
+  await Promise.all(producers);
+  await Promise.all(linkers.map(stop));
+
+  const db = await airflow.connect();
+  const tally = await db.query(
+    `SELECT dag_id, COUNT(*) AS places, COUNT(DISTINCT event_id) AS events, COUNT(run) AS linked
+     FROM (
+       SELECT dag_id, event_id, id AS run FROM dagrun_asset_event JOIN dag_run ON id = dag_run_id
+       UNION ALL SELECT target_dag_id, asset_event_id, NULL FROM asset_dag_run_queue
+     ) AS place GROUP BY dag_id ORDER BY dag_id`,
+  );
+  await db.close();
+  expect(tally).toMatchObject(DAGS.map((dag_id) => ({ dag_id, places: EVENTS, events: EVENTS })));
+  for (const { linked } of tally) expect(linked).toBeGreaterThan(EVENTS / 4);
+});

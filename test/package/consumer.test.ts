@@ -1,0 +1,83 @@
+// The package as others get it: installed outside the checkout, from a tarball and from git.
+import { cpSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { output, projectRoot } from "../support/programs.js";
+
+const CONSUMER = `
+import { AssetLinkError, type LinkResult, link, transaction } from "airflow-asset-link";
+
+export async function linkOrExplain(url: string): Promise<number | string> {
+  try {
+    const result: LinkResult = await transaction(url, (tx) => link(tx, { dagId: "consumer", runId: "first" }));
+    // @ts-expect-error The types are real, not any.
+    await link(url, "1");
+    return result.linked;
+  } catch (error) {
+    return error instanceof AssetLinkError ? error.code : "other";
+  }
+}`;
+
+// Where better-sqlite3 is built from source, this saves a minute each time.
+const QUICK_BUILD = { CFLAGS: "-O0", CXXFLAGS: "-O0" };
+
+function scratch() {
+  const directory = mkdtempSync(join(tmpdir(), "asset-link-consumer-"));
+  onTestFinished(() => rmSync(directory, { recursive: true }));
+  return directory;
+}
+
+/** A repository of today's files, committed or not. Packing there leaves alone the dist that other tests run. */
+async function snapshot() {
+  const cwd = scratch();
+  for (const path of [
+    "package.json",
+    "package-lock.json",
+    "tsconfig.json",
+    "README.md",
+    "src",
+    "sql",
+    "migrations",
+    "docs",
+  ]) {
+    cpSync(join(projectRoot, path), join(cwd, path), { recursive: true });
+  }
+  await output("git", ["init", "--quiet"], { cwd });
+  await output("git", ["add", "."], { cwd });
+  await output(
+    "git",
+    ["-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "--quiet", "-m", "Snapshot"],
+    { cwd },
+  );
+  return cwd;
+}
+
+const SOURCES = {
+  async "a tarball"() {
+    const cwd = await snapshot();
+    await output("npm", ["ci", "--ignore-scripts"], { cwd });
+    return join(cwd, (await output("npm", ["pack", "--silent"], { cwd })).trim());
+  },
+  "a git URL": async () => `git+file://${await snapshot()}`,
+};
+
+test.each(Object.keys(SOURCES))(
+  "from %s, demo runs and a TypeScript consumer compiles",
+  { timeout: 900_000 },
+  async (source) => {
+    const cwd = scratch();
+    writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
+    writeFileSync(join(cwd, "consumer.ts"), CONSUMER);
+    await output("npm", ["install", "--no-audit", await SOURCES[source]()], { cwd, env: QUICK_BUILD });
+
+    expect(await output(join(cwd, "node_modules/.bin/asset-link"), ["demo"], { cwd })).toContain(
+      "Linked 50,000 events",
+    );
+    const compile = ["--strict", "--module", "nodenext", "--target", "es2022", "consumer.ts"];
+    await output(join(projectRoot, "node_modules/.bin/tsc"), compile, { cwd });
+    expect(existsSync(join(cwd, "node_modules/@types/pg"))).toBe(false);
+    const use = 'console.log(await (await import("./consumer.js")).linkOrExplain("sqlite:///missing.db"))';
+    expect(await output(process.execPath, ["--input-type=module", "-e", use], { cwd })).toBe("AL008\n");
+  },
+);

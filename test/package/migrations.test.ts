@@ -1,0 +1,44 @@
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { isCurrent, routineNames } from "../../scripts/freeze.js";
+import { readMigrations } from "../../src/migrations.js";
+import { ENGINES } from "../support/connection.js";
+import { projectRoot } from "../support/programs.js";
+
+const templatesOf = (folder: string) =>
+  readdirSync(join(projectRoot, "sql", folder), { recursive: true, encoding: "utf8" }).filter((file) =>
+    file.endsWith(".sql"),
+  );
+
+// The matrix shows that a database then holds just what each routine's last migration says.
+test.each(ENGINES)("the %s migrations end at what sql/ says; if not, run npm run migrations", (engine) => {
+  expect(routineNames(engine).filter((name) => !isCurrent(engine, name))).toEqual([]);
+});
+
+test("every migration has the hash that was recorded when it was made", () => {
+  const recorded = readFileSync(join(projectRoot, "migrations/SHA256SUMS"), "utf8").trim().split("\n");
+  const actual = ENGINES.flatMap((engine) =>
+    readMigrations(engine).map(
+      ({ name, sql }) => `${createHash("sha256").update(sql).digest("hex")}  ${engine}/${name}.sql`,
+    ),
+  );
+  expect(actual.sort()).toEqual(recorded.sort());
+});
+
+test("the dialects have the same migrations, routines and queries", () => {
+  const namesOf = (engine) => [
+    ...readMigrations(engine).map(({ name }) => name),
+    ...templatesOf(engine)
+      .filter((file) => /^(routines|queries)/.test(file))
+      .sort(),
+  ];
+  expect(namesOf("mysql")).toEqual(namesOf("postgres"));
+  expect(namesOf("sqlite")).toEqual(namesOf("postgres"));
+});
+
+test.each(ENGINES)("no %s template hides a shared one, and none reads an event's payload", (engine) => {
+  expect(templatesOf(engine).filter((file) => templatesOf("shared").includes(file))).toEqual([]);
+  for (const { sql } of readMigrations(engine)) expect(sql).not.toMatch(/\bextra\b|\be\.\*|SELECT \*/);
+});

@@ -1,0 +1,33 @@
+import { readFileSync } from "node:fs";
+import { onTestFinished } from "vitest";
+import { engine, serverUrl } from "./context.js";
+import { executeOn, uniqueName } from "./database.js";
+import type { Airflow } from "./fixture.js";
+
+export const PASSWORD = "p@ss:/w#rd?%é";
+
+/** An account with no rights. Make it before the database, so that it is dropped after. */
+export async function createAccount() {
+  const name = uniqueName();
+  await executeOn(
+    serverUrl,
+    `CREATE USER ${name} ${engine === "mysql" ? "IDENTIFIED BY" : "PASSWORD"} '${PASSWORD}'`,
+  );
+  onTestFinished(() => executeOn(serverUrl, `DROP USER ${name}`));
+  return {
+    name,
+    urlFor: (airflow: Airflow) =>
+      Object.assign(new URL(airflow.url), { username: name, password: encodeURIComponent(PASSWORD) }).href,
+
+    /** Runs a block of docs/install.md, so that the manual is what is tested. */
+    async grant(airflow: Airflow, purpose: "install" | "call" | "read") {
+      const manual = readFileSync(new URL("../../docs/install.md", import.meta.url), "utf8");
+      const [, block] = new RegExp(`^-- ${engine}: ${purpose}\\n([^\`]*)`, "m").exec(manual);
+      for (const line of block.trim().split("\n")) {
+        await airflow.db.query(
+          line.replace(/TO \w+;.*/, `TO ${name}`).replace("airflow.*", `${airflow.name}.*`),
+        );
+      }
+    },
+  };
+}
