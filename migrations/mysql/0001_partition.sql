@@ -7,6 +7,10 @@ CREATE PROCEDURE IF NOT EXISTS asset_link_partition(p_dag_run_id BIGINT, p_parti
 MODIFIES SQL DATA
 SQL SECURITY INVOKER
 routine: BEGIN
+  -- Airflow's ids may have any collation. A variable would impose its own and lose the index, but
+  -- the result of JSON_UNQUOTE takes on that of the column that it meets.
+  DECLARE v_quoted_dag_id TEXT CHARACTER SET utf8mb4;
+  DECLARE v_run_after DATETIME(6);
   DECLARE v_found BOOLEAN;
   DECLARE v_message VARCHAR(128) CHARACTER SET utf8mb4;
   DECLARE v_count INTEGER;
@@ -45,7 +49,11 @@ routine: BEGIN
   END IF;
   -- Locks the run, and checks that it exists and fits the rule.
   -- The subquery reads the snapshot. A run too new for it is refused, since its bounds would be wrong.
-  SELECT COUNT(*) INTO v_found FROM dag_run WHERE id = p_dag_run_id AND dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) FOR UPDATE;
+  SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), JSON_QUOTE(MAX(dag_id)), MAX(run_after)
+  INTO v_found, v_quoted_dag_id, v_run_after
+  FROM dag_run
+  WHERE id = p_dag_run_id AND (SELECT 1 FROM dag_run WHERE id = p_dag_run_id)
+  FOR UPDATE;
   IF NOT v_found THEN
     SET v_message = CONCAT('AL001: no Dag run has id ', p_dag_run_id);
     SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = v_message;

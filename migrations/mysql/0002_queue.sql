@@ -7,6 +7,10 @@ CREATE PROCEDURE IF NOT EXISTS asset_link_queue(p_dag_run_id BIGINT, p_catchup B
 MODIFIES SQL DATA
 SQL SECURITY INVOKER
 routine: BEGIN
+  -- Airflow's ids may have any collation. A variable would impose its own and lose the index, but
+  -- the result of JSON_UNQUOTE takes on that of the column that it meets.
+  DECLARE v_quoted_dag_id TEXT CHARACTER SET utf8mb4;
+  DECLARE v_run_after DATETIME(6);
   DECLARE v_found BOOLEAN;
   DECLARE v_message VARCHAR(128) CHARACTER SET utf8mb4;
   DECLARE v_count INTEGER;
@@ -45,7 +49,11 @@ routine: BEGIN
   SELECT COUNT(*) INTO v_found FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) FOR UPDATE;
   -- Locks the run, and checks that it exists and fits the rule.
   -- The subquery reads the snapshot. A run too new for it is refused, since its bounds would be wrong.
-  SELECT COUNT(*) INTO v_found FROM dag_run WHERE id = p_dag_run_id AND dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) FOR UPDATE;
+  SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), JSON_QUOTE(MAX(dag_id)), MAX(run_after)
+  INTO v_found, v_quoted_dag_id, v_run_after
+  FROM dag_run
+  WHERE id = p_dag_run_id AND (SELECT 1 FROM dag_run WHERE id = p_dag_run_id)
+  FOR UPDATE;
   IF NOT v_found THEN
     SET v_message = CONCAT('AL001: no Dag run has id ', p_dag_run_id);
     SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = v_message;
@@ -86,7 +94,7 @@ routine: BEGIN
     DECLARE CONTINUE HANDLER FOR NOT FOUND SET v_last_queued_id = 0;
     SELECT asset_event_id INTO v_last_queued_id
     FROM asset_dag_run_queue
-    WHERE target_dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+    WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)
     ORDER BY asset_event_id DESC
     LIMIT 1
     FOR UPDATE SKIP LOCKED;
@@ -129,14 +137,14 @@ routine: BEGIN
       SELECT e.id, e.timestamp
       FROM asset_dag_run_queue AS queued
       JOIN asset_event AS e ON e.id = queued.asset_event_id
-      WHERE queued.target_dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+      WHERE queued.target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)
         AND queued.asset_event_id <= v_last_queued_id
         AND e.timestamp <= v_upper_bound
         AND NOT ((
           SELECT 1
           FROM dagrun_asset_event AS link
           WHERE link.event_id = queued.asset_event_id
-            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
           LIMIT 1
         ) IS NOT NULL)
       UNION ALL
@@ -148,7 +156,7 @@ routine: BEGIN
         SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
         FROM (
           -- The assets in the Dag's schedule.
-          SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+          SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
         ) AS wanted
         -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
         -- for each asset, and that range takes in the bounds.
@@ -168,16 +176,16 @@ routine: BEGIN
           ) AS bounded
           WHERE bounded.asset_id NOT IN (
             -- The assets in the Dag's schedule.
-            SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+            SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
           )
         ) AS recent
-        WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id))
+        WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
           -- A scalar subquery stays a probe. EXISTS could become a join over the alias's whole history.
           AND (
             SELECT 1
             FROM asset_alias_asset_event AS emitted
             JOIN dag_schedule_asset_alias_reference AS reference ON reference.alias_id = emitted.alias_id
-            WHERE emitted.event_id = recent.id AND reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+            WHERE emitted.event_id = recent.id AND reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
             LIMIT 1
           ) IS NOT NULL
       ) AS backlog
@@ -186,14 +194,14 @@ routine: BEGIN
           SELECT 1
           FROM dagrun_asset_event AS link
           WHERE link.event_id = backlog.id
-            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
           LIMIT 1
         ) IS NOT NULL)
         -- Not already in the first arm.
         AND (
           SELECT 1
           FROM asset_dag_run_queue
-          WHERE target_dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) AND asset_event_id = backlog.id AND asset_event_id <= v_last_queued_id
+          WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND asset_event_id = backlog.id AND asset_event_id <= v_last_queued_id
         ) IS NULL
     ) AS selected;
     SET v_count = ROW_COUNT();
@@ -202,7 +210,7 @@ routine: BEGIN
     -- So a SELECT chooses the rows, and their ids pass through a variable on the server.
     SELECT JSON_ARRAYAGG(asset_event_id) INTO v_spent_ids
     FROM asset_dag_run_queue
-    WHERE target_dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+    WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)
     AND (
       -- Most rows went to this run, which is the cheaper question.
       (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_event_id) IS NOT NULL
@@ -210,7 +218,7 @@ routine: BEGIN
         SELECT 1
         FROM dagrun_asset_event AS link
         WHERE link.event_id = asset_event_id
-          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
         LIMIT 1
       ) IS NOT NULL)
     )
@@ -219,7 +227,7 @@ routine: BEGIN
     DELETE /*+ INDEX(queued `PRIMARY`) */ queued
     FROM JSON_TABLE(v_spent_ids, '$[*]' COLUMNS (event_id BIGINT PATH '$')) AS spent
     STRAIGHT_JOIN asset_dag_run_queue AS queued ON queued.asset_event_id = spent.event_id
-    WHERE queued.target_dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id);
+    WHERE queued.target_dag_id = JSON_UNQUOTE(v_quoted_dag_id);
   END;
   RELEASE SAVEPOINT asset_link_queue;
 

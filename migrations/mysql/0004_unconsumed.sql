@@ -7,6 +7,10 @@ CREATE PROCEDURE IF NOT EXISTS asset_link_unconsumed(p_dag_run_id BIGINT, p_catc
 MODIFIES SQL DATA
 SQL SECURITY INVOKER
 routine: BEGIN
+  -- Airflow's ids may have any collation. A variable would impose its own and lose the index, but
+  -- the result of JSON_UNQUOTE takes on that of the column that it meets.
+  DECLARE v_quoted_dag_id TEXT CHARACTER SET utf8mb4;
+  DECLARE v_run_after DATETIME(6);
   DECLARE v_found BOOLEAN;
   DECLARE v_message VARCHAR(128) CHARACTER SET utf8mb4;
   DECLARE v_count INTEGER;
@@ -61,7 +65,11 @@ routine: BEGIN
   SELECT COUNT(*) INTO v_found FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) FOR UPDATE;
   -- Locks the run, and checks that it exists and fits the rule.
   -- The subquery reads the snapshot. A run too new for it is refused, since its bounds would be wrong.
-  SELECT COUNT(*) INTO v_found FROM dag_run WHERE id = p_dag_run_id AND dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) FOR UPDATE;
+  SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), JSON_QUOTE(MAX(dag_id)), MAX(run_after)
+  INTO v_found, v_quoted_dag_id, v_run_after
+  FROM dag_run
+  WHERE id = p_dag_run_id AND (SELECT 1 FROM dag_run WHERE id = p_dag_run_id)
+  FOR UPDATE;
   IF NOT v_found THEN
     SET v_message = CONCAT('AL001: no Dag run has id ', p_dag_run_id);
     SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = v_message;
@@ -108,18 +116,18 @@ routine: BEGIN
         SELECT MAX(bound)
         FROM (
           SELECT CASE
-            WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) LIMIT 1 OFFSET 1000) IS NULL
+            WHEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 1000) IS NULL
             -- A Dag with few runs: read them all.
             THEN (
               SELECT /*+ NO_INDEX(dag_run idx_dag_run_run_after) */ MAX(run_after)
               FROM dag_run
-              WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) AND run_type = 'asset_triggered' AND run_after < (SELECT run_after FROM dag_run WHERE id = p_dag_run_id)
+              WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND run_type = 'asset_triggered' AND run_after < v_run_after
             )
             -- A Dag with many: its previous run is near, so walk back through every Dag's runs.
             ELSE (
               SELECT /*+ INDEX(dag_run idx_dag_run_run_after) */ run_after
               FROM dag_run
-              WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) AND run_type = 'asset_triggered' AND run_after < (SELECT run_after FROM dag_run WHERE id = p_dag_run_id)
+              WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND run_type = 'asset_triggered' AND run_after < v_run_after
               ORDER BY run_after DESC
               LIMIT 1
             )
@@ -127,13 +135,13 @@ routine: BEGIN
           UNION ALL
           SELECT MIN(created_at)
           FROM (
-            SELECT created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+            SELECT created_at FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
             UNION ALL
-            SELECT created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+            SELECT created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
             UNION ALL
-            SELECT created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+            SELECT created_at FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
             UNION ALL
-            SELECT created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+            SELECT created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
           ) AS reference
           WHERE NOT p_catchup
           UNION ALL
@@ -162,17 +170,17 @@ routine: BEGIN
           -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
           SELECT dag_id, asset_id, 'direct' AS route, created_at
           FROM dag_schedule_asset_reference
-          WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+          WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
           UNION ALL
           SELECT dag_id, asset.id, 'reference', by_name.created_at
           FROM dag_schedule_asset_name_reference AS by_name
           JOIN asset ON asset.name = by_name.name
-          WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+          WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
           UNION ALL
           SELECT dag_id, asset.id, 'reference', by_uri.created_at
           FROM dag_schedule_asset_uri_reference AS by_uri
           JOIN asset ON asset.uri = by_uri.uri
-          WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+          WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
         ) AS subscription
       ) AS wanted
       -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
@@ -198,27 +206,27 @@ routine: BEGIN
             -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
             SELECT dag_id, asset_id, 'direct' AS route, created_at
             FROM dag_schedule_asset_reference
-            WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
             UNION ALL
             SELECT dag_id, asset.id, 'reference', by_name.created_at
             FROM dag_schedule_asset_name_reference AS by_name
             JOIN asset ON asset.name = by_name.name
-            WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
             UNION ALL
             SELECT dag_id, asset.id, 'reference', by_uri.created_at
             FROM dag_schedule_asset_uri_reference AS by_uri
             JOIN asset ON asset.uri = by_uri.uri
-            WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
           ) AS subscription
         )
       ) AS recent
-      WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id))
+      WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
         -- A scalar subquery stays a probe. EXISTS could become a join over the alias's whole history.
         AND (
           SELECT 1
           FROM asset_alias_asset_event AS emitted
           JOIN dag_schedule_asset_alias_reference AS reference ON reference.alias_id = emitted.alias_id
-          WHERE emitted.event_id = recent.id AND reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+          WHERE emitted.event_id = recent.id AND reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
           LIMIT 1
         ) IS NOT NULL
     ) AS visible
@@ -226,7 +234,7 @@ routine: BEGIN
       SELECT 1
       FROM dagrun_asset_event AS link
       WHERE link.event_id = visible.id
-        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
       LIMIT 1
     ) IS NOT NULL)
   ) AS selected;

@@ -8,6 +8,10 @@ CREATE PROCEDURE IF NOT EXISTS asset_link_window(p_dag_run_id BIGINT, p_include_
 MODIFIES SQL DATA
 SQL SECURITY INVOKER
 routine: BEGIN
+  -- Airflow's ids may have any collation. A variable would impose its own and lose the index, but
+  -- the result of JSON_UNQUOTE takes on that of the column that it meets.
+  DECLARE v_quoted_dag_id TEXT CHARACTER SET utf8mb4;
+  DECLARE v_run_after DATETIME(6);
   DECLARE v_found BOOLEAN;
   DECLARE v_message VARCHAR(128) CHARACTER SET utf8mb4;
   DECLARE v_count INTEGER;
@@ -52,7 +56,11 @@ routine: BEGIN
 
   -- Locks the run, and checks that it exists and fits the rule.
   -- The subquery reads the snapshot. A run too new for it is refused, since its bounds would be wrong.
-  SELECT COUNT(*) INTO v_found FROM dag_run WHERE id = p_dag_run_id AND dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) FOR UPDATE;
+  SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), JSON_QUOTE(MAX(dag_id)), MAX(run_after)
+  INTO v_found, v_quoted_dag_id, v_run_after
+  FROM dag_run
+  WHERE id = p_dag_run_id AND (SELECT 1 FROM dag_run WHERE id = p_dag_run_id)
+  FOR UPDATE;
   IF NOT v_found THEN
     SET v_message = CONCAT('AL001: no Dag run has id ', p_dag_run_id);
     SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = v_message;
@@ -90,30 +98,30 @@ routine: BEGIN
       COALESCE(
         -- run_after of the Dag's previous asset-triggered run. Airflow has no index on (dag_id, run_after).
         CASE
-          WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) LIMIT 1 OFFSET 1000) IS NULL
+          WHEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 1000) IS NULL
           -- A Dag with few runs: read them all.
           THEN (
             SELECT /*+ NO_INDEX(dag_run idx_dag_run_run_after) */ MAX(run_after)
             FROM dag_run
-            WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) AND run_type = 'asset_triggered' AND run_after < (SELECT run_after FROM dag_run WHERE id = p_dag_run_id)
+            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND run_type = 'asset_triggered' AND run_after < v_run_after
           )
           -- A Dag with many: its previous run is near, so walk back through every Dag's runs.
           ELSE (
             SELECT /*+ INDEX(dag_run idx_dag_run_run_after) */ run_after
             FROM dag_run
-            WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) AND run_type = 'asset_triggered' AND run_after < (SELECT run_after FROM dag_run WHERE id = p_dag_run_id)
+            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND run_type = 'asset_triggered' AND run_after < v_run_after
             ORDER BY run_after DESC
             LIMIT 1
           )
         END,
         CASE WHEN NOT p_include_backlog THEN
-          (SELECT MIN(created_at) FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id))
+          (SELECT MIN(created_at) FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
         END,
         -- The least TIMESTAMP. In strict mode, comparing the column with anything earlier fails an INSERT.
         TIMESTAMP '1970-01-01 00:00:01.000000'
       ) AS lower_bound,
       -- Airflow sets run_after to the end of the window.
-      (SELECT run_after FROM dag_run WHERE id = p_dag_run_id) AS upper_bound
+      v_run_after AS upper_bound
   ) AS bounds;
   -- Writes the rule's events and counts them. InnoDB stores links in key order, so nothing is sorted.
   INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO dagrun_asset_event (dag_run_id, event_id)
@@ -127,7 +135,7 @@ routine: BEGIN
     SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
     FROM (
       -- The assets in the Dag's schedule.
-      SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+      SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
     ) AS wanted
     -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
     -- for each asset, and that range takes in the bounds.
@@ -147,16 +155,16 @@ routine: BEGIN
       ) AS bounded
       WHERE bounded.asset_id NOT IN (
         -- The assets in the Dag's schedule.
-        SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+        SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
       )
     ) AS recent
-    WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id))
+    WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
       -- A scalar subquery stays a probe. EXISTS could become a join over the alias's whole history.
       AND (
         SELECT 1
         FROM asset_alias_asset_event AS emitted
         JOIN dag_schedule_asset_alias_reference AS reference ON reference.alias_id = emitted.alias_id
-        WHERE emitted.event_id = recent.id AND reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id)
+        WHERE emitted.event_id = recent.id AND reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
         LIMIT 1
       ) IS NOT NULL
   ) AS selected;

@@ -120,7 +120,7 @@ function onServers() {
     expect(await callRaw(other, "queue", 2, false)).toEqual({ linked: 1, consumed: 1 });
   });
 
-  // MySQL's skip scan has stopped early at a long stretch of rows that it could not see.
+  // A skip scan that gave up at a long stretch of rows that it cannot see would lose events silently.
   test("a producer's uncommitted events hide none of an alias's committed ones", async () => {
     const events = [1, 2, 3].map((id) => ({ id, asset: id, aliases: [1] }));
     await windowEra.load({ references: [{ alias: 1 }], events, runs: twoRuns });

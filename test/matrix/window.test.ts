@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { secondsIn, series } from "../support/bulk.js";
 import { CALLERS, callAndCommit, moveToNewYork } from "../support/callers.js";
 import { engine } from "../support/context.js";
-import { session, useAirflow } from "../support/fixture.js";
+import { freshAirflow, session, useAirflow } from "../support/fixture.js";
 import { recordedCases } from "../support/recorded-cases.js";
 import { numbered } from "../support/state.js";
 
@@ -79,4 +79,34 @@ test("an alias's events are found on any asset id, however sparse", async () => 
   const events = assets.map((asset, index) => ({ id: index + 1, asset, aliases: [1] }));
   await airflow.load({ references: [{ alias: 1 }], events, runs: [{ id: 1, at: 99 }] });
   expect(await callAndCommit(airflow.db, "window", 1, true)).toEqual({ linked: 9, consumed: 9 });
+});
+
+test.each(
+  engine === "mysql" ? ["utf8mb3_bin", "utf8mb4_bin", "utf8mb3_general_ci", "latin1_bin"] : ["the usual"],
+)("one session serves Dags with awkward names, with ids in %s collation", async (collation) => {
+  const own = await freshAirflow("3.1");
+  if (engine === "mysql") {
+    await own.db.query("DELETE FROM dag");
+    await own.db.query("SET foreign_key_checks = 0");
+    for (const table of [
+      "dag",
+      "dag_run",
+      "dag_schedule_asset_reference",
+      "dag_schedule_asset_alias_reference",
+    ]) {
+      await own.db.query(`ALTER TABLE ${table} MODIFY dag_id VARCHAR(250) COLLATE ${collation} NOT NULL`);
+    }
+  }
+  const dags = ["données", `"it's" \\ 100%`];
+  await own.db.insert(
+    "dag",
+    dags.map((dag_id) => ({ dag_id })),
+  );
+  await own.add({
+    references: dags.map((dag, index) => ({ dag, asset: index + 1 })),
+    events: [{ id: 1 }, { id: 2, asset: 2 }],
+    runs: dags.map((dag, index) => ({ dag, id: index + 1, at: 9 })),
+  });
+  for (const run of [1, 2]) await callAndCommit(own.db, "window", run, true);
+  expect([await own.links(1), await own.links(2)]).toEqual([[1], [2]]);
 });

@@ -55,12 +55,13 @@ const WRAPPERS = {
   unconsumed: linkUnconsumed,
 };
 
+export function callWrapper(db: Connection, routine: string, ...args) {
+  return WRAPPERS[routine](db.driver, ...args);
+}
+
 export const CALLERS = [
   { via: "raw SQL", call: callAndCommit },
-  {
-    via: "the wrapper",
-    call: (db: Connection, routine: string, ...args) => WRAPPERS[routine](db.driver, ...args),
-  },
+  { via: "the wrapper", call: callWrapper },
 ];
 
 /** SQLite has no session zone. */

@@ -1,14 +1,12 @@
 -- Links a run to the events logged for one asset_partition_dag_run. Airflow 3.2 on.
 -- The caller marks the partition as fired.
 {{let rule="partition" dag_run_id="p_dag_run_id" partition_run_id="p_partition_run_id"}}
-{{let dag_id="{{> fragments/run_dag_id}}" run_after="{{> fragments/run_run_after}}"}}
+{{let dag_id="JSON_UNQUOTE(v_quoted_dag_id)" run_after="v_run_after"}}
 CREATE PROCEDURE IF NOT EXISTS asset_link_partition(p_dag_run_id BIGINT, p_partition_run_id BIGINT)
 MODIFIES SQL DATA
 SQL SECURITY INVOKER
 routine: BEGIN
-  DECLARE v_found BOOLEAN;
-  DECLARE v_message VARCHAR(128) CHARACTER SET utf8mb4;
-  DECLARE v_count INTEGER;
+  {{> fragments/variables}}
 
   {{> guards/require_id argument="dag_run_id"}}
   {{> guards/require_id argument="partition_run_id"}}

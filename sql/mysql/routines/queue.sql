@@ -1,15 +1,13 @@
 -- Links a run to its Dag's queued events, and with p_catchup to its backlog, less those that the Dag
 -- has consumed. Then deletes the queue rows that are spent. Airflow 3.4, batched and asset-gated Dags.
 {{let rule="queue" dag_run_id="p_dag_run_id" catchup="p_catchup" last_queued_id="v_last_queued_id"}}
-{{let dag_id="{{> fragments/run_dag_id}}" run_after="{{> fragments/run_run_after}}"}}
+{{let dag_id="JSON_UNQUOTE(v_quoted_dag_id)" run_after="v_run_after"}}
 {{let lower_bound="v_lower_bound" upper_bound="v_upper_bound"}}
 CREATE PROCEDURE IF NOT EXISTS asset_link_queue(p_dag_run_id BIGINT, p_catchup BOOLEAN)
 MODIFIES SQL DATA
 SQL SECURITY INVOKER
 routine: BEGIN
-  DECLARE v_found BOOLEAN;
-  DECLARE v_message VARCHAR(128) CHARACTER SET utf8mb4;
-  DECLARE v_count INTEGER;
+  {{> fragments/variables}}
   DECLARE v_lower_bound, v_upper_bound DATETIME(6);
   DECLARE v_last_queued_id BIGINT;
   DECLARE v_spent_ids JSON;

@@ -1,15 +1,13 @@
 -- Links a run to every visible event of its Dag, by any route, that the Dag has not consumed, looking
 -- back p_lookback_seconds before the previous run. Opt-in, Airflow 3.0 to 3.3. The caller clears the queue.
 {{let rule="unconsumed" dag_run_id="p_dag_run_id" catchup="p_catchup" lookback_seconds="p_lookback_seconds"}}
-{{let dag_id="{{> fragments/run_dag_id}}" run_after="{{> fragments/run_run_after}}"}}
+{{let dag_id="JSON_UNQUOTE(v_quoted_dag_id)" run_after="v_run_after"}}
 {{let lower_bound="v_lower_bound" upper_bound="v_upper_bound"}}
 CREATE PROCEDURE IF NOT EXISTS asset_link_unconsumed(p_dag_run_id BIGINT, p_catchup BOOLEAN, p_lookback_seconds BIGINT)
 MODIFIES SQL DATA
 SQL SECURITY INVOKER
 routine: BEGIN
-  DECLARE v_found BOOLEAN;
-  DECLARE v_message VARCHAR(128) CHARACTER SET utf8mb4;
-  DECLARE v_count INTEGER;
+  {{> fragments/variables}}
   DECLARE v_lower_bound, v_upper_bound DATETIME(6);
 
   {{> guards/require_id argument="dag_run_id"}}

@@ -2,15 +2,13 @@
 -- and no later than this one. With no previous run and p_include_backlog false, the window opens
 -- at the Dag's earliest asset reference. Airflow 3.0 to 3.3. The caller clears the queue.
 {{let rule="window" dag_run_id="p_dag_run_id" include_backlog="p_include_backlog"}}
-{{let dag_id="{{> fragments/run_dag_id}}" run_after="{{> fragments/run_run_after}}"}}
+{{let dag_id="JSON_UNQUOTE(v_quoted_dag_id)" run_after="v_run_after"}}
 {{let lower_bound="v_lower_bound" upper_bound="v_upper_bound"}}
 CREATE PROCEDURE IF NOT EXISTS asset_link_window(p_dag_run_id BIGINT, p_include_backlog BOOLEAN)
 MODIFIES SQL DATA
 SQL SECURITY INVOKER
 routine: BEGIN
-  DECLARE v_found BOOLEAN;
-  DECLARE v_message VARCHAR(128) CHARACTER SET utf8mb4;
-  DECLARE v_count INTEGER;
+  {{> fragments/variables}}
   DECLARE v_lower_bound, v_upper_bound DATETIME(6);
 
   {{> guards/require_id argument="dag_run_id"}}
