@@ -45,7 +45,6 @@ export async function deploy(version: string, serverUrl: string, dagFile: string
     const logFile = join(airflow.home, `process-${processes.length}.log`);
     const logDescriptor = openSync(logFile, "w");
     const child = spawn(join(airflow.bin, program), args, {
-      detached: true,
       stdio: ["pipe", logDescriptor, logDescriptor, "pipe"],
       env: {
         ...process.env,
@@ -76,13 +75,9 @@ export async function deploy(version: string, serverUrl: string, dagFile: string
       peakRssMb: () =>
         Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1]) / 1024,
       async stop() {
-        try {
-          process.kill(-child.pid, "SIGKILL");
-        } catch (error) {
-          if (error.code !== "ESRCH") throw error;
-        }
+        // Airflow ends its own workers on SIGTERM.
+        child.kill();
         await exited;
-        processes[processes.indexOf(started)] = undefined;
       },
     };
     processes.push(started);
@@ -90,7 +85,7 @@ export async function deploy(version: string, serverUrl: string, dagFile: string
   }
 
   async function stopAll() {
-    for (const started of processes) await started?.stop();
+    await Promise.all(processes.map((started) => started.stop()));
   }
 
   async function remove() {
