@@ -93,12 +93,12 @@ routine: BEGIN
     -- The partition rule, Airflow 3.2 on. The log repeats rows and has no foreign key, so its ids
     -- are looked up rather than copied.
     SELECT e.id, e.timestamp
-    FROM asset_event AS e
-    WHERE e.id IN (
-      SELECT asset_event_id
+    FROM (
+      SELECT DISTINCT asset_event_id
       FROM partitioned_asset_key_log
       WHERE asset_partition_dag_run_id = p_partition_run_id
-    )
+    ) AS logged
+    STRAIGHT_JOIN asset_event AS e ON e.id = logged.asset_event_id
   ) AS selected;
   SET v_count = ROW_COUNT();
   SELECT v_count AS linked, v_count AS consumed;

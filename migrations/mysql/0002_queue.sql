@@ -16,6 +16,7 @@ routine: BEGIN
   DECLARE v_count INTEGER;
   DECLARE v_lower_bound, v_upper_bound DATETIME(6);
   DECLARE v_last_queued_id BIGINT;
+  DECLARE v_queued, v_lockable INTEGER;
   DECLARE v_spent_ids JSON;
 
   IF p_dag_run_id IS NULL THEN
@@ -136,7 +137,7 @@ routine: BEGIN
       -- that no run of the Dag has consumed. The queue is not filtered by today's schedule.
       SELECT e.id, e.timestamp
       FROM asset_dag_run_queue AS queued
-      JOIN asset_event AS e ON e.id = queued.asset_event_id
+      STRAIGHT_JOIN asset_event AS e ON e.id = queued.asset_event_id
       WHERE queued.target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)
         AND queued.asset_event_id <= v_last_queued_id
         AND e.timestamp <= v_upper_bound
@@ -145,6 +146,7 @@ routine: BEGIN
           FROM dagrun_asset_event AS link
           WHERE link.event_id = queued.asset_event_id
             AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+          ORDER BY link.event_id
           LIMIT 1
         ) IS NOT NULL)
       UNION ALL
@@ -184,8 +186,9 @@ routine: BEGIN
           AND (
             SELECT 1
             FROM asset_alias_asset_event AS emitted
-            JOIN dag_schedule_asset_alias_reference AS reference ON reference.alias_id = emitted.alias_id
-            WHERE emitted.event_id = recent.id AND reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+            WHERE emitted.event_id = recent.id
+              AND emitted.alias_id IN (SELECT alias_id FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+            ORDER BY emitted.event_id
             LIMIT 1
           ) IS NOT NULL
       ) AS backlog
@@ -195,6 +198,7 @@ routine: BEGIN
           FROM dagrun_asset_event AS link
           WHERE link.event_id = backlog.id
             AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+          ORDER BY link.event_id
           LIMIT 1
         ) IS NOT NULL)
         -- Not already in the first arm.
@@ -206,22 +210,27 @@ routine: BEGIN
     ) AS selected;
     SET v_count = ROW_COUNT();
 
-    -- DELETE cannot skip locked rows, and its subqueries would lock the links of other Dags.
-    -- So a SELECT chooses the rows, and their ids pass through a variable on the server.
+    -- DELETE cannot skip locked rows. Usually there are none, and one pass takes this run's rows.
+    SELECT COUNT(*) INTO v_lockable FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) FOR UPDATE SKIP LOCKED;
+    SELECT COUNT(*) INTO v_queued FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id);
+    IF v_lockable = v_queued THEN
+      DELETE FROM asset_dag_run_queue
+      WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+        AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_event_id);
+    END IF;
+
+    -- For whatever is left, a DELETE's subqueries would lock the links of other Dags. So a SELECT
+    -- chooses the rows, and their ids pass through a variable on the server.
     SELECT JSON_ARRAYAGG(asset_event_id) INTO v_spent_ids
     FROM asset_dag_run_queue
-    WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-    AND (
-      -- Most rows went to this run, which is the cheaper question.
-      (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_event_id) IS NOT NULL
-      OR ((
-        SELECT 1
-        FROM dagrun_asset_event AS link
-        WHERE link.event_id = asset_event_id
-          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
-        LIMIT 1
-      ) IS NOT NULL)
-    )
+    WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((
+      SELECT 1
+      FROM dagrun_asset_event AS link
+      WHERE link.event_id = asset_event_id
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+      ORDER BY link.event_id
+      LIMIT 1
+    ) IS NOT NULL)
     FOR UPDATE SKIP LOCKED;
 
     DELETE /*+ INDEX(queued `PRIMARY`) */ queued

@@ -39,7 +39,7 @@ BEGIN
       -- that no run of the Dag has consumed. The queue is not filtered by today's schedule.
       SELECT e.id, e.timestamp
       FROM asset_dag_run_queue AS queued
-      JOIN asset_event AS e ON e.id = queued.asset_event_id
+      STRAIGHT_JOIN asset_event AS e ON e.id = queued.asset_event_id
       WHERE queued.target_dag_id = (SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id)))
         AND queued.asset_event_id <= 9223372036854775807
         AND e.timestamp <= TIMESTAMP '2038-01-19 03:14:07.999999'
@@ -48,6 +48,7 @@ BEGIN
           FROM dagrun_asset_event AS link
           WHERE link.event_id = queued.asset_event_id
             AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id)))
+          ORDER BY link.event_id
           LIMIT 1
         ) IS NOT NULL)
       UNION ALL
@@ -87,8 +88,9 @@ BEGIN
           AND (
             SELECT 1
             FROM asset_alias_asset_event AS emitted
-            JOIN dag_schedule_asset_alias_reference AS reference ON reference.alias_id = emitted.alias_id
-            WHERE emitted.event_id = recent.id AND reference.dag_id = (SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id)))
+            WHERE emitted.event_id = recent.id
+              AND emitted.alias_id IN (SELECT alias_id FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id))))
+            ORDER BY emitted.event_id
             LIMIT 1
           ) IS NOT NULL
       ) AS backlog
@@ -98,6 +100,7 @@ BEGIN
           FROM dagrun_asset_event AS link
           WHERE link.event_id = backlog.id
             AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id)))
+          ORDER BY link.event_id
           LIMIT 1
         ) IS NOT NULL)
         -- Not already in the first arm.

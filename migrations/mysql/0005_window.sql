@@ -163,8 +163,9 @@ routine: BEGIN
       AND (
         SELECT 1
         FROM asset_alias_asset_event AS emitted
-        JOIN dag_schedule_asset_alias_reference AS reference ON reference.alias_id = emitted.alias_id
-        WHERE emitted.event_id = recent.id AND reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+        WHERE emitted.event_id = recent.id
+          AND emitted.alias_id IN (SELECT alias_id FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+        ORDER BY emitted.event_id
         LIMIT 1
       ) IS NOT NULL
   ) AS selected;

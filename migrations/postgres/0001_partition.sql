@@ -23,6 +23,7 @@ SET enable_seqscan = off
 SET enable_bitmapscan = off
 SET enable_hashjoin = off
 SET enable_mergejoin = off
+SET enable_sort = off
 SET jit = off
 AS $$
 DECLARE
@@ -86,12 +87,13 @@ BEGIN
       -- The partition rule, Airflow 3.2 on. The log repeats rows and has no foreign key, so its ids
       -- are looked up rather than copied.
       SELECT e.id, e.timestamp
-      FROM asset_event AS e
-      WHERE e.id IN (
-        SELECT asset_event_id
+      FROM (
+        SELECT DISTINCT asset_event_id
         FROM partitioned_asset_key_log
         WHERE asset_partition_dag_run_id = p_partition_run_id
-      )
+      ) AS logged
+      -- Joins the event `e` by its key. A plain join, planned while the table was tiny, scans it for each row.
+      CROSS JOIN LATERAL (SELECT id, timestamp FROM asset_event WHERE id = logged.asset_event_id OFFSET 0) AS e
     ) AS selected
     ORDER BY selected.timestamp, selected.id;
     GET DIAGNOSTICS linked = ROW_COUNT;

@@ -23,6 +23,7 @@ SET enable_seqscan = off
 SET enable_bitmapscan = off
 SET enable_hashjoin = off
 SET enable_mergejoin = off
+SET enable_sort = off
 SET jit = off
 AS $$
 DECLARE
@@ -116,15 +117,17 @@ BEGIN
       -- that no run of the Dag has consumed. The queue is not filtered by today's schedule.
       SELECT e.id, e.timestamp
       FROM asset_dag_run_queue AS queued
-      JOIN asset_event AS e ON e.id = queued.asset_event_id
+      -- Joins the event `e` by its key. A plain join, planned while the table was tiny, scans it for each row.
+      CROSS JOIN LATERAL (SELECT id, timestamp FROM asset_event WHERE id = queued.asset_event_id OFFSET 0) AS e
       WHERE queued.target_dag_id = v_dag_id
         AND queued.asset_event_id <= v_last_queued_id
         AND e.timestamp <= v_upper_bound
         AND NOT ((
           SELECT 1
           FROM dagrun_asset_event AS link
-          WHERE link.event_id = queued.asset_event_id
+          WHERE link.event_id BETWEEN queued.asset_event_id AND queued.asset_event_id
             AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
+          ORDER BY link.event_id
           LIMIT 1
         ) IS NOT NULL)
       UNION ALL
@@ -183,8 +186,9 @@ BEGIN
           AND (
             SELECT 1
             FROM asset_alias_asset_event AS emitted
-            JOIN dag_schedule_asset_alias_reference AS reference ON reference.alias_id = emitted.alias_id
-            WHERE emitted.event_id = recent.id AND reference.dag_id = v_dag_id
+            WHERE emitted.event_id BETWEEN recent.id AND recent.id
+              AND emitted.alias_id IN (SELECT alias_id FROM dag_schedule_asset_alias_reference WHERE dag_id = v_dag_id)
+            ORDER BY emitted.event_id
             LIMIT 1
           ) IS NOT NULL
       ) AS backlog
@@ -192,8 +196,9 @@ BEGIN
         AND NOT ((
           SELECT 1
           FROM dagrun_asset_event AS link
-          WHERE link.event_id = backlog.id
+          WHERE link.event_id BETWEEN backlog.id AND backlog.id
             AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
+          ORDER BY link.event_id
           LIMIT 1
         ) IS NOT NULL)
         -- Not already in the first arm.
@@ -215,18 +220,14 @@ BEGIN
   WHERE ctid = ANY (ARRAY(
     SELECT ctid
     FROM asset_dag_run_queue
-    WHERE target_dag_id = v_dag_id
-    AND (
-      -- Most rows went to this run, which is the cheaper question.
-      (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_event_id) IS NOT NULL
-      OR ((
-        SELECT 1
-        FROM dagrun_asset_event AS link
-        WHERE link.event_id = asset_event_id
-          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
-        LIMIT 1
-      ) IS NOT NULL)
-    )
+    WHERE target_dag_id = v_dag_id AND ((
+      SELECT 1
+      FROM dagrun_asset_event AS link
+      WHERE link.event_id BETWEEN asset_event_id AND asset_event_id
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
+      ORDER BY link.event_id
+      LIMIT 1
+    ) IS NOT NULL)
     FOR UPDATE SKIP LOCKED
   ));
 END

@@ -24,6 +24,7 @@ SET enable_seqscan = off
 SET enable_bitmapscan = off
 SET enable_hashjoin = off
 SET enable_mergejoin = off
+SET enable_sort = off
 SET jit = off
 AS $$
 BEGIN
@@ -50,15 +51,17 @@ BEGIN
       -- that no run of the Dag has consumed. The queue is not filtered by today's schedule.
       SELECT e.id, e.timestamp
       FROM asset_dag_run_queue AS queued
-      JOIN asset_event AS e ON e.id = queued.asset_event_id
+      -- Joins the event `e` by its key. A plain join, planned while the table was tiny, scans it for each row.
+      CROSS JOIN LATERAL (SELECT id, timestamp FROM asset_event WHERE id = queued.asset_event_id OFFSET 0) AS e
       WHERE queued.target_dag_id = p_dag_id
         AND queued.asset_event_id <= 9223372036854775807
         AND e.timestamp <= timestamptz 'infinity'
         AND NOT ((
           SELECT 1
           FROM dagrun_asset_event AS link
-          WHERE link.event_id = queued.asset_event_id
+          WHERE link.event_id BETWEEN queued.asset_event_id AND queued.asset_event_id
             AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = p_dag_id
+          ORDER BY link.event_id
           LIMIT 1
         ) IS NOT NULL)
       UNION ALL
@@ -117,8 +120,9 @@ BEGIN
           AND (
             SELECT 1
             FROM asset_alias_asset_event AS emitted
-            JOIN dag_schedule_asset_alias_reference AS reference ON reference.alias_id = emitted.alias_id
-            WHERE emitted.event_id = recent.id AND reference.dag_id = p_dag_id
+            WHERE emitted.event_id BETWEEN recent.id AND recent.id
+              AND emitted.alias_id IN (SELECT alias_id FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id)
+            ORDER BY emitted.event_id
             LIMIT 1
           ) IS NOT NULL
       ) AS backlog
@@ -126,8 +130,9 @@ BEGIN
         AND NOT ((
           SELECT 1
           FROM dagrun_asset_event AS link
-          WHERE link.event_id = backlog.id
+          WHERE link.event_id BETWEEN backlog.id AND backlog.id
             AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = p_dag_id
+          ORDER BY link.event_id
           LIMIT 1
         ) IS NOT NULL)
         -- Not already in the first arm.

@@ -24,6 +24,7 @@ SET enable_seqscan = off
 SET enable_bitmapscan = off
 SET enable_hashjoin = off
 SET enable_mergejoin = off
+SET enable_sort = off
 SET jit = off
 AS $$
 DECLARE
@@ -236,16 +237,18 @@ BEGIN
           AND (
             SELECT 1
             FROM asset_alias_asset_event AS emitted
-            JOIN dag_schedule_asset_alias_reference AS reference ON reference.alias_id = emitted.alias_id
-            WHERE emitted.event_id = recent.id AND reference.dag_id = v_dag_id
+            WHERE emitted.event_id BETWEEN recent.id AND recent.id
+              AND emitted.alias_id IN (SELECT alias_id FROM dag_schedule_asset_alias_reference WHERE dag_id = v_dag_id)
+            ORDER BY emitted.event_id
             LIMIT 1
           ) IS NOT NULL
       ) AS visible
       WHERE NOT ((
         SELECT 1
         FROM dagrun_asset_event AS link
-        WHERE link.event_id = visible.id
+        WHERE link.event_id BETWEEN visible.id AND visible.id
           AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
+        ORDER BY link.event_id
         LIMIT 1
       ) IS NOT NULL)
     ) AS selected

@@ -76,7 +76,7 @@ FROM (
   -- that no run of the Dag has consumed. The queue is not filtered by today''s schedule.
   SELECT e.id, e.timestamp
   FROM asset_dag_run_queue AS queued
-  JOIN asset_event AS e ON e.id = queued.asset_event_id
+  CROSS JOIN asset_event AS e ON e.id = queued.asset_event_id
   WHERE queued.target_dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
     AND queued.asset_event_id <= 9223372036854775807
     AND e.timestamp <= (SELECT upper_bound FROM bounds)
@@ -85,6 +85,7 @@ FROM (
       FROM dagrun_asset_event AS link
       WHERE link.event_id = queued.asset_event_id
         AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+      ORDER BY link.event_id
       LIMIT 1
     ) IS NOT NULL)
   UNION ALL
@@ -137,8 +138,9 @@ FROM (
       AND (
         SELECT 1
         FROM asset_alias_asset_event AS emitted
-        JOIN dag_schedule_asset_alias_reference AS reference ON reference.alias_id = emitted.alias_id
-        WHERE emitted.event_id = recent.id AND reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        WHERE emitted.event_id = recent.id
+          AND emitted.alias_id IN (SELECT alias_id FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
+        ORDER BY emitted.event_id
         LIMIT 1
       ) IS NOT NULL
   ) AS backlog
@@ -148,6 +150,7 @@ FROM (
       FROM dagrun_asset_event AS link
       WHERE link.event_id = backlog.id
         AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+      ORDER BY link.event_id
       LIMIT 1
     ) IS NOT NULL)
     -- Not already in the first arm.
@@ -164,14 +167,20 @@ FROM (
 ('asset_link_queue', 9,
 'DELETE FROM asset_dag_run_queue
 WHERE target_dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-AND (
-  -- Most rows went to this run, which is the cheaper question.
-  (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = :dag_run_id AND event_id = asset_event_id) IS NOT NULL
-  OR ((
-    SELECT 1
-    FROM dagrun_asset_event AS link
-    WHERE link.event_id = asset_event_id
-      AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-    LIMIT 1
-  ) IS NOT NULL)
-)');
+  AND (
+    -- Without catchup every link came from the queue, and nobody else is writing. So if the counts
+    -- agree the whole queue is spent, and no row need be asked.
+    (
+      SELECT NOT :catchup AND COUNT(*) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = :dag_run_id)
+      FROM asset_dag_run_queue
+      WHERE target_dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+    )
+    OR ((
+      SELECT 1
+      FROM dagrun_asset_event AS link
+      WHERE link.event_id = asset_event_id
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+      ORDER BY link.event_id
+      LIMIT 1
+    ) IS NOT NULL)
+  )');

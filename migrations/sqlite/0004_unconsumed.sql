@@ -202,8 +202,9 @@ FROM (
       AND (
         SELECT 1
         FROM asset_alias_asset_event AS emitted
-        JOIN dag_schedule_asset_alias_reference AS reference ON reference.alias_id = emitted.alias_id
-        WHERE emitted.event_id = recent.id AND reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        WHERE emitted.event_id = recent.id
+          AND emitted.alias_id IN (SELECT alias_id FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
+        ORDER BY emitted.event_id
         LIMIT 1
       ) IS NOT NULL
   ) AS visible
@@ -212,6 +213,7 @@ FROM (
     FROM dagrun_asset_event AS link
     WHERE link.event_id = visible.id
       AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+    ORDER BY link.event_id
     LIMIT 1
   ) IS NOT NULL)
 ) AS selected'),

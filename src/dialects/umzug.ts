@@ -14,7 +14,9 @@ export async function applyWithUmzug(
     migrations: migrations.map((migration) => ({ name: migration.name, up: () => run(migration) })),
     storage: {
       executed: async () => (await query("queries/ledger")).map((row) => row.name),
-      logMigration: async ({ name }) => void (await query("install/record", { name })),
+      logMigration: async ({ name }) => {
+        await query("install/record", { name });
+      },
       unlogMigration: () => Promise.reject(new Error("Migrations only go forward")),
     },
     logger: undefined,

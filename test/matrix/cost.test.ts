@@ -1,6 +1,6 @@
 // A small link must not read old history. Judged by what the engine reads, never by time.
 import { readFileSync } from "node:fs";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { migrate } from "../../src/index.js";
 import { createAirflowTables } from "../support/airflow-tables.js";
 import { callRaw } from "../support/callers.js";
@@ -51,13 +51,14 @@ const METERS = {
     limit: 110,
   },
 };
-const { read, limit } = METERS[engine];
+const meter = METERS[engine];
+const { limit } = meter;
 
 async function readsOf(db, work) {
   await db.begin();
-  const before = await read(db);
+  const before = await meter.read(db);
   await work();
-  const reads = (await read(db)) - before;
+  const reads = (await meter.read(db)) - before;
   await db.query("ROLLBACK");
   return reads;
 }
@@ -102,7 +103,7 @@ describe.each([
   afterAll(() => database.drop());
 
   describe.each(["before", "after"])("%s statistics are gathered", (when) => {
-    beforeAll(async () => void (when === "after" && (await gatherStatistics(db))));
+    if (when === "after") beforeAll(() => gatherStatistics(db));
 
     test("the measure notices a read of one asset's history", async () => {
       expect(await readsOf(db, () => db.query(WALKS_AN_ASSETS_INDEX))).toBeGreaterThan(limit);
@@ -118,3 +119,47 @@ describe.each([
     });
   });
 });
+
+// SQLite's cache would hide repeated reads, and Airflow gathers no statistics there.
+if (engine !== "sqlite") {
+  test.each([
+    { shape: "3.3", rule: "window", oldEvents: 1 },
+    { shape: "3.3", rule: "partition", oldEvents: 1 },
+    { shape: "3.3", rule: "unconsumed", oldEvents: 1 },
+    { shape: "3.4", rule: "queue", oldEvents: 1 },
+    { shape: "3.4", rule: "queue", oldEvents: 30 },
+  ])(
+    "$rule, planned when there were $oldEvents events, reads a bounded amount for each event of a burst",
+    async ({ shape, rule, oldEvents }) => {
+      const database = await createDatabase(serverUrl);
+      onTestFinished(() => database.drop());
+      const db = await database.connect();
+      await createAirflowTables(db, shape);
+      await migrate(database.url);
+      await addHistory(db, { events: 1, assets: 2 });
+      const prepare = async (dag, after, count) => {
+        const burst = await addBurst(db, { after, count, asset: 1, payloadBytes: 2 });
+        const run = await addConsumer(db, dag, burst, { alias: 1 });
+        if (shape === "3.4") await queueBurst(db, dag, burst);
+        if (rule === "partition") await logBurst(db, dag, run, burst);
+        return () =>
+          callRaw(
+            db,
+            rule,
+            run,
+            ...{ window: [true], partition: [run], unconsumed: [true, 0], queue: [true] }[rule],
+          );
+      };
+      await db.begin();
+      await (await prepare("early", 1, oldEvents))();
+      await db.query("COMMIT");
+      const small = await prepare("small", 1 + oldEvents, 1);
+      await gatherStatistics(db);
+      await readsOf(db, small);
+
+      const large = await prepare("large", 2 + oldEvents, 10_000);
+      const link = async () => expect((await large()).linked).toBeGreaterThanOrEqual(10_000);
+      expect((await readsOf(db, link)) / 10_000).toBeLessThan(45);
+    },
+  );
+}

@@ -43,7 +43,7 @@ test("a call that fails in its delete leaves no links", async () => {
     `CREATE TABLE pin (target_dag_id VARCHAR(250) ${engine === "mysql" ? "COLLATE utf8mb3_bin" : ""}, asset_event_id INTEGER,
         FOREIGN KEY (target_dag_id, asset_event_id) REFERENCES asset_dag_run_queue (target_dag_id, asset_event_id))`,
   );
-  onTestFinished(async () => void (await db.query("DROP TABLE pin")));
+  onTestFinished(() => db.query("DROP TABLE pin"));
   await db.insert("pin", [{ target_dag_id: DAG, asset_event_id: 1 }]);
   await db.begin();
   await airflow.add({ events: numbered(2) });

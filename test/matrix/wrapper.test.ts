@@ -43,7 +43,7 @@ test.each(Object.keys(HANDLES[engine]))(
   async (kind) => {
     await airflow.load(ONE_RUN);
     const handle = await HANDLES[engine][kind](airflow.url);
-    onTestFinished(async () => void (await handle.end?.()));
+    onTestFinished(() => handle.end?.());
     await expect(linkWindow(handle, 404, true)).rejects.toMatchObject({ code: "AL001" });
     const results = await Promise.allSettled([
       link(handle, { dagId: DAG, runId: "run-1" }),

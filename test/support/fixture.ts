@@ -43,7 +43,7 @@ export async function freshAirflow(shape: string, options = {}) {
 /** A database for a whole suite, emptied before each test. */
 export function useAirflow(shape: string, options = {}) {
   const airflow = {} as Airflow;
-  beforeAll(async () => void Object.assign(airflow, await openAirflow(shape, options)));
+  beforeAll(async () => Object.assign(airflow, await openAirflow(shape, options)));
   beforeEach(() => airflow.load({}));
   afterAll(() => airflow.drop?.());
   return airflow;
@@ -52,6 +52,6 @@ export function useAirflow(shape: string, options = {}) {
 /** A further session that ends with the test, releasing whatever it holds. */
 export async function session(airflow: Airflow, url = airflow.url) {
   const connection = await airflow.connect(url);
-  onTestFinished(async () => void (await connection.close()));
+  onTestFinished(() => connection.close());
   return connection;
 }

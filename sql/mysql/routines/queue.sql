@@ -10,6 +10,7 @@ routine: BEGIN
   {{> fragments/variables}}
   DECLARE v_lower_bound, v_upper_bound DATETIME(6);
   DECLARE v_last_queued_id BIGINT;
+  DECLARE v_queued, v_lockable INTEGER;
   DECLARE v_spent_ids JSON;
 
   {{> guards/require_id argument="dag_run_id"}}
@@ -48,17 +49,7 @@ routine: BEGIN
 
     {{> fragments/insert_links}}
 
-    -- DELETE cannot skip locked rows, and its subqueries would lock the links of other Dags.
-    -- So a SELECT chooses the rows, and their ids pass through a variable on the server.
-    SELECT JSON_ARRAYAGG(asset_event_id) INTO v_spent_ids
-    FROM asset_dag_run_queue
-    WHERE {{> rules/queue/spent}}
-    FOR UPDATE SKIP LOCKED;
-
-    DELETE /*+ INDEX(queued `PRIMARY`) */ queued
-    FROM JSON_TABLE(v_spent_ids, '$[*]' COLUMNS (event_id BIGINT PATH '$')) AS spent
-    STRAIGHT_JOIN asset_dag_run_queue AS queued ON queued.asset_event_id = spent.event_id
-    WHERE queued.target_dag_id = {{dag_id}};
+    {{> fragments/delete_spent_rows}}
   END;
   RELEASE SAVEPOINT asset_link_queue;
 

@@ -44,7 +44,7 @@ BEGIN
   WHERE ctid = ANY (ARRAY(
     SELECT ctid
     FROM asset_dag_run_queue
-    WHERE {{> rules/queue/spent}}
+    WHERE target_dag_id = v_dag_id AND {{> rules/queue/spent}}
     FOR UPDATE SKIP LOCKED
   ));
 END

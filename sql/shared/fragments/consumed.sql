@@ -3,7 +3,8 @@
 ((
   SELECT 1
   FROM dagrun_asset_event AS link
-  WHERE link.event_id = {{event_id}}
+  WHERE {{> fragments/is_event column="link.event_id"}}
     AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = {{dag_id}}
+  ORDER BY link.event_id
   LIMIT 1
 ) IS NOT NULL)

@@ -12,4 +12,14 @@
 {{> fragments/insert_links}}
 
 DELETE FROM asset_dag_run_queue
-WHERE {{> rules/queue/spent}};
+WHERE target_dag_id = {{dag_id}}
+  AND (
+    -- Without catchup every link came from the queue, and nobody else is writing. So if the counts
+    -- agree the whole queue is spent, and no row need be asked.
+    (
+      SELECT NOT :catchup AND COUNT(*) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = :dag_run_id)
+      FROM asset_dag_run_queue
+      WHERE target_dag_id = {{dag_id}}
+    )
+    OR {{> rules/queue/spent}}
+  );

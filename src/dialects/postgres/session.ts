@@ -99,7 +99,9 @@ export class PostgresSession implements Session {
 
   async beginReading(timeoutMs?: number): Promise<Undo> {
     const joined = await this.inCallersTransaction();
-    const undo = async (): Promise<void> => void (await this.query(joined ? UNDO_SAVEPOINT : "ROLLBACK"));
+    const undo = async (): Promise<void> => {
+      await this.query(joined ? UNDO_SAVEPOINT : "ROLLBACK");
+    };
     await this.query(joined ? "SAVEPOINT asset_link" : "BEGIN READ ONLY");
     try {
       await this.enterSchema();

@@ -3,7 +3,7 @@
 {{let assets="{{> fragments/direct_assets}}" lower_bound="{{> rules/queue/lower_bound}}"}}
 SELECT e.id, e.timestamp
 FROM asset_dag_run_queue AS queued
-JOIN asset_event AS e ON e.id = queued.asset_event_id
+{{> fragments/join_event event_id="queued.asset_event_id"}}
 WHERE queued.target_dag_id = {{dag_id}}
   AND queued.asset_event_id <= {{last_queued_id}}
   AND e.timestamp <= {{upper_bound}}

@@ -1,0 +1,1 @@
+STRAIGHT_JOIN asset_event AS e ON e.id = {{event_id}}

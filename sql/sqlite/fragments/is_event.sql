@@ -1,0 +1,1 @@
+{{column}} = {{event_id}}
