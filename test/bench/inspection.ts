@@ -1,0 +1,99 @@
+// How the read-only commands scale.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import { audit } from "../../src/index.js";
+import { createAirflowTables } from "../support/airflow-tables.js";
+import { secondsIn, series } from "../support/bulk.js";
+import { createDatabase } from "../support/database.js";
+import { addHistory, gatherStatistics, joined, quotient } from "../support/history.js";
+import { cliPath } from "../support/programs.js";
+import { progress, race } from "./timing.js";
+
+const EVENTS_PER_RUN = 50;
+
+/** One asset for each Dag, and a run for each 50 of its events. One event in 997 was skipped. */
+async function buildFleet(serverUrl, events: number) {
+  const dags = events / 1000;
+  const database = await createDatabase(serverUrl);
+  const db = await database.connect();
+  const { engine } = db;
+  progress(`${engine}: building ${events} events and ${dags} Dags to audit`);
+  await createAirflowTables(db, "3.3");
+  await addHistory(db, { events, assets: dags });
+  const dagOf = (asset) => joined(engine, "dag", asset);
+  const period = dags * EVENTS_PER_RUN;
+  await db.query(
+    `INSERT INTO dag (dag_id, is_paused, is_stale) SELECT ${dagOf("id")}, FALSE, FALSE FROM asset`,
+  );
+  await db.query(
+    `INSERT INTO dag_schedule_asset_reference SELECT id, ${dagOf("id")}, ${secondsIn(engine, 0)} FROM asset`,
+  );
+  await db.query(
+    `INSERT INTO dag_run (id, dag_id, run_id, run_type, run_after)
+     SELECT n, ${dagOf(`1 + (n - 1) % ${dags}`)}, n, 'asset_triggered',
+       ${secondsIn(engine, `(1 + ${quotient(engine, "n - 1", dags)}) * ${period}`)}
+     FROM ${series(engine, events / EVENTS_PER_RUN)}`,
+  );
+  await db.query(
+    `INSERT INTO dagrun_asset_event
+     SELECT ${quotient(engine, "id - 1", period)} * ${dags} + asset_id, id FROM asset_event WHERE id % 997 <> 0 ORDER BY 1, 2`,
+  );
+  if (engine !== "sqlite") await gatherStatistics(db);
+  const timeAudit = async () => {
+    const started = performance.now();
+    const { findings } = await audit(database.url, { timeoutSeconds: 0 });
+    const milliseconds = performance.now() - started;
+    assert.equal(
+      findings.reduce((sum, finding) => sum + finding.count, 0),
+      Math.floor(events / 997),
+    );
+    return milliseconds;
+  };
+  return { ...database, db, timeAudit };
+}
+
+/** The command's peak RSS while it lists a run of this many events into a pipe, in a heap too small to hold them. */
+async function streamEvents({ db, url }, events: number) {
+  await db.query(
+    `INSERT INTO dag_run (id, dag_id, run_id, run_type, run_after)
+     VALUES (${1e8 + events}, 'listed', '${events}', 'manual', ${secondsIn(db.engine, 0)})`,
+  );
+  await db.query(
+    `INSERT INTO dagrun_asset_event SELECT ${1e8 + events}, id FROM asset_event WHERE id <= ${events}`,
+  );
+  const report =
+    "data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))";
+  const started = performance.now();
+  const child = spawn(process.execPath, [
+    "--max-old-space-size=24",
+    "--import",
+    report,
+    cliPath,
+    "events",
+    `${1e8 + events}`,
+    "--url",
+    url,
+  ]);
+  let lines = 0;
+  child.stdout.on("data", (chunk) => (lines += chunk.toString().split("\n").length - 1));
+  const [peakKb] = await Promise.all([text(child.stderr), once(child, "close")]);
+  assert.equal(lines, events + 1);
+  return { events, seconds: (performance.now() - started) / 1000, peakRssMb: Number(peakKb) / 1024 };
+}
+
+export async function measureInspection(engine, serverUrl, { oldEvents }) {
+  const [whole, tenth] = [
+    await buildFleet(serverUrl, oldEvents),
+    await buildFleet(serverUrl, oldEvents / 10),
+  ];
+  const auditMs = await race({ whole: whole.timeAudit, tenth: tenth.timeAudit }, 3);
+  progress(
+    `${engine}: audit took ${Math.round(auditMs.whole)} ms, and ${Math.round(auditMs.tenth)} ms on a tenth`,
+  );
+  const listings = [await streamEvents(whole, oldEvents / 10), await streamEvents(whole, oldEvents / 2)];
+  await whole.drop();
+  await tenth.drop();
+  return [{ engine, auditMs, listings }];
+}

@@ -1,0 +1,76 @@
+// npm run bench. docs/performance.md has the method.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { cpus, totalmem } from "node:os";
+import { join } from "node:path";
+import { Command, Option } from "commander";
+import { connect, ENGINES } from "../support/connection.js";
+import { startServer } from "../support/servers.js";
+import { measureLinking, measurePayload, measureScheduler } from "./before-after.js";
+import { drawChart } from "./chart.js";
+import { measureHistory } from "./history.js";
+import { measureInspection } from "./inspection.js";
+import { writeReport } from "./report.js";
+
+const SUITES = {
+  scheduler: measureScheduler,
+  linking: measureLinking,
+  payload: measurePayload,
+  history: measureHistory,
+  inspection: measureInspection,
+};
+
+// Statistics change only when the benchmark asks, and the data fits in memory.
+const SERVER_SETTINGS = {
+  postgres: ["autovacuum=off", "shared_buffers=1GB", "max_wal_size=8GB"],
+  mysql: ["innodb-stats-auto-recalc=0", "innodb-buffer-pool-size=2G", "innodb-redo-log-capacity=1G"],
+  sqlite: [],
+};
+
+const flags = new Command("npm run bench --")
+  .addOption(new Option("--engines <names...>").choices(ENGINES).default(ENGINES))
+  .addOption(new Option("--suites <names...>").choices(Object.keys(SUITES)).default(Object.keys(SUITES)))
+  .option("--only <text>", "in the history suite, only cases whose name has this", "")
+  .option("--quick", "a tenth of the history, and no run over 10,000 events in the linking suite")
+  .option("--out <directory>", "for results.json, results.md and chart.svg", "bench-results")
+  .parse()
+  .opts();
+
+const scale = flags.quick
+  ? { oldEvents: 100_000, sizes: [1000, 10_000] }
+  : { oldEvents: 1_000_000, sizes: [1000, 10_000, 50_000, 500_000] };
+const machine = `${cpus().length} cores of an ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.versions.node}`;
+const results = {
+  machine,
+  versions: {},
+  oldEvents: scale.oldEvents,
+  ...Object.fromEntries(Object.keys(SUITES).map((suite) => [suite, []])),
+};
+
+async function versionOf(engine, url) {
+  const db = await connect(engine === "sqlite" ? "sqlite:///:memory:" : url);
+  const sql = {
+    postgres: "SHOW server_version",
+    mysql: "SELECT VERSION()",
+    sqlite: "SELECT sqlite_version()",
+  };
+  return db.value(sql[engine]).finally(db.close);
+}
+
+for (const engine of flags.engines) {
+  const server = await startServer(engine, SERVER_SETTINGS[engine]);
+  try {
+    results.versions[engine] = await versionOf(engine, server.url);
+    for (const suite of flags.suites) {
+      results[suite].push(...(await SUITES[suite](engine, server.url, { ...scale, only: flags.only })));
+    }
+  } finally {
+    await server.stop();
+  }
+}
+
+mkdirSync(flags.out, { recursive: true });
+writeFileSync(join(flags.out, "results.json"), `${JSON.stringify(results, null, 1)}\n`);
+const report = writeReport(results);
+writeFileSync(join(flags.out, "results.md"), report);
+writeFileSync(join(flags.out, "chart.svg"), drawChart(results.linking));
+console.log(report);
