@@ -8,6 +8,8 @@ import { checkLinks } from "./timing.js";
 const [url, rival, ...numbers] = process.argv.slice(2);
 const [warmUpRun, run, events] = numbers.map(Number);
 const db = await connect(url);
+// As when the wrapper opens the file itself.
+if (db.engine === "sqlite") db.driver.pragma("cache_size = -2000");
 
 /** Stands in for Airflow where it is not installed: loads every row, then writes its link. */
 async function loadAndLink(id) {

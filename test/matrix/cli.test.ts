@@ -96,9 +96,7 @@ describe("one line names the cause and the remedy", () => {
   if (engine === "sqlite") {
     test("for a missing file, which is not created, and for one that is no database", async () => {
       const url = `${airflow.url}.typo`;
-      expect(await cli(["migrate", "--url", url])).toMatchObject(
-        failure("AL008: .*typo.*check that the file exists"),
-      );
+      expect(await cli(["migrate", "--url", url])).toMatchObject(failure("AL008: .*typo.*check the path"));
       expect(existsSync(sqlitePath(url))).toBe(false);
       writeFileSync(sqlitePath(url), "[core]\n".repeat(100));
       expect(await cli(["migrate", "--url", url])).toMatchObject(

@@ -21,6 +21,8 @@ export async function createAccount() {
 
     /** Runs a block of docs/install.md, so that the manual is what is tested. */
     async grant(airflow: Airflow, purpose: "install" | "call" | "read") {
+      // Before PostgreSQL 15, everyone may create there.
+      if (engine === "postgres") await airflow.db.query("REVOKE CREATE ON SCHEMA public FROM PUBLIC");
       const manual = readFileSync(new URL("../../docs/install.md", import.meta.url), "utf8");
       const [, block] = new RegExp(`^-- ${engine}: ${purpose}\\n([^\`]*)`, "m").exec(manual);
       for (const line of block.trim().split("\n")) {

@@ -17,10 +17,12 @@ export async function openFile(path: string, fileMustExist: boolean): Promise<Da
     throw cannotConnect("SQLite", error, 'run "npm install better-sqlite3"');
   });
   try {
-    return new Sqlite(resolve(path), { fileMustExist, timeout: BUSY_TIMEOUT_MS });
+    const database = new Sqlite(resolve(path), { fileMustExist, timeout: BUSY_TIMEOUT_MS });
+    // SQLite's own default of 2 MB. The driver's is 16, which a large link would fill for no gain.
+    database.pragma("cache_size = -2000");
+    return database;
   } catch (error) {
-    const remedy =
-      "check that the file exists; sqlite:/// takes a relative path and sqlite://// an absolute one";
+    const remedy = "check the path, where sqlite:/// takes a relative path and sqlite://// an absolute one";
     throw cannotConnect(resolve(path), error as DriverError, remedy);
   }
 }
@@ -46,7 +48,6 @@ export const sqlite: Dialect = {
   },
 
   translate(error) {
-    if (error.code === "SQLITE_NOTADB") return cannotConnect("SQLite", error, "check the path in the URL");
     if (!String(error.code).startsWith("SQLITE_READONLY")) return undefined;
     const remedy = "this account must be able to write the file and its directory";
     return new AssetLinkError(ErrorCode.MissingRight, `${error.message}; ${remedy}`, error);
