@@ -1,4 +1,4 @@
-// psql, mysql and sqlite3, pointed at a test database.
+// Each engine's own client and dump programs, pointed at a test database.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { engineOf, sqlitePath } from "./connection.js";
@@ -8,26 +8,30 @@ function program(directory: string, name: string) {
   return existsSync(join(directory, name)) ? join(directory, name) : name;
 }
 
-export function pipeIntoClient(url: string, input: string, flags: string[] = []) {
-  if (engineOf(url) === "sqlite") {
-    const sqlite3 = findProgram("sqlite3") ?? join(condaBin("sqlite", ["sqlite"]), "sqlite3");
-    return run(sqlite3, [...flags, sqlitePath(url)], { input });
-  }
-  if (engineOf(url) === "postgres") {
-    return run(program(postgresBin(), "psql"), ["-X", "-v", "ON_ERROR_STOP=1", ...flags, url], { input });
-  }
+const sqlite3 = () => findProgram("sqlite3") ?? join(condaBin("sqlite", ["sqlite"]), "sqlite3");
+
+function runMysql(name: string, url: string, flags: string[], input = "") {
   const { hostname, port, username, password, pathname } = new URL(url);
-  const args = [
-    "--no-defaults",
-    "--protocol=tcp",
-    "-h",
-    hostname,
-    "-P",
-    port || "3306",
-    "-u",
-    username,
-    ...flags,
-    pathname.slice(1),
-  ];
-  return run(program(mysqlBin(), "mysql"), args, { input, env: { MYSQL_PWD: decodeURIComponent(password) } });
+  const server = ["--no-defaults", "--protocol=tcp", "-h", hostname, "-P", port || "3306", "-u", username];
+  const env = { MYSQL_PWD: decodeURIComponent(password) };
+  return run(program(mysqlBin(), name), [...server, ...flags, pathname.slice(1)], { input, env });
+}
+
+export function pipeIntoClient(url: string, input: string, flags: string[] = []) {
+  return {
+    sqlite: () => run(sqlite3(), [...flags, sqlitePath(url)], { input }),
+    postgres: () =>
+      run(program(postgresBin(), "psql"), ["-X", "-v", "ON_ERROR_STOP=1", ...flags, url], { input }),
+    mysql: () => runMysql("mysql", url, flags, input),
+  }[engineOf(url)]();
+}
+
+export async function dumpAndRestore(from: string, to: string, mysqldumpFlags: string[] = []) {
+  const dumped = await {
+    sqlite: () => run(sqlite3(), [sqlitePath(from), ".dump"]),
+    postgres: () => run(program(postgresBin(), "pg_dump"), [from]),
+    mysql: () => runMysql("mysqldump", from, ["--set-gtid-purged=OFF", ...mysqldumpFlags]),
+  }[engineOf(from)]();
+  const { status, stderr } = dumped.status === 0 ? await pipeIntoClient(to, dumped.stdout) : dumped;
+  if (status !== 0) throw new Error(stderr);
 }

@@ -11,6 +11,8 @@ const SSL_MODES = ["disable", "allow", "prefer", "require", "verify-ca", "verify
 const TLS_OPTIONS = ["sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "sslcrl"];
 const REMEDIES: Record<string, string> = {
   "28P01": "check the user and password in the URL",
+  // PgBouncer gives this code to every refused login.
+  "08P01": "check the user and password in the URL, and its database and sslmode",
   "28000": "check the user and sslmode in the URL against the server's pg_hba.conf",
   "3D000": "check the database name in the URL",
   "42501": "grant the account CONNECT on the database",

@@ -4,7 +4,7 @@ import { migrate, status } from "../../../src/index.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { createDatabase } from "../../support/database.js";
 import { releases } from "../selection.js";
-import { dumpAndRestore } from "./dump.js";
+import { dumpAndRestore } from "../../support/client-programs.js";
 import { createInstallation, type Installation, releaseOn } from "./installation.js";
 import { expectWorking } from "./working.js";
 
