@@ -75,9 +75,11 @@ export async function deploy(version: string, serverUrl: string, dagFile: string
       peakRssMb: () =>
         Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1]) / 1024,
       async stop() {
-        // Airflow ends its own workers on SIGTERM.
+        // Airflow ends its own workers on SIGTERM, but a busy scheduler can miss one.
         child.kill();
+        const reminder = setInterval(() => child.kill(), 10_000);
         await exited;
+        clearInterval(reminder);
       },
     };
     processes.push(started);
