@@ -100,7 +100,7 @@ test("filters narrow by Dag and by time, both ends included", async () => {
 test("a statement that outlasts the timeout is stopped, and the connection lives", async () => {
   await airflow.load({ references: [{ asset: 1, at: "2025-01-01 00:00:00.000000" }] });
   await addEvents(airflow.db, { count: 50_000 });
-  await expect(audit(airflow.db.driver, { timeoutSeconds: 0.001 })).rejects.toMatchObject({ code: "AL010" });
+  await expect(audit(airflow.db.driver, { timeoutSeconds: 0.02 })).rejects.toMatchObject({ code: "AL010" });
   expect((await audit(airflow.db.driver)).findings).toMatchObject([{ count: 50_000 }]);
 });
 

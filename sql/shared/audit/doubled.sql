@@ -3,7 +3,7 @@ WITH repeated AS (
   SELECT run.dag_id, link.event_id
   FROM dag_run AS run
   JOIN dagrun_asset_event AS link ON link.dag_run_id = run.id
-  WHERE (run.dag_id = :dag_id OR :dag_id IS NULL) AND {{> fragments/in_time}}
+  WHERE (run.dag_id = :dag_id OR :dag_id IS NULL) AND {{> fragments/in_time column="link.event_id"}}
   GROUP BY run.dag_id, link.event_id
   HAVING COUNT(*) > 1
 ),

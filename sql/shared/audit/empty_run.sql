@@ -1,5 +1,5 @@
 -- empty_run: asset-triggered runs with no events.
-{{let which_dags="dag_id IN (SELECT dag_id FROM empty_runs)" which_events="{{> fragments/in_time}}"}}
+{{let which_dags="dag_id IN (SELECT dag_id FROM empty_runs)" which_events="{{> fragments/in_time}}" column="e.id"}}
 WITH empty_runs AS (
   SELECT run.id, run.dag_id, run.run_after
   FROM dag_run AS run

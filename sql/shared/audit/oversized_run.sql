@@ -13,6 +13,6 @@ flagged AS (
   FROM oversized
   JOIN dagrun_asset_event AS link ON link.dag_run_id = oversized.id
   JOIN asset_event AS e ON e.id = link.event_id
-  WHERE {{> fragments/in_time}}
+  WHERE {{> fragments/in_time column="e.id"}}
 )
 {{> audit/summary}}

@@ -11,7 +11,8 @@ FROM (
     MAX(happened_at) OVER finding AS latest,
     ROW_NUMBER() OVER (finding ORDER BY happened_at, event_id, dag_run_id) AS place
   FROM flagged
+  WHERE {{> fragments/in_time column="happened_at"}}
   WINDOW finding AS (PARTITION BY kind, dag_id, certain, subject)
 ) AS numbered
-WHERE place <= 5
+WHERE {{> fragments/in_time column="place"}} AND place <= 5
 ORDER BY dag_id, kind, certain DESC, subject, place

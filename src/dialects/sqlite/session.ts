@@ -101,7 +101,7 @@ export class SqliteSession implements Session {
   async beginReading(timeoutMs?: number): Promise<Undo> {
     if (timeoutMs === undefined) return async () => {};
     this.timeoutMs = timeoutMs;
-    this.database.function("asset_link_in_time", () => {
+    this.database.function("asset_link_in_time", { varargs: true }, () => {
       if (performance.now() > this.deadline) throw timedOut();
       return 1;
     });
