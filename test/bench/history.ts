@@ -10,6 +10,7 @@ import {
   consumeHistory,
   gatherStatistics,
   logBurst,
+  logHistory,
   queueBurst,
 } from "../support/history.js";
 import { bareDelete, bareInsert, plainStatement, runRival } from "./rivals.js";
@@ -31,6 +32,7 @@ async function build(serverUrl, { shape, events, assets, dags }) {
   await createAirflowTables(db, shape);
   await migrate(database.url);
   await addHistory(db, { events, assets });
+  if (shape === "3.3" && assets === 200) await logHistory(db);
   const small = await addBurst(db, { after: events, count: 10, asset: 1 });
   const large =
     dags.includes("large") && (await addBurst(db, { after: small.last, count: 50_000, asset: 2 }));

@@ -63,8 +63,8 @@ async function streamEvents({ db, url }, events: number) {
   await db.query(
     `INSERT INTO dagrun_asset_event SELECT ${1e8 + events}, id FROM asset_event WHERE id <= ${events}`,
   );
-  const report =
-    "data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))";
+  const report = `data:text/javascript,import { readFileSync } from "node:fs";
+    process.on("exit", () => console.error(readFileSync("/proc/self/status", "utf8")));`;
   const started = performance.now();
   const child = spawn(process.execPath, [
     "--max-old-space-size=24",
@@ -78,9 +78,13 @@ async function streamEvents({ db, url }, events: number) {
   ]);
   let lines = 0;
   child.stdout.on("data", (chunk) => (lines += chunk.toString().split("\n").length - 1));
-  const [peakKb] = await Promise.all([text(child.stderr), once(child, "close")]);
+  const [status] = await Promise.all([text(child.stderr), once(child, "close")]);
   assert.equal(lines, events + 1);
-  return { events, seconds: (performance.now() - started) / 1000, peakRssMb: Number(peakKb) / 1024 };
+  return {
+    events,
+    seconds: (performance.now() - started) / 1000,
+    peakRssMb: Number(/VmHWM:\s*(\d+)/.exec(status)[1]) / 1024,
+  };
 }
 
 export async function measureInspection(engine, serverUrl, { oldEvents }) {

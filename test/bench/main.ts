@@ -1,5 +1,5 @@
 // npm run bench. docs/performance.md has the method.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { cpus, totalmem } from "node:os";
 import { join } from "node:path";
 import { Command, Option } from "commander";
@@ -32,6 +32,7 @@ const flags = new Command("npm run bench --")
   .option("--only <text>", "in the history suite, only cases whose name has this", "")
   .option("--quick", "a tenth of the history, and no run over 10,000 events in the linking suite")
   .option("--out <directory>", "for results.json, results.md and chart.svg", "bench-results")
+  .option("--update", "keep the results already there, replacing those measured again")
   .parse()
   .opts();
 
@@ -39,12 +40,24 @@ const scale = flags.quick
   ? { oldEvents: 100_000, sizes: [1000, 10_000] }
   : { oldEvents: 1_000_000, sizes: [1000, 10_000, 50_000, 500_000] };
 const machine = `${cpus().length} cores of an ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.versions.node}`;
-const results = {
-  machine,
-  versions: {},
-  oldEvents: scale.oldEvents,
-  ...Object.fromEntries(Object.keys(SUITES).map((suite) => [suite, []])),
-};
+const resultsFile = join(flags.out, "results.json");
+const results = flags.update
+  ? JSON.parse(readFileSync(resultsFile, "utf8"))
+  : {
+      machine,
+      versions: {},
+      oldEvents: scale.oldEvents,
+      ...Object.fromEntries(Object.keys(SUITES).map((suite) => [suite, []])),
+    };
+if (results.machine !== machine || results.oldEvents !== scale.oldEvents) {
+  throw new Error(`${resultsFile} is from another machine or scale`);
+}
+
+function record(suite: string, rows) {
+  const identity = ({ engine, name, statistics, events, payloadBytes }) =>
+    [engine, name, statistics, events, payloadBytes].join();
+  results[suite] = [...new Map([...results[suite], ...rows].map((row) => [identity(row), row])).values()];
+}
 
 async function versionOf(engine, url) {
   const db = await connect(engine === "sqlite" ? "sqlite:///:memory:" : url);
@@ -61,7 +74,7 @@ for (const engine of flags.engines) {
   try {
     results.versions[engine] = await versionOf(engine, server.url);
     for (const suite of flags.suites) {
-      results[suite].push(...(await SUITES[suite](engine, server.url, { ...scale, only: flags.only })));
+      record(suite, await SUITES[suite](engine, server.url, { ...scale, only: flags.only }));
     }
   } finally {
     await server.stop();
@@ -69,7 +82,7 @@ for (const engine of flags.engines) {
 }
 
 mkdirSync(flags.out, { recursive: true });
-writeFileSync(join(flags.out, "results.json"), `${JSON.stringify(results, null, 1)}\n`);
+writeFileSync(resultsFile, `${JSON.stringify(results, null, 1)}\n`);
 const report = writeReport(results);
 writeFileSync(join(flags.out, "results.md"), report);
 writeFileSync(join(flags.out, "chart.svg"), drawChart(results.linking));

@@ -20,7 +20,7 @@ function section(title: string, header: string[], rows: string[][]) {
 
 function limitOf(name: string, rival: string, engine: string) {
   if (rival === "window") return 3;
-  if (rival === "floor") return name.startsWith("10 ") ? Infinity : name.endsWith("direct") ? 1.25 : 1.5;
+  if (rival === "floor") return name.startsWith("10 ") ? Infinity : /direct|alias/.test(name) ? 1.25 : 1.5;
   const tighter = {
     "10 events, direct": { sqlite: 0.02, postgres: 0.1, mysql: 1 },
     "10 events, alias": { sqlite: 0.05, postgres: 0.25 },

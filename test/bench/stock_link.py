@@ -4,10 +4,11 @@ Arguments: the number of events to expect, and "heap" to trace allocations, whic
 """
 
 import json
-import resource
+import re
 import sys
 import time
 import tracemalloc
+from pathlib import Path
 
 from airflow.jobs.job import Job
 from airflow.jobs.scheduler_job_runner import SchedulerJobRunner
@@ -17,7 +18,8 @@ from sqlalchemy import text
 
 
 def peak_rss_mb() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    # Unlike ru_maxrss, this does not start at the parent process's peak.
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
 events, trace = int(sys.argv[1]), "heap" in sys.argv

@@ -75,6 +75,14 @@ export function queueBurst(db: Connection, dag: string, burst) {
   );
 }
 
+/** Logs a tenth of the events so far for old partitions, ten to each. */
+export function logHistory(db: Connection) {
+  return db.query(
+    `INSERT INTO partitioned_asset_key_log (asset_partition_dag_run_id, asset_event_id)
+     SELECT 1000000 + ${quotient(db.engine, "id", 100)}, id FROM asset_event WHERE id % 10 = 0`,
+  );
+}
+
 /** Logs the burst for a pending partition with this id. */
 export async function logBurst(db: Connection, dag: string, id: number, burst) {
   await db.query(

@@ -4,6 +4,8 @@ import { AssetLinkError, type DriverError, isErrorCode, notInstalled, timedOut }
 import type { Dialect, Installer, Row, Session, Undo, Value, Values } from "../dialect.js";
 import { sqliteInstaller } from "./installer.js";
 
+const AUDIT_CACHE_KB = 128_000;
+
 /** The driver refuses booleans, and binds a number as REAL. */
 function bindable(values: Values): Values {
   const convert = (value: Value): Value =>
@@ -105,6 +107,8 @@ export class SqliteSession implements Session {
       if (performance.now() > this.deadline) throw timedOut();
       return 1;
     });
+    // An audit probes all over the file, unlike a link. A caller's connection keeps its own setting.
+    if (!this.lent) this.database.pragma(`cache_size = -${AUDIT_CACHE_KB}`);
     return async () => {
       this.timeoutMs = 0;
     };
