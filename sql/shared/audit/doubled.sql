@@ -1,8 +1,17 @@
 -- doubled: events that several runs of one Dag have. Runs of different partitions may share an event.
-WITH repeated AS (
+WITH shared_events AS (
+  -- One pass over the index on event_id leaves little to sort.
+  SELECT event_id
+  FROM dagrun_asset_event
+  WHERE {{> fragments/in_time column="event_id"}}
+  GROUP BY event_id
+  HAVING COUNT(*) > 1
+),
+repeated AS (
   SELECT run.dag_id, link.event_id
-  FROM dag_run AS run
-  JOIN dagrun_asset_event AS link ON link.dag_run_id = run.id
+  FROM shared_events
+  JOIN dagrun_asset_event AS link ON link.event_id = shared_events.event_id
+  JOIN dag_run AS run ON run.id = link.dag_run_id
   WHERE (run.dag_id = :dag_id OR :dag_id IS NULL) AND {{> fragments/in_time column="link.event_id"}}
   GROUP BY run.dag_id, link.event_id
   HAVING COUNT(*) > 1
