@@ -93,7 +93,8 @@ routine: BEGIN
   -- As Airflow does, take queued events up to the highest row that nobody else holds.
   BEGIN
     DECLARE CONTINUE HANDLER FOR NOT FOUND SET v_last_queued_id = 0;
-    SELECT asset_event_id INTO v_last_queued_id
+    -- Left to choose, MySQL may walk the index on asset_event_id, through the rows of every Dag.
+    SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ asset_event_id INTO v_last_queued_id
     FROM asset_dag_run_queue
     WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)
     ORDER BY asset_event_id DESC
@@ -211,17 +212,22 @@ routine: BEGIN
     SET v_count = ROW_COUNT();
 
     -- DELETE cannot skip locked rows. Usually there are none, and one pass takes this run's rows.
-    SELECT COUNT(*) INTO v_lockable FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) FOR UPDATE SKIP LOCKED;
-    SELECT COUNT(*) INTO v_queued FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id);
+    SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ COUNT(*) INTO v_lockable
+    FROM asset_dag_run_queue
+    WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+    FOR UPDATE SKIP LOCKED;
+    SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ COUNT(*) INTO v_queued
+    FROM asset_dag_run_queue
+    WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id);
     IF v_lockable = v_queued THEN
-      DELETE FROM asset_dag_run_queue
+      DELETE /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ FROM asset_dag_run_queue
       WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)
         AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_event_id);
     END IF;
 
     -- For whatever is left, a DELETE's subqueries would lock the links of other Dags. So a SELECT
     -- chooses the rows, and their ids pass through a variable on the server.
-    SELECT JSON_ARRAYAGG(asset_event_id) INTO v_spent_ids
+    SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ JSON_ARRAYAGG(asset_event_id) INTO v_spent_ids
     FROM asset_dag_run_queue
     WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((
       SELECT 1

@@ -97,6 +97,12 @@ describe.each([
       runs[dag] = await addConsumer(db, dag, burst, CONSUMERS[dag]);
       if (shape === "3.4") await queueBurst(db, dag, burst);
     }
+    if (shape === "3.4") {
+      // Another Dag's long queue is not this link's business either.
+      const later = await addBurst(db, { after: burst.last, count: 10_000, asset: 2, payloadBytes: 2 });
+      await db.insert("dag", [{ dag_id: "busy" }]);
+      await queueBurst(db, "busy", later);
+    }
     await consumeHistory(db, "direct", burst);
     await logBurst(db, "direct", runs["direct"], burst);
   });

@@ -1,15 +1,20 @@
 -- DELETE cannot skip locked rows. Usually there are none, and one pass takes this run's rows.
-SELECT COUNT(*) INTO v_lockable FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}} FOR UPDATE SKIP LOCKED;
-SELECT COUNT(*) INTO v_queued FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}};
+SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ COUNT(*) INTO v_lockable
+FROM asset_dag_run_queue
+WHERE target_dag_id = {{dag_id}}
+FOR UPDATE SKIP LOCKED;
+SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ COUNT(*) INTO v_queued
+FROM asset_dag_run_queue
+WHERE target_dag_id = {{dag_id}};
 IF v_lockable = v_queued THEN
-  DELETE FROM asset_dag_run_queue
+  DELETE /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ FROM asset_dag_run_queue
   WHERE target_dag_id = {{dag_id}}
     AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_event_id);
 END IF;
 
 -- For whatever is left, a DELETE's subqueries would lock the links of other Dags. So a SELECT
 -- chooses the rows, and their ids pass through a variable on the server.
-SELECT JSON_ARRAYAGG(asset_event_id) INTO v_spent_ids
+SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ JSON_ARRAYAGG(asset_event_id) INTO v_spent_ids
 FROM asset_dag_run_queue
 WHERE target_dag_id = {{dag_id}} AND {{> rules/queue/spent}}
 FOR UPDATE SKIP LOCKED;

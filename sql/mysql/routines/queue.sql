@@ -25,7 +25,8 @@ routine: BEGIN
   -- As Airflow does, take queued events up to the highest row that nobody else holds.
   BEGIN
     DECLARE CONTINUE HANDLER FOR NOT FOUND SET v_last_queued_id = 0;
-    SELECT asset_event_id INTO v_last_queued_id
+    -- Left to choose, MySQL may walk the index on asset_event_id, through the rows of every Dag.
+    SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ asset_event_id INTO v_last_queued_id
     FROM asset_dag_run_queue
     WHERE target_dag_id = {{dag_id}}
     ORDER BY asset_event_id DESC
