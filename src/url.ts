@@ -3,6 +3,8 @@ import { unescape } from "node:querystring";
 import type { DialectName } from "./dialects/dialect.js";
 import { AssetLinkError, ErrorCode } from "./errors.js";
 
+export type UrlOptions = ReadonlyMap<string, string>;
+
 export interface DatabaseUrl {
   dialect: DialectName;
   user?: string;
@@ -11,7 +13,7 @@ export interface DatabaseUrl {
   port?: number;
   /** On SQLite, the file. */
   database?: string;
-  options: URLSearchParams;
+  options: UrlOptions;
 }
 
 const DIALECTS = new Map<string, DialectName>([
@@ -50,12 +52,12 @@ export function parseUrl(url: string): DatabaseUrl {
     host: decoded(parts.ipv6 ?? parts.host),
     port: parts.port ? Number(parts.port) : undefined,
     database: decoded(parts.database),
-    options: new URLSearchParams(parts.query),
+    options: new Map(new URLSearchParams(parts.query)),
   };
 }
 
 /** Options that only tune Airflow's driver are ignored. One that protects the connection never is. */
-export function refuseOtherSecurityOptions(options: URLSearchParams, supported: string[]): void {
+export function refuseOtherSecurityOptions(options: UrlOptions, supported: string[]): void {
   for (const name of options.keys()) {
     if (/ssl|tls|gss|channel_binding|require/i.test(name) && !supported.includes(name)) {
       throw badUrl(`has the option ${name}, which cannot be honoured; use ${supported.join(", ")}`);
@@ -63,9 +65,9 @@ export function refuseOtherSecurityOptions(options: URLSearchParams, supported: 
   }
 }
 
-export function readTlsFile(option: string, path: string): Buffer {
+export function readTlsFile(option: string, path: string): string {
   try {
-    return readFileSync(path);
+    return readFileSync(path, "utf8");
   } catch (error) {
     throw badUrl(`names a file in ${option} that cannot be read (${(error as Error).message})`);
   }

@@ -74,7 +74,16 @@ test.each(Object.keys(SOURCES))(
     expect(await output(join(cwd, "node_modules/.bin/asset-link"), ["demo"], { cwd })).toContain(
       "Linked 50,000 events",
     );
-    const compile = ["--strict", "--module", "nodenext", "--target", "es2022", "consumer.ts"];
+    const compile = [
+      "--strict",
+      "--module",
+      "nodenext",
+      "--target",
+      "es2022",
+      "--lib",
+      "es2022",
+      "consumer.ts",
+    ];
     await output(join(projectRoot, "node_modules/.bin/tsc"), compile, { cwd });
     expect(existsSync(join(cwd, "node_modules/@types/pg"))).toBe(false);
     const use = 'console.log(await (await import("./consumer.js")).linkOrExplain("sqlite:///missing.db"))';

@@ -2,7 +2,13 @@
 import { isIP } from "node:net";
 import type { Connection, SslOptions } from "mysql2/promise";
 import { cannotConnect, type DriverError } from "../../errors.js";
-import { badUrl, type DatabaseUrl, readTlsFile, refuseOtherSecurityOptions } from "../../url.js";
+import {
+  badUrl,
+  type DatabaseUrl,
+  readTlsFile,
+  refuseOtherSecurityOptions,
+  type UrlOptions,
+} from "../../url.js";
 import { DATABASE_DENIED, UNKNOWN_DATABASE, WRONG_PASSWORD } from "./error-numbers.js";
 
 const SSL_MODES = ["DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"];
@@ -15,14 +21,14 @@ const REMEDIES: Record<string, string> = {
   PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED: "in the URL, allow TLS or add allowPublicKeyRetrieval=true",
 };
 
-function isOn(options: URLSearchParams, name: string): boolean {
+function isOn(options: UrlOptions, name: string): boolean {
   const value = options.get(name) ?? "false";
   if (/^(true|yes|on|1)$/i.test(value)) return true;
   if (/^(false|no|off|0)$/i.test(value)) return false;
   throw badUrl(`needs true or false for ${name}`);
 }
 
-function sslMode(options: URLSearchParams): string {
+function sslMode(options: UrlOptions): string {
   const named = options.get("ssl_mode") ?? options.get("ssl-mode");
   if (named) return named.toUpperCase();
   if (isOn(options, "ssl_disabled")) return "DISABLED";
@@ -31,7 +37,7 @@ function sslMode(options: URLSearchParams): string {
   return [...TLS_FILES, "ssl_cipher"].some((name) => options.has(name)) ? "REQUIRED" : "PREFERRED";
 }
 
-function tlsSettings(options: URLSearchParams, mode: string): SslOptions {
+function tlsSettings(options: UrlOptions, mode: string): SslOptions {
   const [ca, cert, key] = TLS_FILES.map((name) => {
     const path = options.get(name);
     return path ? readTlsFile(name, path) : undefined;
@@ -40,7 +46,7 @@ function tlsSettings(options: URLSearchParams, mode: string): SslOptions {
     ca,
     cert,
     key,
-    ciphers: options.get("ssl_cipher") ?? undefined,
+    ciphers: options.get("ssl_cipher"),
     rejectUnauthorized: mode.startsWith("VERIFY") || ca !== undefined,
     verifyIdentity: mode === "VERIFY_IDENTITY",
   };
@@ -57,7 +63,7 @@ export async function connect(url: DatabaseUrl): Promise<Connection> {
     throw badUrl("needs a host name, not an address, to verify identity");
   if (!database) throw badUrl("names no database");
 
-  const socketPath = options.get("unix_socket") ?? undefined;
+  const socketPath = options.get("unix_socket");
   const config = {
     host,
     port,

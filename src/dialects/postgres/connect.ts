@@ -5,7 +5,13 @@ import { join } from "node:path";
 import type { ConnectionOptions } from "node:tls";
 import type pg from "pg";
 import { cannotConnect, type DriverError } from "../../errors.js";
-import { badUrl, type DatabaseUrl, readTlsFile, refuseOtherSecurityOptions } from "../../url.js";
+import {
+  badUrl,
+  type DatabaseUrl,
+  readTlsFile,
+  refuseOtherSecurityOptions,
+  type UrlOptions,
+} from "../../url.js";
 
 const SSL_MODES = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
 const TLS_OPTIONS = ["sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "sslcrl"];
@@ -21,11 +27,11 @@ const REMEDIES: Record<string, string> = {
 type Attempt = ConnectionOptions | false;
 
 /** The TLS settings to try, in order. */
-function tlsAttempts(options: URLSearchParams): Attempt[] {
+function tlsAttempts(options: UrlOptions): Attempt[] {
   refuseOtherSecurityOptions(options, TLS_OPTIONS);
   const setting = (name: string): string | undefined =>
     options.get(name) ?? process.env[`PG${name.toUpperCase()}`];
-  const file = (name: string, usual: string): Buffer | undefined => {
+  const file = (name: string, usual: string): string | undefined => {
     const path = setting(name) ?? [join(homedir(), ".postgresql", usual)].find(existsSync);
     return path ? readTlsFile(name, path) : undefined;
   };
@@ -51,7 +57,7 @@ function tlsAttempts(options: URLSearchParams): Attempt[] {
 
 export async function connect(url: DatabaseUrl): Promise<pg.Client> {
   const { Client } = await import("pg");
-  const option = (name: string): string | undefined => url.options.get(name) ?? undefined;
+  const option = (name: string): string | undefined => url.options.get(name);
   const config: pg.ClientConfig = {
     host: option("host") ?? url.host,
     port: Number(option("port") ?? url.port) || undefined,
