@@ -1,11 +1,12 @@
 -- The queue rule, Airflow 3.4: queued events, and with catchup the Dag's direct and alias events,
 -- that no run of the Dag has consumed. The queue is not filtered by today's schedule.
 {{let assets="{{> fragments/direct_assets}}" lower_bound="{{> rules/queue/lower_bound}}"}}
-SELECT e.id, e.timestamp
+{{> fragments/select_queued}}
 FROM asset_dag_run_queue AS queued
 {{> fragments/join_event event_id="queued.asset_event_id"}}
 WHERE queued.target_dag_id = {{dag_id}}
-  AND queued.asset_event_id <= {{last_queued_id}}
+  -- As a range on the key, this lets MySQL scan the whole queue when it thinks that it is empty.
+  AND queued.asset_event_id + 0 <= {{last_queued_id}}
   AND e.timestamp <= {{upper_bound}}
   AND NOT {{> fragments/consumed event_id="queued.asset_event_id"}}
 UNION ALL

@@ -1,0 +1,1 @@
+SELECT e.id, e.timestamp
