@@ -2,7 +2,7 @@ import { readAirflowSchema, readCatalog } from "./airflow-schema.js";
 import { type Database, type DatabaseOptions, withSession } from "./database.js";
 import type { Session } from "./dialects/dialect.js";
 import { AssetLinkError, ErrorCode } from "./errors.js";
-import { type Installation, readInstallation } from "./installation.js";
+import { type Installation, isDamaged, readInstallation } from "./installation.js";
 
 export interface MigrateResult {
   /** Migrations that this call ran. */
@@ -40,7 +40,7 @@ export function migrate(database: Database, options: DatabaseOptions = {}): Prom
   return alone(database, options, async (session) => {
     const installation = await readInstallation(session, await readAirflowSchema(session));
     refuseNewer(installation);
-    const damaged = installation.routines.filter(({ state }) => state === "missing" || state === "changed");
+    const damaged = installation.routines.filter(isDamaged);
     for (const { migration, state } of damaged)
       await session.installer.restore(migration, state === "changed");
     if (installation.pending.length > 0) await session.installer.apply(installation.shipped);

@@ -6,6 +6,11 @@ import { runQuery } from "./queries.js";
 
 export type RoutineState = "ok" | "missing" | "changed" | "cannot tell";
 
+/** What `migrate` makes again. */
+export function isDamaged({ state }: { state: RoutineState }): boolean {
+  return state === "missing" || state === "changed";
+}
+
 export interface Installation {
   shipped: Migration[];
   applied: string[];

@@ -1,7 +1,7 @@
 import { type AirflowRelease, readAirflowSchema } from "./airflow-schema.js";
 import { type Database, type DatabaseOptions, whileReading, withSession } from "./database.js";
 import type { DialectName, Session } from "./dialects/dialect.js";
-import { type RoutineState, readInstallation } from "./installation.js";
+import { isDamaged, type RoutineState, readInstallation } from "./installation.js";
 import { runQuery } from "./queries.js";
 import { rightsToCall } from "./rights.js";
 import type { Rule } from "./routines.js";
@@ -33,7 +33,7 @@ async function readStatus(session: Session): Promise<Status> {
   for (const needed of rightsToCall(airflow.rules)) {
     if (!(await session.installer.hasRight(needed))) missingRights.push(`${needed.right} on ${needed.table}`);
   }
-  const damaged = routines.filter(({ state }) => state === "missing" || state === "changed");
+  const damaged = routines.filter(isDamaged);
   const unknownRevision = `Airflow revision ${revision ?? "(none)"} is not one this package knows; its tables look like ${airflow.release}'s`;
   return {
     ok: [pending, unknown, damaged, missingRights].every((problems) => problems.length === 0),

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { DIALECT_NAMES, type DialectName } from "../dialects/dialect.js";
 import { migrate, uninstall } from "../install.js";
+import { isDamaged } from "../installation.js";
 import { installScript } from "../script.js";
 import { type Status, status } from "../status.js";
 import { type DatabaseFlags, databaseUrl, withDatabase, withSchema } from "./options.js";
@@ -9,7 +10,7 @@ import { counted, EXIT, fields, print } from "./output.js";
 function verdict({ ok, migrations, routines }: Status): string {
   if (ok) return "Installed and ready.";
   if (migrations.unknown.length > 0) return "A newer airflow-asset-link is installed here; use that version.";
-  const damaged = routines.some(({ state }) => state === "missing" || state === "changed");
+  const damaged = routines.some(isDamaged);
   if (damaged || migrations.pending.length > 0) return 'Run "asset-link migrate".';
   return "Installed, but this account cannot call it; ask for the grants in docs/install.md.";
 }

@@ -10,7 +10,10 @@ export async function deployForMeasuring(version: string, serverUrl: string) {
   return deployment;
 }
 
-/** Starts a scheduler, and stops it once the run has succeeded. A deployment can be measured many times. */
+/**
+ * Starts a scheduler, and stops it once the run has succeeded. A deployment can be measured many times.
+ * `seconds` covers the whole transaction that creates and links the run, with its commit.
+ */
 export async function measureOn(deployment: Deployment, { events, plugin }) {
   const { db, airflow } = deployment;
   const stopwatch = join(airflow.home, "stopwatch.txt");
@@ -38,15 +41,5 @@ export async function measureOn(deployment: Deployment, { events, plugin }) {
     };
   } finally {
     await scheduler.stop();
-  }
-}
-
-/** `seconds` covers the whole transaction that creates and links the run, with its commit. */
-export async function measureScheduler({ version, serverUrl, events, plugin }) {
-  const deployment = await deployForMeasuring(version, serverUrl);
-  try {
-    return await measureOn(deployment, { events, plugin });
-  } finally {
-    await deployment.remove();
   }
 }
