@@ -12,6 +12,7 @@ import { startServer } from "../support/servers.js";
 import { waitFor } from "../support/wait.js";
 
 const [EVENTS, BATCH, PRODUCERS, LINKERS] = [100_000, 250, 8, 4];
+const TENTH = EVENTS / 10;
 const DAGS = ["consumer", "other"];
 
 /** Emits and queues a batch in one transaction. A commit whose answer was lost is not repeated. */
@@ -54,6 +55,14 @@ async function killCallingSession(url: string) {
   return killed;
 }
 
+/** Whether the Dags have been given that many events each, on average. */
+async function haveLinked(url: string, events: number) {
+  const db = await connect(url);
+  const links = await db.value("SELECT COUNT(*) FROM dagrun_asset_event");
+  await db.close();
+  return links >= events * DAGS.length;
+}
+
 test("through kills and a crash, every event ends linked once for each Dag or still queued", {
   timeout: 600_000,
 }, async () => {
@@ -83,6 +92,7 @@ test("through kills and a crash, every event ends linked once for each Dag or st
   };
   const producers = Array.from({ length: PRODUCERS }, produce);
 
+  let kills = 0;
   // On SQLite the process is both the connection and the server.
   const killProcesses = async (count: number) => {
     const calling = await Promise.race(
@@ -91,31 +101,35 @@ test("through kills and a crash, every event ends linked once for each Dag or st
     const victims = Array.from({ length: count }, (_, offset) => (calling + offset) % LINKERS);
     await Promise.all(victims.map((index) => stop(linkers[index])));
     for (const index of victims) linkers[index] = startLinker(url);
+    kills++;
   };
-  const killCaller = () =>
-    engine === "sqlite" ? killProcesses(1) : waitFor("a call to kill", () => killCallingSession(url));
-  const crash = () => ("crashAndRestart" in server ? server.crashAndRestart() : killProcesses(LINKERS));
+  const killCaller = async () => {
+    const killed = await killCallingSession(url);
+    if (killed) kills++;
+    // The linkers can finish a tenth between two looks, and leave no call to kill.
+    return killed || haveLinked(url, allowed);
+  };
   for (let tenth = 1; tenth <= 10; tenth++) {
-    allowed += EVENTS / 10;
-    await killCaller();
-    if (tenth === 5) {
-      await waitFor("the producers to get ahead", () => claimed > allowed - EVENTS / 20, 300);
-      await crash();
-    }
-    await waitFor("the producers to catch up", () => claimed >= allowed, 300);
+    allowed += TENTH;
+    if ("crashAndRestart" in server) {
+      await waitFor("a call to kill", killCaller, 300);
+      if (tenth === 5) await server.crashAndRestart();
+    } else await killProcesses(tenth === 5 ? LINKERS : 1);
+    // Otherwise the kills could starve a Dag, and its events would pass by staying queued.
+    await waitFor("the linkers to catch up", () => haveLinked(url, allowed - TENTH / 2), 300);
   }
   await Promise.all(producers);
   await Promise.all(linkers.map(stop));
 
   const db = await airflow.connect();
   const tally = await db.query(
-    `SELECT dag_id, COUNT(*) AS places, COUNT(DISTINCT event_id) AS events, COUNT(run) AS linked
+    `SELECT dag_id, COUNT(*) AS places, COUNT(DISTINCT event_id) AS events
      FROM (
-       SELECT dag_id, event_id, id AS run FROM dagrun_asset_event JOIN dag_run ON id = dag_run_id
-       UNION ALL SELECT target_dag_id, asset_event_id, NULL FROM asset_dag_run_queue
+       SELECT dag_id, event_id FROM dagrun_asset_event JOIN dag_run ON id = dag_run_id
+       UNION ALL SELECT target_dag_id, asset_event_id FROM asset_dag_run_queue
      ) AS place GROUP BY dag_id ORDER BY dag_id`,
   );
   await db.close();
-  expect(tally).toMatchObject(DAGS.map((dag_id) => ({ dag_id, places: EVENTS, events: EVENTS })));
-  for (const { linked } of tally) expect(linked).toBeGreaterThan(EVENTS / 4);
+  expect(tally).toEqual(DAGS.map((dag_id) => ({ dag_id, places: EVENTS, events: EVENTS })));
+  expect(kills).toBeGreaterThan(1);
 });
