@@ -29,6 +29,8 @@ async function build(serverUrl, { shape, events, assets, dags }) {
   const database = await createDatabase(serverUrl);
   const db = await database.connect();
   progress(`${db.engine}: building Airflow ${shape} with ${events} old events over ${assets} assets`);
+  // As the routines do. With a tiny dag_run, the rivals would plan their foreign-key check again for each row.
+  if (db.engine === "postgres") await db.query("SET plan_cache_mode = force_generic_plan");
   await createAirflowTables(db, shape);
   await migrate(database.url);
   await addHistory(db, { events, assets });
