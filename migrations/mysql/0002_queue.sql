@@ -136,12 +136,11 @@ routine: BEGIN
     FROM (
       -- The queue rule, Airflow 3.4: queued events, and with catchup the Dag's direct and alias events,
       -- that no run of the Dag has consumed. The queue is not filtered by today's schedule.
-      -- Rolled-back deletes can make InnoDB think that the queue is empty, and then scan every Dag's rows.
-      SELECT /*+ INDEX(queued `PRIMARY`) */ e.id, e.timestamp
+      SELECT e.id, e.timestamp
       FROM asset_dag_run_queue AS queued
       STRAIGHT_JOIN asset_event AS e ON e.id = queued.asset_event_id
       WHERE queued.target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-        -- As a range on the key, this lets MySQL scan the whole queue when it thinks that it is empty.
+        -- As a range on the key, this lets MySQL scan the whole queue once rollbacks have made it look empty.
         AND queued.asset_event_id + 0 <= v_last_queued_id
         AND e.timestamp <= v_upper_bound
         AND NOT ((

@@ -54,7 +54,7 @@ BEGIN
       -- Joins the event `e` by its key. A plain join, planned while the table was tiny, scans it for each row.
       CROSS JOIN LATERAL (SELECT id, timestamp FROM asset_event WHERE id = queued.asset_event_id OFFSET 0) AS e
       WHERE queued.target_dag_id = p_dag_id
-        -- As a range on the key, this lets MySQL scan the whole queue when it thinks that it is empty.
+        -- As a range on the key, this lets MySQL scan the whole queue once rollbacks have made it look empty.
         AND queued.asset_event_id + 0 <= 9223372036854775807
         AND e.timestamp <= timestamptz 'infinity'
         AND NOT ((

@@ -78,7 +78,7 @@ FROM (
   FROM asset_dag_run_queue AS queued
   CROSS JOIN asset_event AS e ON e.id = queued.asset_event_id
   WHERE queued.target_dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-    -- As a range on the key, this lets MySQL scan the whole queue when it thinks that it is empty.
+    -- As a range on the key, this lets MySQL scan the whole queue once rollbacks have made it look empty.
     AND queued.asset_event_id + 0 <= 9223372036854775807
     AND e.timestamp <= (SELECT upper_bound FROM bounds)
     AND NOT ((

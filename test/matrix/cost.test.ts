@@ -124,6 +124,19 @@ describe.each([
       for (let call = 1; call <= 7; call++) expect(await readsOf(db, link)).toBeLessThan(limit);
     });
   });
+
+  // InnoDB takes deleted rows off its estimate, and a rollback does not put them back.
+  if (engine === "mysql" && shape === "3.4") {
+    test("queue reads no other Dag's rows when the server thinks that the queue is empty", async () => {
+      await db.query("ALTER TABLE asset_dag_run_queue STATS_AUTO_RECALC = 0");
+      await gatherStatistics(db);
+      for (let round = 1; round <= 2; round++)
+        await readsOf(db, () => db.query("DELETE FROM asset_dag_run_queue"));
+      const [{ rows }] = await db.query("EXPLAIN FORMAT=TRADITIONAL SELECT * FROM asset_dag_run_queue");
+      expect(rows).toBe(1);
+      expect(await readsOf(db, () => callRaw(db, "queue", runs["direct"], false))).toBeLessThan(limit);
+    });
+  }
 });
 
 // SQLite's cache would hide repeated reads, and Airflow gathers no statistics there.

@@ -1,1 +1,0 @@
-SELECT e.id, e.timestamp
