@@ -92,7 +92,7 @@ export async function measureInspection(engine, serverUrl, { oldEvents }) {
     await buildFleet(serverUrl, oldEvents),
     await buildFleet(serverUrl, oldEvents / 10),
   ];
-  const auditMs = await race({ whole: whole.timeAudit, tenth: tenth.timeAudit }, 3);
+  const auditMs = await race({ whole: whole.timeAudit, tenth: tenth.timeAudit }, 9, Infinity);
   progress(
     `${engine}: audit took ${Math.round(auditMs.whole)} ms, and ${Math.round(auditMs.tenth)} ms on a tenth`,
   );

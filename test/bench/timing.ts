@@ -35,7 +35,11 @@ export async function timeLinking({ db, run, burst, call }) {
 }
 
 /** Each rival's median, taking turns, with another going first each round. Round 0 warms up. */
-export async function race(rivals: Record<string, () => Promise<number>>, rounds: number) {
+export async function race(
+  rivals: Record<string, () => Promise<number>>,
+  rounds: number,
+  patienceMs = 10_000,
+) {
   const names = Object.keys(rivals);
   const times = Object.fromEntries(names.map((name) => [name, []]));
   for (let round = 0; round <= rounds; round++) {
@@ -43,7 +47,7 @@ export async function race(rivals: Record<string, () => Promise<number>>, rounds
       const name = names[(index + round) % names.length];
       const spent = times[name].reduce((sum, time) => sum + time, 0);
       // MySQL's plain statement can take many seconds, and three rounds of that will do.
-      if (round > 3 && spent > 10_000) continue;
+      if (round > 3 && spent > patienceMs) continue;
       times[name].push(await rivals[name]());
     }
   }
