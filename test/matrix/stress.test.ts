@@ -123,13 +123,14 @@ test("through kills and a crash, every event ends linked once for each Dag or st
 
   const db = await airflow.connect();
   const tally = await db.query(
-    `SELECT dag_id, COUNT(*) AS places, COUNT(DISTINCT event_id) AS events
+    `SELECT dag_id, COUNT(*) AS places, COUNT(DISTINCT event_id) AS events, COUNT(run) AS linked
      FROM (
-       SELECT dag_id, event_id FROM dagrun_asset_event JOIN dag_run ON id = dag_run_id
-       UNION ALL SELECT target_dag_id, asset_event_id FROM asset_dag_run_queue
+       SELECT dag_id, event_id, id AS run FROM dagrun_asset_event JOIN dag_run ON id = dag_run_id
+       UNION ALL SELECT target_dag_id, asset_event_id, NULL FROM asset_dag_run_queue
      ) AS place GROUP BY dag_id ORDER BY dag_id`,
   );
   await db.close();
-  expect(tally).toEqual(DAGS.map((dag_id) => ({ dag_id, places: EVENTS, events: EVENTS })));
+  expect(tally).toMatchObject(DAGS.map((dag_id) => ({ dag_id, places: EVENTS, events: EVENTS })));
+  for (const { linked } of tally) expect(linked).toBeGreaterThan(EVENTS / 4);
   expect(kills).toBeGreaterThan(1);
 });
