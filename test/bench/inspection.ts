@@ -8,6 +8,7 @@ import { createAirflowTables } from "../support/airflow-tables.js";
 import { secondsIn, series } from "../support/bulk.js";
 import { createDatabase } from "../support/database.js";
 import { addHistory, gatherStatistics, joined, quotient } from "../support/history.js";
+import { peakRssMbIn } from "../support/memory.js";
 import { cliPath } from "../support/programs.js";
 import { progress, race } from "./timing.js";
 
@@ -83,7 +84,7 @@ async function streamEvents({ db, url }, events: number) {
   return {
     events,
     seconds: (performance.now() - started) / 1000,
-    peakRssMb: Number(/VmHWM:\s*(\d+)/.exec(status)[1]) / 1024,
+    peakRssMb: peakRssMbIn(status),
   };
 }
 

@@ -6,6 +6,7 @@ import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { migrate } from "../../../src/index.js";
 import { createDatabase } from "../../support/database.js";
+import { peakRssMbIn } from "../../support/memory.js";
 import { projectRoot } from "../../support/programs.js";
 import { waitFor } from "../../support/wait.js";
 import { airflowOn, uv } from "../releases.js";
@@ -72,8 +73,7 @@ export async function deploy(version: string, serverUrl: string, dagFile: string
           },
           seconds,
         ),
-      peakRssMb: () =>
-        Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1]) / 1024,
+      peakRssMb: () => peakRssMbIn(readFileSync(`/proc/${child.pid}/status`, "utf8")),
       async stop() {
         // Airflow ends its own workers on SIGTERM, but a busy scheduler can miss one.
         child.kill();
