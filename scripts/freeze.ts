@@ -1,43 +1,44 @@
 // Turns a routine's template into the text of a self-contained migration.
 import { readdirSync } from "node:fs";
-import type { DialectName } from "../src/dialects/dialect.js";
-import { isSameSql, latestByRoutine, readMigrations } from "../src/migrations.js";
-import { render, withoutOpeningComment } from "../src/template.js";
+import { basename } from "node:path";
+import type { DialectName } from "../src/db/dialects/dialect.js";
+import { render, sectionsOf, splitOpeningComment } from "../src/db/template.js";
+import { essenceOf, latestByRoutine, readMigrations } from "../src/install/shipped.js";
 
-type Wrap = (sql: string, routine: string, replaces: boolean) => string;
+type Frame = (definition: string, routine: string, replaces: boolean) => string;
 
-const asDefinition: Record<DialectName, Wrap> = {
-  postgres: (sql) => sql,
+const asMigration: Record<DialectName, Frame> = {
+  postgres: (definition) => render("postgres", "install.migration", { definition }),
 
   // A first definition drops nothing, since even DROP ... IF EXISTS would need ALTER ROUTINE.
-  mysql: (sql, routine, replaces) =>
-    `${replaces ? `DROP PROCEDURE IF EXISTS ${routine}$$\n` : ""}${sql.slice(0, -";".length)}$$`,
+  mysql: (definition, routine, replaces) =>
+    render("mysql", "install.migration", {
+      definition: replaces ? render("mysql", "install.drop_first", { routine, definition }) : definition,
+    }),
 
-  // A step starts with its verb, which is how Python's driver knows a write.
-  sqlite(sql, routine) {
-    const body = withoutOpeningComment(sql);
-    const steps = body
-      .split(/;$/m)
-      .slice(0, -1)
-      .map((step) => withoutOpeningComment(step.trim()));
-    const rows = steps.map((step, index) => `('${routine}', ${index + 1},\n'${step.replaceAll("'", "''")}')`);
-    const purpose = sql.slice(0, -body.length);
-    return `${purpose}INSERT INTO asset_link_statement (routine, step, sql) VALUES\n${rows.join(",\n\n")};`;
+  // A step ends where a line ends in a semicolon. It starts with its verb, which is how Python's driver knows a write.
+  sqlite(definition, routine) {
+    const [purpose, body] = splitOpeningComment(definition);
+    const steps = `${body}\n`.split(";\n").slice(0, -1);
+    const rows = steps.map((step, index) => {
+      const [, statement] = splitOpeningComment(step.trim());
+      return `('${routine}', ${index + 1},\n'${statement.replaceAll("'", "''")}')`;
+    });
+    return render("sqlite", "install.migration", { routine, purpose, steps: rows.join(",\n\n") });
   },
 };
 
-/** Without the `asset_link_` prefix. */
+/** Without the `asset_link_` prefix. A routine is a file with a section named `routine`. */
 export function routineNames(dialect: DialectName): string[] {
-  return readdirSync(new URL(`../sql/${dialect}/routines`, import.meta.url)).map((file) =>
-    file.replace(".sql", ""),
-  );
+  return readdirSync(new URL(`../sql/${dialect}`, import.meta.url))
+    .map((file) => basename(file, ".sql"))
+    .filter((name) => sectionsOf(dialect, name).has("routine"));
 }
 
 export function freeze(dialect: DialectName, name: string, replaces = false): string {
-  const routine = `asset_link_${name}`;
-  const definition = asDefinition[dialect](render(dialect, `routines/${name}`), routine, replaces);
-  const origin = `-- Made from sql/${dialect}/routines/${name}.sql by "npm run migrations". Never edit it.`;
-  return `${origin}\n\n${render(dialect, "install/migration", { routine, definition })}\n`;
+  const origin = `-- Made from sql/${dialect}/${name}.sql by "npm run migrations". Never edit it.`;
+  const definition = render(dialect, `${name}.routine`);
+  return `${origin}\n\n${asMigration[dialect](definition, `asset_link_${name}`, replaces)}\n`;
 }
 
 export function lastFrozen(dialect: DialectName, name: string): string | undefined {
@@ -46,6 +47,6 @@ export function lastFrozen(dialect: DialectName, name: string): string | undefin
 
 /** Whether the routine's last migration says what its template says, comments aside. */
 export function isCurrent(dialect: DialectName, name: string): boolean {
-  const frozen = lastFrozen(dialect, name) ?? "";
-  return [false, true].some((replaces) => isSameSql(frozen, freeze(dialect, name, replaces)));
+  const frozen = essenceOf(lastFrozen(dialect, name) ?? "");
+  return [false, true].some((replaces) => frozen === essenceOf(freeze(dialect, name, replaces)));
 }

@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { DIALECT_NAMES, type DialectName } from "../src/dialects/dialect.js";
-import { migrationsDirectory, readMigrations } from "../src/migrations.js";
+import { DIALECT_NAMES, type DialectName } from "../src/db/dialects/dialect.js";
+import { migrationsDirectory, readMigrations } from "../src/install/shipped.js";
 import { freeze, isCurrent, lastFrozen, routineNames } from "./freeze.js";
 
 function addMigration(dialect: DialectName, name: string): void {

@@ -1,16 +1,20 @@
-export type { AirflowRelease } from "./airflow-schema.js";
-export type { Id } from "./arguments.js";
-export { type AuditOptions, type AuditResult, audit } from "./audit.js";
-export { type Database, type DatabaseOptions, type Transaction, transaction } from "./database.js";
-export type { DialectName } from "./dialects/dialect.js";
+export type { AirflowRelease, Rule } from "./db/airflow-schema.js";
+export { type Database, type DatabaseOptions, type Transaction, transaction } from "./db/database.js";
+export type { DialectName } from "./db/dialects/dialect.js";
 export { AssetLinkError, ErrorCode } from "./errors.js";
-export { events, type RunEvent } from "./events.js";
-export { type Explanation, explain, type Reason, type Route } from "./explain.js";
-export type { Finding, FindingKind } from "./findings.js";
-export { type MigrateResult, migrate, type UninstallResult, uninstall } from "./install.js";
-export type { RoutineState } from "./installation.js";
-export { type DryRunResult, dryRun, type LinkResult, link } from "./link.js";
-export type { RuleOptions } from "./plan.js";
+export { type AuditOptions, type AuditResult, audit } from "./inspect/audit.js";
+export { type DryRunResult, dryRun } from "./inspect/dry-run.js";
+export { events, type RunEvent } from "./inspect/events.js";
+export { type Explanation, explain, type Reason, type Route } from "./inspect/explain.js";
+export type { Finding, FindingKind } from "./inspect/findings.js";
+export { type MigrateResult, migrate, type UninstallResult, uninstall } from "./install/migrate.js";
+export { installScript } from "./install/script.js";
+export type { RoutineState } from "./install/state.js";
+export { type Status, status } from "./install/status.js";
+export type { Id } from "./link/arguments.js";
+export type { RuleOptions } from "./link/choose-rule.js";
+export type { RunName } from "./link/find-run.js";
+export { type LinkResult, link } from "./link/link.js";
 export {
   type LinkCounts,
   linkPartition,
@@ -19,8 +23,4 @@ export {
   linkWindow,
   type QueueRunAfter,
   queueRunAfter,
-  type Rule,
-} from "./routines.js";
-export type { RunName } from "./run.js";
-export { installScript } from "./script.js";
-export { type Status, status } from "./status.js";
+} from "./link/routines.js";

@@ -2,9 +2,9 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
-import { openFile } from "../dialects/sqlite/index.js";
-import { migrate } from "../install.js";
-import { type LinkCounts, linkWindow } from "../routines.js";
+import { openFile } from "../db/dialects/sqlite/index.js";
+import { migrate } from "../install/migrate.js";
+import { type LinkCounts, linkWindow } from "../link/routines.js";
 import { type JsonFlag, withJson } from "./options.js";
 import { counted, fields, print } from "./output.js";
 

@@ -1,10 +1,10 @@
 // The commands that only read, and need nothing installed.
 import { once } from "node:events";
 import type { Command } from "commander";
-import { type AuditOptions, audit, DEFAULT_OVERSIZED, DEFAULT_TIMEOUT_SECONDS } from "../audit.js";
-import { events, type RunEvent } from "../events.js";
-import { type Explanation, explain } from "../explain.js";
-import type { Finding } from "../findings.js";
+import { type AuditOptions, audit, DEFAULT_OVERSIZED, DEFAULT_TIMEOUT_SECONDS } from "../inspect/audit.js";
+import { events, type RunEvent } from "../inspect/events.js";
+import { type Explanation, explain } from "../inspect/explain.js";
+import type { Finding } from "../inspect/findings.js";
 import {
   type DatabaseFlags,
   databaseUrl,

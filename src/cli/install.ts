@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
-import { DIALECT_NAMES, type DialectName } from "../dialects/dialect.js";
-import { migrate, uninstall } from "../install.js";
-import { isDamaged } from "../installation.js";
-import { installScript } from "../script.js";
-import { type Status, status } from "../status.js";
+import { DIALECT_NAMES, type DialectName } from "../db/dialects/dialect.js";
+import { migrate, uninstall } from "../install/migrate.js";
+import { installScript } from "../install/script.js";
+import { isDamaged } from "../install/state.js";
+import { type Status, status } from "../install/status.js";
 import { type DatabaseFlags, databaseUrl, withDatabase, withSchema } from "./options.js";
 import { counted, EXIT, fields, print } from "./output.js";
 

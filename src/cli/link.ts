@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { type DryRunResult, dryRun, type LinkResult, link } from "../link.js";
+import { type DryRunResult, dryRun } from "../inspect/dry-run.js";
+import { type LinkResult, link } from "../link/link.js";
 import { databaseUrl, type RuleFlags, runName, withRule, withRun } from "./options.js";
 import { boundFields, counted, describeRule, describeRun, fields, print } from "./output.js";
 

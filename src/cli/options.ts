@@ -1,9 +1,9 @@
 // The options that several commands share, and how their text is read.
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { DatabaseOptions } from "../database.js";
-import { DEFAULT_LOOKBACK_SECONDS, type RuleOptions } from "../plan.js";
-import { RULES } from "../routines.js";
-import type { RunName } from "../run.js";
+import { RULES } from "../db/airflow-schema.js";
+import type { DatabaseOptions } from "../db/database.js";
+import { DEFAULT_LOOKBACK_SECONDS, type RuleOptions } from "../link/choose-rule.js";
+import type { RunName } from "../link/find-run.js";
 
 export interface JsonFlag {
   json?: boolean;

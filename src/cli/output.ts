@@ -1,5 +1,5 @@
-import type { Bounds } from "../link.js";
-import type { Plan } from "../plan.js";
+import type { Bounds } from "../inspect/dry-run.js";
+import type { Plan } from "../link/choose-rule.js";
 import type { JsonFlag } from "./options.js";
 
 export const EXIT = { fine: 0, failed: 1, usage: 2, found: 3 };

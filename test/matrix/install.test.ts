@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { render } from "../../src/db/template.js";
 import { installScript, linkWindow, migrate, status, uninstall } from "../../src/index.js";
-import { readMigrations } from "../../src/migrations.js";
-import { render } from "../../src/template.js";
+import { readMigrations } from "../../src/install/shipped.js";
 import { pipeIntoClient } from "../support/client-programs.js";
 import { sqlitePath } from "../support/connection.js";
 import { engine, serverUrl } from "../support/context.js";
@@ -81,13 +81,13 @@ test("of several installers at once, in this process and others, one does the wo
 
 test("a killed migrate is finished by the next", async () => {
   const airflow = await uninstalled();
-  await airflow.db.query(render(engine, "install/ledger"));
+  await airflow.db.query(render(engine, "install.ledger"));
   // Holds migrate up after it has made a routine and before it has recorded that.
   const brake = await session(airflow);
   await brake.query("BEGIN");
   const hold = {
     postgres: "LOCK TABLE asset_link_migration IN SHARE MODE",
-    mysql: render(engine, "install/record", { name: ALL[1] }),
+    mysql: render(engine, "install.record", { name: ALL[1] }),
     sqlite: "SELECT COUNT(*) FROM dag",
   };
   await brake.query(hold[engine]);
@@ -177,7 +177,7 @@ describe.each([
 
   test("refuses a database that a newer version installed into", async () => {
     const airflow = await freshAirflow("3.1");
-    await airflow.db.query(render(engine, "install/record", { name: "9999_window" }));
+    await airflow.db.query(render(engine, "install.record", { name: "9999_window" }));
     await dropWindow(airflow);
     await expect(install(airflow.url)).rejects.toThrow("AL006");
     await expect(uninstall(airflow.url)).rejects.toMatchObject({ code: "AL006" });

@@ -1,7 +1,7 @@
 // Shows that the recorded cases are sharp enough to catch a slip in the window rule.
 import { expect, test } from "vitest";
-import { readMigrations } from "../../src/migrations.js";
-import { withSession } from "../../src/database.js";
+import { withSession } from "../../src/db/database.js";
+import { readMigrations } from "../../src/install/shipped.js";
 import { callAndCommit } from "../support/callers.js";
 import { engine } from "../support/context.js";
 import { useAirflow } from "../support/fixture.js";

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { linkWindow, migrate } from "../../src/index.js";
-import { readMigrations } from "../../src/migrations.js";
+import { readMigrations } from "../../src/install/shipped.js";
 import { engine } from "../support/context.js";
 import { freshAirflow } from "../support/fixture.js";
 import { output, projectRoot } from "../support/programs.js";
@@ -18,7 +18,7 @@ test("a changed routine gets a new migration, which upgrades today's install in 
   }
   symlinkSync(join(projectRoot, "node_modules"), join(cwd, "node_modules"));
   const runScript = (...args: string[]) => output(process.execPath, ["--import", "tsx", ...args], { cwd });
-  const template = join(cwd, "sql/shared/rules/window/misfit.sql");
+  const template = join(cwd, "sql/rules/window.sql");
   writeFileSync(
     template,
     readFileSync(template, "utf8").replace("is not asset-triggered", "is of the wrong type"),

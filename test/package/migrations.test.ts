@@ -3,7 +3,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isCurrent, routineNames } from "../../scripts/freeze.js";
-import { readMigrations } from "../../src/migrations.js";
+import { sectionsOf } from "../../src/db/template.js";
+import { readMigrations } from "../../src/install/shipped.js";
 import { ENGINES } from "../support/connection.js";
 import { projectRoot } from "../support/programs.js";
 
@@ -30,15 +31,13 @@ test("every migration has the hash that was recorded when it was made", () => {
 test("the dialects have the same migrations, routines and queries", () => {
   const namesOf = (engine) => [
     ...readMigrations(engine).map(({ name }) => name),
-    ...templatesOf(engine)
-      .filter((file) => /^(routines|queries)/.test(file))
-      .sort(),
+    ...templatesOf(engine).sort(),
+    ...sectionsOf(engine, "catalog").keys(),
   ];
   expect(namesOf("mysql")).toEqual(namesOf("postgres"));
   expect(namesOf("sqlite")).toEqual(namesOf("postgres"));
 });
 
-test.each(ENGINES)("no %s template hides a shared one, and none reads an event's payload", (engine) => {
-  expect(templatesOf(engine).filter((file) => templatesOf("shared").includes(file))).toEqual([]);
+test.each(ENGINES)("no %s routine reads an event's payload", (engine) => {
   for (const { sql } of readMigrations(engine)) expect(sql).not.toMatch(/\bextra\b|\be\.\*|SELECT \*/);
 });

@@ -1,7 +1,7 @@
 // What the command line does before it reaches a database.
 import { expect, test } from "vitest";
 import { instant } from "../../src/cli/options.js";
-import { parseUrl } from "../../src/url.js";
+import { parseUrl } from "../../src/db/url.js";
 import { cli } from "../support/programs.js";
 
 test.each(["demo", "migrate", "uninstall", "status", "sql", "link", "events", "explain", "audit"])(

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { freePort } from "../../support/servers.js";
-import type { Deployment } from "./deployment.js";
+import type { Deployment } from "../deployment.js";
 
 /** Starts the API that tasks talk to, on loopback, and points the deployment's later processes at it. */
 export async function startApiServer(deployment: Deployment) {

@@ -4,11 +4,11 @@ import { migrate, uninstall } from "../../../src/index.js";
 import { secondsIn } from "../../support/bulk.js";
 import { connect } from "../../support/connection.js";
 import { engine, serverUrl } from "../../support/context.js";
+import { type Deployment, deploy } from "../deployment.js";
 import { releases } from "../selection.js";
-import { type Deployment, deploy } from "./deployment.js";
+import { clearRunsAndEvents, outcome, runsByDag } from "../tables.js";
 import { breakRoutine, reinstall, ruleOf } from "./faults.js";
 import { startStepper } from "./stepper.js";
-import { clearRunsAndEvents, outcome, runsByDag } from "./tables.js";
 
 const order = (label: string) => ({ asset: "orders", label });
 const refund = (label: string) => ({ asset: "refunds", label, aliases: ["feed"] });
@@ -67,7 +67,7 @@ describe.each(releases)("Airflow %s", (version) => {
   }
 
   beforeAll(async () => {
-    deployment = await deploy(version, serverUrl, "kinds.py");
+    deployment = await deploy(version, serverUrl, "plugin/dags/kinds.py");
     scheduler = startStepper(deployment);
     stock = await playStory({ mode: "off" });
     expected = { ...stock.outcome, runs: { ...stock.outcome.runs, aliased: ["r"] } };

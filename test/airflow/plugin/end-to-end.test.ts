@@ -2,10 +2,10 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { serverUrl } from "../../support/context.js";
+import { slowTest } from "../combinations.js";
+import { type Deployment, deploy } from "../deployment.js";
+import { clearRunsAndEvents } from "../tables.js";
 import { startApiServer } from "./api-server.js";
-import { slowTest } from "./combinations.js";
-import { type Deployment, deploy } from "./deployment.js";
-import { clearRunsAndEvents } from "./tables.js";
 
 /** Runs dags/pipeline.py, and returns what the consumer's task and its failure callback were shown. */
 async function runPipeline(deployment: Deployment, plugin: boolean) {
@@ -37,7 +37,7 @@ slowTest(
   "a task and its failure callback see the events that they see on stock",
   { usual },
   async (version) => {
-    const deployment = await deploy(version, serverUrl, "pipeline.py");
+    const deployment = await deploy(version, serverUrl, "plugin/dags/pipeline.py");
     onTestFinished(deployment.remove);
     await startApiServer(deployment);
 

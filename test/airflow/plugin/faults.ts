@@ -1,6 +1,6 @@
 // Ways to damage the installed routines.
 import { migrate, uninstall } from "../../../src/index.js";
-import type { Deployment } from "./deployment.js";
+import type { Deployment } from "../deployment.js";
 
 const PARAMETERS = {
   asset_link_window: "run bigint, include_backlog boolean",

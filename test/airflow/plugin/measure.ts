@@ -1,12 +1,12 @@
 // What it costs a real `airflow scheduler` to create one run from many events.
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Deployment, deploy } from "./deployment.js";
-import { clearRunsAndEvents, queueBacklog, queueLength } from "./tables.js";
+import { type Deployment, deploy } from "../deployment.js";
+import { clearRunsAndEvents, queueBacklog, queueLength } from "../tables.js";
 
 export async function deployForMeasuring(version: string, serverUrl: string) {
-  const deployment = await deploy(version, serverUrl, "single.py");
-  deployment.copyInto("plugins", "instruments/stopwatch.py");
+  const deployment = await deploy(version, serverUrl, "plugin/dags/single.py");
+  deployment.copyInto("plugins", "plugin/instruments/stopwatch.py");
   return deployment;
 }
 

@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from "vitest";
 import { engine, serverUrl } from "../../support/context.js";
+import { slowTest } from "../combinations.js";
 import { fullSize } from "../selection.js";
-import { slowTest } from "./combinations.js";
 import { deployForMeasuring, measureOn } from "./measure.js";
 
 const EVENTS = 50_000;

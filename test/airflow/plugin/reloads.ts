@@ -1,8 +1,8 @@
 // Measures what Airflow loads after a run is linked: npx tsx test/airflow/plugin/reloads.ts [release] [events]
 import { obtainServer } from "../../support/servers.js";
+import { type Deployment, deploy } from "../deployment.js";
+import { clearRunsAndEvents, queueBacklog } from "../tables.js";
 import { startApiServer } from "./api-server.js";
-import { type Deployment, deploy } from "./deployment.js";
-import { clearRunsAndEvents, queueBacklog } from "./tables.js";
 
 const [version = "3.1.8", manyEvents = "50000"] = process.argv.slice(2);
 
@@ -36,7 +36,7 @@ async function measure(deployment: Deployment, events: number, plugin: boolean) 
 
 const server = await obtainServer("postgres");
 try {
-  const deployment = await deploy(version, server.url, "pipeline.py");
+  const deployment = await deploy(version, server.url, "plugin/dags/pipeline.py");
   try {
     console.table([
       await measure(deployment, 10, false),

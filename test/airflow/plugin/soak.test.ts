@@ -1,9 +1,9 @@
 import { expect, onTestFinished } from "vitest";
 import { engine, serverUrl } from "../../support/context.js";
+import { slowTest } from "../combinations.js";
+import { type Deployment, deploy } from "../deployment.js";
 import { fullSize } from "../selection.js";
-import { slowTest } from "./combinations.js";
-import { type Deployment, deploy } from "./deployment.js";
-import { clearRunsAndEvents } from "./tables.js";
+import { clearRunsAndEvents } from "../tables.js";
 import { produce, startLoopingScheduler, tally } from "./traffic.js";
 
 const traffic = { threads: 4, eventsEach: fullSize ? 250 : 30, lateShare: 0.1 };
@@ -25,7 +25,7 @@ slowTest(
   // SQLite has one writer at a time, so no run can overtake a producer.
   { usual: { "3.0.6": "postgres" }, applies: (version) => version < "3.4" && engine !== "sqlite" },
   async (version) => {
-    const deployment = await deploy(version, serverUrl, "busy.py");
+    const deployment = await deploy(version, serverUrl, "plugin/dags/busy.py");
     onTestFinished(deployment.remove);
     const stock = await soak(deployment, { plugin: false });
     const optIn = await soak(deployment, { plugin: true, options: { rule: "unconsumed" } });

@@ -1,10 +1,10 @@
 // The other end of drivers/stepper.py.
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
-import { type Deployment, here, optionsAsEnvironment } from "./deployment.js";
+import { type Deployment, here, optionsAsEnvironment } from "../deployment.js";
 
 export function startStepper(deployment: Deployment) {
-  const { child, log } = deployment.start("python", [here("drivers/stepper.py")], { plugin: true });
+  const { child, log } = deployment.start("python", [here("plugin/drivers/stepper.py")], { plugin: true });
   const answers = createInterface(child.stdio[3] as Readable)[Symbol.asyncIterator]();
 
   /** Resolves to `{ result, log, loaded }`: what the plugin logged, and how many rows became objects. */

@@ -1,6 +1,6 @@
 // Real producers for dags/busy.py.
-import { type Deployment, here } from "./deployment.js";
-import { queueLength } from "./tables.js";
+import { type Deployment, here } from "../deployment.js";
+import { queueLength } from "../tables.js";
 
 /** Resolves when every event is committed and the scheduler has emptied the queue. */
 export async function produce(
@@ -9,7 +9,7 @@ export async function produce(
   { threads = 1, eventsEach = 1, lateShare = 0 },
 ) {
   const settings = [threads, eventsEach, lateShare].map(String);
-  await deployment.airflow.python([here("drivers/producers.py"), ...settings]);
+  await deployment.airflow.python([here("plugin/drivers/producers.py"), ...settings]);
   await scheduler.until("an empty queue", async () => (await queueLength(deployment)) === 0);
 }
 

@@ -1,8 +1,8 @@
 import { expect, onTestFinished } from "vitest";
 import { migrate, uninstall } from "../../../src/index.js";
 import { serverUrl } from "../../support/context.js";
-import { slowTest } from "./combinations.js";
-import { deploy } from "./deployment.js";
+import { slowTest } from "../combinations.js";
+import { deploy } from "../deployment.js";
 import { breakRoutine, ruleOf } from "./faults.js";
 import { produce, startLoopingScheduler, tally } from "./traffic.js";
 
@@ -12,7 +12,7 @@ slowTest(
   "a real scheduler in trouble keeps running, says why and loses no event",
   { usual },
   async (version) => {
-    const deployment = await deploy(version, serverUrl, "busy.py");
+    const deployment = await deploy(version, serverUrl, "plugin/dags/busy.py");
     onTestFinished(deployment.remove);
     const settings = { plugin: true, options: { recheck_seconds: 0 } };
     let events = 0;
@@ -35,7 +35,7 @@ slowTest(
     await expectOneMoreEventLinked(scheduler, /failed for Dag consumer_.*out of order/);
     await scheduler.stop();
 
-    deployment.copyInto("plugins", "instruments/future_release.py");
+    deployment.copyInto("plugins", "plugin/instruments/future_release.py");
     const future = await startLoopingScheduler(deployment, settings);
     await expectOneMoreEventLinked(future, /Airflow 3.99.0 is not a release that this plugin knows/);
   },

@@ -1,9 +1,9 @@
 import { expect, onTestFinished } from "vitest";
 import { engine, serverUrl } from "../../support/context.js";
+import { slowTest } from "../combinations.js";
+import { type Deployment, deploy } from "../deployment.js";
 import { fullSize } from "../selection.js";
-import { slowTest } from "./combinations.js";
-import { type Deployment, deploy } from "./deployment.js";
-import { clearRunsAndEvents } from "./tables.js";
+import { clearRunsAndEvents } from "../tables.js";
 import { produce, startLoopingScheduler, tally } from "./traffic.js";
 
 // With one producer, events commit in timestamp order, so each run's window can be worked out afterwards.
@@ -38,7 +38,7 @@ slowTest(
   "two schedulers create no doubled or empty run",
   { usual: { "3.4.0": "mysql" }, applies: () => engine !== "sqlite" },
   async (version) => {
-    const deployment = await deploy(version, serverUrl, "busy.py");
+    const deployment = await deploy(version, serverUrl, "plugin/dags/busy.py");
     onTestFinished(deployment.remove);
     const stock = fullSize && (await race(deployment, { plugin: false }));
     const plugin = await race(deployment, { plugin: true });

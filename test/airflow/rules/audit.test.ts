@@ -1,32 +1,33 @@
 // The real 3.1.8 asset manager and scheduler lose events in three ways. Nothing of ours is installed.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { audit, explain, type Finding } from "../../../src/index.js";
+import { serverUrl } from "../../support/context.js";
+import { type Deployment, deployStock } from "../deployment.js";
 import { releases } from "../selection.js";
-import { createInstallation, type Installation } from "./installation.js";
-import { linkedEvents } from "./rows.js";
+import { linkedEvents } from "../tables.js";
 
 describe.runIf(releases.includes("3.1.8"))("Airflow 3.1.8", () => {
-  let installation: Installation;
+  let deployment: Deployment;
   let emitted: { burst: number[]; referenced: number; late: number; overtaking: number };
   let findings: Finding[];
 
   async function runsOf(dagId: string) {
-    const { connection } = installation;
-    const ids = await connection.column("SELECT id FROM dag_run WHERE dag_id = ? ORDER BY id", [dagId]);
+    const { db } = deployment;
+    const ids = await db.column("SELECT id FROM dag_run WHERE dag_id = ? ORDER BY id", [dagId]);
     const events = [];
-    for (const id of ids) events.push(await linkedEvents(connection, id));
+    for (const id of ids) events.push(await linkedEvents(db, id));
     return { ids, events };
   }
   const findingsFor = (dagId: string) =>
     findings.filter((finding) => finding.dag_id === dagId).sort((a, b) => a.kind.localeCompare(b.kind));
-  const why = (run: number, event: number) => explain(installation.url, run, event);
+  const why = (run: number, event: number) => explain(deployment.url, run, event);
 
   beforeAll(async () => {
-    installation = await createInstallation("3.1.8", "faults.py");
-    emitted = await installation.airflow.drive("faults.py");
-    ({ findings } = await audit(installation.url));
+    deployment = await deployStock("3.1.8", serverUrl, "rules/dags/faults.py");
+    emitted = await deployment.drive("rules/drivers/faults.py");
+    ({ findings } = await audit(deployment.url));
   });
-  afterAll(() => installation?.remove());
+  afterAll(() => deployment?.remove());
 
   test("of three events before the scheduler's loop, two are stranded", async () => {
     const [first, ...rest] = emitted.burst;

@@ -2,51 +2,49 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { link, migrate } from "../../../src/index.js";
 import { secondsIn } from "../../support/bulk.js";
-import { engine } from "../../support/context.js";
+import { engine, serverUrl } from "../../support/context.js";
+import { type Deployment, deployStock } from "../deployment.js";
 import { releases } from "../selection.js";
-import { createInstallation, type Installation } from "./installation.js";
-import { addRun, emit, enqueue, linkedEvents } from "./rows.js";
+import { addRun, emit, enqueue, linkedEvents } from "../tables.js";
 
 function testRelease(version: string) {
-  let installation: Installation;
+  let deployment: Deployment;
   let backlog: number, fresh: number;
 
   beforeAll(async () => {
-    installation = await createInstallation(version);
-    await migrate(installation.url);
+    deployment = await deployStock(version, serverUrl, "rules/dags/consumers.py");
+    await migrate(deployment.url);
   });
-  afterAll(() => installation?.remove());
+  afterAll(() => deployment?.remove());
 
   describe.each([
     { form: "plain", compressed: false },
     { form: "compressed", compressed: true },
   ])("with $form serialized Dags", ({ compressed }) => {
     beforeAll(async () => {
-      const { connection, airflow } = installation;
+      const { db, airflow } = deployment;
       for (const table of ["dag_run", "asset_event", "dag_version"]) {
-        await connection.query(`DELETE FROM ${table}`);
+        await db.query(`DELETE FROM ${table}`);
       }
       await airflow.cli(["dags", "reserialize"], {
-        AIRFLOW__CORE__COMPRESS_SERIALIZED_DAGS: `${compressed}`,
+        env: { AIRFLOW__CORE__COMPRESS_SERIALIZED_DAGS: `${compressed}` },
       });
       const otherForm = `SELECT dag_id FROM serialized_dag WHERE data_compressed IS ${compressed ? "" : "NOT"} NULL`;
-      expect(await connection.column(otherForm)).toEqual([]);
+      expect(await db.column(otherForm)).toEqual([]);
 
-      [backlog, fresh] = await emit(connection, 2);
-      await connection.query(
-        `UPDATE dag_schedule_asset_reference SET created_at = ${secondsIn(engine, backlog)}`,
-      );
+      [backlog, fresh] = await emit(db, 2);
+      await db.query(`UPDATE dag_schedule_asset_reference SET created_at = ${secondsIn(engine, backlog)}`);
     });
 
     test.each([
       { dagId: "sales", catchup: false },
       { dagId: "sales_catchup", catchup: true },
     ])("link takes the backlog only with catchup: $catchup", async ({ dagId, catchup }) => {
-      const { url, connection } = installation;
-      if (version >= "3.4") await enqueue(connection, dagId, [fresh]);
-      const run = await addRun(connection, dagId, fresh);
+      const { url, db } = deployment;
+      if (version >= "3.4") await enqueue(db, dagId, [fresh]);
+      const run = await addRun(db, dagId, fresh);
       await link(url, run);
-      expect(await linkedEvents(connection, run)).toEqual(catchup ? [backlog, fresh] : [fresh]);
+      expect(await linkedEvents(db, run)).toEqual(catchup ? [backlog, fresh] : [fresh]);
     });
   });
 }

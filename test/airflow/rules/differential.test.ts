@@ -1,9 +1,9 @@
 // The real scheduler and our routines, given the same random rows, must leave the same links and queue.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { migrate } from "../../../src/index.js";
-import { engine } from "../../support/context.js";
+import { engine, serverUrl } from "../../support/context.js";
+import { type Deployment, deployStock } from "../deployment.js";
 import { fullSize, releases } from "../selection.js";
-import { createInstallation, type Installation } from "./installation.js";
 
 const STATES = fullSize ? 500 : 100;
 
@@ -17,23 +17,23 @@ const explained = ({ seed, runs, rows }) =>
 describe.each(releases)("Airflow %s", (version) => {
   const hasQueueRule = version >= "3.4";
   const rules = [hasQueueRule ? "queue" : "window", ...(version >= "3.2" ? ["partition"] : [])];
-  let installation: Installation;
+  let deployment: Deployment;
   let states;
   const runsUnder = (rule: string) =>
     states.flatMap((state) => state.runs.filter((run) => run.rule === rule).map((run) => ({ state, run })));
 
   beforeAll(async () => {
-    installation = await createInstallation(version);
+    deployment = await deployStock(version, serverUrl, "rules/dags/consumers.py");
     if (engine === "mysql") {
       // Airflow's own column ignores case, so its scheduler would load Sales for sales. No routine reads it.
-      await installation.connection.query(
+      await deployment.db.query(
         "ALTER TABLE serialized_dag MODIFY dag_id VARCHAR(250) COLLATE utf8mb3_bin NOT NULL",
       );
     }
-    await migrate(installation.url);
-    states = await installation.airflow.drive("differential.py", `${STATES}`);
+    await migrate(deployment.url);
+    states = await deployment.drive("rules/drivers/differential.py", `${STATES}`);
   });
-  afterAll(() => installation?.remove());
+  afterAll(() => deployment?.remove());
 
   test(`the scheduler created runs in ${STATES} states`, () => {
     expect(states).toHaveLength(STATES);

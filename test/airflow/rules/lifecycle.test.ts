@@ -1,11 +1,13 @@
 // One database, with the package installed once, goes through Airflow's maintenance commands in order.
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { migrate, status } from "../../../src/index.js";
+import { dumpAndRestore } from "../../support/client-programs.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { createDatabase } from "../../support/database.js";
+import { type Deployment, deployStock } from "../deployment.js";
+import { airflowOn } from "../releases.js";
 import { releases } from "../selection.js";
-import { dumpAndRestore } from "../../support/client-programs.js";
-import { createInstallation, type Installation, releaseOn } from "./installation.js";
 import { expectWorking } from "./working.js";
 
 const FIRST = "3.1.8";
@@ -13,33 +15,33 @@ const upgrades = releases.filter((version) => version > FIRST).sort();
 const newest = upgrades.at(-1) ?? FIRST;
 
 describe.runIf(releases.includes(FIRST))(`installed on Airflow ${FIRST}, the package survives`, () => {
-  let installation: Installation;
-  const expectStillWorking = (version) => expectWorking(version, installation.url, installation.connection);
-  const revision = () => installation.connection.value("SELECT version_num FROM alembic_version");
-  const count = (table) => installation.connection.value(`SELECT COUNT(*) FROM ${table}`);
+  let deployment: Deployment;
+  const expectStillWorking = (version) => expectWorking(version, deployment.url, deployment.db);
+  const revision = () => deployment.db.value("SELECT version_num FROM alembic_version");
+  const count = (table) => deployment.db.value(`SELECT COUNT(*) FROM ${table}`);
   let firstRevision;
 
   async function airflow(version: string, ...args: string[]) {
-    const release = releaseOn(version, installation.url);
+    const release = airflowOn(version, deployment.url);
     onTestFinished(release.remove);
-    await release.cli(args);
+    await release.cli(args, { env: { AIRFLOW__CORE__DAGS_FOLDER: join(deployment.airflow.home, "dags") } });
   }
 
   async function restoredCopy(...mysqldumpFlags: string[]) {
     const copy = await createDatabase(serverUrl);
     onTestFinished(() => copy.drop());
-    await dumpAndRestore(installation.url, copy.url, mysqldumpFlags);
+    await dumpAndRestore(deployment.url, copy.url, mysqldumpFlags);
     return { url: copy.url, connection: await copy.connect() };
   }
 
   beforeAll(async () => {
-    installation = await createInstallation(FIRST);
+    deployment = await deployStock(FIRST, serverUrl, "rules/dags/consumers.py");
     firstRevision = await revision();
-    await installation.airflow.cli(["dags", "reserialize"]);
-    await migrate(installation.url);
+    await deployment.airflow.cli(["dags", "reserialize"]);
+    await migrate(deployment.url);
     await expectStillWorking(FIRST);
   });
-  afterAll(() => installation?.remove());
+  afterAll(() => deployment?.remove());
 
   test.each(upgrades)("airflow db migrate to %s", async (version) => {
     const links = await count("dagrun_asset_event");
@@ -66,7 +68,7 @@ describe.runIf(releases.includes(FIRST))(`installed on Airflow ${FIRST}, the pac
   test("airflow db clean", async () => {
     await expectStillWorking(newest);
     // Runs age by start_date and events by timestamp. Only the first run and its three events are old enough.
-    await installation.connection.query("UPDATE dag_run SET start_date = run_after");
+    await deployment.db.query("UPDATE dag_run SET start_date = run_after");
     const links = Number(await count("dagrun_asset_event"));
     await airflow(newest, "db", "clean", "--yes", "--clean-before-timestamp", "2026-01-01T00:00:04+00:00");
     expect(await count("dagrun_asset_event")).toBe(links - 3);

@@ -4,9 +4,9 @@ import { status } from "../../../src/index.js";
 import { airflowTables, createAirflowTables } from "../../support/airflow-tables.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { createDatabase } from "../../support/database.js";
+import { type Deployment, deployStock } from "../deployment.js";
 import { RELEASES, sqlalchemyUrl } from "../releases.js";
 import { releases } from "../selection.js";
-import { createInstallation, type Installation } from "./installation.js";
 
 const RULES = {
   "3.0": ["window", "unconsumed"],
@@ -20,19 +20,19 @@ const unordered = (items: object[]) => items.map((item) => JSON.stringify(item))
 
 describe.each(releases)("Airflow %s", (version) => {
   const { shape } = RELEASES[version];
-  let installation: Installation;
+  let deployment: Deployment;
   let copy: Awaited<ReturnType<typeof createDatabase>>;
   let realTables, copiedTables;
 
   beforeAll(async () => {
-    installation = await createInstallation(version);
+    deployment = await deployStock(version, serverUrl, "rules/dags/consumers.py");
     copy = await createDatabase(serverUrl);
     await createAirflowTables(await copy.connect(), shape);
-    const urls = [installation.url, copy.url].map(sqlalchemyUrl);
-    [realTables, copiedTables] = await installation.airflow.drive("describe_tables.py", ...urls);
+    const urls = [deployment.url, copy.url].map(sqlalchemyUrl);
+    [realTables, copiedTables] = await deployment.drive("rules/drivers/describe_tables.py", ...urls);
   });
   afterAll(async () => {
-    await installation?.remove();
+    await deployment?.remove();
     await copy?.drop();
   });
 
@@ -53,11 +53,11 @@ describe.each(releases)("Airflow %s", (version) => {
 
   test("our copy has the release's revision", async () => {
     const revision = "SELECT version_num FROM alembic_version";
-    expect(await (await copy.connect()).value(revision)).toBe(await installation.connection.value(revision));
+    expect(await (await copy.connect()).value(revision)).toBe(await deployment.db.value(revision));
   });
 
   test("status recognises the release", async () => {
-    expect(await status(installation.url)).toMatchObject({
+    expect(await status(deployment.url)).toMatchObject({
       airflow: { release: shape },
       rules: RULES[shape],
       warnings: [],

@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { link, linkQueue, linkWindow, status } from "../../../src/index.js";
 import type { Connection } from "../../support/connection.js";
 import { RELEASES } from "../releases.js";
-import { addPartitionedRun, addRun, emit, enqueue, linkedEvents } from "./rows.js";
+import { addPartitionedRun, addRun, emit, enqueue, linkedEvents } from "../tables.js";
 
 /** Status finds nothing amiss, the release's rules link three new events, and the unfitting rule refuses. */
 export async function expectWorking(version: string, url: string, connection: Connection) {

@@ -1,0 +1,58 @@
+-- Why the event :event_id is in or out of the run :dag_run_id.
+
+-- name: verdict(rule, applied)
+-- `applied` is the section of dry_run.sql for `rule`.
+{{judged(rule, applied, dag_id=inspect/dry_run.dag_id(), run_after=inspect/dry_run.run_after())}}
+
+-- name: judged(rule, applied, dag_id, run_after)
+-- Whether the rule takes an event is its own selection's answer. The rest only names the cause.
+{{applied}},
+routes AS (
+  {{inspect/lookups.subscribed_events(which_dags="dag_id = {{dag_id}}", which_events="e.id = :event_id")}}
+),
+facts AS (
+  SELECT
+    timestamp,
+    (SELECT misfit FROM fit) AS misfit,
+    EXISTS (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = :dag_run_id AND event_id = :event_id) AS linked,
+    EXISTS (SELECT 1 FROM selected WHERE id = :event_id) AS is_selected,
+    {{inspect/lookups.queued(dag_id, event_id=":event_id")}} AS is_queued,
+    (
+      SELECT route FROM routes ORDER BY CASE route WHEN 'direct' THEN 1 WHEN 'alias' THEN 2 ELSE 3 END LIMIT 1
+    ) AS subscription,
+    (
+      SELECT MIN(other.id)
+      FROM dagrun_asset_event AS link
+      JOIN dag_run AS other ON other.id = link.dag_run_id
+      WHERE link.event_id = :event_id AND other.id <> :dag_run_id AND other.dag_id = {{dag_id}}
+    ) AS other_dag_run_id
+  FROM asset_event
+  WHERE id = :event_id
+)
+SELECT
+  {{scans.iso_text(time="timestamp")}} AS timestamp,
+  later_than,
+  no_later_than,
+  other_dag_run_id,
+  CASE
+    WHEN '{{rule}}' = 'partition' THEN CASE WHEN linked OR is_selected THEN 'partition' END
+    -- Linking deletes the queue row, but without catchup there is no other way in.
+    WHEN is_queued OR ('{{rule}}' = 'queue' AND linked AND NOT :catchup) THEN 'queue'
+    ELSE subscription
+  END AS route,
+  CASE
+    WHEN linked THEN 'linked'
+    WHEN misfit IS NOT NULL THEN 'run_takes_no_events'
+    WHEN is_selected AND EXISTS (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = :dag_run_id) THEN 'missed'
+    WHEN is_selected THEN 'not_linked_yet'
+    WHEN '{{rule}}' = 'partition' THEN 'not_in_partition'
+    WHEN '{{rule}}' <> 'window' AND other_dag_run_id IS NOT NULL THEN 'consumed_by_another_run'
+    WHEN subscription IS NULL AND NOT is_queued THEN 'not_subscribed'
+    WHEN '{{rule}}' = 'window' AND subscription = 'reference' THEN 'reference_ignored'
+    WHEN timestamp > upper_bound THEN 'after_run'
+    WHEN '{{rule}}' = 'queue' THEN 'not_queued'
+    -- The window rule is asked with no lookback.
+    WHEN timestamp <= {{rules/unconsumed.lookback_start(dag_id, run_after, lookback_seconds=":lookback_seconds")}} THEN 'before_previous_run'
+    ELSE 'before_subscription'
+  END AS reason
+FROM facts CROSS JOIN bounds CROSS JOIN printed_bounds

@@ -1,0 +1,32 @@
+-- What the wrapper asks about a database, in this engine's own terms.
+
+-- name: columns()
+SELECT DATABASE() AS schema_name, table_name AS table_name, column_name AS column_name
+FROM information_schema.columns
+WHERE table_schema = DATABASE()
+  AND table_name IN (
+    {{inspect/lookups.telling_tables()}}
+  )
+
+-- name: routines()
+-- Each routine, written back as its migration ends. That is NULL for all but the definer and
+-- accounts with SHOW_ROUTINE.
+SELECT
+  routine_name AS name,
+  CONCAT('SQL SECURITY ', security_type, ' ', routine_definition, '$$ DELIMITER ;') AS definition
+FROM information_schema.routines
+WHERE routine_schema = DATABASE() AND routine_type = 'PROCEDURE' AND LEFT(routine_name, 11) = 'asset_link_'
+
+-- name: catchup()
+-- Only the serialized Dag knows. Some releases leave the key out when it is false.
+WITH versions AS (
+  SELECT data, data_compressed, created_at
+  FROM serialized_dag
+  -- Unlike every other dag_id, this one ignores case.
+  WHERE dag_id = :dag_id AND CAST(dag_id AS BINARY) = CAST(:dag_id AS BINARY)
+)
+SELECT data ->> '$.dag.catchup' AS catchup, HEX(data_compressed) AS compressed
+FROM versions
+-- Sorting rows with large JSON would overrun sort_buffer_size.
+WHERE created_at = (SELECT MAX(created_at) FROM versions)
+LIMIT 1

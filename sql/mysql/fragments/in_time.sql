@@ -1,2 +1,0 @@
--- The server has a statement timeout of its own.
-TRUE

@@ -1,1 +1,0 @@
-DATE_FORMAT({{time}}, '%Y-%m-%dT%H:%i:%s.%fZ')

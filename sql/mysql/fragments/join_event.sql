@@ -1,1 +1,0 @@
-STRAIGHT_JOIN asset_event AS e ON e.id = {{event_id}}

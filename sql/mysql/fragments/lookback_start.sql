@@ -1,1 +1,0 @@
-{{> fragments/previous_run}} - INTERVAL {{lookback_seconds}} SECOND

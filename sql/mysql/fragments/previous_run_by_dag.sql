@@ -1,5 +1,0 @@
-(
-  SELECT /*+ NO_INDEX(dag_run idx_dag_run_run_after) */ MAX(run_after)
-  FROM dag_run
-  WHERE {{> fragments/is_earlier_run dag_column="dag_id" time_column="run_after"}}
-)

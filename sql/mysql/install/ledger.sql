@@ -1,4 +1,0 @@
-CREATE TABLE IF NOT EXISTS asset_link_migration (
-  name VARCHAR(255) CHARACTER SET ascii NOT NULL PRIMARY KEY,
-  run_on DATETIME NOT NULL
-)

@@ -1,1 +1,0 @@
-DO RELEASE_LOCK(LEFT(CONCAT('asset_link:', DATABASE()), 64))

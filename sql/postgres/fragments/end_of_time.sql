@@ -1,1 +1,0 @@
-timestamptz 'infinity'

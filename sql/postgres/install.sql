@@ -1,0 +1,55 @@
+-- The ledger, the frame of a migration, and the script that `asset-link sql` prints.
+
+-- name: lock()
+-- A transaction's lock, since a session's would be left on a PgBouncer backend. The key is "assetlnk".
+SET LOCAL lock_timeout = '60s';
+SELECT pg_advisory_xact_lock(7022083123582889579)
+
+-- name: enter_schema()
+-- Until this transaction ends, names mean the schema that holds Airflow's tables and no other.
+SELECT set_config('search_path', relnamespace::regnamespace || ', pg_temp', true) AS search_path
+FROM pg_class
+WHERE oid = to_regclass('dagrun_asset_event')
+
+-- name: ledger()
+-- As node-pg-migrate makes it.
+CREATE TABLE IF NOT EXISTS asset_link_migration (
+  id serial PRIMARY KEY,
+  name varchar(255) NOT NULL,
+  run_on timestamp NOT NULL
+)
+
+-- name: record(name)
+INSERT INTO asset_link_migration (name, run_on)
+SELECT '{{name}}', now()
+WHERE NOT EXISTS (SELECT FROM asset_link_migration WHERE name = '{{name}}')
+
+-- name: migration(definition)
+{{enter_schema()}};
+
+{{definition}}
+
+-- name: script(use_schema, names, migrations)
+-- Installs or upgrades airflow-asset-link, all or nothing. Safe to repeat.
+-- Run it with: psql -v ON_ERROR_STOP=1
+
+BEGIN ISOLATION LEVEL READ COMMITTED;
+{{lock()}};
+{{use_schema}}
+{{enter_schema()}};
+
+DO $$
+BEGIN
+  IF to_regclass('dagrun_asset_event') IS NULL THEN
+    RAISE SQLSTATE 'AL003' USING MESSAGE = 'AL003: no Airflow 3 tables here; run airflow db migrate first';
+  END IF;
+  {{ledger()}};
+  IF EXISTS (SELECT FROM asset_link_migration WHERE name NOT IN ({{names}})) THEN
+    RAISE SQLSTATE 'AL006' USING MESSAGE = 'AL006: a newer airflow-asset-link is installed here';
+  END IF;
+END
+$$;
+
+{{migrations}}
+
+COMMIT;

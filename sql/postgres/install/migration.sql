@@ -1,3 +1,0 @@
-{{> install/enter_schema}};
-
-{{definition}}

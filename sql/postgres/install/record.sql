@@ -1,3 +1,0 @@
-INSERT INTO asset_link_migration (name, run_on)
-SELECT '{{name}}', now()
-WHERE NOT EXISTS (SELECT FROM asset_link_migration WHERE name = '{{name}}')

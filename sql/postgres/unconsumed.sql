@@ -1,0 +1,42 @@
+-- name: routine()
+-- Links a run to every visible event of its Dag, by any route, that the Dag has not consumed, looking
+-- back p_lookback_seconds before the previous run. Opt-in, Airflow 3.0 to 3.3. The caller clears the queue.
+CREATE OR REPLACE PROCEDURE asset_link_unconsumed(
+  p_dag_run_id bigint,
+  p_catchup boolean,
+  p_lookback_seconds bigint,
+  INOUT linked integer DEFAULT NULL,
+  INOUT consumed integer DEFAULT NULL
+)
+LANGUAGE plpgsql
+{{scans.settings()}}
+AS $$
+DECLARE
+  v_dag_id text;
+  v_run_after timestamptz;
+  v_misfit text;
+  v_lower_bound timestamptz;
+  v_upper_bound timestamptz;
+BEGIN
+  {{guards.require_id(argument="dag_run_id")}}
+  {{guards.require_boolean(argument="catchup")}}
+  {{guards.require_id(argument="lookback_seconds")}}
+  IF p_lookback_seconds NOT BETWEEN 0 AND 2147483647 THEN
+    RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: lookback_seconds must be from 0 to 2147483647';
+  END IF;
+  {{rules/unconsumed.require_schema()}}
+  {{guards.require_transaction(rule="unconsumed")}}
+
+  {{guards.lock_dag()}}
+  {{guards.require_run(misfit=rules/unconsumed.misfit())}}
+  {{guards.stop_if_linked()}}
+
+  {{scans.read_bounds(bounds=rules/unconsumed.bounds(
+    dag_id="v_dag_id",
+    run_after="v_run_after",
+    catchup="p_catchup",
+    lookback_seconds="p_lookback_seconds"))}}
+  {{scans.insert_links(events=rules/unconsumed.events(
+    dag_id="v_dag_id", lower_bound="v_lower_bound", upper_bound="v_upper_bound"))}}
+END
+$$;

@@ -1,0 +1,70 @@
+-- What more than one rule says. How an engine finds the rows is in its scans.sql.
+
+-- name: direct_assets(dag_id)
+-- The assets in the Dag's schedule.
+SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = {{dag_id}}
+
+-- name: asset_subscriptions(which_dags)
+-- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+SELECT dag_id, asset_id, 'direct' AS route, created_at
+FROM dag_schedule_asset_reference
+WHERE {{which_dags}}
+UNION ALL
+SELECT dag_id, asset.id, 'reference', by_name.created_at
+FROM dag_schedule_asset_name_reference AS by_name
+JOIN asset ON asset.name = by_name.name
+WHERE {{which_dags}}
+UNION ALL
+SELECT dag_id, asset.id, 'reference', by_uri.created_at
+FROM dag_schedule_asset_uri_reference AS by_uri
+JOIN asset ON asset.uri = by_uri.uri
+WHERE {{which_dags}}
+
+-- name: scheduled_events(dag_id, assets, lower_bound, upper_bound)
+-- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
+-- of the Dag's aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
+{{scans.asset_events(assets, lower_bound, upper_bound)}}
+UNION ALL
+{{scans.alias_events(dag_id, assets, lower_bound, upper_bound)}}
+
+-- name: dag_of_run(dag_run_id)
+(SELECT dag_id FROM dag_run WHERE id = {{dag_run_id}})
+
+-- name: run_after_of_run(dag_run_id)
+(SELECT run_after FROM dag_run WHERE id = {{dag_run_id}})
+
+-- name: misfit_of_run(dag_run_id, misfit)
+-- Asks a rule's `misfit` of one run. Where dag_run has no partition_key, the name resolves to the
+-- outer NULL.
+(
+  SELECT (
+    SELECT {{misfit}}
+    FROM dag_run AS run
+    WHERE run.id = {{dag_run_id}}
+  )
+  FROM (SELECT NULL AS partition_key) AS before_3_2
+)
+
+-- name: started_empty()
+-- A rule with no lower bound of its own would give such a run the next run's events.
+CASE
+  WHEN run.start_date IS NOT NULL
+    AND NOT EXISTS (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id)
+  THEN 'the run started with no events, and would take those of the next run'
+END
+
+-- name: rights()
+-- What a caller of any rule must be granted. UPDATE is only for row locks.
+SELECT 'SELECT' AS privilege, 'dag_run' AS table_name
+UNION SELECT 'UPDATE', 'dag_run'
+UNION SELECT 'SELECT', 'asset_event'
+UNION SELECT 'SELECT', 'dagrun_asset_event'
+UNION SELECT 'INSERT', 'dagrun_asset_event'
+
+-- name: schedule_rights()
+-- What a rule that follows the Dag's schedule needs. The queue's columns say which release this is.
+{{rights()}}
+UNION SELECT 'SELECT', 'asset_dag_run_queue'
+UNION SELECT 'SELECT', 'dag_schedule_asset_reference'
+UNION SELECT 'SELECT', 'dag_schedule_asset_alias_reference'
+UNION SELECT 'SELECT', 'asset_alias_asset_event'

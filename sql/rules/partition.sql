@@ -1,0 +1,39 @@
+-- The partition rule, Airflow 3.2 on: a run takes the events that the key log lists for its partition.
+
+-- name: bounds()
+-- A partition has no bounds in time.
+SELECT
+  {{scans.beginning_of_time()}} AS lower_bound,
+  {{scans.end_of_time()}} AS upper_bound
+
+-- name: events(partition_run_id)
+-- The log repeats rows and has no foreign key, so its ids are looked up rather than copied.
+SELECT e.id, e.timestamp
+FROM (
+  SELECT DISTINCT asset_event_id
+  FROM partitioned_asset_key_log
+  WHERE asset_partition_dag_run_id = {{partition_run_id}}
+) AS logged
+{{scans.join_event(event_id="logged.asset_event_id")}}
+
+-- name: misfit(partition_run_id)
+-- Why the dag_run row `run` cannot take this rule, or NULL.
+(
+  SELECT CASE
+    WHEN run.run_type <> 'asset_triggered' THEN 'the run is not asset-triggered'
+    WHEN target_dag_id <> run.dag_id THEN 'the partition belongs to another Dag'
+    WHEN created_dag_run_id <> run.id THEN 'the partition has fired for another run'
+  END
+  FROM asset_partition_dag_run
+  WHERE id = {{partition_run_id}}
+)
+
+-- name: require_schema()
+{{guards.require_schema(table="asset_partition_dag_run", column="id", present="TRUE",
+  message="the partition rule needs Airflow 3.2 or later")}}
+
+-- name: rights()
+{{rules/common.rights()}}
+UNION SELECT 'SELECT', 'asset_partition_dag_run'
+UNION SELECT 'UPDATE', 'asset_partition_dag_run'
+UNION SELECT 'SELECT', 'partitioned_asset_key_log'

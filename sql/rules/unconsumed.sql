@@ -1,0 +1,65 @@
+-- The opt-in rule for Airflow 3.0 to 3.3: every route counts, and an event goes to one run only.
+
+-- name: bounds(dag_id, run_after, catchup, lookback_seconds)
+-- Events are later than lower_bound, and no later than upper_bound.
+SELECT
+  -- The latest of the bounds that apply. MAX skips NULL on every engine, which GREATEST does not.
+  (
+    SELECT MAX(bound)
+    FROM (
+      SELECT {{lookback_start(dag_id, run_after, lookback_seconds)}} AS bound
+      UNION ALL
+      SELECT MIN(created_at)
+      FROM (
+        SELECT created_at FROM dag_schedule_asset_reference WHERE dag_id = {{dag_id}}
+        UNION ALL
+        SELECT created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = {{dag_id}}
+        UNION ALL
+        SELECT created_at FROM dag_schedule_asset_name_reference WHERE dag_id = {{dag_id}}
+        UNION ALL
+        SELECT created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = {{dag_id}}
+      ) AS reference
+      WHERE NOT {{catchup}}
+      UNION ALL
+      SELECT {{scans.beginning_of_time()}}
+    ) AS candidates
+  ) AS lower_bound,
+  -- Whatever is visible is taken, so nothing is left behind when the caller clears the queue.
+  {{scans.end_of_time()}} AS upper_bound
+
+-- name: lookback_start(dag_id, run_after, lookback_seconds)
+-- NULL if there is no previous run.
+{{scans.seconds_before(time=scans.previous_run(dag_id, run_after), seconds=lookback_seconds)}}
+
+-- name: assets(dag_id)
+-- The assets in the Dag's schedule, and those that it refers to by name or URI.
+SELECT DISTINCT asset_id
+FROM (
+  {{rules/common.asset_subscriptions(which_dags="dag_id = {{dag_id}}")}}
+) AS subscription
+
+-- name: events(dag_id, lower_bound, upper_bound)
+-- The events between the bounds, by any route, that no run of the Dag has consumed.
+SELECT visible.id, visible.timestamp
+FROM (
+  {{rules/common.scheduled_events(dag_id, assets=assets(dag_id), lower_bound, upper_bound)}}
+) AS visible
+WHERE NOT {{scans.consumed(dag_id, event_id="visible.id")}}
+
+-- name: misfit()
+-- Why the dag_run row `run` cannot take this rule, or NULL.
+COALESCE(
+  {{rules/window.misfit()}},
+  {{rules/common.started_empty()}}
+)
+
+-- name: require_schema()
+{{rules/window.require_schema(rule="unconsumed")}}
+
+-- name: rights()
+{{rules/common.schedule_rights()}}
+UNION SELECT 'SELECT', 'dag'
+UNION SELECT 'UPDATE', 'dag'
+UNION SELECT 'SELECT', 'asset'
+UNION SELECT 'SELECT', 'dag_schedule_asset_name_reference'
+UNION SELECT 'SELECT', 'dag_schedule_asset_uri_reference'

@@ -1,1 +1,0 @@
-(SELECT dag_id FROM dag_run WHERE id = {{dag_run_id}})

@@ -1,1 +1,0 @@
-(SELECT run_after FROM dag_run WHERE id = {{dag_run_id}})

@@ -1,1 +1,0 @@
-SELECT dag_id FROM dag WHERE dag_id = :dag_id

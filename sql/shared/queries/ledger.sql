@@ -1,1 +1,0 @@
-SELECT name FROM asset_link_migration ORDER BY name

@@ -1,2 +1,0 @@
--- A partition has no bounds in time.
-{{> fragments/beginning_of_time}}

@@ -1,2 +1,0 @@
--- The same releases as the window rule.
-{{> rules/window/schema}}

@@ -1,2 +1,0 @@
--- Whatever is visible is taken, so nothing is left behind when the caller clears the queue.
-{{> fragments/end_of_time}}

@@ -1,0 +1,27 @@
+-- What the wrapper asks about a database, in this engine's own terms.
+
+-- name: columns()
+SELECT 'main' AS schema_name, tables.name AS table_name, columns.name AS column_name
+FROM sqlite_master AS tables
+JOIN pragma_table_info(tables.name) AS columns
+WHERE tables.name IN (
+    {{inspect/lookups.telling_tables()}}
+  )
+
+-- name: routines()
+-- Each routine, written back as its migration ends.
+SELECT routine AS name, 'VALUES ' || group_concat(step_row, ', ') || ';' AS definition
+FROM (
+  SELECT routine, '(' || quote(routine) || ', ' || step || ', ' || quote(sql) || ')' AS step_row
+  FROM asset_link_statement
+  ORDER BY routine, step
+)
+GROUP BY routine
+
+-- name: catchup()
+-- Only the serialized Dag knows. Some releases leave the key out when it is false.
+SELECT json_type(data, '$.dag.catchup') AS catchup, hex(data_compressed) AS compressed
+FROM serialized_dag
+WHERE dag_id = :dag_id
+ORDER BY created_at DESC
+LIMIT 1

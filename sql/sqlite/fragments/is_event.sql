@@ -1,1 +1,0 @@
-{{column}} = {{event_id}}

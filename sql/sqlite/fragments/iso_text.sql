@@ -1,1 +1,0 @@
-replace({{time}}, ' ', 'T') || 'Z'

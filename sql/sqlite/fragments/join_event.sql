@@ -1,1 +1,0 @@
-CROSS JOIN asset_event AS e ON e.id = {{event_id}}

@@ -1,0 +1,49 @@
+-- The ledger, the frame of a migration, and the script that `asset-link sql` prints.
+
+-- name: ledger()
+CREATE TABLE IF NOT EXISTS asset_link_migration (
+  name TEXT NOT NULL PRIMARY KEY,
+  run_on TEXT NOT NULL
+) WITHOUT ROWID
+
+-- name: record(name)
+INSERT OR IGNORE INTO asset_link_migration (name, run_on) VALUES ('{{name}}', datetime('now'))
+
+-- name: migration(routine, purpose, steps)
+CREATE TABLE IF NOT EXISTS asset_link_statement (
+  routine TEXT NOT NULL,
+  step INTEGER NOT NULL,
+  sql TEXT NOT NULL,
+  PRIMARY KEY (routine, step)
+) WITHOUT ROWID;
+
+DELETE FROM asset_link_statement WHERE routine = '{{routine}}';
+
+{{purpose}}
+INSERT INTO asset_link_statement (routine, step, sql) VALUES
+{{steps}};
+
+-- name: script(use_schema, names, migrations)
+-- Installs or upgrades airflow-asset-link, all or nothing. Safe to repeat.
+-- Run it with: sqlite3 -bail
+
+BEGIN IMMEDIATE;
+{{ledger()}};
+
+-- Outside a trigger there is no RAISE. A refusal is a failed constraint, which the error names.
+CREATE TEMP TABLE asset_link_check (
+  is_airflow CONSTRAINT "AL003: no Airflow 3 tables here; run airflow db migrate first" CHECK (is_airflow),
+  is_newer CONSTRAINT "AL006: a newer airflow-asset-link is installed here" CHECK (NOT is_newer),
+  passed CONSTRAINT "nothing was installed" CHECK (passed)
+);
+INSERT INTO asset_link_check (is_airflow, is_newer) VALUES (
+  EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'dagrun_asset_event'),
+  EXISTS (SELECT 1 FROM asset_link_migration WHERE name NOT IN ({{names}}))
+);
+
+{{migrations}}
+
+-- Without -bail, sqlite3 goes on after a refusal. This undoes what it did since.
+INSERT OR ROLLBACK INTO asset_link_check (passed) SELECT COUNT(*) FROM asset_link_check;
+DROP TABLE IF EXISTS temp.asset_link_check;
+COMMIT;

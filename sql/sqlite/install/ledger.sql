@@ -1,4 +1,0 @@
-CREATE TABLE IF NOT EXISTS asset_link_migration (
-  name TEXT NOT NULL PRIMARY KEY,
-  run_on TEXT NOT NULL
-) WITHOUT ROWID

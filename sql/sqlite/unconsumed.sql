@@ -1,0 +1,23 @@
+-- name: routine()
+-- Links a run to every visible event of its Dag, by any route, that the Dag has not consumed, looking
+-- back :lookback_seconds before the previous run. Opt-in, Airflow 3.0 to 3.3. The caller clears the queue.
+{{guards.require_id(argument="dag_run_id")}}
+{{guards.require_boolean(argument="catchup")}}
+{{guards.require_id(argument="lookback_seconds")}}
+SELECT 'AL002' AS error_code, 'AL002: lookback_seconds must be from 0 to 2147483647' AS error_message
+WHERE CAST(:lookback_seconds AS INTEGER) NOT BETWEEN 0 AND 2147483647;
+{{rules/unconsumed.require_schema()}}
+
+{{guards.require_run(misfit=rules/unconsumed.misfit())}}
+{{guards.stop_if_linked()}}
+
+{{scans.insert_links(
+  bounds=rules/unconsumed.bounds(
+    dag_id=rules/common.dag_of_run(dag_run_id=":dag_run_id"),
+    run_after=rules/common.run_after_of_run(dag_run_id=":dag_run_id"),
+    catchup=":catchup",
+    lookback_seconds=":lookback_seconds"),
+  events=rules/unconsumed.events(
+    dag_id=rules/common.dag_of_run(dag_run_id=":dag_run_id"),
+    lower_bound="(SELECT lower_bound FROM bounds)",
+    upper_bound="(SELECT upper_bound FROM bounds)"))}}

@@ -1,0 +1,39 @@
+import type { Connection, Pool } from "mysql2/promise";
+import { AssetLinkError, isErrorCode, missingRight, timedOut } from "../../../errors.js";
+import type { Dialect } from "../dialect.js";
+import { connect } from "./connect.js";
+import { ACCESS_DENIED, DEADLOCK, QUERY_TIMEOUT } from "./error-numbers.js";
+import { MysqlSession, quoteName } from "./session.js";
+
+export const mysql: Dialect = {
+  name: "mysql",
+
+  useSchema: (schema) => `USE ${quoteName(schema)};`,
+
+  recognises: (handle) => "execute" in handle && "escapeId" in handle,
+
+  async adopt(handle, schema) {
+    const promised = "promise" in handle ? (handle as { promise(): object }).promise() : handle;
+    if (!("getConnection" in promised)) return new MysqlSession(mysql, promised as Connection, schema);
+    const connection = await (promised as Pool).getConnection();
+    return new MysqlSession(mysql, connection, schema, async () => connection.release());
+  },
+
+  async open(url, schema) {
+    const connection = await connect(url);
+    // A lost connection also fails the query in flight. With no listener it would end the process.
+    connection.on("error", () => {});
+    return new MysqlSession(mysql, connection, schema, () =>
+      connection.end().catch(() => connection.destroy()),
+    );
+  },
+
+  translate(error) {
+    if (isErrorCode(error.sqlState)) return new AssetLinkError(error.sqlState, error.message, error);
+    if (ACCESS_DENIED.includes(error.errno)) return missingRight(error);
+    if (error.errno === QUERY_TIMEOUT) return timedOut(error);
+    return undefined;
+  },
+
+  isDeadlock: (error) => error.errno === DEADLOCK,
+};

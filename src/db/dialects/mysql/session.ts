@@ -1,0 +1,120 @@
+import type { Connection as CallbackConnection } from "mysql2";
+import type { Connection, ResultSetHeader } from "mysql2/promise";
+import { AssetLinkError, type DriverError, ErrorCode, notInstalled } from "../../../errors.js";
+import type { Dialect, Installer, Row, Session, Undo, Values } from "../dialect.js";
+import { replacePlaceholders } from "../placeholders.js";
+import { NO_SUCH_ROUTINE, UNKNOWN_DATABASE } from "./error-numbers.js";
+import { mysqlInstaller } from "./installer.js";
+
+const IN_TRANSACTION = 1;
+const AUTOCOMMIT = 2;
+// Given with every query, because a caller's connection may be set up otherwise.
+const ROW_FORMAT = { rowsAsArray: false, nestTables: false, dateStrings: true, namedPlaceholders: false };
+
+export function quoteName(name: string): string {
+  return `\`${name.replaceAll("`", "``")}\``;
+}
+
+/** Numbers and booleans are written in, which saves preparing. Text is bound: its escapes depend on sql_mode. */
+function bind(sql: string, values: Values): { text: string; texts: string[] } {
+  const texts: string[] = [];
+  const text = replacePlaceholders(sql, values, (value) => {
+    if (value === null || ["number", "bigint", "boolean"].includes(typeof value)) return String(value);
+    texts.push(value as string);
+    return "?";
+  });
+  return { text, texts };
+}
+
+export class MysqlSession implements Session {
+  readonly installer: Installer = mysqlInstaller(this);
+
+  /** With no `close`, the connection is the caller's. */
+  constructor(
+    readonly dialect: Dialect,
+    readonly connection: Connection,
+    private readonly schema?: string,
+    private readonly close?: () => Promise<void>,
+  ) {}
+
+  get lent(): boolean {
+    return !this.close;
+  }
+
+  lend(): Session {
+    return new MysqlSession(this.dialect, this.connection, this.schema);
+  }
+
+  async query<Result>(sql: string, values: Values = {}): Promise<Result[]> {
+    const { text, texts } = bind(sql, values);
+    const statement = { ...ROW_FORMAT, sql: text };
+    const [result] = await (texts.length === 0
+      ? this.connection.query(statement)
+      : // A cached statement would stay tied to the schema that it was prepared in.
+        this.connection.execute(statement, texts).finally(() => this.connection.unprepare(statement)));
+    return Array.isArray(result) ? (result as Result[]) : [];
+  }
+
+  private get core(): CallbackConnection {
+    return (this.connection as Connection & { connection: CallbackConnection }).connection;
+  }
+
+  stream<Result>(sql: string, values: Values): AsyncIterable<Result> {
+    return this.core.query({ ...ROW_FORMAT, sql: bind(sql, values).text }).stream();
+  }
+
+  async inCallersTransaction(): Promise<boolean> {
+    if (!this.lent) return false;
+    const [{ serverStatus }] = await this.connection.query<ResultSetHeader>("DO 0");
+    // With autocommit off, the caller's transaction is open even before it has touched a table.
+    return (serverStatus & (IN_TRANSACTION | AUTOCOMMIT)) !== AUTOCOMMIT;
+  }
+
+  async begin(): Promise<void> {
+    // For the next transaction only. At the server's default, INSERT ... SELECT blocks producers.
+    await this.query("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
+    await this.query("START TRANSACTION");
+  }
+
+  async call(routine: string, args: Values): Promise<Row> {
+    const name = this.schema ? `${quoteName(this.schema)}.${routine}` : routine;
+    const placeholders = Object.keys(args).map((argument) => `:${argument}`);
+    try {
+      const [rows] = await this.query<Row[]>(`CALL ${name}(${placeholders.join(", ")})`, args);
+      return rows?.[0] ?? {};
+    } catch (error) {
+      throw (error as DriverError).errno === NO_SUCH_ROUTINE ? notInstalled(routine, error) : error;
+    }
+  }
+
+  async enterSchema(): Promise<Undo> {
+    if (!this.schema) return async () => {};
+    const [before] = await this.query<{ name: string | null }>("SELECT DATABASE() AS name");
+    await this.query(this.dialect.useSchema(this.schema)).catch((error: DriverError) => {
+      if (error.errno !== UNKNOWN_DATABASE) throw error;
+      throw new AssetLinkError(
+        ErrorCode.SchemaDoesNotFit,
+        `${error.message}; check the schema's name`,
+        error,
+      );
+    });
+    return async () => {
+      if (before?.name) await this.query(this.dialect.useSchema(before.name));
+    };
+  }
+
+  async beginReading(timeoutMs?: number): Promise<Undo> {
+    const apply = "SET time_zone = :zone, max_execution_time = :timeout";
+    const [before] = await this.query<Row>("SELECT @@time_zone AS zone, @@max_execution_time AS timeout");
+    const leaveSchema = await this.enterSchema();
+    await this.query(apply, { zone: "+00:00", timeout: timeoutMs ?? Number(before?.timeout) });
+    return async () => {
+      await this.query(apply, { zone: String(before?.zone), timeout: Number(before?.timeout) });
+      await leaveSchema();
+    };
+  }
+
+  async release(): Promise<void> {
+    await this.close?.();
+  }
+}

@@ -1,0 +1,40 @@
+import type pg from "pg";
+import { AssetLinkError, isErrorCode, missingRight, timedOut } from "../../../errors.js";
+import type { Dialect } from "../dialect.js";
+import { connect } from "./connect.js";
+import { PostgresSession, quoteName } from "./session.js";
+
+const INSUFFICIENT_PRIVILEGE = "42501";
+const QUERY_CANCELED = "57014";
+const DEADLOCK_DETECTED = "40P01";
+
+// A lost connection also fails the query in flight. With no listener it would end the process.
+const ignore = (): void => {};
+
+export const postgres: Dialect = {
+  name: "postgres",
+
+  useSchema: (schema) => `SET LOCAL search_path = ${quoteName(schema)};`,
+
+  recognises: (handle) => "escapeIdentifier" in handle || "idleCount" in handle,
+
+  async adopt(handle, schema) {
+    if (!("idleCount" in handle)) return new PostgresSession(postgres, handle as pg.Client, schema);
+    const client = (await (handle as pg.Pool).connect()).on("error", ignore);
+    return new PostgresSession(postgres, client, schema, async () => client.off("error", ignore).release());
+  },
+
+  async open(url, schema) {
+    const client = (await connect(url)).on("error", ignore);
+    return new PostgresSession(postgres, client, schema, () => client.end());
+  },
+
+  translate(error) {
+    if (isErrorCode(error.code)) return new AssetLinkError(error.code, error.message, error);
+    if (error.code === INSUFFICIENT_PRIVILEGE) return missingRight(error);
+    if (error.code === QUERY_CANCELED) return timedOut(error);
+    return undefined;
+  },
+
+  isDeadlock: (error) => error.code === DEADLOCK_DETECTED,
+};

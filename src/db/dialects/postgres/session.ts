@@ -1,0 +1,120 @@
+import type pg from "pg";
+import { type DriverError, notInstalled } from "../../../errors.js";
+import { render } from "../../template.js";
+import type { Dialect, Installer, Row, Session, Undo, Value, Values } from "../dialect.js";
+import { replacePlaceholders } from "../placeholders.js";
+import { postgresInstaller } from "./installer.js";
+
+const UNDEFINED_ROUTINE_OR_SCHEMA = ["42883", "3F000"];
+const UNDO_SAVEPOINT = "ROLLBACK TO SAVEPOINT asset_link; RELEASE SAVEPOINT asset_link";
+
+// By type id: boolean and the integers. All else stays text, whatever parsers the host has set.
+const PARSERS: Record<number, (text: string) => unknown> = {
+  16: (text) => text === "t",
+  20: Number,
+  21: Number,
+  23: Number,
+};
+const TYPES = { getTypeParser: (id: number) => PARSERS[id] ?? String } as pg.CustomTypesConfig;
+
+export function quoteName(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+function bind(sql: string, values: Values): { text: string; values: Value[] } {
+  const bound = new Map<string, Value>();
+  const text = replacePlaceholders(sql, values, (value, name) => {
+    const position = [...bound.set(name, value).keys()].indexOf(name) + 1;
+    // Left to infer, the server would take an id for the column's int4 and fail on a larger one.
+    if (typeof value === "bigint" || Number.isInteger(value)) return `$${position}::bigint`;
+    return typeof value === "boolean" ? `$${position}::boolean` : `$${position}`;
+  });
+  return { text, values: [...bound.values()] };
+}
+
+export class PostgresSession implements Session {
+  readonly installer: Installer = postgresInstaller(this);
+
+  /** With no `close`, the client is the caller's. */
+  constructor(
+    readonly dialect: Dialect,
+    readonly client: pg.ClientBase,
+    private readonly schema?: string,
+    private readonly close?: () => Promise<void>,
+  ) {}
+
+  get lent(): boolean {
+    return !this.close;
+  }
+
+  lend(): Session {
+    return new PostgresSession(this.dialect, this.client, this.schema);
+  }
+
+  async query<Result>(sql: string, values: Values = {}): Promise<Result[]> {
+    return (await this.client.query({ ...bind(sql, values), types: TYPES })).rows;
+  }
+
+  async *stream<Result>(sql: string, values: Values): AsyncIterable<Result> {
+    await this.query(`DECLARE asset_link_rows NO SCROLL CURSOR FOR ${sql}`, values);
+    for (;;) {
+      const rows = await this.query<Result>("FETCH 1000 FROM asset_link_rows");
+      if (rows.length === 0) return;
+      yield* rows;
+    }
+  }
+
+  async inCallersTransaction(): Promise<boolean> {
+    if (!this.lent) return false;
+    // They are equal only in a transaction's first statement. The driver's own status can be stale.
+    const [row] = await this.query<Row>("SELECT transaction_timestamp() <> statement_timestamp() AS open");
+    return row?.open === true;
+  }
+
+  async begin(): Promise<void> {
+    await this.query("BEGIN ISOLATION LEVEL READ COMMITTED");
+  }
+
+  async call(routine: string, args: Values): Promise<Row> {
+    const name = this.schema ? `${quoteName(this.schema)}.${routine}` : routine;
+    const placeholders = Object.keys(args).map((argument) => `:${argument}`);
+    await this.query("SAVEPOINT asset_link");
+    try {
+      const [row = {}] = await this.query<Row>(`CALL ${name}(${placeholders.join(", ")})`, args);
+      await this.query("RELEASE SAVEPOINT asset_link");
+      return row;
+    } catch (error) {
+      await this.query(UNDO_SAVEPOINT).catch(() => {});
+      throw UNDEFINED_ROUTINE_OR_SCHEMA.includes((error as DriverError).code ?? "")
+        ? notInstalled(routine, error)
+        : error;
+    }
+  }
+
+  /** Every setting is the transaction's, so none is left on a pooled backend. */
+  async enterSchema(): Promise<void> {
+    if (this.schema) await this.query(this.dialect.useSchema(this.schema));
+    await this.query(render("postgres", "install.enter_schema"));
+  }
+
+  async beginReading(timeoutMs?: number): Promise<Undo> {
+    const joined = await this.inCallersTransaction();
+    const undo = async (): Promise<void> => {
+      await this.query(joined ? UNDO_SAVEPOINT : "ROLLBACK");
+    };
+    await this.query(joined ? "SAVEPOINT asset_link" : "BEGIN READ ONLY");
+    try {
+      await this.enterSchema();
+      await this.query("SET LOCAL TimeZone = 'UTC'; SET LOCAL jit = off");
+      if (timeoutMs !== undefined) await this.query(`SET LOCAL statement_timeout = ${timeoutMs}`);
+      return undo;
+    } catch (error) {
+      await undo().catch(() => {});
+      throw error;
+    }
+  }
+
+  async release(): Promise<void> {
+    await this.close?.();
+  }
+}

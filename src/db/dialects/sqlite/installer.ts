@@ -1,0 +1,48 @@
+import { accessSync, constants } from "node:fs";
+import type { Database } from "better-sqlite3";
+import { render } from "../../template.js";
+import { inTransaction } from "../../transaction.js";
+import type { Installer, Migration, Session } from "../dialect.js";
+import { applyWithUmzug } from "../umzug.js";
+
+interface SqliteSession extends Session {
+  database: Database;
+  hasStatements(): boolean;
+}
+
+export function sqliteInstaller(session: SqliteSession): Installer {
+  const run = async (migration: Migration): Promise<void> => void session.database.exec(migration.sql);
+
+  return {
+    exclusively: (work) => inTransaction(session, work),
+
+    apply: (migrations) => applyWithUmzug(session, migrations, run),
+
+    restore: run,
+
+    async remove() {
+      session.database.exec(
+        "DROP TABLE IF EXISTS asset_link_statement; DROP TABLE IF EXISTS asset_link_migration",
+      );
+    },
+
+    async findRoutines() {
+      const sql = render("sqlite", "catalog.routines");
+      const rows = session.hasStatements()
+        ? await session.query<{ name: string; definition: string }>(sql)
+        : [];
+      return new Map(rows.map(({ name, definition }) => [name, { definition, callable: true }]));
+    },
+
+    async hasRight({ privilege }) {
+      const { name, memory, readonly } = session.database;
+      if (privilege === "SELECT") return true;
+      try {
+        if (!memory) accessSync(name, constants.W_OK);
+        return !readonly;
+      } catch {
+        return false;
+      }
+    },
+  };
+}

@@ -1,0 +1,120 @@
+import { setTimeout } from "node:timers/promises";
+import type { Database, Statement } from "better-sqlite3";
+import { AssetLinkError, type DriverError, isErrorCode, notInstalled, timedOut } from "../../../errors.js";
+import type { Dialect, Installer, Row, Session, Undo, Value, Values } from "../dialect.js";
+import { sqliteInstaller } from "./installer.js";
+
+const AUDIT_CACHE_KB = 128_000;
+
+/** The driver refuses booleans, and binds a number as REAL. */
+function bindable(values: Values): Values {
+  const convert = (value: Value): Value =>
+    typeof value === "boolean" || Number.isInteger(value) ? BigInt(value as number) : value;
+  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, convert(value)]));
+}
+
+// Preparing a routine's steps costs more than running them on a small window.
+const prepared = new WeakMap<Database, Map<string, Statement<Values>>>();
+
+function prepareOnce(database: Database, sql: string): Statement<Values> {
+  const statements = prepared.get(database) ?? new Map<string, Statement<Values>>();
+  const statement = statements.get(sql) ?? database.prepare<Values>(sql);
+  prepared.set(database, statements.set(sql, statement));
+  return statement;
+}
+
+function execute<Result>(statement: Statement<Values>, values: Values = {}): Result[] {
+  if (statement.reader) return statement.safeIntegers(false).all(bindable(values)) as Result[];
+  statement.run(bindable(values));
+  return [];
+}
+
+export class SqliteSession implements Session {
+  readonly installer: Installer = sqliteInstaller(this);
+  private timeoutMs = 0;
+  private deadline = Infinity;
+
+  constructor(
+    readonly dialect: Dialect,
+    readonly database: Database,
+    readonly lent: boolean,
+  ) {}
+
+  lend(): Session {
+    return new SqliteSession(this.dialect, this.database, true);
+  }
+
+  async query<Result>(sql: string, values?: Values): Promise<Result[]> {
+    this.deadline = this.timeoutMs ? performance.now() + this.timeoutMs : Infinity;
+    return execute(this.database.prepare<Values>(sql), values);
+  }
+
+  async *stream<Result>(sql: string, values: Values): AsyncIterable<Result> {
+    yield* this.database.prepare<Values, Result>(sql).safeIntegers(false).iterate(bindable(values));
+  }
+
+  async inCallersTransaction(): Promise<boolean> {
+    return this.database.inTransaction;
+  }
+
+  /** The driver's own wait blocks the thread, and with it a writer in this process that we wait for. */
+  async begin(): Promise<void> {
+    const patienceMs = Number(this.database.pragma("busy_timeout", { simple: true }));
+    const giveUpAt = performance.now() + patienceMs;
+    for (;;) {
+      try {
+        this.database.exec("PRAGMA busy_timeout = 0; BEGIN IMMEDIATE");
+        return;
+      } catch (error) {
+        if (!(error as DriverError).code?.startsWith("SQLITE_BUSY") || performance.now() > giveUpAt)
+          throw error;
+      } finally {
+        this.database.pragma(`busy_timeout = ${patienceMs}`);
+      }
+      await setTimeout(5);
+    }
+  }
+
+  hasStatements(): boolean {
+    const sql = "SELECT 1 FROM sqlite_master WHERE name = 'asset_link_statement'";
+    return execute(prepareOnce(this.database, sql)).length > 0;
+  }
+
+  async call(routine: string, args: Values): Promise<Row> {
+    const stored = "SELECT sql FROM asset_link_statement WHERE routine = :routine ORDER BY step";
+    const steps = this.hasStatements()
+      ? execute<{ sql: string }>(prepareOnce(this.database, stored), { routine })
+      : [];
+    if (steps.length === 0) throw notInstalled(routine);
+
+    // Inside a transaction, the driver makes this a savepoint.
+    return this.database.transaction(() => {
+      let result: Row = {};
+      for (const step of steps) {
+        const [row] = execute<Row>(prepareOnce(this.database, step.sql), args);
+        if (isErrorCode(row?.error_code)) throw new AssetLinkError(row.error_code, String(row.error_message));
+        result = row ?? result;
+        if (row?.done === 1) break;
+      }
+      return result;
+    })();
+  }
+
+  async beginReading(timeoutMs?: number): Promise<Undo> {
+    if (timeoutMs === undefined) return async () => {};
+    this.timeoutMs = timeoutMs;
+    this.database.function("asset_link_in_time", { varargs: true }, () => {
+      if (performance.now() > this.deadline) throw timedOut();
+      return 1;
+    });
+    // An audit probes all over the file, unlike a link. A caller's connection keeps its own setting.
+    if (!this.lent) this.database.pragma(`cache_size = -${AUDIT_CACHE_KB}`);
+    return async () => {
+      this.timeoutMs = 0;
+    };
+  }
+
+  async release(): Promise<void> {
+    if (!this.lent) this.database.close();
+  }
+}

@@ -1,0 +1,64 @@
+import { readAirflowSchema, readCatalog } from "../db/airflow-schema.js";
+import { type Database, type DatabaseOptions, withSession } from "../db/database.js";
+import type { Session } from "../db/dialects/dialect.js";
+import { AssetLinkError, ErrorCode } from "../errors.js";
+import { migrationsDirectory } from "./shipped.js";
+import { type Installation, isDamaged, readInstallation } from "./state.js";
+
+export interface MigrateResult {
+  /** Migrations that this call ran. */
+  applied: string[];
+  /** Routines that were missing or changed, and have been made again. */
+  restored: string[];
+}
+
+export interface UninstallResult {
+  removed: string[];
+}
+
+function alone<Result>(
+  database: Database,
+  options: DatabaseOptions,
+  work: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  return withSession(database, options, async (session) => {
+    if (await session.inCallersTransaction()) {
+      const message = "migrate and uninstall commit, so they cannot run inside your transaction";
+      throw new AssetLinkError(ErrorCode.TransactionDoesNotFit, message);
+    }
+    return session.installer.exclusively(() => work(session));
+  });
+}
+
+function refuseNewer({ unknown }: Installation): void {
+  if (unknown.length === 0) return;
+  const message = `a newer airflow-asset-link is installed here (${unknown.join(", ")}); use that version or a later one`;
+  throw new AssetLinkError(ErrorCode.NewerVersionInstalled, message);
+}
+
+/** Installs or upgrades the routines, and restores any that are missing or changed. */
+export function migrate(database: Database, options: DatabaseOptions = {}): Promise<MigrateResult> {
+  return alone(database, options, async (session) => {
+    const installation = await readInstallation(session, await readAirflowSchema(session));
+    refuseNewer(installation);
+    const damaged = installation.routines.filter(isDamaged);
+    for (const { migration, state } of damaged)
+      await session.installer.restore(migration, state === "changed");
+    if (installation.pending.length > 0)
+      await session.installer.apply(installation.shipped, migrationsDirectory(session.dialect.name));
+    return { applied: installation.pending, restored: damaged.map(({ migration }) => migration.routine) };
+  });
+}
+
+/** Removes every object of ours. The links stay, since they are Airflow's rows. */
+export function uninstall(database: Database, options: DatabaseOptions = {}): Promise<UninstallResult> {
+  return alone(database, options, async (session) => {
+    const catalog = await readCatalog(session);
+    const installation = await readInstallation(session, catalog);
+    refuseNewer(installation);
+    const tables = ["asset_link_statement", "asset_link_migration"].filter((table) => catalog.has(table));
+    const removed = [...installation.present, ...tables];
+    if (removed.length > 0) await session.installer.remove(installation.present);
+    return { removed };
+  });
+}

@@ -1,0 +1,27 @@
+import type { DatabaseOptions } from "../db/database.js";
+import { DIALECT_NAMES, type DialectName } from "../db/dialects/dialect.js";
+import { dialects } from "../db/dialects/index.js";
+import { render } from "../db/template.js";
+import { AssetLinkError, ErrorCode } from "../errors.js";
+import { readMigrations } from "./shipped.js";
+
+/** The whole install, ledger rows included, for psql, mysql or sqlite3. */
+export function installScript(dialect: DialectName, { schema }: DatabaseOptions = {}): string {
+  if (!DIALECT_NAMES.includes(dialect)) {
+    throw new AssetLinkError(ErrorCode.BadArgument, `the dialect must be one of ${DIALECT_NAMES.join(", ")}`);
+  }
+  // The mysql client reads USE to the end of its line.
+  if (/[\p{Cc}\\]/u.test(schema ?? "")) {
+    throw new AssetLinkError(ErrorCode.BadArgument, "the schema's name has a control character or backslash");
+  }
+  const migrations = readMigrations(dialect);
+  const steps = migrations.map(
+    ({ name, sql }) => `-- ${name}\n\n${sql}\n${render(dialect, "install.record", { name })};`,
+  );
+  const script = render(dialect, "install.script", {
+    use_schema: schema ? dialects[dialect].useSchema(schema) : "",
+    names: migrations.map(({ name }) => `'${name}'`).join(", "),
+    migrations: steps.join("\n\n"),
+  });
+  return `${script}\n`;
+}

@@ -1,0 +1,29 @@
+// The migrations that this package ships. Each defines one routine, and is named for it.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { DialectName, Migration } from "../db/dialects/dialect.js";
+
+export function migrationsDirectory(dialect: DialectName): string {
+  return fileURLToPath(new URL(`../../migrations/${dialect}`, import.meta.url));
+}
+
+export function readMigrations(dialect: DialectName): Migration[] {
+  const directory = migrationsDirectory(dialect);
+  const names = readdirSync(directory).flatMap((file) => /^\d{4}_\w+(?=\.sql$)/.exec(file) ?? []);
+  return names.sort().map((name) => ({
+    name,
+    routine: `asset_link_${name.slice("0000_".length)}`,
+    sql: readFileSync(join(directory, `${name}.sql`), "utf8"),
+  }));
+}
+
+/** For each routine, the migration that defined it last. */
+export function latestByRoutine(migrations: Migration[]): Map<string, Migration> {
+  return new Map(migrations.map((migration) => [migration.routine, migration]));
+}
+
+/** For comparing: without comments and layout, which the mysql client and dump tools do not keep. */
+export function essenceOf(sql: string): string {
+  return sql.replace(/--.*/g, "").replace(/\s+/g, " ").trim();
+}

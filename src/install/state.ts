@@ -1,0 +1,56 @@
+// What of ours a database holds, set against what this package ships.
+import type { Catalog } from "../db/airflow-schema.js";
+import type { Migration, Session } from "../db/dialects/dialect.js";
+import { runQuery } from "../db/template.js";
+import { essenceOf, latestByRoutine, readMigrations } from "./shipped.js";
+
+export type RoutineState = "ok" | "missing" | "changed" | "cannot tell";
+
+/** What `migrate` makes again. */
+export function isDamaged({ state }: { state: RoutineState }): boolean {
+  return state === "missing" || state === "changed";
+}
+
+export interface Installation {
+  shipped: Migration[];
+  applied: string[];
+  pending: string[];
+  /** In the ledger and not in this package, so from a newer one. */
+  unknown: string[];
+  /** The routines that the ledger promises. */
+  routines: { migration: Migration; state: RoutineState; callable: boolean }[];
+  /** Our routines that may exist, whatever the ledger says. */
+  present: string[];
+}
+
+export async function readInstallation(session: Session, catalog: Catalog): Promise<Installation> {
+  const { installer } = session;
+  const shipped = readMigrations(session.dialect.name);
+  const names = shipped.map((migration) => migration.name);
+  const ledger = catalog.has("asset_link_migration")
+    ? await runQuery<{ name: string }>(session, "inspect/lookups.ledger")
+    : [];
+  const applied = ledger.map((row) => row.name);
+  const ours = [...latestByRoutine(shipped).keys()];
+  const found = await installer.findRoutines(ours);
+
+  const stateOf = (migration: Migration): RoutineState => {
+    const definition = found.get(migration.routine)?.definition;
+    if (definition === undefined) return "missing";
+    if (definition === null) return "cannot tell";
+    return essenceOf(migration.sql).endsWith(essenceOf(definition)) ? "ok" : "changed";
+  };
+  const promised = latestByRoutine(shipped.filter((migration) => applied.includes(migration.name)));
+  return {
+    shipped,
+    applied,
+    pending: names.filter((name) => !applied.includes(name)),
+    unknown: applied.filter((name) => !names.includes(name)),
+    routines: [...promised.values()].map((migration) => ({
+      migration,
+      state: stateOf(migration),
+      callable: found.get(migration.routine)?.callable ?? true,
+    })),
+    present: ours.filter((routine) => found.has(routine)),
+  };
+}

@@ -1,0 +1,96 @@
+// One function for each routine, with the same arguments in the same order.
+import type { Rule } from "../db/airflow-schema.js";
+import { type Database, type DatabaseOptions, withSession } from "../db/database.js";
+import type { Session, Values } from "../db/dialects/dialect.js";
+import { inTransaction } from "../db/transaction.js";
+import { AssetLinkError, ErrorCode } from "../errors.js";
+import { type Id, requireBoolean, requireInteger } from "./arguments.js";
+
+export interface LinkCounts {
+  /** Links that this call wrote. */
+  linked: number;
+  /** Links that the run now has. */
+  consumed: number;
+}
+
+export interface QueueRunAfter {
+  /** UTC text, to the microsecond, that `dag_run.run_after` takes as it is. */
+  run_after: string;
+  event_id: number;
+}
+
+export async function callRule(session: Session, rule: Rule, args: Values): Promise<LinkCounts> {
+  const row = await inTransaction(session, () => session.call(`asset_link_${rule}`, args));
+  return { linked: Number(row.linked), consumed: Number(row.consumed) };
+}
+
+export async function linkWindow(
+  database: Database,
+  dagRunId: Id,
+  includeBacklog: boolean,
+  options: DatabaseOptions = {},
+): Promise<LinkCounts> {
+  const args = {
+    dag_run_id: requireInteger("dag_run_id", dagRunId),
+    include_backlog: requireBoolean("include_backlog", includeBacklog),
+  };
+  return withSession(database, options, (session) => callRule(session, "window", args));
+}
+
+export async function linkPartition(
+  database: Database,
+  dagRunId: Id,
+  partitionRunId: Id,
+  options: DatabaseOptions = {},
+): Promise<LinkCounts> {
+  const args = {
+    dag_run_id: requireInteger("dag_run_id", dagRunId),
+    partition_run_id: requireInteger("partition_run_id", partitionRunId),
+  };
+  return withSession(database, options, (session) => callRule(session, "partition", args));
+}
+
+export async function linkQueue(
+  database: Database,
+  dagRunId: Id,
+  catchup: boolean,
+  options: DatabaseOptions = {},
+): Promise<LinkCounts> {
+  const args = {
+    dag_run_id: requireInteger("dag_run_id", dagRunId),
+    catchup: requireBoolean("catchup", catchup),
+  };
+  return withSession(database, options, (session) => callRule(session, "queue", args));
+}
+
+export async function linkUnconsumed(
+  database: Database,
+  dagRunId: Id,
+  catchup: boolean,
+  lookbackSeconds: number,
+  options: DatabaseOptions = {},
+): Promise<LinkCounts> {
+  const args = {
+    dag_run_id: requireInteger("dag_run_id", dagRunId),
+    catchup: requireBoolean("catchup", catchup),
+    lookback_seconds: requireInteger("lookback_seconds", lookbackSeconds),
+  };
+  return withSession(database, options, (session) => callRule(session, "unconsumed", args));
+}
+
+/** The `run_after` for the Dag's next batched run, or null if it has no event to take. */
+export async function queueRunAfter(
+  database: Database,
+  dagId: string,
+  catchup: boolean,
+  options: DatabaseOptions = {},
+): Promise<QueueRunAfter | null> {
+  if (typeof dagId !== "string") throw new AssetLinkError(ErrorCode.BadArgument, "dag_id must be text");
+  const args = { dag_id: dagId, catchup: requireBoolean("catchup", catchup) };
+  const row = await withSession(database, options, (session) =>
+    inTransaction(session, () => session.call("asset_link_queue_run_after", args)),
+  );
+  return typeof row.run_after === "string"
+    ? { run_after: row.run_after, event_id: Number(row.event_id) }
+    : null;
+}
