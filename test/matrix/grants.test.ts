@@ -1,7 +1,9 @@
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
 import { audit, dryRun, events, explain, link, migrate, status } from "../../src/index.js";
+import { render } from "../../src/db/template.js";
 import { createAccount } from "../support/accounts.js";
+import { callAndCommit } from "../support/callers.js";
 import { sqlitePath } from "../support/connection.js";
 import { engine } from "../support/context.js";
 import { freshAirflow, session } from "../support/fixture.js";
@@ -59,6 +61,28 @@ if (engine === "sqlite") {
       expect(found.routines[0].state).toBe(engine === "mysql" ? "cannot tell" : "ok");
       expect([(await link(url, 1)).linked, (await link(url, 2)).linked]).toEqual([1, 1]);
       if (shape === "3.3") expect((await link(url, 3, { rule: "unconsumed" })).linked).toBe(1);
+    },
+  );
+
+  test.each([
+    ["window", "3.3", 1, true],
+    ["unconsumed", "3.3", 1, true, 0],
+    ["partition", "3.3", 2, 1],
+    ["queue", "3.4", 1, true],
+  ])(
+    "the rights that the %s rule declares suffice, and it uses every table named",
+    async (rule, shape, ...args) => {
+      const linker = await createAccount();
+      const airflow = await freshAirflow(shape);
+      await airflow.add(STATE);
+      const rights = await airflow.db.query(render(engine, `rules/${rule}.rights`));
+      if (engine === "mysql") await airflow.db.query(`GRANT EXECUTE ON ${airflow.name}.* TO ${linker.name}`);
+      for (const { privilege, table_name } of rights) {
+        await airflow.db.query(`GRANT ${privilege} ON ${table_name} TO ${linker.name}`);
+        expect(render(engine, `${rule}.routine`)).toMatch(new RegExp(`\\b${table_name}\\b`));
+      }
+      const db = await session(airflow, linker.urlFor(airflow));
+      expect((await callAndCommit(db, rule, ...args)).linked).toBeGreaterThan(0);
     },
   );
 

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { render } from "../../src/db/template.js";
 import { installScript, linkWindow, migrate, status, uninstall } from "../../src/index.js";
-import { readMigrations } from "../../src/install/shipped.js";
+import { latestByRoutine, readMigrations } from "../../src/install/shipped.js";
 import { pipeIntoClient } from "../support/client-programs.js";
 import { sqlitePath } from "../support/connection.js";
 import { engine, serverUrl } from "../support/context.js";
@@ -58,7 +58,9 @@ test("installing is repeatable, adds only our names, and uninstalling leaves onl
     rules: ["window", "unconsumed"],
     warnings: [],
   });
-  expect(found.routines.map((routine) => routine.state)).toEqual(Array(5).fill("ok"));
+  expect(found.routines.map((routine) => routine.state)).toEqual(
+    Array(latestByRoutine(readMigrations(engine)).size).fill("ok"),
+  );
   const added = (await objectsIn(airflow.db)).filter((name) => !before.includes(name));
   expect(added.filter((name) => !name.startsWith("asset_link_"))).toEqual([]);
 
