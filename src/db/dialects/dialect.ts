@@ -40,11 +40,13 @@ export interface Session {
   installer: Installer;
   /** Whether the connection is the caller's, rather than one that we opened or took from a pool. */
   lent: boolean;
-  /** The same connection, as if a caller had lent it. */
-  lend(): Session;
+  /** The driver's connection: the same object whichever way it reached us. */
+  handle: object;
+  /** Stops the server's work for this session, for good. Only where we connected, and to a server. */
+  cancel?: () => Promise<void>;
   /** Placeholders are `:name` on every engine. */
   query<Result = Row>(sql: string, values?: Values): Promise<Result[]>;
-  /** Needs `beginReading`. */
+  /** Needs `beginReading`. It fails if the rows are cut off. */
   stream<Result = Row>(sql: string, values: Values): AsyncIterable<Result>;
   /** Whether the caller has a transaction open on a connection that it lent us. */
   inCallersTransaction(): Promise<boolean>;

@@ -23,9 +23,13 @@ export const mysql: Dialect = {
     const connection = await connect(url);
     // A lost connection also fails the query in flight. With no listener it would end the process.
     connection.on("error", () => {});
-    return new MysqlSession(mysql, connection, schema, () =>
-      connection.end().catch(() => connection.destroy()),
-    );
+    const close = (): Promise<void> => connection.end().catch(() => connection.destroy());
+    // The whole connection rather than its query, so that no next one can start.
+    const cancel = async (): Promise<void> => {
+      const other = await connect(url);
+      await other.query(`KILL ${connection.threadId}`).finally(() => other.end());
+    };
+    return new MysqlSession(mysql, connection, schema, close, cancel);
   },
 
   translate(error) {

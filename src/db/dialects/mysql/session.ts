@@ -8,6 +8,13 @@ import { mysqlInstaller } from "./installer.js";
 
 const IN_TRANSACTION = 1;
 const AUTOCOMMIT = 2;
+const NO_BACKSLASH_ESCAPES = 512;
+
+const PLAIN_TEXT = /'[^']*'|"[^"]*"/;
+const ESCAPED_TEXT = /'(?:[^'\\]|\\[^])*'|"(?:[^"\\]|\\[^])*"/;
+// The server runs what is inside /*! */.
+const PASSED_OVER = [/`[^`]*`/, /(?:#|--(?=\s)).*/, /\/\*(?!!)[^]*?\*\//];
+
 // Given with every query, because a caller's connection may be set up otherwise.
 const ROW_FORMAT = { rowsAsArray: false, nestTables: false, dateStrings: true, namedPlaceholders: false };
 
@@ -15,15 +22,10 @@ export function quoteName(name: string): string {
   return `\`${name.replaceAll("`", "``")}\``;
 }
 
-/** Numbers and booleans are written in, which saves preparing. Text is bound: its escapes depend on sql_mode. */
-function bind(sql: string, values: Values): { text: string; texts: string[] } {
-  const texts: string[] = [];
-  const text = replacePlaceholders(sql, values, (value) => {
-    if (value === null || ["number", "bigint", "boolean"].includes(typeof value)) return String(value);
-    texts.push(value as string);
-    return "?";
-  });
-  return { text, texts };
+function streamCutOff(cause: Error): AssetLinkError {
+  const message =
+    "the connection was lost before the last row: it was killed, or the reader stalled past net_write_timeout";
+  return new AssetLinkError(ErrorCode.CannotConnect, message, cause);
 }
 
 export class MysqlSession implements Session {
@@ -35,18 +37,19 @@ export class MysqlSession implements Session {
     readonly connection: Connection,
     private readonly schema?: string,
     private readonly close?: () => Promise<void>,
+    readonly cancel?: () => Promise<void>,
   ) {}
 
   get lent(): boolean {
     return !this.close;
   }
 
-  lend(): Session {
-    return new MysqlSession(this.dialect, this.connection, this.schema);
+  get handle(): CallbackConnection {
+    return (this.connection as Connection & { connection: CallbackConnection }).connection;
   }
 
   async query<Result>(sql: string, values: Values = {}): Promise<Result[]> {
-    const { text, texts } = bind(sql, values);
+    const { text, texts } = await this.bind(sql, values);
     const statement = { ...ROW_FORMAT, sql: text };
     const [result] = await (texts.length === 0
       ? this.connection.query(statement)
@@ -55,19 +58,48 @@ export class MysqlSession implements Session {
     return Array.isArray(result) ? (result as Result[]) : [];
   }
 
-  private get core(): CallbackConnection {
-    return (this.connection as Connection & { connection: CallbackConnection }).connection;
+  async *stream<Result>(sql: string, values: Values): AsyncIterable<Result> {
+    const { text, texts } = await this.bind(sql, values);
+    const statement = { ...ROW_FORMAT, sql: text };
+    const rows = (
+      texts.length === 0 ? this.handle.query(statement) : this.handle.execute(statement, texts)
+    ).stream();
+    // The driver tells the connection that it is lost, and never the stream.
+    const cutOff = (error: Error): void => void rows.destroy(streamCutOff(error));
+    this.handle.on("error", cutOff);
+    try {
+      yield* rows;
+    } finally {
+      this.handle.off("error", cutOff);
+      if (texts.length > 0) this.connection.unprepare(statement);
+    }
   }
 
-  stream<Result>(sql: string, values: Values): AsyncIterable<Result> {
-    return this.core.query({ ...ROW_FORMAT, sql: bind(sql, values).text }).stream();
+  private async serverStatus(): Promise<number> {
+    return (await this.connection.query<ResultSetHeader>("DO 0"))[0].serverStatus;
+  }
+
+  /** Numbers and booleans are written in, which saves preparing. Text is bound: its escapes depend on sql_mode. */
+  private async bind(sql: string, values: Values): Promise<{ text: string; texts: string[] }> {
+    const escapes = sql.includes("\\") && !((await this.serverStatus()) & NO_BACKSLASH_ESCAPES);
+    const texts: string[] = [];
+    const text = replacePlaceholders(
+      sql,
+      values,
+      [escapes ? ESCAPED_TEXT : PLAIN_TEXT, ...PASSED_OVER],
+      (value) => {
+        if (value === null || ["number", "bigint", "boolean"].includes(typeof value)) return String(value);
+        texts.push(value as string);
+        return "?";
+      },
+    );
+    return { text, texts };
   }
 
   async inCallersTransaction(): Promise<boolean> {
     if (!this.lent) return false;
-    const [{ serverStatus }] = await this.connection.query<ResultSetHeader>("DO 0");
     // With autocommit off, the caller's transaction is open even before it has touched a table.
-    return (serverStatus & (IN_TRANSACTION | AUTOCOMMIT)) !== AUTOCOMMIT;
+    return ((await this.serverStatus()) & (IN_TRANSACTION | AUTOCOMMIT)) !== AUTOCOMMIT;
   }
 
   async begin(): Promise<void> {

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import type pg from "pg";
 import { AssetLinkError, isErrorCode, missingRight, timedOut } from "../../../errors.js";
 import type { Dialect } from "../dialect.js";
@@ -10,6 +11,31 @@ const DEADLOCK_DETECTED = "40P01";
 
 // A lost connection also fails the query in flight. With no listener it would end the process.
 const ignore = (): void => {};
+
+/** Parts of the driver that its types leave out. */
+interface Cancellable {
+  processID: number;
+  secretKey: number;
+}
+
+interface CancelChannel extends pg.Connection {
+  connect(portOrPath: number | string, host?: string): void;
+  cancel(processID: number, secretKey: number): void;
+}
+
+/** By the protocol's own request, which needs no login and passes through PgBouncer. */
+async function cancel(client: pg.Client): Promise<void> {
+  const { Connection } = await import("pg");
+  const { host, port, processID, secretKey } = client as pg.Client & Cancellable;
+  // Nothing more is sent, so no next query can start.
+  client.connection.stream.cork();
+  const channel = new Connection() as CancelChannel;
+  if (host.startsWith("/")) channel.connect(`${host}/.s.PGSQL.${port}`);
+  else channel.connect(port, host);
+  await once(channel, "connect");
+  channel.cancel(processID, secretKey);
+  await once(channel, "end");
+}
 
 export const postgres: Dialect = {
   name: "postgres",
@@ -26,7 +52,13 @@ export const postgres: Dialect = {
 
   async open(url, schema) {
     const client = (await connect(url)).on("error", ignore);
-    return new PostgresSession(postgres, client, schema, () => client.end());
+    return new PostgresSession(
+      postgres,
+      client,
+      schema,
+      () => client.end(),
+      () => cancel(client),
+    );
   },
 
   translate(error) {

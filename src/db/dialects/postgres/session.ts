@@ -21,13 +21,32 @@ export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
+/** Comments nest, and a pattern can follow that only so deep. */
+function blockComment(depth: number): string {
+  return String.raw`/\*(?:${depth > 0 ? `${blockComment(depth - 1)}|` : ""}(?!/\*|\*/)[^])*\*/`;
+}
+
+const PASSED_OVER = [
+  /E'(?:[^'\\]|\\[^]|'')*'/,
+  /'[^']*'|"[^"]*"/,
+  /(?<tag>\$(?:[a-z_]\w*)?\$)[^]*?\k<tag>/,
+  new RegExp(`--.*|${blockComment(8)}`),
+  // A cast, and a whole word, whose last letter or dollar sign opens nothing.
+  /::|\w[\w$]*/,
+];
+
+/** The type that its literal would have. Left to infer, the server would fail on an id too large for its column. */
+function castFor(value: Value): string {
+  if (typeof value === "boolean") return "::boolean";
+  if (typeof value !== "bigint" && !Number.isInteger(value)) return "";
+  return Math.abs(Number(value)) < 2 ** 31 ? "::integer" : "::bigint";
+}
+
 function bind(sql: string, values: Values): { text: string; values: Value[] } {
   const bound = new Map<string, Value>();
-  const text = replacePlaceholders(sql, values, (value, name) => {
+  const text = replacePlaceholders(sql, values, PASSED_OVER, (value, name) => {
     const position = [...bound.set(name, value).keys()].indexOf(name) + 1;
-    // Left to infer, the server would take an id for the column's int4 and fail on a larger one.
-    if (typeof value === "bigint" || Number.isInteger(value)) return `$${position}::bigint`;
-    return typeof value === "boolean" ? `$${position}::boolean` : `$${position}`;
+    return `$${position}${castFor(value)}`;
   });
   return { text, values: [...bound.values()] };
 }
@@ -41,14 +60,15 @@ export class PostgresSession implements Session {
     readonly client: pg.ClientBase,
     private readonly schema?: string,
     private readonly close?: () => Promise<void>,
+    readonly cancel?: () => Promise<void>,
   ) {}
 
   get lent(): boolean {
     return !this.close;
   }
 
-  lend(): Session {
-    return new PostgresSession(this.dialect, this.client, this.schema);
+  get handle(): object {
+    return this.client;
   }
 
   async query<Result>(sql: string, values: Values = {}): Promise<Result[]> {

@@ -40,8 +40,8 @@ export class SqliteSession implements Session {
     readonly lent: boolean,
   ) {}
 
-  lend(): Session {
-    return new SqliteSession(this.dialect, this.database, true);
+  get handle(): object {
+    return this.database;
   }
 
   async query<Result>(sql: string, values?: Values): Promise<Result[]> {
