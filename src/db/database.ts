@@ -1,9 +1,11 @@
 // Turns whatever a caller has, a URL, a connection or a pool, into a session for one operation.
 
+import { EventEmitter } from "node:events";
 import { AssetLinkError, ErrorCode } from "../errors.js";
-import type { DialectName, Row, Session, Values } from "./dialects/dialect.js";
+import type { Dialect, DialectName, Row, Session, Values } from "./dialects/dialect.js";
 import { dialects } from "./dialects/index.js";
 import { inTransaction } from "./transaction.js";
+import { inScope, type Line, lineFor, type Scope } from "./turns.js";
 import { parseUrl } from "./url.js";
 
 /** A client or pool of pg, or a connection or pool of mysql2 with callbacks or promises. */
@@ -30,17 +32,21 @@ export interface DatabaseOptions {
   schema?: string;
 }
 
-const openTransactions = new WeakMap<object, Session>();
-const turns = new WeakMap<object, Promise<unknown>>();
+/** Announces each session on a connection that we opened from a URL. */
+export const ownConnections = new EventEmitter<{ opened: [Session] }>();
 
-export async function openSession(database: Database, { schema }: DatabaseOptions): Promise<Session> {
+const transactions = new WeakMap<object, { dialect: Dialect; scope: Scope; schema?: string }>();
+
+async function openSession(database: Database, { schema }: DatabaseOptions): Promise<Session> {
   if (typeof database === "string") {
     const url = parseUrl(database);
-    return dialects[url.dialect].open(url, schema);
+    const session = await dialects[url.dialect].open(url, schema);
+    ownConnections.emit("opened", session);
+    return session;
   }
   const handle: object = Object(database);
-  const joined = openTransactions.get(handle);
-  if (joined) return joined;
+  const joined = transactions.get(handle);
+  if (joined?.scope.open) return joined.dialect.adopt(joined.scope.connection, schema ?? joined.schema);
   const dialect = Object.values(dialects).find((candidate) => candidate.recognises(handle));
   if (dialect) return dialect.adopt(handle, schema);
   const expected =
@@ -48,36 +54,42 @@ export async function openSession(database: Database, { schema }: DatabaseOption
   throw new AssetLinkError(ErrorCode.BadArgument, `the database must be ${expected}`);
 }
 
-export function translated(session: Session, error: unknown): unknown {
+function translated(session: Session, error: unknown): unknown {
   const isDrivers = error instanceof Error && !(error instanceof AssetLinkError);
   return (isDrivers && session.dialect.translate(error)) || error;
 }
 
-async function useSession<Result>(
-  session: Session,
-  work: (session: Session) => Promise<Result>,
-): Promise<Result> {
-  try {
-    return await work(session);
-  } catch (error) {
-    throw translated(session, error);
-  } finally {
-    await session.release();
-  }
-}
+type Work<Result> = (session: Session, line: Line) => Promise<Result>;
 
-/** Operations on one lent connection take turns, or one could commit or undo half of another. */
-export async function withSession<Result>(
+async function inTurn<Result>(
   database: Database,
   options: DatabaseOptions,
-  work: (session: Session) => Promise<Result>,
+  work: Work<Result>,
 ): Promise<Result> {
+  const scope = transactions.get(Object(database))?.scope;
+  const take = async (line: Line, session: Session): Promise<Result> =>
+    work(session, line).finally(() => session.release());
+  if (scope?.open) {
+    // It joins the line at once, or the transaction could end first.
+    const line = lineFor(scope.connection, scope);
+    return line.join(async () => take(line, await openSession(database, options)));
+  }
   const session = await openSession(database, options);
-  if (!session.lent || typeof database === "string") return useSession(session, work);
-  const start = (): Promise<Result> => useSession(session, work);
-  const turn = (turns.get(database) ?? Promise.resolve()).then(start, start);
-  turns.set(database, turn);
-  return turn;
+  const line = lineFor(session.handle);
+  return line.join(() => take(line, session));
+}
+
+/** Runs one operation, when it is its turn on the connection. */
+export function withSession<Result>(
+  database: Database,
+  options: DatabaseOptions,
+  work: Work<Result>,
+): Promise<Result> {
+  return inTurn(database, options, (session, line) =>
+    work(session, line).catch((error: unknown) => {
+      throw translated(session, error);
+    }),
+  );
 }
 
 export async function whileReading<Result>(
@@ -103,18 +115,17 @@ export async function transaction<Result>(
   work: (transaction: Transaction) => Promise<Result>,
   options: DatabaseOptions = {},
 ): Promise<Result> {
-  return useSession(await openSession(database, options), (session) =>
-    inTransaction(session, async () => {
-      const handle: Transaction = {
-        dialect: session.dialect.name,
-        query: (sql, values) => session.query(sql, values),
-      };
-      openTransactions.set(handle, session.lend());
-      try {
-        return await work(handle);
-      } finally {
-        openTransactions.delete(handle);
-      }
-    }),
+  const schema = options.schema ?? transactions.get(Object(database))?.schema;
+  return withSession(database, options, (session) =>
+    inTransaction(session, () =>
+      inScope(session.handle, (scope) => {
+        const handle: Transaction = {
+          dialect: session.dialect.name,
+          query: (sql, values) => inTurn(handle, {}, (joined) => joined.query(sql, values)),
+        };
+        transactions.set(handle, { dialect: session.dialect, scope, schema });
+        return work(handle);
+      }),
+    ),
   );
 }

@@ -1,6 +1,6 @@
 import { readAirflowSchema } from "../db/airflow-schema.js";
-import { type Database, type DatabaseOptions, openSession, translated } from "../db/database.js";
-import type { Undo } from "../db/dialects/dialect.js";
+import type { Database, DatabaseOptions } from "../db/database.js";
+import { streamRows } from "../db/stream.js";
 import { render } from "../db/template.js";
 import { findRun, type RunName } from "../link/find-run.js";
 
@@ -17,23 +17,15 @@ export interface RunEvent {
   source_map_index: number | null;
 }
 
-/** Streams a run's events by timestamp, then id. The connection is busy until the loop ends. */
-export async function* events(
+/** Streams a run's events by timestamp, then id. */
+export function events(
   database: Database,
   run: RunName,
   options: DatabaseOptions = {},
 ): AsyncGenerator<RunEvent, void> {
-  const session = await openSession(database, options);
-  let stopReading: Undo | undefined;
-  try {
-    stopReading = await session.beginReading();
+  return streamRows(database, options, async (session) => {
     await readAirflowSchema(session);
     const { dag_run_id } = (await findRun(session, run)).identity;
-    yield* session.stream<RunEvent>(render(session.dialect.name, "inspect/lookups.events"), { dag_run_id });
-  } catch (error) {
-    throw translated(session, error);
-  } finally {
-    await stopReading?.().catch(() => {});
-    await session.release();
-  }
+    return { sql: render(session.dialect.name, "inspect/lookups.events"), values: { dag_run_id } };
+  });
 }

@@ -1,6 +1,15 @@
 // Airflow's tables in a schema that is not the connection's own, with decoys in the one that is.
 import { expect, onTestFinished, test } from "vitest";
-import { audit, installScript, link, migrate, status, uninstall } from "../../src/index.js";
+import {
+  audit,
+  installScript,
+  link,
+  linkWindow,
+  migrate,
+  status,
+  transaction,
+  uninstall,
+} from "../../src/index.js";
 import { createAirflowTables } from "../support/airflow-tables.js";
 import { pipeIntoClient } from "../support/client-programs.js";
 import { engine, serverUrl } from "../support/context.js";
@@ -36,6 +45,8 @@ if (engine === "sqlite") {
   test("SQLite has no other schema, and says so", async () => {
     const { url } = await freshAirflow("3.1");
     await expect(status(url, { schema: "airflow" })).rejects.toThrow("SQLite has no schemas");
+    const linkThere = (tx) => linkWindow(tx, 1, true, { schema: "airflow" });
+    await expect(transaction(url, linkThere)).rejects.toThrow("SQLite has no schemas");
   });
 } else {
   test("every operation keeps to the named schema, and leaves a lent connection in its own", async () => {
@@ -49,6 +60,16 @@ if (engine === "sqlite") {
     expect(await audit(lent, { schema })).toEqual({ findings: [] });
     await uninstall(lent, { schema });
     expect((await status(lent, { schema })).migrations.applied).toEqual([]);
+  });
+
+  test("a call in a transaction keeps to its own schema, and else to the transaction's", async () => {
+    const { decoy, schema, links } = await twoSchemas();
+    await migrate(decoy.url);
+    await migrate(decoy.url, { schema });
+    await transaction(decoy.url, (tx) => linkWindow(tx, 1, true, { schema }));
+    expect([await links(), await decoy.links(1)]).toEqual([[2], []]);
+    const again = await transaction(decoy.url, (tx) => linkWindow(tx, 1, true), { schema });
+    expect([again, await decoy.links(1)]).toEqual([{ linked: 0, consumed: 1 }, []]);
   });
 
   test("the script takes a schema, and the command line takes Airflow's setting", async () => {
