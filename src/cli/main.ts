@@ -5,10 +5,12 @@ import { AssetLinkError, ErrorCode } from "../errors.js";
 import { addDemoCommand } from "./demo.js";
 import { addInspectCommands } from "./inspect.js";
 import { addInstallCommands } from "./install.js";
+import { cancelQueriesOnSignals, wasInterrupted } from "./interrupt.js";
 import { addLinkCommand } from "./link.js";
 import { EXIT, printable } from "./output.js";
 
 function fail(message: string, code: string | null, status: number): void {
+  if (wasInterrupted()) return;
   // A URL typed in the wrong place comes back in the complaint about it.
   const safe = message.trim().replace(/:\/\/.*@/s, "://***@");
   console.error(`asset-link: ${printable(safe.replaceAll("\n", " "))}`);
@@ -32,6 +34,8 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
   process.exit();
 });
+
+cancelQueriesOnSignals();
 
 try {
   await program.parseAsync();
