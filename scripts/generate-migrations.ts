@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { DIALECT_NAMES, type DialectName } from "../src/db/dialects/dialect.js";
 import { migrationsDirectory, readMigrations } from "../src/install/shipped.js";
 import { freeze, isCurrent, lastFrozen, routineNames } from "./freeze.js";
+import { INSTALLER_FILE, installerStatements } from "./installer-statements.js";
 
 function addMigration(dialect: DialectName, name: string): void {
   const directory = migrationsDirectory(dialect);
@@ -22,3 +23,4 @@ for (const name of routineNames("postgres")) {
   if (DIALECT_NAMES.every((dialect) => isCurrent(dialect, name))) continue;
   for (const dialect of DIALECT_NAMES) addMigration(dialect, name);
 }
+writeFileSync(INSTALLER_FILE, installerStatements());

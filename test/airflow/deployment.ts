@@ -23,8 +23,8 @@ export function optionsAsEnvironment(options: object) {
   );
 }
 
-/** What the release's own `airflow db migrate` builds, with the Dag file in place and nothing of ours. */
-export async function deployStock(version: string, serverUrl: string, dagFile: string) {
+/** An empty database, with the Dag file in place. */
+export async function deployEmpty(version: string, serverUrl: string, dagFile: string) {
   const database = await createDatabase(serverUrl);
   const airflow = airflowOn(version, database.url);
   const processes = [];
@@ -109,7 +109,6 @@ export async function deployStock(version: string, serverUrl: string, dagFile: s
 
   return removedOnFailure(remove, async () => {
     copyInto("dags", dagFile);
-    await airflow.cli(["db", "migrate"]);
     return {
       version,
       url: database.url,
@@ -124,6 +123,13 @@ export async function deployStock(version: string, serverUrl: string, dagFile: s
       remove,
     };
   });
+}
+
+/** What the release's own `airflow db migrate` builds, with nothing of ours. */
+export async function deployStock(version: string, serverUrl: string, dagFile: string) {
+  const deployment = await deployEmpty(version, serverUrl, dagFile);
+  await removedOnFailure(deployment.remove, () => deployment.airflow.cli(["db", "migrate"]));
+  return deployment;
 }
 
 /** The same, with the Dags parsed, the routines installed and the plugin at hand. */

@@ -1,9 +1,9 @@
 // The package as others get it: installed outside the checkout, from a tarball and from git.
-import { cpSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { output, projectRoot } from "../support/programs.js";
+import { scratch, snapshot } from "./snapshot.js";
 
 const CONSUMER = `
 import { AssetLinkError, type LinkResult, link, transaction } from "airflow-asset-link";
@@ -21,37 +21,6 @@ export async function linkOrExplain(url: string): Promise<number | string> {
 
 // Where better-sqlite3 is built from source, this saves a minute each time.
 const QUICK_BUILD = { CFLAGS: "-O0", CXXFLAGS: "-O0" };
-
-function scratch() {
-  const directory = mkdtempSync(join(tmpdir(), "asset-link-consumer-"));
-  onTestFinished(() => rmSync(directory, { recursive: true }));
-  return directory;
-}
-
-/** A repository of today's files, committed or not. Packing there leaves alone the dist that other tests run. */
-async function snapshot() {
-  const cwd = scratch();
-  for (const path of [
-    "package.json",
-    "package-lock.json",
-    "tsconfig.json",
-    "README.md",
-    "src",
-    "sql",
-    "migrations",
-    "docs",
-  ]) {
-    cpSync(join(projectRoot, path), join(cwd, path), { recursive: true });
-  }
-  await output("git", ["init", "--quiet"], { cwd });
-  await output("git", ["add", "."], { cwd });
-  await output(
-    "git",
-    ["-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "--quiet", "-m", "Snapshot"],
-    { cwd },
-  );
-  return cwd;
-}
 
 const SOURCES = {
   async "a tarball"() {

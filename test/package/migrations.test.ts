@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isCurrent, routineNames } from "../../scripts/freeze.js";
+import { INSTALLER_FILE, installerStatements } from "../../scripts/installer-statements.js";
 import { sectionsOf } from "../../src/db/template.js";
 import { readMigrations } from "../../src/install/shipped.js";
 import { ENGINES } from "../support/connection.js";
@@ -16,6 +17,10 @@ const templatesOf = (folder: string) =>
 // The matrix shows that a database then holds just what each routine's last migration says.
 test.each(ENGINES)("the %s migrations end at what sql/ says; if not, run npm run migrations", (engine) => {
   expect(routineNames(engine).filter((name) => !isCurrent(engine, name))).toEqual([]);
+});
+
+test("the Airflow provider's statements are those of sql/; if not, run npm run migrations", () => {
+  expect(readFileSync(INSTALLER_FILE, "utf8")).toBe(installerStatements());
 });
 
 test("every migration has the hash that was recorded when it was made", () => {

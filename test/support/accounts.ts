@@ -16,7 +16,7 @@ export async function createAccount() {
   onTestFinished(() => executeOn(serverUrl, `DROP USER ${name}`));
   return {
     name,
-    urlFor: (airflow: Airflow) =>
+    urlFor: (airflow: { url: string }) =>
       Object.assign(new URL(airflow.url), { username: name, password: encodeURIComponent(PASSWORD) }).href,
 
     /** Runs a block of docs/install.md, so that the manual is what is tested. */

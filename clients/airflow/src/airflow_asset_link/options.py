@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from airflow.configuration import conf
 
-SECTION = "asset_link"
+from airflow_asset_link.provider import SECTION
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,14 @@ class Options:
             recheck_seconds=_seconds("recheck_seconds", 30),
             assume_release=_text("assume_release", ""),
         )
+
+
+def is_off() -> bool:
+    return _text("mode", "on") == "off"
+
+
+def is_required() -> bool:
+    return _text("required", "false") in ("true", "t", "1")
 
 
 def _text(name: str, default: str) -> str:

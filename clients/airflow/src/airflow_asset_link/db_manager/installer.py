@@ -1,0 +1,205 @@
+"""Applies the files that `asset-link migrate` applies, under its lock and ledger and with its refusals."""
+
+from __future__ import annotations
+
+import sqlite3
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from sqlalchemy.exc import DBAPIError
+
+from airflow_asset_link.db_manager.shipped import (
+    Migration,
+    latest_by_routine,
+    read_migrations,
+    read_statements,
+)
+
+if TYPE_CHECKING:
+    from sqlalchemy.engine import Connection, Engine
+
+_BUSY = "AL010: gave up waiting for another installer's lock; try again when it has finished"
+_POSTGRES_LOCK_NOT_AVAILABLE = "55P03"
+_POSTGRES_ACCESS_DENIED = "42501"
+_MYSQL_ACCESS_DENIED = (1044, 1142, 1143, 1370)
+
+
+class Refusal(Exception):
+    """Its text starts with one of the project's error codes."""
+
+
+class State(NamedTuple):
+    pending: list[Migration]
+    damaged: list[Migration]
+    present: set[str]
+    # In the ledger and not in this package, so from a newer one.
+    unknown: list[str]
+
+
+class Installer(ABC):
+    dialect: ClassVar[str]
+
+    def __init__(self, connection: Connection, schema: str | None) -> None:
+        self._connection = connection
+        self._schema = schema and connection.dialect.identifier_preparer.quote_schema(schema)
+        self._shipped = read_migrations(self.dialect)
+        self._sql = read_statements(self.dialect)
+
+    def migrate(self) -> list[str]:
+        """Installs or upgrades the routines, restores missing or changed ones, and returns what it did."""
+        self._enter()
+        state = self._read_state()
+        if state.unknown:
+            raise Refusal(
+                f"AL006: a newer airflow-asset-link is installed here ({', '.join(state.unknown)}); "
+                "use that version or a later one"
+            )
+        for migration in state.damaged:
+            self._restore(migration, exists=migration.routine in state.present)
+        # With nothing pending, an account that may create nothing has nothing to complain of.
+        if state.pending:
+            self._run(self._sql["ledger"])
+        for migration in state.pending:
+            self._apply(migration)
+            self._run(self._sql["record"].replace("{name}", migration.name))
+        self._run("COMMIT")
+        restored = [f"restored {migration.routine}" for migration in state.damaged]
+        return restored + [f"applied {migration.name}" for migration in state.pending]
+
+    def is_up_to_date(self) -> bool:
+        """A newer install counts: it keeps every routine of this version."""
+        self._enter()
+        state = self._read_state()
+        return bool(state.unknown) or not (state.pending or state.damaged)
+
+    def _read_state(self) -> State:
+        tables = {row.table_name for row in self._run(self._sql["columns"])}
+        if "dagrun_asset_event" not in tables:
+            raise Refusal("AL003: this account sees no Airflow 3 tables here; check the database and schema")
+        ledger = self._run(self._sql["applied"]) if "asset_link_migration" in tables else []
+        applied = {row.name for row in ledger}
+        definitions = {row.name: row.definition for row in self._find_routines(tables)}
+
+        def is_damaged(migration: Migration) -> bool:
+            if migration.routine not in definitions:
+                return True
+            # MySQL hides the text from all but the account that made it.
+            definition = definitions[migration.routine]
+            return definition is not None and not migration.defines(definition)
+
+        promised = latest_by_routine(migration for migration in self._shipped if migration.name in applied)
+        return State(
+            pending=[migration for migration in self._shipped if migration.name not in applied],
+            damaged=list(filter(is_damaged, promised)),
+            present=set(definitions),
+            unknown=sorted(applied - {migration.name for migration in self._shipped}),
+        )
+
+    @abstractmethod
+    def _enter(self) -> None:
+        """Enters Airflow's schema, and keeps other installers out until the connection closes."""
+
+    @abstractmethod
+    def _statements_of(self, migration: Migration) -> list[str]:
+        """In the pieces that the driver takes."""
+
+    def _find_routines(self, tables: set[str]) -> list[Any]:
+        return self._run(self._sql["routines"])
+
+    def _apply(self, migration: Migration) -> None:
+        for statement in self._statements_of(migration):
+            self._run(statement)
+
+    def _restore(self, migration: Migration, *, exists: bool) -> None:
+        self._apply(migration)
+
+    def _run(self, sql: str) -> list[Any]:
+        result = self._connection.exec_driver_sql(sql)
+        return list(result) if result.returns_rows else []
+
+
+class PostgresInstaller(Installer):
+    dialect = "postgres"
+
+    def _enter(self) -> None:
+        self._run("BEGIN ISOLATION LEVEL READ COMMITTED")
+        self._run(self._sql["lock"])
+        if self._schema:
+            self._run(f"SET LOCAL search_path = {self._schema}")
+        self._run(self._sql["enter_schema"])
+
+    def _statements_of(self, migration: Migration) -> list[str]:
+        return [migration.sql]
+
+
+class MysqlInstaller(Installer):
+    dialect = "mysql"
+
+    def _enter(self) -> None:
+        if self._schema:
+            self._run(f"USE {self._schema}")
+        if self._run(self._sql["lock"])[0].locked != 1:
+            raise Refusal(_BUSY)
+
+    def _statements_of(self, migration: Migration) -> list[str]:
+        # The first and last pieces hold only the mysql client's DELIMITER, which the server refuses.
+        return migration.sql.split("$$")[1:-1]
+
+    def _restore(self, migration: Migration, *, exists: bool) -> None:
+        # Even DROP ... IF EXISTS needs ALTER ROUTINE, which an account loses with the routine.
+        if exists:
+            self._run(f"DROP PROCEDURE {migration.routine}")
+        self._run(self._statements_of(migration)[-1])
+
+
+class SqliteInstaller(Installer):
+    dialect = "sqlite"
+
+    def _enter(self) -> None:
+        self._run("PRAGMA busy_timeout = 30000")
+        self._run("BEGIN IMMEDIATE")
+
+    def _statements_of(self, migration: Migration) -> list[str]:
+        # The driver takes one statement at a time, and its executescript() would commit.
+        statements = [""]
+        for line in migration.sql.splitlines(keepends=True):
+            statements[-1] += line
+            if sqlite3.complete_statement(statements[-1]):
+                statements.append("")
+        return statements
+
+    def _find_routines(self, tables: set[str]) -> list[Any]:
+        return super()._find_routines(tables) if "asset_link_statement" in tables else []
+
+
+_INSTALLERS: dict[str, type[Installer]] = {
+    "postgresql": PostgresInstaller,
+    "mysql": MysqlInstaller,
+    "sqlite": SqliteInstaller,
+}
+
+
+@contextmanager
+def installer_on(engine: Engine, schema: str | None) -> Iterator[Installer]:
+    with engine.connect() as pooled:
+        # The installer begins its own transaction, and a % in its SQL is no placeholder.
+        connection = pooled.execution_options(isolation_level="AUTOCOMMIT", no_parameters=True)
+        try:
+            yield _INSTALLERS[engine.dialect.name](connection, schema)
+        finally:
+            # Closing it for good frees the lock, undoes what is not committed, and leaves Airflow no setting.
+            connection.invalidate()
+
+
+def explain(error: Exception) -> str:
+    """One line, without the SQL that SQLAlchemy quotes."""
+    cause = error.orig if isinstance(error, DBAPIError) and error.orig else error
+    sqlstate = getattr(cause, "pgcode", None) or getattr(cause, "sqlstate", None)
+    reason = str(cause).partition("\n")[0]
+    if sqlstate == _POSTGRES_LOCK_NOT_AVAILABLE:
+        return _BUSY
+    if sqlstate == _POSTGRES_ACCESS_DENIED or next(iter(cause.args), None) in _MYSQL_ACCESS_DENIED:
+        return f"AL009: {reason}; ask for the grants in docs/install.md"
+    return reason

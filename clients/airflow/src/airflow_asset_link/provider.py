@@ -1,0 +1,71 @@
+"""What Airflow is told about this package. It is read while Airflow configures itself, so imports none of it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+SECTION = "asset_link"
+
+
+class Option(NamedTuple):
+    type: str
+    default: str
+    description: str
+
+
+OPTIONS = {
+    "mode": Option(
+        "string",
+        "on",
+        "on: the database links asset events to Dag runs.\n"
+        "shadow: Airflow links them, and the plugin logs where the database would differ.\n"
+        "off: the plugin does nothing, and `airflow db migrate` installs nothing.",
+    ),
+    "rule": Option(
+        "string",
+        "stock",
+        "stock: a run gets the events that this Airflow release would give it.\n"
+        "unconsumed: a run gets every event that its Dag has not had yet, so that none is lost.\n"
+        "Set it alike on every scheduler. It has no effect on Airflow 3.4.",
+    ),
+    "lookback_seconds": Option(
+        "integer",
+        "3600",
+        "How far before a Dag's previous run the unconsumed rule looks for events that committed late.",
+    ),
+    "recheck_seconds": Option(
+        "integer",
+        "30",
+        "How often the plugin looks for the routines, and tries a failed one again.",
+    ),
+    "assume_release": Option(
+        "string",
+        "",
+        "Treats an Airflow release that the plugin does not know as this one, such as 3.4.0.\n"
+        "Try it with mode = shadow first.",
+    ),
+    "required": Option(
+        "boolean",
+        "False",
+        "If true, `airflow db migrate` fails where it cannot install the routines, and a process\n"
+        "refuses to start where the plugin would stand aside. If false, each logs the cause and goes on.",
+    ),
+}
+
+
+def get_provider_info() -> dict[str, object]:
+    return {
+        "package-name": "airflow-asset-link",
+        "name": "Asset link",
+        "description": "Links asset events to Dag runs inside the database.",
+        "db-managers": ["airflow_asset_link.db_manager.AssetLinkDBManager"],
+        "config": {
+            SECTION: {
+                "description": "How airflow-asset-link links asset events to Dag runs.",
+                "options": {
+                    name: {**option._asdict(), "version_added": None, "example": None}
+                    for name, option in OPTIONS.items()
+                },
+            }
+        },
+    }
