@@ -37,6 +37,7 @@ function onNode(version: string) {
 }
 
 const COMBINATIONS = {
+  "postgres-13": () => postgres("13"),
   "postgres-14": () => postgres("14"),
   "postgres-18": () => postgres("18"),
   pgbouncer: () => postgres("17", { ASSET_LINK_TEST_PGBOUNCER: "1" }),

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
-import { openFile } from "../db/dialects/sqlite/index.js";
+import { openFile } from "../db/dialects/sqlite/connect.js";
 import { migrate } from "../install/migrate.js";
 import { type LinkCounts, linkWindow } from "../link/routines.js";
 import { type JsonFlag, withJson } from "./options.js";

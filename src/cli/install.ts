@@ -4,8 +4,8 @@ import { migrate, uninstall } from "../install/migrate.js";
 import { installScript } from "../install/script.js";
 import { isDamaged } from "../install/state.js";
 import { type Status, status } from "../install/status.js";
-import { type DatabaseFlags, databaseUrl, withDatabase, withSchema } from "./options.js";
-import { counted, EXIT, fields, print } from "./output.js";
+import { type DatabaseFlags, databaseName, databaseUrl, withDatabase, withSchema } from "./options.js";
+import { counted, EXIT, fields, print, printNamingDatabase } from "./output.js";
 
 function verdict({ ok, migrations, routines }: Status): string {
   if (ok) return "Installed and ready.";
@@ -15,11 +15,12 @@ function verdict({ ok, migrations, routines }: Status): string {
   return "Installed, but this account cannot call it; ask for the grants in docs/install.md.";
 }
 
-function describeStatus(found: Status): string[] {
+function describeStatus(found: Status, database: string): string[] {
   const { airflow, migrations } = found;
   return [
     ...fields({
       Airflow: `${airflow.release} on ${found.dialect}, in schema ${found.schema}`,
+      Database: database,
       "Rules that fit": found.rules.join(", "),
       Applied: counted(migrations.applied.length, "migration"),
       Pending: migrations.pending.join(", "),
@@ -41,7 +42,7 @@ export function addInstallCommands(program: Command): void {
         ...result.restored.map((name) => `Restored ${name}`),
         ...result.applied.map((name) => `Applied ${name}`),
       ];
-      print(flags, result, [...done, "Up to date."]);
+      printNamingDatabase(command, result, [...done, "Up to date."]);
     });
 
   withDatabase(program.command("uninstall"))
@@ -49,14 +50,15 @@ export function addInstallCommands(program: Command): void {
     .action(async (flags: DatabaseFlags, command: Command) => {
       const result = await uninstall(databaseUrl(command), flags);
       const done = result.removed.map((name) => `Removed ${name}`);
-      print(flags, result, done.length > 0 ? done : ["Nothing is installed here."]);
+      printNamingDatabase(command, result, done.length > 0 ? done : ["Nothing is installed here."]);
     });
 
   withDatabase(program.command("status"))
     .description("show the Airflow schema, what is installed, and what is wrong")
     .action(async (flags: DatabaseFlags, command: Command) => {
       const found = await status(databaseUrl(command), flags);
-      print(flags, found, describeStatus(found));
+      const database = databaseName(command);
+      print(flags, { ...found, database }, describeStatus(found, database));
       if (!found.ok) process.exitCode = EXIT.found;
     });
 

@@ -2,7 +2,15 @@ import type { Command } from "commander";
 import { type DryRunResult, dryRun } from "../inspect/dry-run.js";
 import { type LinkResult, link } from "../link/link.js";
 import { databaseUrl, type RuleFlags, runName, withRule, withRun } from "./options.js";
-import { boundFields, counted, describeRule, describeRun, fields, print } from "./output.js";
+import {
+  boundFields,
+  counted,
+  describeRule,
+  describeRun,
+  fields,
+  print,
+  printNamingDatabase,
+} from "./output.js";
 
 function describeLink(result: LinkResult): string {
   if (result.linked < result.consumed) {
@@ -33,7 +41,7 @@ export function addLinkCommand(program: Command): void {
         print(flags, result, describeDryRun(result));
       } else {
         const result = await link(url, run, flags);
-        print(flags, result, [describeLink(result)]);
+        printNamingDatabase(command, result, [describeLink(result)]);
       }
     });
 }

@@ -2,8 +2,11 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { RULES } from "../db/airflow-schema.js";
 import type { DatabaseOptions } from "../db/database.js";
+import { dialects } from "../db/dialects/index.js";
+import { parseUrl } from "../db/url.js";
 import { DEFAULT_LOOKBACK_SECONDS, type RuleOptions } from "../link/choose-rule.js";
 import type { RunName } from "../link/find-run.js";
+import { findAirflowDatabase, URL_VARIABLE } from "./airflow-settings.js";
 
 export interface JsonFlag {
   json?: boolean;
@@ -11,6 +14,8 @@ export interface JsonFlag {
 
 export interface DatabaseFlags extends DatabaseOptions, JsonFlag {
   url?: string;
+  /** The variable that gave the URL, if no flag did. */
+  source?: string;
 }
 
 export interface RunFlags extends DatabaseFlags {
@@ -48,7 +53,7 @@ export function withSchema(command: Command): Command {
 }
 
 export function withDatabase(command: Command): Command {
-  const help = "the database (default: $AIRFLOW__DATABASE__SQL_ALCHEMY_CONN, then $DATABASE_URL)";
+  const help = `the database (default: Airflow's, as from $${URL_VARIABLE}; else $DATABASE_URL)`;
   return withSchema(command.option("--url <url>", help));
 }
 
@@ -76,15 +81,21 @@ export function withRule(command: Command): Command {
     );
 }
 
+/** Settles the command's `url` and `schema` flags on the first call, since finding them may run a program. */
 export function databaseUrl(command: Command): string {
-  const { env } = process;
+  const flags = command.opts<DatabaseFlags>();
   // An empty --url is a script's mistake, and must not fall through to another database.
-  const url =
-    command.opts<DatabaseFlags>().url ?? (env.AIRFLOW__DATABASE__SQL_ALCHEMY_CONN || env.DATABASE_URL);
-  return (
-    url ||
-    command.error("no database; give --url, or set AIRFLOW__DATABASE__SQL_ALCHEMY_CONN or DATABASE_URL")
-  );
+  if (flags.url === undefined) {
+    const found = findAirflowDatabase() ?? { url: process.env.DATABASE_URL, source: "DATABASE_URL" };
+    Object.assign(flags, found, command.getOptionValueSource("schema") === "cli" && { schema: flags.schema });
+  }
+  return flags.url || command.error(`no database; give --url, or set ${URL_VARIABLE} or DATABASE_URL`);
+}
+
+/** For people, with no password. */
+export function databaseName(command: Command): string {
+  const url = parseUrl(databaseUrl(command));
+  return `${dialects[url.dialect].nameOf(url)}, from ${command.opts<DatabaseFlags>().source ?? "--url"}`;
 }
 
 export function runName(command: Command, id: string | undefined): RunName {

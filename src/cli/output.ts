@@ -1,6 +1,7 @@
+import type { Command } from "commander";
 import type { Bounds } from "../inspect/dry-run.js";
 import type { Plan } from "../link/choose-rule.js";
-import type { JsonFlag } from "./options.js";
+import { databaseName, type JsonFlag } from "./options.js";
 
 export const EXIT = { fine: 0, failed: 1, usage: 2, found: 3 };
 
@@ -14,6 +15,14 @@ export function printable(text: string): string {
 
 export function print(flags: JsonFlag, result: unknown, lines: string[]): void {
   console.log(flags.json ? JSON.stringify(result, null, 2) : lines.map(printable).join("\n"));
+}
+
+/** For a command that wrote. The JSON is the API's result, so then the name goes to standard error. */
+export function printNamingDatabase(command: Command, result: unknown, lines: string[]): void {
+  const flags = command.opts<JsonFlag>();
+  const named = `Database: ${databaseName(command)}`;
+  print(flags, result, [...lines, named]);
+  if (flags.json) console.error(printable(named));
 }
 
 /** Labelled lines, leaving out those with nothing to say. */

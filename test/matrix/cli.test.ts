@@ -38,6 +38,33 @@ test("from nothing to a linked run and back", async () => {
   expect(await said("uninstall")).toMatch(/^0 Removed asset_link_/);
 });
 
+test("status and the commands that write name the database, and never its password", async () => {
+  const fresh = await freshAirflow("3.1", { install: false });
+  await fresh.add({ runs: [{ id: 1, at: 1 }] });
+  const env = {
+    AIRFLOW__DATABASE__SQL_ALCHEMY_CONN_CMD: `printf %s ${fresh.url}`,
+    DATABASE_URL: airflow.url,
+  };
+  const named = new RegExp(
+    `^Database: .*${fresh.name}.*, from AIRFLOW__DATABASE__SQL_ALCHEMY_CONN_CMD$`,
+    "m",
+  );
+  for (const command of ["migrate", "status", "link 1", "uninstall", "migrate --json"]) {
+    const { status, stdout, stderr } = await cli(command.split(" "), env);
+    expect([status, stdout + stderr]).toEqual([0, expect.stringMatching(named)]);
+    if (engine !== "sqlite") expect(stdout + stderr).not.toContain(new URL(fresh.url).password);
+  }
+});
+
+test.runIf(engine === "sqlite")("a locked file is said to be locked", async () => {
+  const fresh = await freshAirflow("3.1", { install: false });
+  await fresh.db.query("PRAGMA locking_mode = EXCLUSIVE");
+  await fresh.db.query("BEGIN EXCLUSIVE");
+  expect(await cli(["status", "--url", `${fresh.url}?timeout=0.1`])).toMatchObject(
+    failure("AL008: .*database is locked; another process holds its lock"),
+  );
+});
+
 test("--json prints one value, for a failure too", async () => {
   await airflow.load({ references: [{ asset: 1 }], events: numbered(1, 2), runs: [{ id: 1, at: 1 }] });
   expect(await askForJson("events", "1")).toEqual([]);
@@ -100,7 +127,7 @@ describe("one line names the cause and the remedy", () => {
       expect(existsSync(sqlitePath(url))).toBe(false);
       writeFileSync(sqlitePath(url), "[core]\n".repeat(100));
       expect(await cli(["migrate", "--url", url])).toMatchObject(
-        failure("AL008: .*not a database; check the path"),
+        failure("AL008: .*not a database; it is damaged"),
       );
     });
     return;

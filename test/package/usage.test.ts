@@ -1,6 +1,7 @@
 // What the command line does before it reaches a database.
 import { expect, test } from "vitest";
 import { instant } from "../../src/cli/options.js";
+import { serversOf } from "../../src/db/dialects/postgres/settings.js";
 import { parseUrl } from "../../src/db/url.js";
 import { cli } from "../support/programs.js";
 
@@ -32,6 +33,9 @@ test.each([
   [["status", "--url", "mssql://sa:hunter2@db/airflow"], "must start with"],
   [["status", "--url", "postgresql://airflow:hunter2@hunter2@db/airflow"], "%40"],
   [["status", "--url", "sqlite://airflow.db"], "sqlite:///relative"],
+  [["status", "--url", "postgresql://airflow:hunter2@db:99999/airflow"], "a port from 1 to 65535"],
+  [["status", "--url", "postgresql://airflow:hunter2@/airflow?host=a,b,c&port=1,2"], "one for each host"],
+  [["status", "--url", "mysql://airflow:hunter2@db/airflow?connect_timeout=soon"], "number of seconds"],
   [["status", "--ulr=postgresql://airflow:hunter2@db/airflow"], "unknown option"],
 ])("%j is wrong usage, said in one line with no password", async (args, complaint) => {
   const { status, stderr } = await cli(args);
@@ -50,6 +54,20 @@ test.each([
   ["sqlite:////opt/airflow/airflow.db", { database: "/opt/airflow/airflow.db" }],
 ])("the URL %j", (url, parts) => {
   expect(parseUrl(url)).toMatchObject(parts);
+});
+
+test.runIf(process.platform === "linux")("with no host, PostgreSQL's is the local socket", () => {
+  expect(serversOf(new Map())[0]).toMatchObject({ address: "/var/run/postgresql", port: 5432 });
+});
+
+test.each([
+  [{ AIRFLOW__DATABASE__SQL_ALCHEMY_CONN_CMD: "sh -c 'echo hunter2; exit 4'" }, "exit status 4"],
+  [{ AIRFLOW__DATABASE__SQL_ALCHEMY_CONN_CMD: "no-such-program hunter2" }, "ENOENT"],
+  [{ AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: "$LOOP", LOOP: "hunter2$LOOP" }, "refers to itself"],
+])("%j is refused with no password", async (env, complaint) => {
+  const { status, stderr } = await cli(["status"], env);
+  expect([status, stderr]).toEqual([2, expect.stringContaining(complaint)]);
+  expect(stderr).not.toContain("hunter2");
 });
 
 test.each([

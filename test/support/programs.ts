@@ -2,6 +2,7 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
+import { devNull } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
@@ -83,10 +84,10 @@ export const cliPath = join(projectRoot, "dist/cli/main.js");
 
 /** Runs the built command line, with no database inherited from the environment. */
 export function cli(args: string[], env = {}) {
+  const names = Object.keys(process.env).filter((name) => /^(AIRFLOW_|DATABASE_URL$)/.test(name));
   const inherited = {
-    AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: undefined,
-    AIRFLOW__DATABASE__SQL_ALCHEMY_SCHEMA: undefined,
-    DATABASE_URL: undefined,
+    ...Object.fromEntries(names.map((name) => [name, undefined])),
+    AIRFLOW_CONFIG: devNull,
   };
   return run(process.execPath, [cliPath, ...args], { env: { ...inherited, ...env } });
 }

@@ -13,6 +13,8 @@ export type UrlOptions = ReadonlyMap<string, string>;
 
 export interface DatabaseUrl {
   dialect: DialectName;
+  /** SQLAlchemy's, as in `mysql+pymysql`. */
+  driver?: string;
   user?: string;
   password?: string;
   host?: string;
@@ -30,6 +32,10 @@ export interface Dialect {
   /** Wraps a caller's connection, or takes one from a caller's pool. */
   adopt(handle: object, schema?: string): Promise<Session>;
   open(url: DatabaseUrl, schema?: string): Promise<Session>;
+  /** For people: the database and where it is, with no password. */
+  nameOf(url: DatabaseUrl): string;
+  /** Whether the URL itself says what TLS to use. */
+  settlesTls(url: DatabaseUrl): boolean;
   /** Our error for one of the driver's, where we can say more than it does. */
   translate(error: DriverError): AssetLinkError | undefined;
   isDeadlock(error: DriverError): boolean;

@@ -120,7 +120,7 @@ slowTest(
 
     const { log } = await airflow("config list --section asset_link --include-descriptions");
     expect(log).toMatch(/^# shadow: Airflow links them/m);
-    expect(log.match(/^\w+ = .*/gm)).toEqual([
+    expect(log.match(/(?<=^(# )?)\w+ = .*/gm)).toEqual([
       "mode = on",
       "rule = stock",
       "lookback_seconds = 3600",

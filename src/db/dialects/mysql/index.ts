@@ -1,7 +1,7 @@
 import type { Connection, Pool } from "mysql2/promise";
 import { AssetLinkError, isErrorCode, missingRight, timedOut } from "../../../errors.js";
 import type { Dialect } from "../dialect.js";
-import { connect } from "./connect.js";
+import { connect, nameOf, settlesTls } from "./connect.js";
 import { ACCESS_DENIED, DEADLOCK, QUERY_TIMEOUT } from "./error-numbers.js";
 import { MysqlSession, quoteName } from "./session.js";
 
@@ -31,6 +31,10 @@ export const mysql: Dialect = {
     };
     return new MysqlSession(mysql, connection, schema, close, cancel);
   },
+
+  nameOf,
+
+  settlesTls,
 
   translate(error) {
     if (isErrorCode(error.sqlState)) return new AssetLinkError(error.sqlState, error.message, error);

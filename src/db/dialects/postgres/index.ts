@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type pg from "pg";
 import { AssetLinkError, isErrorCode, missingRight, timedOut } from "../../../errors.js";
 import type { Dialect } from "../dialect.js";
-import { connect } from "./connect.js";
+import { connect, nameOf } from "./connect.js";
 import { PostgresSession, quoteName } from "./session.js";
 
 const INSUFFICIENT_PRIVILEGE = "42501";
@@ -60,6 +60,10 @@ export const postgres: Dialect = {
       () => cancel(client),
     );
   },
+
+  nameOf,
+
+  settlesTls: ({ options }) => options.has("sslmode"),
 
   translate(error) {
     if (isErrorCode(error.code)) return new AssetLinkError(error.code, error.message, error);

@@ -1,29 +1,13 @@
 import { resolve } from "node:path";
 import type { Database } from "better-sqlite3";
-import { AssetLinkError, cannotConnect, type DriverError, ErrorCode } from "../../../errors.js";
+import { AssetLinkError, ErrorCode } from "../../../errors.js";
 import type { Dialect } from "../dialect.js";
+import { connect } from "./connect.js";
 import { SqliteSession } from "./session.js";
-
-const BUSY_TIMEOUT_MS = 30_000;
 
 function refuseSchema(schema?: string): void {
   if (schema && schema !== "main") {
     throw new AssetLinkError(ErrorCode.BadArgument, "SQLite has no schemas; leave the schema out");
-  }
-}
-
-export async function openFile(path: string, fileMustExist: boolean): Promise<Database> {
-  const { default: Sqlite } = await import("better-sqlite3").catch((error: DriverError) => {
-    throw cannotConnect("SQLite", error, 'run "npm install better-sqlite3"');
-  });
-  try {
-    const database = new Sqlite(resolve(path), { fileMustExist, timeout: BUSY_TIMEOUT_MS });
-    // SQLite's own default of 2 MB. The driver's is 16, which a large link would fill for no gain.
-    database.pragma("cache_size = -2000");
-    return database;
-  } catch (error) {
-    const remedy = "check the path, where sqlite:/// takes a relative path and sqlite://// an absolute one";
-    throw cannotConnect(resolve(path), error as DriverError, remedy);
   }
 }
 
@@ -44,8 +28,12 @@ export const sqlite: Dialect = {
 
   async open(url, schema) {
     refuseSchema(schema);
-    return new SqliteSession(sqlite, await openFile(url.database ?? "", true), false);
+    return new SqliteSession(sqlite, await connect(url), false);
   },
+
+  nameOf: ({ database = "" }) => `the SQLite file ${resolve(database)}`,
+
+  settlesTls: () => true,
 
   translate(error) {
     if (!String(error.code).startsWith("SQLITE_READONLY")) return undefined;
