@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { render } from "../../src/db/template.js";
 import { installScript, linkWindow, migrate, status, uninstall } from "../../src/index.js";
@@ -68,6 +68,18 @@ test("installing is repeatable, adds only our names, and uninstalling leaves onl
   expect((await uninstall(airflow.url)).removed).toContain("asset_link_window");
   expect([await objectsIn(airflow.db), await airflow.links(1)]).toEqual([before, [1]]);
   expect(await uninstall(airflow.url)).toEqual({ removed: [] });
+});
+
+test("the manual's SQL removes what uninstall would", async () => {
+  const airflow = await uninstalled();
+  const before = await objectsIn(airflow.db);
+  await migrate(airflow.url);
+  const manual = readFileSync(new URL("../../docs/removing.md", import.meta.url), "utf8");
+  const [listDrops, dropTables] = manual.match(/(?<=```sql\n)[^`]*/g);
+  const inSchema = engine === "mysql" ? listDrops.replace("public", airflow.name) : listDrops;
+  const drops = engine === "sqlite" ? [] : await airflow.db.column(inSchema);
+  expect((await pipeIntoClient(airflow.url, [...drops, dropTables].join("\n"))).status).toBe(0);
+  expect(await objectsIn(airflow.db)).toEqual(before);
 });
 
 test("of several installers at once, in this process and others, one does the work", async () => {

@@ -1,5 +1,5 @@
 // Airflow's tables in a schema that is not the connection's own, with decoys in the one that is.
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import {
   audit,
   installScript,
@@ -10,36 +10,11 @@ import {
   transaction,
   uninstall,
 } from "../../src/index.js";
-import { createAirflowTables } from "../support/airflow-tables.js";
 import { pipeIntoClient } from "../support/client-programs.js";
-import { engine, serverUrl } from "../support/context.js";
-import { executeOn, uniqueName } from "../support/database.js";
-import { freshAirflow, session } from "../support/fixture.js";
+import { engine } from "../support/context.js";
+import { freshAirflow } from "../support/fixture.js";
 import { cli } from "../support/programs.js";
-import { insertBasics, insertState, numbered } from "../support/state.js";
-
-const stateWith = (event: number) => ({
-  references: [{ asset: 1 }],
-  events: numbered(event),
-  runs: [{ id: 1, at: 9 }],
-});
-
-async function twoSchemas() {
-  const decoy = await freshAirflow("3.1", { install: false });
-  await decoy.add(stateWith(1));
-  const schema = `Air flow-${uniqueName()}`;
-  const quoted = engine === "mysql" ? `\`${schema}\`` : `"${schema}"`;
-  if (engine === "mysql") onTestFinished(() => executeOn(serverUrl, `DROP SCHEMA ${quoted}`));
-  const db = await session(decoy);
-  await db.query(`CREATE SCHEMA ${quoted}`);
-  await db.begin();
-  await db.query(engine === "mysql" ? `USE ${quoted}` : `SET LOCAL search_path = ${quoted}`);
-  await createAirflowTables(db, "3.1");
-  await insertBasics(db);
-  await insertState(db, "3.1", stateWith(2));
-  await db.query("COMMIT");
-  return { decoy, schema, links: () => db.column(`SELECT event_id FROM ${quoted}.dagrun_asset_event`) };
-}
+import { twoSchemas } from "../support/two-schemas.js";
 
 if (engine === "sqlite") {
   test("SQLite has no other schema, and says so", async () => {

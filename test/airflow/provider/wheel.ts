@@ -9,14 +9,18 @@ import { uv } from "../releases.js";
 
 export const MANAGER = "airflow_asset_link.db_manager.AssetLinkDBManager";
 
+export function installWheel(target: string) {
+  const built = `${target}-wheel`;
+  uv("build", "--wheel", "--no-create-gitignore", "--out-dir", built, join(projectRoot, "clients/airflow"));
+  uv("pip", "install", "--target", target, join(built, readdirSync(built)[0]));
+}
+
 /** `airflow` runs a command to its end, whatever its exit status. */
 export async function deployWheel(version: string) {
   const deployment = await deployEmpty(version, serverUrl, "plugin/dags/single.py");
   onTestFinished(deployment.remove);
-  const { bin, env, home } = deployment.airflow;
-  const built = join(home, "built");
-  uv("build", "--wheel", "--no-create-gitignore", "--out-dir", built, join(projectRoot, "clients/airflow"));
-  uv("pip", "install", "--target", deployment.pluginDirectory, join(built, readdirSync(built)[0]));
+  const { bin, env } = deployment.airflow;
+  installWheel(deployment.pluginDirectory);
   Object.assign(env, {
     PATH: bin,
     PYTHONPATH: deployment.pluginDirectory,
