@@ -1,4 +1,4 @@
-"""The [asset_link] section of Airflow's configuration."""
+"""The [asset_link] section of Airflow's configuration. provider.py declares it."""
 
 from __future__ import annotations
 
@@ -6,7 +6,13 @@ from dataclasses import dataclass
 
 from airflow.configuration import conf
 
-from airflow_asset_link.provider import SECTION
+from airflow_asset_link.provider import OPTIONS, SECTION
+
+# The most that asset_link_unconsumed takes.
+MOST_SECONDS = 2**31 - 1
+
+# As Airflow reads its own switches.
+_TRUE, _FALSE = ("true", "t", "1"), ("false", "f", "0")
 
 
 @dataclass(frozen=True)
@@ -16,6 +22,7 @@ class Options:
     lookback_seconds: int
     recheck_seconds: int
     assume_release: str
+    required: bool
 
     @classmethod
     def read(cls) -> Options:
@@ -23,33 +30,43 @@ class Options:
         return cls(
             mode=_choice("mode", "on", "shadow", "off"),
             rule=_choice("rule", "stock", "unconsumed"),
-            lookback_seconds=_seconds("lookback_seconds", 3600),
-            recheck_seconds=_seconds("recheck_seconds", 30),
-            assume_release=_text("assume_release", ""),
+            lookback_seconds=_seconds("lookback_seconds"),
+            recheck_seconds=_seconds("recheck_seconds"),
+            assume_release=_text("assume_release"),
+            required=_choice("required", *_TRUE, *_FALSE) in _TRUE,
         )
 
 
+# These three answer even when an option is wrong. A typo counts as the careful choice.
+
+
 def is_off() -> bool:
-    return _text("mode", "on") == "off"
+    return _text("mode") == "off"
 
 
 def is_required() -> bool:
-    return _text("required", "false") in ("true", "t", "1")
+    return _text("required") not in _FALSE
 
 
-def _text(name: str, default: str) -> str:
-    return str(conf.get(SECTION, name, fallback="")).strip().lower() or default
+def rules_out_the_window() -> bool:
+    return _text("rule") != "stock" and _text("mode") not in ("off", "shadow")
 
 
-def _choice(name: str, default: str, *others: str) -> str:
-    value = _text(name, default)
-    if value not in (default, *others):
-        raise ValueError(f"[{SECTION}] {name} is {value!r}, not one of {', '.join((default, *others))}")
+def _text(name: str) -> str:
+    return (str(conf.get(SECTION, name, fallback="")).strip() or OPTIONS[name].default).lower()
+
+
+def _choice(name: str, *choices: str) -> str:
+    value = _text(name)
+    if value not in choices:
+        raise ValueError(f"[{SECTION}] {name} is {value!r}, not one of {', '.join(choices)}")
     return value
 
 
-def _seconds(name: str, default: int) -> int:
-    value = _text(name, str(default))
-    if not value.isdecimal():
-        raise ValueError(f"[{SECTION}] {name} is {value!r}, not a whole number of seconds")
+def _seconds(name: str) -> int:
+    value = _text(name)
+    if not value.isdecimal() or int(value) > MOST_SECONDS:
+        raise ValueError(
+            f"[{SECTION}] {name} is {value!r}, not a whole number of seconds from 0 to {MOST_SECONDS}"
+        )
     return int(value)
