@@ -7,17 +7,17 @@ import type { Airflow } from "./fixture.js";
 export const PASSWORD = "p@ss:/w#rd?%é";
 
 /** An account with no rights. Make it before the database, so that it is dropped after. */
-export async function createAccount() {
+export async function createAccount(password = PASSWORD) {
   const name = uniqueName();
   await executeOn(
     serverUrl,
-    `CREATE USER ${name} ${engine === "mysql" ? "IDENTIFIED BY" : "PASSWORD"} '${PASSWORD}'`,
+    `CREATE USER ${name} ${engine === "mysql" ? "IDENTIFIED BY" : "PASSWORD"} '${password}'`,
   );
   onTestFinished(() => executeOn(serverUrl, `DROP USER ${name}`));
   return {
     name,
     urlFor: (airflow: { url: string }) =>
-      Object.assign(new URL(airflow.url), { username: name, password: encodeURIComponent(PASSWORD) }).href,
+      Object.assign(new URL(airflow.url), { username: name, password: encodeURIComponent(password) }).href,
 
     /** Runs a block of docs/install.md, so that the manual is what is tested. */
     async grant(airflow: Airflow, purpose: "install" | "call" | "read") {

@@ -64,7 +64,8 @@ slowTest(
   "the manager keeps Airflow's commands working, and stops them only if required",
   { usual: { "3.4.0": "postgres" } },
   async (version) => {
-    const account = engine === "sqlite" ? undefined : await createAccount();
+    // PyMySQL would send the usual password as Latin-1.
+    const account = engine === "sqlite" ? undefined : await createAccount("plain");
     const { deployment, airflow } = await deployWheel(version);
     const { db, url } = deployment;
     const pending = async () => (await status(url)).migrations.pending;
@@ -118,7 +119,8 @@ slowTest(
     if (version >= "3.2") expect((await airflow("db downgrade --yes --to-version 3.1.8")).status).toBe(0);
     await expectReady(url);
 
-    const { log } = await airflow("config list --section asset_link --include-descriptions");
+    const showValues = version >= "3.2" ? " --show-values" : "";
+    const { log } = await airflow(`config list --section asset_link --defaults${showValues}`);
     expect(log).toMatch(/^# shadow: Airflow links them/m);
     expect(log.match(/(?<=^(# )?)\w+ = .*/gm)).toEqual([
       "mode = on",
