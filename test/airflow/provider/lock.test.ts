@@ -6,6 +6,7 @@ import { readMigrations } from "../../../src/install/shipped.js";
 import { engine } from "../../support/context.js";
 import { freshAirflow, session } from "../../support/fixture.js";
 import { untilBlocked } from "../../support/locks.js";
+import { run } from "../../support/programs.js";
 import { twoSchemas } from "../../support/two-schemas.js";
 import { waitFor } from "../../support/wait.js";
 import { slowTest } from "../combinations.js";
@@ -38,8 +39,8 @@ slowTest(
     if (engine === "mysql") await command.query(`USE \`${schema}\``);
     if (engine !== "sqlite") await command.query(render(engine, "install.lock"));
     const urls = DRIVERS[engine].map((driver) => decoy.url.replace(":", `+${driver}:`));
-    const running = airflow.python([here("provider/at_once.py"), ...urls], {
-      env: { PYTHONPATH: site, AIRFLOW__DATABASE__SQL_ALCHEMY_SCHEMA: schema },
+    const running = run(join(airflow.bin, "python"), [here("provider/at_once.py"), ...urls], {
+      env: { ...airflow.env, PYTHONPATH: site, AIRFLOW__DATABASE__SQL_ALCHEMY_SCHEMA: schema },
     });
     if (engine === "postgres") await untilBlocked(decoy, 2);
     if (engine === "mysql") {
@@ -49,8 +50,10 @@ slowTest(
     }
     await command.close();
 
-    const log = await running;
-    expect(log.match(/airflow-asset-link is up to date/g)).toHaveLength(2);
+    // Releases differ in which stream they log to.
+    const { stdout, stderr } = await running;
+    const log = stdout + stderr;
+    expect(log.match(/airflow-asset-link is up to date/g), log).toHaveLength(2);
     expect(log.match(/(?<=applied )\w+/g)).toEqual(readMigrations(engine).map(({ name }) => name));
     expect((await status(decoy.url, { schema })).ok).toBe(true);
     if (schema) expect((await status(decoy.url)).migrations.applied).toEqual([]);
