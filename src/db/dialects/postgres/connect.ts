@@ -129,8 +129,7 @@ export async function connect(url: DatabaseUrl): Promise<pg.Client> {
     const outcome = await connectTo(settings, server, condition);
     if (!(outcome instanceof Error)) return outcome;
     failures.push(outcome);
-    // A server that refuses the login ends the search, as in libpq.
-    if (outcome.code !== UNSUITABLE && REMEDIES[outcome.code ?? ""]) break;
+    if (outcome.code === WRONG_PASSWORD) break;
   }
   const cause = mostTelling(failures);
   const remedy =
