@@ -14,32 +14,39 @@ import { progress, race } from "./timing.js";
 
 const EVENTS_PER_RUN = 50;
 
-/** One asset for each Dag, and a run for each 50 of its events. One event in 997 was skipped. */
-async function buildFleet(serverUrl, events: number) {
-  const dags = events / 1000;
+const FAN_OUT_LINKS = 200_000;
+
+/** Each asset has `consumers` Dags, and each Dag a run for each 50 events. One event in `oneLostIn` was skipped. */
+export async function buildFleet(
+  serverUrl,
+  { events, assets = events / 1000, consumers = 1, oneLostIn = 997 },
+) {
+  const dags = assets * consumers;
   const database = await createDatabase(serverUrl);
   const db = await database.connect();
   const { engine } = db;
   progress(`${engine}: building ${events} events and ${dags} Dags to audit`);
   await createAirflowTables(db, "3.3");
-  await addHistory(db, { events, assets: dags });
-  const dagOf = (asset) => joined(engine, "dag", asset);
-  const period = dags * EVENTS_PER_RUN;
+  await addHistory(db, { events, assets });
+  const dagOf = (number) => joined(engine, "dag", number);
+  const period = assets * EVENTS_PER_RUN;
   await db.query(
-    `INSERT INTO dag (dag_id, is_paused, is_stale) SELECT ${dagOf("id")}, FALSE, FALSE FROM asset`,
+    `INSERT INTO dag (dag_id, is_paused, is_stale) SELECT ${dagOf("n")}, FALSE, FALSE FROM ${series(engine, dags)}`,
   );
   await db.query(
-    `INSERT INTO dag_schedule_asset_reference SELECT id, ${dagOf("id")}, ${secondsIn(engine, 0)} FROM asset`,
+    `INSERT INTO dag_schedule_asset_reference (asset_id, dag_id, created_at)
+     SELECT 1 + (n - 1) % ${assets}, ${dagOf("n")}, ${secondsIn(engine, 0)} FROM ${series(engine, dags)}`,
   );
   await db.query(
     `INSERT INTO dag_run (id, dag_id, run_id, run_type, run_after)
      SELECT n, ${dagOf(`1 + (n - 1) % ${dags}`)}, n, 'asset_triggered',
        ${secondsIn(engine, `(1 + ${quotient(engine, "n - 1", dags)}) * ${period}`)}
-     FROM ${series(engine, events / EVENTS_PER_RUN)}`,
+     FROM ${series(engine, (events * consumers) / EVENTS_PER_RUN)}`,
   );
   await db.query(
     `INSERT INTO dagrun_asset_event
-     SELECT ${quotient(engine, "id - 1", period)} * ${dags} + asset_id, id FROM asset_event WHERE id % 997 <> 0 ORDER BY 1, 2`,
+     SELECT ${quotient(engine, "id - 1", period)} * ${dags} + (n - 1) * ${assets} + asset_id, id
+     FROM asset_event CROSS JOIN ${series(engine, consumers)} WHERE id % ${oneLostIn} <> 0 ORDER BY 1, 2`,
   );
   if (engine !== "sqlite") await gatherStatistics(db);
   const timeAudit = async () => {
@@ -48,7 +55,7 @@ async function buildFleet(serverUrl, events: number) {
     const milliseconds = performance.now() - started;
     assert.equal(
       findings.reduce((sum, finding) => sum + finding.count, 0),
-      Math.floor(events / 997),
+      Math.floor(events / oneLostIn) * consumers,
     );
     return milliseconds;
   };
@@ -88,10 +95,21 @@ async function streamEvents({ db, url }, events: number) {
   };
 }
 
+/** The same healthy links, shared among few consumers of one asset and among many. */
+async function measureFanOut(serverUrl) {
+  const fleet = (consumers: number) =>
+    buildFleet(serverUrl, { events: FAN_OUT_LINKS / consumers, assets: 1, consumers, oneLostIn: 1e9 });
+  const [few, many] = [await fleet(2), await fleet(200)];
+  const fanOutMs = await race({ few: few.timeAudit, many: many.timeAudit }, 5, Infinity);
+  await few.drop();
+  await many.drop();
+  return fanOutMs;
+}
+
 export async function measureInspection(engine, serverUrl, { oldEvents }) {
   const [whole, tenth] = [
-    await buildFleet(serverUrl, oldEvents),
-    await buildFleet(serverUrl, oldEvents / 10),
+    await buildFleet(serverUrl, { events: oldEvents }),
+    await buildFleet(serverUrl, { events: oldEvents / 10 }),
   ];
   const auditMs = await race({ whole: whole.timeAudit, tenth: tenth.timeAudit }, 9, Infinity);
   progress(
@@ -100,5 +118,5 @@ export async function measureInspection(engine, serverUrl, { oldEvents }) {
   const listings = [await streamEvents(whole, oldEvents / 10), await streamEvents(whole, oldEvents / 2)];
   await whole.drop();
   await tenth.drop();
-  return [{ engine, auditMs, listings }];
+  return [{ engine, auditMs, listings, fanOutMs: await measureFanOut(serverUrl) }];
 }

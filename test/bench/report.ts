@@ -141,6 +141,16 @@ export function writeReport({
         ...listings.map((listing) => megabytes(listing.peakRssMb)),
       ]),
     ),
+    ...section(
+      "`audit` over the same 200,000 links, by consumers of one asset",
+      ["Engine", "2 consumers s", "200 consumers s", "Ratio"],
+      inspection.map(({ engine, fanOutMs: { few, many } }) => [
+        ENGINE_NAMES[engine],
+        figure(few / 1000),
+        figure(many / 1000),
+        against(many / few, 2),
+      ]),
+    ),
   ];
   return `${parts.join("\n\n")}\n`;
 }

@@ -37,9 +37,10 @@ const references = (column, table, key = "id") =>
 export function airflowTables(engine, shape: string) {
   const { serial, id, name, time, json, bytes } = TYPES[engine];
   const since = (release, ...parts) => (shape >= release ? parts : []);
-  const reference = (kind, column, type, parent?) => ({
+  const reference = (kind, column, type, parent?, more = []) => ({
     parts: [
       `${column} ${type} NOT NULL, dag_id ${id} NOT NULL, created_at ${time} NOT NULL`,
+      ...more,
       `PRIMARY KEY (${column}, dag_id)`,
       references("dag_id", "dag", "dag_id"),
       ...(parent ? [references(column, parent)] : []),
@@ -59,20 +60,41 @@ export function airflowTables(engine, shape: string) {
     partitioned_asset_key_log: {
       parts: [
         `id ${serial}, asset_event_id INTEGER NOT NULL, asset_partition_dag_run_id INTEGER NOT NULL`,
+        `target_dag_id ${id}`,
         "PRIMARY KEY (id)",
       ],
       indexes: shape >= "3.3" ? { idx_pakl_apdr_id: "asset_partition_dag_run_id" } : {},
     },
   };
+  const teams = {
+    dag_bundle: { parts: [`name ${id} NOT NULL, PRIMARY KEY (name)`] },
+    team: { parts: ["name VARCHAR(50) NOT NULL, PRIMARY KEY (name)"] },
+    dag_bundle_team: {
+      parts: [
+        `dag_bundle_name ${id} NOT NULL, team_name VARCHAR(50) NOT NULL`,
+        "PRIMARY KEY (dag_bundle_name, team_name), UNIQUE (dag_bundle_name)",
+        references("dag_bundle_name", "dag_bundle", "name"),
+        references("team_name", "team", "name"),
+      ],
+      indexes: { idx_dag_bundle_team_team_name: "team_name" },
+    },
+  };
   return {
     alembic_version: { parts: ["version_num VARCHAR(32) NOT NULL, PRIMARY KEY (version_num)"] },
+    ...(shape >= "3.3" && teams),
     dag: {
       parts: [
-        `dag_id ${id} NOT NULL, is_paused BOOLEAN, is_stale BOOLEAN`,
-        ...since("3.2", "timetable_partitioned BOOLEAN"),
-        ...since("3.4", "timetable_asset_gated BOOLEAN"),
+        `dag_id ${id} NOT NULL, is_paused BOOLEAN, is_stale BOOLEAN, has_import_errors BOOLEAN`,
+        `max_active_runs INTEGER, asset_expression ${json}, next_dagrun_create_after ${time}`,
+        ...since("3.2", "timetable_partitioned BOOLEAN, exceeds_max_non_backfill BOOLEAN"),
+        ...since("3.4", "timetable_asset_gated BOOLEAN, is_draining BOOLEAN"),
+        ...since("3.3", `bundle_name ${id}, FOREIGN KEY (bundle_name) REFERENCES dag_bundle (name)`),
         "PRIMARY KEY (dag_id)",
       ],
+      indexes: {
+        idx_next_dagrun_create_after: "next_dagrun_create_after",
+        ...(shape >= "3.4" && { idx_dag_is_draining: "is_draining" }),
+      },
     },
     serialized_dag: {
       parts: [
@@ -87,8 +109,9 @@ export function airflowTables(engine, shape: string) {
       parts: [
         `id ${serial}, dag_id ${id} NOT NULL, run_id ${id} NOT NULL, run_type VARCHAR(50) NOT NULL`,
         `state VARCHAR(50), run_after ${time} NOT NULL, queued_at ${time}, start_date ${time}`,
+        "clear_number INTEGER DEFAULT 0",
         ...since("3.1", "triggering_user_name VARCHAR(512)"),
-        ...since("3.2", `partition_key ${id}`),
+        ...since("3.2", `partition_key ${id}, created_at ${time}`),
         "PRIMARY KEY (id), UNIQUE (dag_id, run_id)",
       ],
       indexes: {
@@ -106,17 +129,35 @@ export function airflowTables(engine, shape: string) {
       indexes: shape >= "3.4" ? { idx_asset_uri: "uri" } : {},
     },
     asset_alias: { parts: [`id ${serial}, name ${name} NOT NULL, PRIMARY KEY (id), UNIQUE (name)`] },
+    asset_active: {
+      parts: [
+        `name ${name} NOT NULL, uri ${name} NOT NULL, PRIMARY KEY (name, uri), UNIQUE (name), UNIQUE (uri)`,
+        references("name, uri", "asset", "name, uri"),
+      ],
+    },
+    asset_alias_asset: {
+      parts: [
+        "alias_id INTEGER NOT NULL, asset_id INTEGER NOT NULL, PRIMARY KEY (alias_id, asset_id)",
+        references("alias_id", "asset_alias"),
+        references("asset_id", "asset"),
+      ],
+      indexes: { idx_asset_alias_asset_alias_id: "alias_id", idx_asset_alias_asset_asset_id: "asset_id" },
+    },
     asset_event: {
       parts: [
         `id ${serial}, asset_id INTEGER NOT NULL, extra ${json} NOT NULL`,
         `source_task_id ${id}, source_dag_id ${id}, source_run_id ${id}, source_map_index INTEGER DEFAULT -1`,
         `timestamp ${time} NOT NULL`,
         ...since("3.2", `partition_key ${id}`),
+        ...since("3.4", `source_task_instance_id ${engine === "postgres" ? "UUID" : "CHAR(32)"}`),
         "PRIMARY KEY (id)",
       ],
       indexes: {
         idx_asset_id_timestamp: "asset_id, timestamp",
-        ...(shape >= "3.4" && { idx_asset_event_asset_id_partition_key: "asset_id, partition_key" }),
+        ...(shape >= "3.4" && {
+          idx_asset_event_asset_id_partition_key: "asset_id, partition_key",
+          idx_asset_event_source_ti: "source_task_instance_id",
+        }),
       },
     },
     asset_alias_asset_event: {
@@ -141,7 +182,23 @@ export function airflowTables(engine, shape: string) {
         idx_dagrun_asset_events_event_id: "event_id",
       },
     },
-    dag_schedule_asset_reference: reference("asset", "asset_id", "INTEGER", "asset"),
+    dag_schedule_asset_reference: reference(
+      "asset",
+      "asset_id",
+      "INTEGER",
+      "asset",
+      since("3.3", `allow_producer_teams ${json}, allow_global_producers BOOLEAN`),
+    ),
+    task_outlet_asset_reference: {
+      parts: [
+        `asset_id INTEGER NOT NULL, dag_id ${id} NOT NULL, task_id ${id} NOT NULL`,
+        ...since("3.3", `allow_consumer_teams ${json}, allow_global_consumers BOOLEAN`),
+        "PRIMARY KEY (asset_id, dag_id, task_id)",
+        references("asset_id", "asset"),
+        references("dag_id", "dag", "dag_id"),
+      ],
+      indexes: { idx_task_outlet_asset_reference_dag_id: "dag_id" },
+    },
     dag_schedule_asset_alias_reference: reference("asset_alias", "alias_id", "INTEGER", "asset_alias"),
     dag_schedule_asset_name_reference: reference("asset_name", "name", name),
     dag_schedule_asset_uri_reference: reference("asset_uri", "uri", name),

@@ -43,7 +43,8 @@ export async function addConsumer(
   await db.insert("dag", [{ dag_id: dag }]);
   if (assets) {
     await db.query(
-      `INSERT INTO dag_schedule_asset_reference SELECT id, '${dag}', ${at(0)} FROM asset WHERE ${assets}`,
+      `INSERT INTO dag_schedule_asset_reference (asset_id, dag_id, created_at)
+       SELECT id, '${dag}', ${at(0)} FROM asset WHERE ${assets}`,
     );
   }
   if (alias)

@@ -39,6 +39,16 @@ export async function insertState(db: Connection, shape: string, state) {
   const time = (at) => (at === undefined ? null : utc(at) + (db.engine === "postgres" ? "+00" : ""));
   const keyed = (key) => (shape >= "3.2" ? { partition_key: key } : {});
 
+  // Each Dag that has a team gets a bundle of the team's name.
+  const names = [...new Set(Object.values<string>(state.teams ?? {}))];
+  for (const name of names) {
+    await db.insert("dag_bundle", [{ name }]);
+    await db.insert("team", [{ name }]);
+    await db.insert("dag_bundle_team", [{ dag_bundle_name: name, team_name: name }]);
+  }
+  for (const [dag, team] of Object.entries(state.teams ?? {})) {
+    await db.query("UPDATE dag SET bundle_name = ? WHERE dag_id = ?", [team, dag]);
+  }
   for (const [dag, columns] of Object.entries(dags)) {
     for (const [column, value] of Object.entries(columns)) {
       await db.query(`UPDATE dag SET ${column} = ? WHERE dag_id = ?`, [value, dag]);
@@ -54,10 +64,12 @@ export async function insertState(db: Connection, shape: string, state) {
   }
   await db.insert(
     "asset_event",
-    events.map(({ id, at = id, asset = 1, key }) => ({
+    events.map(({ id, at = id, asset = 1, key, from, extra = "{}" }) => ({
       id,
       asset_id: asset,
-      extra: "{}",
+      extra,
+      source_dag_id: from,
+      source_task_id: from && "emit",
       timestamp: time(at),
       ...keyed(key),
     })),
@@ -68,16 +80,21 @@ export async function insertState(db: Connection, shape: string, state) {
   );
   await db.insert(
     "dag_run",
-    runs.map(({ id, at, dag = DAG, type = "asset_triggered", key, started, created }) => ({
-      id,
-      dag_id: dag,
-      run_id: `run-${id}`,
-      run_type: type,
-      run_after: time(at),
-      start_date: time(started),
-      queued_at: time(created),
-      ...keyed(key),
-    })),
+    runs.map(
+      ({ id, at, dag = DAG, type = "asset_triggered", key, started, created, cleared, name, state }) => ({
+        id,
+        dag_id: dag,
+        run_id: name ?? `run-${id}`,
+        state,
+        run_type: type,
+        run_after: time(at),
+        start_date: time(started),
+        queued_at: time(cleared ?? created),
+        clear_number: cleared === undefined ? 0 : 1,
+        ...(shape >= "3.2" && { created_at: time(created) }),
+        ...keyed(key),
+      }),
+    ),
   );
   await db.insert(
     "dagrun_asset_event",
@@ -94,18 +111,18 @@ export async function insertState(db: Connection, shape: string, state) {
   );
   await db.insert(
     "asset_partition_dag_run",
-    partitions.map(({ id, key = "k", dag = DAG, firedFor }) => ({
+    partitions.map(({ id, at = id, key = "k", dag = DAG, firedFor }) => ({
       id,
       target_dag_id: dag,
       partition_key: key,
       created_dag_run_id: firedFor,
-      created_at: time(id),
+      created_at: time(at),
     })),
   );
   await db.insert(
     "partitioned_asset_key_log",
-    partitions.flatMap(({ id, events = [] }) =>
-      events.map((event) => ({ asset_partition_dag_run_id: id, asset_event_id: event })),
+    partitions.flatMap(({ id, dag = DAG, events = [] }) =>
+      events.map((event) => ({ asset_partition_dag_run_id: id, target_dag_id: dag, asset_event_id: event })),
     ),
   );
 }
