@@ -2,11 +2,29 @@ export type { AirflowRelease, Rule } from "./db/airflow-schema.js";
 export { type Database, type DatabaseOptions, type Transaction, transaction } from "./db/database.js";
 export type { DialectName } from "./db/dialects/dialect.js";
 export { AssetLinkError, ErrorCode } from "./errors.js";
+export type { Cause } from "./inspect/advice.js";
 export { type AuditOptions, type AuditResult, audit } from "./inspect/audit.js";
 export { type DryRunResult, dryRun } from "./inspect/dry-run.js";
-export { events, type RunEvent } from "./inspect/events.js";
+export {
+  type EventOptions,
+  events,
+  type RunEvent,
+  type UnlinkedEvent,
+  unlinkedEvents,
+} from "./inspect/events.js";
 export { type Explanation, explain, type Reason, type Route } from "./inspect/explain.js";
+export { type Block, type DagExplanation, explainDag, type ScheduledAsset } from "./inspect/explain-dag.js";
 export type { Finding, FindingKind } from "./inspect/findings.js";
+export {
+  type Refusal,
+  type RequeuedDag,
+  type RequeueOptions,
+  type RequeueResult,
+  type RequeueTarget,
+  requeue,
+} from "./inspect/requeue.js";
+export type { SurveyOptions } from "./inspect/survey.js";
+export type { Time } from "./inspect/time-span.js";
 export { type MigrateResult, migrate, type UninstallResult, uninstall } from "./install/migrate.js";
 export { installScript } from "./install/script.js";
 export type { RoutineState } from "./install/state.js";

@@ -18,10 +18,17 @@ FROM fit CROSS JOIN printed_bounds
   misfit=rules/window.misfit())}}
 
 -- name: unconsumed()
+{{by_unconsumed(events=rules/unconsumed.events(dag_id=dag_id(), lower_bound=lower_bound(), upper_bound=upper_bound()))}}
+
+-- name: unconsumed_with_teams()
+{{by_unconsumed(events=rules/unconsumed.events_with_teams(
+  dag_id=dag_id(), lower_bound=lower_bound(), upper_bound=upper_bound()))}}
+
+-- name: by_unconsumed(events)
 {{applied(
   bounds=rules/unconsumed.bounds(
     dag_id=dag_id(), run_after=run_after(), catchup=":catchup", lookback_seconds=":lookback_seconds"),
-  events=rules/unconsumed.events(dag_id=dag_id(), lower_bound=lower_bound(), upper_bound=upper_bound()),
+  events,
   misfit=rules/unconsumed.misfit())}}
 
 -- name: queue()

@@ -1,10 +1,10 @@
 -- Why the event :event_id is in or out of the run :dag_run_id.
 
--- name: verdict(rule, applied)
--- `applied` is the section of dry_run.sql for `rule`.
-{{judged(rule, applied, dag_id=inspect/dry_run.dag_id(), run_after=inspect/dry_run.run_after())}}
+-- name: verdict(rule, applied, allowed)
+-- `applied` is the section of dry_run.sql for `rule`, and `allowed` is as in unlinked.sql.
+{{judged(rule, applied, allowed, dag_id=inspect/dry_run.dag_id(), run_after=inspect/dry_run.run_after())}}
 
--- name: judged(rule, applied, dag_id, run_after)
+-- name: judged(rule, applied, allowed, dag_id, run_after)
 -- Whether the rule takes an event is its own selection's answer. The rest only names the cause.
 {{applied}},
 routes AS (
@@ -18,7 +18,7 @@ facts AS (
     EXISTS (SELECT 1 FROM selected WHERE id = :event_id) AS is_selected,
     {{inspect/lookups.queued(dag_id, event_id=":event_id")}} AS is_queued,
     (
-      SELECT route FROM routes ORDER BY CASE route WHEN 'direct' THEN 1 WHEN 'alias' THEN 2 ELSE 3 END LIMIT 1
+      SELECT route FROM routes ORDER BY {{inspect/lookups.rank_of_route()}} LIMIT 1
     ) AS subscription,
     (
       SELECT MIN(other.id)
@@ -28,12 +28,33 @@ facts AS (
     ) AS other_dag_run_id
   FROM asset_event
   WHERE id = :event_id
+),
+causes AS (
+  SELECT
+    CASE
+      WHEN other_dag_run_id IS NOT NULL THEN CASE
+        WHEN linked AND {{inspect/causes.made_by_airflow_2(run_id="other.run_id")}} THEN 'major_upgrade'
+      END
+      WHEN NOT linked AND misfit IS NULL AND subscription IS NOT NULL AND NOT is_queued THEN NULLIF({{inspect/causes.cause(
+        route="subscription", allowed, is_partitioned=inspect/lookups.is_partitioned(dag_id="dags.dag_id"),
+        end_of_airflow_2="(SELECT {{inspect/causes.end_of_airflow_2()}} FROM dag_run WHERE dag_id = dags.dag_id)",
+        by_window="'{{rule}}' = 'window'")}},
+        -- Whether another partition holds the event is no part of this question.
+        'unmapped_key')
+    END AS cause,
+    other.run_id AS other_run_id
+  FROM facts
+  JOIN asset_event AS e ON e.id = :event_id
+  JOIN dag_run AS dags ON dags.id = :dag_run_id
+  LEFT JOIN dag_run AS other ON other.id = other_dag_run_id
 )
 SELECT
   {{scans.iso_text(time="timestamp")}} AS timestamp,
   later_than,
   no_later_than,
   other_dag_run_id,
+  other_run_id,
+  cause,
   CASE
     WHEN '{{rule}}' = 'partition' THEN CASE WHEN linked OR is_selected THEN 'partition' END
     -- Linking deletes the queue row, but without catchup there is no other way in.
@@ -43,16 +64,18 @@ SELECT
   CASE
     WHEN linked THEN 'linked'
     WHEN misfit IS NOT NULL THEN 'run_takes_no_events'
+    WHEN is_selected AND cause = 'alias_ignored' THEN cause
     WHEN is_selected AND EXISTS (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = :dag_run_id) THEN 'missed'
     WHEN is_selected THEN 'not_linked_yet'
     WHEN '{{rule}}' = 'partition' THEN 'not_in_partition'
     WHEN '{{rule}}' <> 'window' AND other_dag_run_id IS NOT NULL THEN 'consumed_by_another_run'
     WHEN subscription IS NULL AND NOT is_queued THEN 'not_subscribed'
     WHEN '{{rule}}' = 'window' AND subscription = 'reference' THEN 'reference_ignored'
+    WHEN '{{rule}}' = 'unconsumed' AND subscription = 'reference' AND cause = 'team' THEN cause
     WHEN timestamp > upper_bound THEN 'after_run'
     WHEN '{{rule}}' = 'queue' THEN 'not_queued'
     -- The window rule is asked with no lookback.
     WHEN timestamp <= {{rules/unconsumed.lookback_start(dag_id, run_after, lookback_seconds=":lookback_seconds")}} THEN 'before_previous_run'
     ELSE 'before_subscription'
   END AS reason
-FROM facts CROSS JOIN bounds CROSS JOIN printed_bounds
+FROM facts CROSS JOIN causes CROSS JOIN bounds CROSS JOIN printed_bounds

@@ -33,22 +33,6 @@ WHERE run.id = :dag_run_id
   )
 ORDER BY candidate.id
 
--- name: events()
-SELECT
-  e.id,
-  {{scans.iso_text(time="e.timestamp")}} AS timestamp,
-  e.asset_id,
-  asset.name AS asset_name,
-  e.source_dag_id,
-  e.source_run_id,
-  e.source_task_id,
-  e.source_map_index
-FROM dagrun_asset_event AS link
-JOIN asset_event AS e ON e.id = link.event_id
-LEFT JOIN asset ON asset.id = e.asset_id
-WHERE link.dag_run_id = :dag_run_id
-ORDER BY e.timestamp, e.id
-
 -- name: ledger()
 SELECT name FROM asset_link_migration ORDER BY name
 
@@ -58,7 +42,7 @@ SELECT version_num FROM alembic_version
 -- name: telling_tables()
 -- The tables whose columns tell releases apart, and our own.
 'alembic_version', 'asset_dag_run_queue', 'asset_link_migration', 'asset_link_statement',
-'asset_partition_dag_run', 'dag_run', 'dagrun_asset_event', 'dataset_event', 'serialized_dag'
+'asset_partition_dag_run', 'dag_bundle_team', 'dag_run', 'dagrun_asset_event', 'dataset_event', 'serialized_dag'
 
 -- name: later_column(table, column, key, value, otherwise)
 -- A column that only later releases have. Where it is missing, its name resolves to the outer `otherwise`.
@@ -91,3 +75,17 @@ FROM dag_schedule_asset_alias_reference AS reference
 JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
 JOIN asset_event AS e ON e.id = emitted.event_id
 WHERE {{which_dags}} AND {{which_events}}
+
+-- name: rank_of_route()
+-- Of an event's routes, the one that counts has the least rank.
+CASE route WHEN 'direct' THEN 1 WHEN 'alias' THEN 2 ELSE 3 END
+
+-- name: route_of_rank(rank)
+CASE {{rank}} WHEN 1 THEN 'direct' WHEN 2 THEN 'alias' WHEN 3 THEN 'reference' END
+
+-- name: dag_flag(dag_id, column)
+-- A flag that only later releases have.
+({{later_column(table="dag", column, key="dag_id", value=dag_id, otherwise="FALSE")}} IS TRUE)
+
+-- name: is_partitioned(dag_id)
+{{dag_flag(dag_id, column="timetable_partitioned")}}

@@ -20,6 +20,18 @@ IF p_{{argument}} IS NULL OR p_{{argument}} NOT IN (0, 1) THEN
   SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: {{argument}} must be true or false';
 END IF;
 
+-- name: require_text(argument)
+IF p_{{argument}} IS NULL THEN
+  SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: {{argument}} must be text';
+END IF;
+
+-- name: require_count(argument)
+{{require_id(argument)}}
+IF p_{{argument}} NOT BETWEEN 0 AND 2147483647 THEN
+  SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002,
+    MESSAGE_TEXT = 'AL002: {{argument}} must be from 0 to 2147483647';
+END IF;
+
 -- name: require_schema(table, column, present, message)
 -- Asking information_schema would cost more than a small link does.
 BEGIN
@@ -72,3 +84,10 @@ IF v_count > 0 THEN
   SELECT 0 AS linked, v_count AS consumed;
   LEAVE routine;
 END IF;
+
+-- name: find_column(table, column, into)
+-- Sets the variable `into`, which starts out false, if the column is there.
+BEGIN
+  DECLARE CONTINUE HANDLER FOR 1054 BEGIN END; -- No such column.
+  SELECT COUNT({{column}}) = 0 INTO {{into}} FROM {{table}} WHERE FALSE;
+END;

@@ -110,3 +110,10 @@ DATE_FORMAT({{time}}, '%Y-%m-%dT%H:%i:%s.%fZ')
 -- name: in_time(column)
 -- The server has a statement timeout of its own.
 TRUE
+
+-- name: json_text(json)
+CAST({{json}} AS CHAR)
+
+-- name: json_lists(json, text)
+-- Whether a JSON array has the string.
+JSON_CONTAINS({{json}}, JSON_QUOTE({{text}}))

@@ -10,10 +10,19 @@ IF p_{{argument}} IS NULL THEN
   RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: {{argument}} must be true or false';
 END IF;
 
+-- name: require_text(argument)
+IF p_{{argument}} IS NULL THEN
+  RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: {{argument}} must be text';
+END IF;
+
+-- name: require_count(argument)
+{{require_id(argument)}}
+IF p_{{argument}} NOT BETWEEN 0 AND 2147483647 THEN
+  RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: {{argument}} must be from 0 to 2147483647';
+END IF;
+
 -- name: require_schema(table, column, present, message)
-IF EXISTS (
-  SELECT FROM pg_attribute WHERE attrelid = to_regclass('{{table}}') AND attname = '{{column}}'
-) <> {{present}} THEN
+IF {{has_column(table, column)}} <> {{present}} THEN
   RAISE SQLSTATE 'AL003' USING MESSAGE = 'AL003: {{message}}';
 END IF;
 
@@ -45,3 +54,8 @@ SELECT 0, count(*) INTO linked, consumed FROM dagrun_asset_event WHERE dag_run_i
 IF consumed > 0 THEN
   RETURN;
 END IF;
+
+-- name: has_column(table, column)
+EXISTS (
+  SELECT FROM pg_attribute WHERE attrelid = to_regclass('{{table}}') AND attname = '{{column}}'
+)

@@ -143,3 +143,10 @@ to_char({{time}} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')
 -- name: in_time(column)
 -- The server has a statement timeout of its own.
 TRUE
+
+-- name: json_text(json)
+CAST({{json}} AS text)
+
+-- name: json_lists(json, text)
+-- Whether a JSON array has the string.
+(CAST({{json}} AS jsonb) @> to_jsonb({{text}}))

@@ -9,9 +9,18 @@ WHERE (:{{argument}} = CAST(:{{argument}} AS INTEGER)) IS NOT TRUE;
 SELECT 'AL002' AS error_code, 'AL002: {{argument}} must be true or false' AS error_message
 WHERE (:{{argument}} IN (0, 1)) IS NOT TRUE;
 
+-- name: require_text(argument)
+SELECT 'AL002' AS error_code, 'AL002: {{argument}} must be text' AS error_message
+WHERE :{{argument}} IS NULL;
+
+-- name: require_count(argument)
+{{require_id(argument)}}
+SELECT 'AL002' AS error_code, 'AL002: {{argument}} must be from 0 to 2147483647' AS error_message
+WHERE CAST(:{{argument}} AS INTEGER) NOT BETWEEN 0 AND 2147483647;
+
 -- name: require_schema(table, column, present, message)
 SELECT 'AL003' AS error_code, 'AL003: {{message}}' AS error_message
-WHERE EXISTS (SELECT 1 FROM pragma_table_info('{{table}}') WHERE name = '{{column}}') <> {{present}};
+WHERE {{has_column(table, column)}} <> {{present}};
 
 -- name: require_run(misfit)
 -- Checks that the run exists and fits the rule. The caller's write lock covers every row.
@@ -26,3 +35,6 @@ WHERE misfit IS NOT NULL;
 SELECT 0 AS linked, COUNT(*) AS consumed, COUNT(*) > 0 AS done
 FROM dagrun_asset_event
 WHERE dag_run_id = :dag_run_id;
+
+-- name: has_column(table, column)
+EXISTS (SELECT 1 FROM pragma_table_info('{{table}}') WHERE name = '{{column}}')

@@ -122,3 +122,10 @@ replace({{time}}, ' ', 'T') || 'Z'
 -- SQLite has no statement timeout. The wrapper gives its connection this function, which fails
 -- once the time is up. Without a column to depend on, it would be called only once.
 asset_link_in_time({{column}})
+
+-- name: json_text(json)
+CAST({{json}} AS TEXT)
+
+-- name: json_lists(json, text)
+-- Whether a JSON array has the string.
+EXISTS (SELECT 1 FROM json_each({{json}}) WHERE value = {{text}})

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { AssetLinkError, ErrorCode } from "../errors.js";
 import { addDemoCommand } from "./demo.js";
-import { addInspectCommands } from "./inspect.js";
+import { addInspectCommands } from "./inspect/index.js";
 import { addInstallCommands } from "./install.js";
 import { cancelQueriesOnSignals, wasInterrupted } from "./interrupt.js";
 import { addLinkCommand } from "./link.js";

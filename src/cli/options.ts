@@ -31,16 +31,15 @@ export function wholeNumber(text: string): number {
   throw new InvalidArgumentError("It must be a whole number.");
 }
 
-/** ISO 8601. With no zone it is UTC, as Airflow's times are. */
-export function instant(text: string): Date {
-  const [, day, time = "00:00", zone = "Z"] =
-    /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/.exec(
-      text.trim(),
-    ) ?? [];
-  const date = new Date(`${day}T${time}${zone.length === 3 ? `${zone}:00` : zone}`);
-  // Date takes 30 February for a day in March.
-  if (!Number.isNaN(date.getTime()) && new Date(`${day}`).toISOString().startsWith(`${day}`)) return date;
-  throw new InvalidArgumentError("Write it as 2026-01-31, 2026-01-31T09:30 or 2026-01-31T09:30+01:00.");
+/** For a flag that may be repeated, and may have several values separated by commas or white space. */
+export function listOf<Item>(parse: (text: string) => Item): (text: string, earlier?: Item[]) => Item[] {
+  return (text, earlier = []) => [
+    ...earlier,
+    ...text
+      .trim()
+      .split(/[\s,]+/)
+      .map((item) => parse(item)),
+  ];
 }
 
 export function withJson(command: Command): Command {
@@ -61,7 +60,7 @@ export function withRun(command: Command): Command {
   return withDatabase(
     command
       .argument("[run]", "the run's dag_run.id")
-      .option("--dag <dag_id>", "with --run-id, names the run instead")
+      .option("--dag <dag_id>", "the Dag; with --run-id, names the run")
       .option("--run-id <run_id>", "the run id that Airflow shows"),
   );
 }

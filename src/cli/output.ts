@@ -35,6 +35,11 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+export function firstFew(items: (string | number)[]): string {
+  const more = items.length - 10;
+  return items.slice(0, 10).join(", ") + (more > 0 ? ` and ${more.toLocaleString("en")} more` : "");
+}
+
 export function describeRun(plan: Plan): string {
   return `run ${plan.dag_run_id} (${plan.dag_id}, ${plan.run_id})`;
 }

@@ -16,6 +16,7 @@ export async function* streamRows<Result>(
   database: Database,
   options: DatabaseOptions,
   prepare: (session: Session) => Promise<Query>,
+  timeoutMs?: number,
 ): AsyncGenerator<Result, void> {
   let goOn = (): void => {};
   const wake = (): void => goOn();
@@ -34,7 +35,7 @@ export async function* streamRows<Result>(
     }
   };
   const pumped = withSession(database, options, (session, line) =>
-    whileReading(session, () => pump(session, line)),
+    whileReading(session, () => pump(session, line), timeoutMs),
   ).then(
     () => rows.push(null),
     (error: Error) => rows.destroy(error),

@@ -1,80 +1,109 @@
-import { readAirflowSchema } from "../db/airflow-schema.js";
-import { type Database, type DatabaseOptions, whileReading, withSession } from "../db/database.js";
-import type { Session } from "../db/dialects/dialect.js";
+import type { Database } from "../db/database.js";
+import type { Session, Values } from "../db/dialects/dialect.js";
 import { runQuery } from "../db/template.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
-import { requireBetween, requireInteger } from "../link/arguments.js";
-import { type Finding, type FlaggedRow, toFindings } from "./findings.js";
+import { requireInteger } from "../link/arguments.js";
+import { readCatchup } from "../link/choose-rule.js";
+import { FINDING_KINDS, type Finding, type FindingKind, type FlaggedRow, toFindings } from "./findings.js";
+import { type Survey, type SurveyOptions, withSurvey } from "./survey.js";
+import { type Time, timeSpan } from "./time-span.js";
 
 export const DEFAULT_OVERSIZED = 10_000;
-export const DEFAULT_TIMEOUT_SECONDS = 60;
 
-export interface AuditOptions extends DatabaseOptions {
+export interface AuditOptions extends SurveyOptions {
   dagId?: string;
   /** Both ends are included. They apply to an event's timestamp, or a run's run_after. */
-  since?: Date;
-  until?: Date;
+  since?: Time;
+  until?: Time;
+  /** Only certain findings. */
+  certain?: boolean;
+  /** Only findings of these kinds. */
+  kinds?: FindingKind[];
+  /** In place of the usual checks, what the upgrade to Airflow 3.4 would drop or repeat. */
+  beforeUpgrade?: boolean;
   /** A run with more events than this is reported. */
   oversized?: number;
-  /** For each statement. 0 is none. */
-  timeoutSeconds?: number;
 }
 
 export interface AuditResult {
   findings: Finding[];
 }
 
-/** In the form that all three engines compare with their timestamps. */
-function utcText(name: string, time?: Date): string | null {
-  if (time === undefined) return null;
-  if (Number.isNaN(time.getTime()))
-    throw new AssetLinkError(ErrorCode.BadArgument, `${name} is not a valid date`);
-  return time.toISOString().replace("T", " ").replace("Z", "000");
+interface Check {
+  kinds: FindingKind[];
+  run(session: Session, found: Survey, values: Values): Promise<FlaggedRow[]>;
 }
 
-async function requireDag(session: Session, dagId: string): Promise<void> {
-  const found = await runQuery(session, "inspect/lookups.dag", { dag_id: dagId });
-  if (found.length === 0)
-    throw new AssetLinkError(ErrorCode.NotFound, `no Dag is named "${dagId}"; see "airflow dags list"`);
+const ofRuns =
+  (name: string): Check["run"] =>
+  (session, _found, values) =>
+    runQuery(session, `inspect/audit/${name}.check`, values);
+
+const ofPartitions =
+  (name: string): Check["run"] =>
+  async (session, found, values) =>
+    found.airflow.rules.includes("partition")
+      ? runQuery(session, `inspect/audit/partitions.${name}`, values)
+      : [];
+
+const ofEvents =
+  (name: string): Check["run"] =>
+  (session, { tables }, values) =>
+    runQuery(session, `inspect/audit/${name}.check`, values, tables);
+
+/** SQL cannot read catchup from a compressed Dag, so it answers for both and each Dag's answer is kept. */
+const ofUpgrade: Check["run"] = async (session, found, values) => {
+  if (found.values.queue_names_events) return [];
+  const catchups = new Map<string, boolean>();
+  const kept: FlaggedRow[] = [];
+  for (const catchup of [false, true]) {
+    for (const row of await ofEvents("upgrade")(session, found, { ...values, catchup })) {
+      if (!catchups.has(row.dag_id))
+        catchups.set(row.dag_id, (await readCatchup(session, found.airflow, row.dag_id)) ?? false);
+      if (catchups.get(row.dag_id) === catchup) kept.push(row);
+    }
+  }
+  return kept;
+};
+
+const USUAL: Check[] = [
+  { kinds: ["stranded", "skipped"], run: ofEvents("unlinked") },
+  { kinds: ["doubled"], run: ofRuns("doubled") },
+  { kinds: ["empty_run"], run: ofEvents("empty_run") },
+  { kinds: ["oversized_run"], run: ofRuns("oversized_run") },
+  { kinds: ["split_partition"], run: ofPartitions("split") },
+  { kinds: ["stuck_partition"], run: ofPartitions("stuck") },
+];
+const BEFORE_UPGRADE: Check[] = [{ kinds: ["dropped_by_upgrade", "repeated_by_upgrade"], run: ofUpgrade }];
+
+/** A kind that is never looked for would make an alert that never fires. */
+function chooseChecks({ kinds, beforeUpgrade }: AuditOptions): Check[] {
+  const checks = beforeUpgrade ? BEFORE_UPGRADE : USUAL;
+  if (!kinds?.length) return checks;
+  const possible = checks.flatMap((check) => check.kinds);
+  const odd = kinds.find((kind) => !possible.includes(kind));
+  if (odd === undefined) return checks.filter((check) => check.kinds.some((kind) => kinds.includes(kind)));
+  const hint = FINDING_KINDS.includes(odd) ? ` ${beforeUpgrade ? "with" : "without"} --before-upgrade` : "";
+  throw new AssetLinkError(
+    ErrorCode.BadArgument,
+    `there is no kind "${odd}"${hint}; choose from ${possible.join(", ")}`,
+  );
 }
 
 /** Finds lost and doubled events. It only reads, and needs nothing installed. */
 export async function audit(database: Database, options: AuditOptions = {}): Promise<AuditResult> {
-  const {
-    dagId,
-    since,
-    until,
-    oversized = DEFAULT_OVERSIZED,
-    timeoutSeconds = DEFAULT_TIMEOUT_SECONDS,
-  } = options;
-  const timeoutMs = Math.ceil(requireBetween("the timeout", timeoutSeconds, 0, 86_400) * 1000);
-  if (since && until && since > until)
-    throw new AssetLinkError(ErrorCode.BadArgument, "since is later than until");
+  const { dagId, certain, kinds, oversized = DEFAULT_OVERSIZED } = options;
+  const checks = chooseChecks(options);
   const filters = {
-    dag_id: dagId ?? null,
-    since: utcText("since", since),
-    until: utcText("until", until),
+    ...timeSpan(options.since, options.until),
     oversized: requireInteger("oversized", oversized),
   };
+  const isWanted = (finding: Finding): boolean =>
+    (finding.certain || !certain) && (!kinds?.length || kinds.includes(finding.kind));
 
-  const runChecks = async (session: Session): Promise<AuditResult> => {
-    const { rules } = await readAirflowSchema(session);
-    if (dagId !== undefined) await requireDag(session, dagId);
-    const queueNamesEvents = rules.includes("queue");
-    const checks = ["unlinked", "doubled", "empty_run", "oversized_run"];
-    if (rules.includes("partition")) checks.push("split_partition");
+  return withSurvey(database, dagId, options, async (session, found) => {
     const rows: FlaggedRow[][] = [];
-    for (const check of checks) {
-      rows.push(
-        await runQuery(session, `inspect/audit/${check}.findings`, {
-          ...filters,
-          queue_names_events: queueNamesEvents,
-        }),
-      );
-    }
-    return { findings: toFindings(rows.flat(), queueNamesEvents) };
-  };
-  return withSession(database, options, (session) =>
-    whileReading(session, () => runChecks(session), timeoutMs),
-  );
+    for (const check of checks) rows.push(await check.run(session, found, { ...found.values, ...filters }));
+    return { findings: toFindings(rows.flat(), found.airflow.rules.includes("queue")).filter(isWanted) };
+  });
 }

@@ -1,10 +1,11 @@
-import type { Rule } from "../db/airflow-schema.js";
+import { type Rule, readAirflowSchema } from "../db/airflow-schema.js";
 import { type Database, whileReading, withSession } from "../db/database.js";
 import type { Session } from "../db/dialects/dialect.js";
 import { render, runQuery } from "../db/template.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
 import { type Plan, planLink, type RuleOptions } from "../link/choose-rule.js";
 import type { RunName } from "../link/find-run.js";
+import { teamsAreInUse } from "./survey.js";
 
 export interface Bounds {
   /** ISO 8601, in UTC. Null where the rule sets no bound. */
@@ -21,8 +22,9 @@ export interface DryRunResult extends Plan, Bounds {
 }
 
 /** The start of a query in which the rule has been applied to the run. */
-export function applied(session: Session, rule: Rule): string {
-  return render(session.dialect.name, `inspect/dry_run.${rule}`);
+export async function applied(session: Session, rule: Rule): Promise<string> {
+  const withTeams = rule === "unconsumed" && (await teamsAreInUse(session, await readAirflowSchema(session)));
+  return render(session.dialect.name, `inspect/dry_run.${rule}${withTeams ? "_with_teams" : ""}`);
 }
 
 /** What `link` would do. It only reads, and needs nothing installed. */
@@ -33,7 +35,7 @@ export function dryRun(database: Database, run: RunName, options: RuleOptions = 
       const plan = await planLink(session, run, options);
       const values = { dag_run_id: plan.dag_run_id, ...plan.arguments };
       const [row] = await runQuery<Preview>(session, "inspect/dry_run.preview", values, {
-        applied: applied(session, plan.rule),
+        applied: await applied(session, plan.rule),
       });
       const { misfit, later_than, no_later_than, ...counts } = row as Preview;
       if (misfit) throw new AssetLinkError(ErrorCode.RunDoesNotFit, misfit);

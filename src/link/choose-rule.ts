@@ -29,7 +29,7 @@ export interface Plan extends RunIdentity {
   arguments: Values;
 }
 
-async function readCatchup(
+export async function readCatchup(
   session: Session,
   airflow: AirflowSchema,
   dagId: string,

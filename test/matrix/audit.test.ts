@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { audit } from "../../src/index.js";
+import { audit, unlinkedEvents } from "../../src/index.js";
 import { addEvents } from "../support/bulk.js";
 import { moveToNewYork } from "../support/callers.js";
 import { engine } from "../support/context.js";
@@ -24,6 +24,7 @@ test("a finding has the Dag, count, span, the first five ids and advice, in UTC 
       kind: "stranded",
       dag_id: DAG,
       certain: true,
+      cause: null,
       count: 6,
       earliest: iso(5393),
       latest: iso(5398),
@@ -41,8 +42,7 @@ test.each([
   ["of a Dag that is paused", { references, dags: { [DAG]: { is_paused: true } }, runs: [linked(1)] }, []],
   ["of a Dag that is stale", { references, dags: { [DAG]: { is_stale: true } } }, []],
   ["that wait with a queue row", { references, runs: [linked(1)], queue: [{}] }, []],
-  ["of a partitioned Dag", { references, dags: { [DAG]: { timetable_partitioned: true } } }, []],
-  ["with a partition key", { references, events: [{ id: 1, key: "k" }] }, []],
+  ["with a partition key", { references, events: [{ id: 1, key: "k" }] }, ["stranded? 1 partition_key"]],
   [
     "that came after the last run cleared the queue",
     { references, runs: [linked(1, { created: 1.5 })] },
@@ -68,13 +68,13 @@ test("an event that several routes bring is counted once, and only an alias's ow
     events,
     runs: [linked(1), linked(5)],
   });
-  expect(await summarise(airflow)).toEqual(["skipped 2,3"]);
+  expect(await summarise(airflow)).toEqual(["skipped? 2,3"]);
 });
 
 test("another Dag's links hide nothing and double nothing", async () => {
   const runs = [linked(1), linked(3), { id: 9, at: 3, dag: "Consumer", events: [1, 2] }];
   await airflow.load({ references, events: numbered(1, 2, 3), runs });
-  expect(await summarise(airflow)).toEqual(["skipped 2"]);
+  expect(await summarise(airflow)).toEqual(["skipped? 2"]);
 });
 
 test("a run over the limit is oversized", async () => {
@@ -95,6 +95,57 @@ test("filters narrow by Dag and by time, both ends included", async () => {
     { dag_id: "Consumer", event_ids: [2, 3] },
   ]);
   await expect(audit(airflow.url, { dagId: "consumre" })).rejects.toMatchObject({ code: "AL001" });
+});
+
+test("a date includes its day, a printed time can be pasted back, and an age counts from now", async () => {
+  const anHourAgo = new Date(Date.now() - 3_600_000).toISOString().replace("T", " ").replace("Z", "000");
+  const events = [
+    { id: 1, at: "2025-03-01 23:59:59.999999" },
+    { id: 2, at: "2025-03-02 00:00:00.000001" },
+    { id: 3, at: "2025-03-02 00:00:00.000002" },
+    { id: 4, at: anHourAgo },
+  ];
+  await airflow.load({ references: [{ asset: 1, at: "2025-01-01 00:00:00.000000" }], events });
+  expect(await summarise(airflow, { until: "2025-03-01" })).toEqual(["stranded? 1"]);
+  expect(await summarise(airflow, { since: "2025-03-02", until: "2025-03-02" })).toEqual(["stranded? 2,3"]);
+  const [{ earliest }] = (await audit(airflow.url, { since: "2025-03-02T01:00+01" })).findings;
+  expect(await summarise(airflow, { since: earliest, until: earliest })).toEqual(["stranded? 2"]);
+  expect(await summarise(airflow, { since: "24h" })).toEqual(["stranded? 4"]);
+  expect(await summarise(airflow, { since: "30m" })).toEqual([]);
+  for (const since of ["yesterday", "24", "2025-03-01T25:00", "99999999999d", new Date(Number.NaN)]) {
+    await expect(audit(airflow.url, { since })).rejects.toMatchObject({ code: "AL002" });
+  }
+});
+
+test("filters narrow by certainty and by kind, and a kind that cannot come up is refused", async () => {
+  const runs = [
+    { id: 1, at: 2, events: [2] },
+    { id: 2, at: 3 },
+  ];
+  await airflow.load({ references, events: numbered(1, 2, 9), runs });
+  expect(await summarise(airflow)).toEqual(["empty_run 2", "skipped 1", "stranded? 9"]);
+  expect(await summarise(airflow, { certain: true })).toEqual(["empty_run 2", "skipped 1"]);
+  expect(await summarise(airflow, { kinds: ["stranded", "empty_run"] })).toEqual([
+    "empty_run 2",
+    "stranded? 9",
+  ]);
+  for (const kind of ["stranding", "dropped_by_upgrade"]) {
+    await expect(summarise(airflow, { kinds: [kind] })).rejects.toMatchObject({ code: "AL002" });
+  }
+});
+
+test("the listing has every event that the audit counts, with payloads if asked", async () => {
+  const extra = '{"n": 9007199254740993}';
+  const events = [...numbered(1, 2, 3, 4, 5, 6, 7), { id: 8, extra }];
+  await airflow.load({ references, events, runs: [linked(2, { created: 9 })] });
+  const listed = [];
+  for await (const event of unlinkedEvents(airflow.url, DAG, { extra: true })) listed.push(event);
+  expect(listed.map(({ id, kind, certain }) => `${id} ${kind} ${certain}`)).toEqual([
+    "1 skipped false",
+    ...[3, 4, 5, 6, 7, 8].map((id) => `${id} stranded true`),
+  ]);
+  expect(listed.at(-1)).toMatchObject({ timestamp: iso(8), asset_name: "a1", extra });
+  expect((await audit(airflow.url)).findings.map(({ count }) => count)).toEqual([6, 1]);
 });
 
 test("a statement that outlasts the timeout is stopped, and the connection lives", async () => {

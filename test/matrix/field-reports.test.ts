@@ -41,7 +41,8 @@ test("#62501: a late commit is lost for good", async () => {
     references,
     events: numbered(1, 2),
     runs: [
-      { id: 1, at: 2, events: [2] },
+      { id: 7, at: -1, type: "manual" },
+      { id: 8, at: 2, events: [2] },
       { id: 9, at: 5 },
     ],
   };
@@ -57,8 +58,8 @@ test("#56541: an AND run lacks one of its assets", async () => {
     references: [{ asset: 1 }, { asset: 2 }],
     events: [{ id: 3, at: 0 }, { id: 4, at: 2 }, { id: 1, asset: 2 }, { id: 10 }],
     runs: [
-      { id: 1, at: 0, events: [3] },
-      { id: 2, at: 2, events: [4] },
+      { id: 7, at: 0, events: [3] },
+      { id: 8, at: 2, events: [4] },
       { id: 9, at: 10 },
     ],
   };
@@ -118,7 +119,7 @@ test("Asset.ref: the run gets no events", async () => {
   const state = { references: [{ name: 1 }], events: numbered(1), runs: [{ id: 9, at: 1 }] };
   expect(await underBothRules(state)).toEqual({
     stock: [],
-    findings: ["empty_run 9", "skipped 1"],
+    findings: ["empty_run 9 reference_ignored", "skipped 1 reference_ignored"],
     optIn: [1],
   });
 });

@@ -1,15 +1,24 @@
 -- What every check of the audit shares.
 
+-- name: asked_for(dag_id)
+({{dag_id}} = :dag_id OR :dag_id IS NULL)
+
+-- name: since(time)
+{{time}} >= COALESCE(:since, {{scans.beginning_of_time()}}) AND {{scans.in_time(column=time)}}
+
 -- name: in_span(time)
 -- Whether `time` is within the span asked for.
-{{time}} >= COALESCE(:since, {{scans.beginning_of_time()}})
+{{since(time)}}
 AND {{time}} <= COALESCE(:until, {{scans.end_of_time()}})
-AND {{scans.in_time(column=time)}}
+
+-- name: longest_stall(time)
+-- The earliest timestamp of an event that may still be uncommitted at `time`.
+{{scans.seconds_before(time, seconds="3600")}}
 
 -- name: summary()
 -- Folds the rows of `flagged` into findings, and returns the first five rows of each.
 SELECT
-  kind, dag_id, certain, subject, total, event_id, dag_run_id,
+  kind, dag_id, certain, cause, subject, total, event_id, dag_run_id,
   {{scans.iso_text(time="earliest")}} AS earliest,
   {{scans.iso_text(time="latest")}} AS latest
 FROM (
@@ -21,7 +30,7 @@ FROM (
     ROW_NUMBER() OVER (finding ORDER BY happened_at, event_id, dag_run_id) AS place
   FROM flagged
   WHERE {{scans.in_time(column="happened_at")}}
-  WINDOW finding AS (PARTITION BY kind, dag_id, certain, subject)
+  WINDOW finding AS (PARTITION BY kind, dag_id, certain, cause, subject)
 ) AS numbered
 WHERE {{scans.in_time(column="place")}} AND place <= 5
-ORDER BY dag_id, kind, certain DESC, subject, place
+ORDER BY dag_id, kind, certain DESC, cause, subject, place

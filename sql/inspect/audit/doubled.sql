@@ -1,4 +1,4 @@
--- name: findings()
+-- name: check()
 -- doubled: events that several runs of one Dag have. Runs of different partitions may share an event.
 WITH shared_events AS (
   -- One pass over the index on event_id leaves little to sort.
@@ -13,7 +13,7 @@ repeated AS (
   FROM shared_events
   JOIN dagrun_asset_event AS link ON link.event_id = shared_events.event_id
   JOIN dag_run AS run ON run.id = link.dag_run_id
-  WHERE (run.dag_id = :dag_id OR :dag_id IS NULL) AND {{scans.in_time(column="link.event_id")}}
+  WHERE {{inspect/audit/common.asked_for(dag_id="run.dag_id")}} AND {{scans.in_time(column="link.event_id")}}
   GROUP BY run.dag_id, link.event_id
   HAVING COUNT(*) > 1
 ),
@@ -22,6 +22,7 @@ holders AS (
     repeated.dag_id,
     repeated.event_id,
     link.dag_run_id,
+    CASE WHEN {{inspect/causes.made_by_airflow_2(run_id="run.run_id")}} THEN 1 ELSE 0 END AS from_airflow_2,
     {{inspect/lookups.later_column(table="dag_run", column="partition_key", key="id", value="link.dag_run_id", otherwise="NULL")}} AS run_partition
   FROM repeated
   JOIN dagrun_asset_event AS link ON link.event_id = repeated.event_id
@@ -29,10 +30,12 @@ holders AS (
 ),
 flagged AS (
   SELECT
-    'doubled' AS kind, twice.dag_id, 1 AS certain, '' AS subject,
+    'doubled' AS kind, twice.dag_id, 1 AS certain,
+    CASE WHEN MAX(from_airflow_2) = 1 THEN 'major_upgrade' END AS cause,
+    '' AS subject,
     e.timestamp AS happened_at, twice.event_id, MAX(twice.dag_run_id) AS dag_run_id
   FROM (
-    SELECT dag_id, event_id, MAX(dag_run_id) AS dag_run_id
+    SELECT dag_id, event_id, MAX(dag_run_id) AS dag_run_id, MAX(from_airflow_2) AS from_airflow_2
     FROM holders
     GROUP BY dag_id, event_id, run_partition
     HAVING COUNT(*) > 1

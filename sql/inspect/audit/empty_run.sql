@@ -1,32 +1,61 @@
--- name: findings()
--- empty_run: asset-triggered runs with no events.
+-- name: check(allowed, logged)
+-- empty_run: asset-triggered runs with no events, for as long as the event that started one is lost.
 WITH empty_runs AS (
   SELECT run.id, run.dag_id, run.run_after
   FROM dag_run AS run
-  WHERE (run.dag_id = :dag_id OR :dag_id IS NULL)
+  WHERE {{inspect/audit/common.asked_for(dag_id="run.dag_id")}}
     AND run.run_type = 'asset_triggered'
     AND {{inspect/audit/common.in_span(time="run.run_after")}}
     AND NOT EXISTS (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id)
 ),
-oldest AS (
-  SELECT reached.dag_id, MIN(reached.timestamp) AS timestamp
+{{inspect/unlinked.judged(
+  which_dags=has_empty_run(), which_events=inspect/unlinked.after_subscribing(), allowed, logged)}},
+timeline AS (
+  -- Each lost event opens a stretch, and is blamed for the empty runs in it.
+  SELECT
+    entries.*,
+    COUNT(lost_at) OVER (
+      PARTITION BY dag_id ORDER BY happened_at, dag_run_id ROWS UNBOUNDED PRECEDING
+    ) AS stretch
   FROM (
-    {{inspect/lookups.subscribed_events(
-      which_dags="dag_id IN (SELECT dag_id FROM empty_runs)", which_events=scans.in_time(column="e.id"))}}
-  ) AS reached
-  GROUP BY reached.dag_id
+    SELECT
+      dag_id, timestamp AS happened_at, 0 AS dag_run_id, NULL AS previous_run,
+      timestamp AS lost_at, CASE WHEN is_certain THEN 1 ELSE 0 END AS certain, cause
+    FROM judged
+    WHERE {{inspect/unlinked.is_lost()}}
+    UNION ALL
+    SELECT dag_id, run_after, id, previous_run, NULL, 0, NULL FROM runs WHERE is_empty
+  ) AS entries
+),
+blamed AS (
+  SELECT
+    dag_id, happened_at, dag_run_id, previous_run,
+    MAX(lost_at) OVER same_stretch AS lost_at,
+    MAX(certain) OVER same_stretch AS certain,
+    MAX(cause) OVER same_stretch AS cause
+  FROM timeline
+  WHERE stretch > 0
+  WINDOW same_stretch AS (PARTITION BY dag_id, stretch)
+),
+oldest AS (
+  SELECT dag_id, MIN(timestamp) AS timestamp
+  {{inspect/unlinked.reached(which_dags=has_empty_run(), which_events=scans.in_time(column="event_id"))}}
+  GROUP BY dag_id
 ),
 flagged AS (
-  SELECT
-    'empty_run' AS kind,
-    empty_runs.dag_id,
-    -- db clean deletes the oldest events first. If one as old as the run is left, it took none of the run's.
-    CASE WHEN oldest.timestamp <= empty_runs.run_after THEN 1 ELSE 0 END AS certain,
-    '' AS subject,
-    empty_runs.run_after AS happened_at,
-    NULL AS event_id,
-    empty_runs.id AS dag_run_id
+  SELECT 'empty_run' AS kind, dag_id, certain, cause, '' AS subject, happened_at, NULL AS event_id, dag_run_id
+  FROM blamed
+  WHERE dag_run_id > 0
+    AND {{inspect/audit/common.in_span(time="happened_at")}}
+    AND (previous_run IS NULL OR lost_at > {{inspect/audit/common.longest_stall(time="previous_run")}})
+  UNION ALL
+  -- db clean deletes the oldest events first, so it may have taken all of this run's.
+  SELECT 'empty_run', empty_runs.dag_id, 0, NULL, '', run_after, NULL, id
   FROM empty_runs
   LEFT JOIN oldest ON oldest.dag_id = empty_runs.dag_id
+  WHERE (oldest.timestamp <= run_after) IS NOT TRUE
 )
 {{inspect/audit/common.summary()}}
+
+-- name: has_empty_run()
+dag_id IN (SELECT dag_id FROM empty_runs)

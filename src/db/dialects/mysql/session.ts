@@ -9,6 +9,7 @@ import { mysqlInstaller } from "./installer.js";
 const IN_TRANSACTION = 1;
 const AUTOCOMMIT = 2;
 const NO_BACKSLASH_ESCAPES = 512;
+const AUDIT_MEMORY_BYTES = 128 * 2 ** 20;
 
 const PLAIN_TEXT = /'[^']*'|"[^"]*"/;
 const ESCAPED_TEXT = /'(?:[^'\\]|\\[^])*'|"(?:[^"\\]|\\[^])*"/;
@@ -136,12 +137,21 @@ export class MysqlSession implements Session {
   }
 
   async beginReading(timeoutMs?: number): Promise<Undo> {
-    const apply = "SET time_zone = :zone, max_execution_time = :timeout";
-    const [before] = await this.query<Row>("SELECT @@time_zone AS zone, @@max_execution_time AS timeout");
+    const apply = "SET time_zone = :zone, max_execution_time = :timeout, tmp_table_size = :memory";
+    const [before] = await this.query<Row>(
+      "SELECT @@time_zone AS zone, @@max_execution_time AS timeout, @@tmp_table_size AS memory",
+    );
     const leaveSchema = await this.enterSchema();
-    await this.query(apply, { zone: "+00:00", timeout: timeoutMs ?? Number(before?.timeout) });
+    const usual = {
+      zone: String(before?.zone),
+      timeout: Number(before?.timeout),
+      memory: BigInt(String(before?.memory)),
+    };
+    // An audit groups every link, which takes three times as long on disk.
+    const auditing = timeoutMs !== undefined && { timeout: timeoutMs, memory: AUDIT_MEMORY_BYTES };
+    await this.query(apply, { ...usual, zone: "+00:00", ...auditing });
     return async () => {
-      await this.query(apply, { zone: String(before?.zone), timeout: Number(before?.timeout) });
+      await this.query(apply, usual);
       await leaveSchema();
     };
   }

@@ -1,0 +1,28 @@
+-- name: check(allowed, logged)
+-- What the upgrade to 3.4 would do to a Dag whose catchup is :catchup.
+WITH {{inspect/unlinked.judged(
+  which_dags=inspect/audit/common.asked_for(dag_id="dag_id"),
+  which_events="(:catchup OR {{inspect/unlinked.after_subscribing()}})", allowed, logged)}},
+foreseen AS (
+  SELECT
+    judged.*,
+    CASE
+      -- With catchup, 3.4 takes every event that no run has, however old.
+      WHEN :catchup AND route <> 'reference' THEN CASE WHEN is_passed AND NOT is_certain THEN 'repeated_by_upgrade' END
+      -- Airflow's migration queues the events of assets that have a row, up to the Dag's latest row.
+      WHEN queued_until IS NOT NULL AND NOT is_passed
+        AND timestamp <= (SELECT MAX(created_at) FROM asset_dag_run_queue WHERE target_dag_id = judged.dag_id)
+        THEN NULL
+      WHEN refusal IS NULL AND is_allowed IS NOT FALSE THEN 'dropped_by_upgrade'
+    END AS fate
+  FROM judged
+  WHERE NOT is_partitioned AND {{inspect/audit/common.in_span(time="timestamp")}}
+),
+flagged AS (
+  SELECT
+    fate AS kind, dag_id, fate = 'dropped_by_upgrade' AND {{inspect/requeue.is_due()}} AS certain, cause,
+    '' AS subject, timestamp AS happened_at, event_id, NULL AS dag_run_id
+  FROM foreseen
+  WHERE fate IS NOT NULL
+)
+{{inspect/audit/common.summary()}}

@@ -1,0 +1,102 @@
+-- Why the Dag :dag_id is not running.
+
+-- name: switches()
+-- What the scheduler asks of a Dag before it makes a run. A column that is true names a cause.
+SELECT
+  is_paused AS paused,
+  {{inspect/lookups.dag_flag(dag_id="dag.dag_id", column="is_draining")}} AS draining,
+  is_stale AS stale,
+  has_import_errors AS import_errors,
+  NOT EXISTS (SELECT 1 FROM serialized_dag WHERE dag_id = :dag_id) AS not_serialized,
+  active_runs >= max_active_runs AS max_active_runs,
+  active_runs < max_active_runs
+    AND {{inspect/lookups.dag_flag(dag_id="dag.dag_id", column="exceeds_max_non_backfill")}} AS marked_as_full,
+  {{inspect/lookups.dag_flag(dag_id="dag.dag_id", column="timetable_asset_gated")}}
+    AND (next_dagrun_create_after <= CURRENT_TIMESTAMP) IS NOT TRUE AS time_schedule,
+  {{inspect/lookups.is_partitioned(dag_id="dag.dag_id")}} AS is_partitioned,
+  {{scans.json_text(json="asset_expression")}} AS asset_expression
+FROM dag
+CROSS JOIN (
+  SELECT COUNT(*) AS active_runs FROM dag_run WHERE dag_id = :dag_id AND state IN ('queued', 'running')
+) AS active
+WHERE dag_id = :dag_id
+
+-- name: assets()
+-- A row for each asset that the schedule comes to, and one for an alias or reference that comes to none.
+SELECT
+  route,
+  via,
+  asset.id AS asset_id,
+  asset.name,
+  asset.uri,
+  EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_id = asset.id) AS queued,
+  {{scans.iso_text(time="(SELECT MAX(timestamp) FROM asset_event WHERE asset_id = asset.id)")}} AS last_event_at,
+  -- Of the assets that share a name or a URI, Airflow activates one. Events go to the producer's.
+  (
+    SELECT MIN(twin.id)
+    FROM asset AS twin
+    WHERE route = 'direct' AND twin.id <> asset.id AND (twin.name = asset.name OR twin.uri = asset.uri)
+      AND ({{is_active(asset="twin")}} OR ({{has_producer(asset="twin")}} AND NOT {{has_producer(asset="asset")}}))
+  ) AS twin_id
+FROM (
+  SELECT 'direct' AS route, NULL AS via, asset_id FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
+  UNION ALL
+  SELECT 'alias', asset_alias.name, resolved.asset_id
+  FROM dag_schedule_asset_alias_reference AS by_alias
+  JOIN asset_alias ON asset_alias.id = by_alias.alias_id
+  LEFT JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
+  WHERE dag_id = :dag_id
+  UNION ALL
+  SELECT 'reference', by_name.name, asset.id
+  FROM dag_schedule_asset_name_reference AS by_name
+  LEFT JOIN asset ON asset.name = by_name.name AND {{is_active(asset="asset")}}
+  WHERE dag_id = :dag_id
+  UNION ALL
+  SELECT 'reference', by_uri.uri, asset.id
+  FROM dag_schedule_asset_uri_reference AS by_uri
+  LEFT JOIN asset ON asset.uri = by_uri.uri AND {{is_active(asset="asset")}}
+  WHERE dag_id = :dag_id
+) AS scheduled
+LEFT JOIN asset ON asset.id = scheduled.asset_id
+ORDER BY COALESCE(asset.name, via), route
+
+-- name: is_active(asset)
+EXISTS (SELECT 1 FROM asset_active WHERE name = {{asset}}.name AND uri = {{asset}}.uri)
+
+-- name: has_producer(asset)
+EXISTS (SELECT 1 FROM task_outlet_asset_reference WHERE asset_id = {{asset}}.id)
+
+-- name: waiting(allowed, logged)
+-- For each asset, the events that are queued or later than the last run. `held_by` is why some start no run.
+WITH {{inspect/unlinked.since_asked(allowed, logged)}}
+SELECT asset_id, held_by, COUNT(*) AS events, {{scans.iso_text(time="MIN(timestamp)")}} AS since
+FROM (
+  SELECT
+    asset_id,
+    timestamp,
+    CASE
+      WHEN waits THEN NULL
+      WHEN cause IN ('team', 'partition_key', 'no_partition_key', 'unmapped_key') THEN cause
+      ELSE 'not_queued'
+    END AS held_by
+  FROM judged
+  WHERE waits OR NOT is_passed
+) AS recent
+GROUP BY asset_id, held_by
+ORDER BY since
+
+-- name: waiting_in_partitions()
+-- The same, of the events that pending partitions hold.
+SELECT e.asset_id, 'incomplete_partition' AS held_by, COUNT(DISTINCT e.id) AS events,
+  {{scans.iso_text(time="MIN(e.timestamp)")}} AS since
+FROM asset_partition_dag_run AS pending
+JOIN partitioned_asset_key_log AS logged ON logged.asset_partition_dag_run_id = pending.id
+JOIN asset_event AS e ON e.id = logged.asset_event_id
+WHERE pending.target_dag_id = :dag_id AND pending.created_dag_run_id IS NULL
+GROUP BY e.asset_id
+
+-- name: pending_partitions()
+SELECT partition_key, {{scans.iso_text(time="created_at")}} AS since
+FROM asset_partition_dag_run
+WHERE target_dag_id = :dag_id AND created_dag_run_id IS NULL
+ORDER BY created_at, id

@@ -1,0 +1,193 @@
+-- The events that no run of their Dag has, and what the rows say of each. The audit, requeue,
+-- `events --unlinked` and `explain --dag` all start from `judged`.
+--
+-- Two parameters stand for tables that only some databases have. `allowed` is allowed_by_teams() or
+-- TRUE, and `logged` is key_log() or nothing.
+
+-- name: judged(which_dags, which_events, allowed, logged)
+-- Common table expressions that end in `judged`. `which_events` is a condition on `reached`. It must
+-- leave in every event that is later than one it takes, since those are evidence.
+unlinked AS (
+  {{never_linked(which_dags, which_events, logged)}}
+),
+runs AS (
+  SELECT
+    dag_id, id, run_id, run_after, queued_at, clear_number,
+    NOT EXISTS (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = dag_run.id) AS is_empty,
+    ROW_NUMBER() OVER newest_first AS place,
+    LEAD(run_after) OVER newest_first AS previous_run
+  FROM dag_run
+  WHERE dag_id IN (SELECT dag_id FROM unlinked) AND run_type = 'asset_triggered'
+  WINDOW newest_first AS (PARTITION BY dag_id ORDER BY run_after DESC, id DESC)
+),
+dags AS (
+  SELECT
+    dag.dag_id,
+    {{inspect/lookups.is_partitioned(dag_id="dag.dag_id")}} AS is_partitioned,
+    MAX(CASE WHEN is_paused OR is_stale THEN 1 ELSE 0 END) = 1
+      OR {{inspect/lookups.dag_flag(dag_id="dag.dag_id", column="is_draining")}} AS is_switched_off,
+    MAX(run_after) AS last_run,
+    MAX(CASE WHEN place = 1 THEN {{creation()}} END) AS last_run_created,
+    -- A late commit queues one more run. Until that run is there, it may have been deleted.
+    MAX(CASE WHEN place > 1 OR is_empty THEN run_after END) AS followed_until,
+    {{inspect/causes.end_of_airflow_2()}} AS end_of_airflow_2
+  FROM dag
+  LEFT JOIN runs ON runs.dag_id = dag.dag_id
+  WHERE dag.dag_id IN (SELECT dag_id FROM unlinked)
+  GROUP BY dag.dag_id
+),
+traced AS (
+  {{traced()}}
+),
+facts AS (
+  SELECT
+    dags.*, traced.event_id, traced.route, traced.no_run_is_missing, e.asset_id, e.timestamp,
+    (e.timestamp <= last_run) IS TRUE AS is_passed,
+    {{allowed}} AS is_allowed,
+    {{inspect/causes.cause(
+      route="traced.route", allowed, is_partitioned="is_partitioned", end_of_airflow_2="end_of_airflow_2",
+      by_window="NOT :unconsumed OR e.timestamp <= last_run")}} AS cause,
+    -- The time up to which the queue stands for the event's asset. From 3.4 a row stands for one event.
+    CASE
+      WHEN NOT :queue_names_events THEN (
+        SELECT created_at FROM asset_dag_run_queue WHERE target_dag_id = dags.dag_id AND asset_id = e.asset_id
+      )
+      WHEN {{inspect/lookups.queued(dag_id="dags.dag_id", event_id="e.id")}} THEN e.timestamp
+    END AS queued_until,
+    {{inspect/requeue.refusal(
+      route="traced.route", is_partitioned="is_partitioned", last_run="last_run",
+      queue_names_events=":queue_names_events", ignores_aliases=":ignores_aliases",
+      unconsumed=":unconsumed", lookback_seconds=":lookback_seconds")}} AS refusal
+  FROM traced
+  JOIN dags ON dags.dag_id = traced.dag_id
+  JOIN asset_event AS e ON e.id = traced.event_id
+  WHERE {{scans.in_time(column="e.id")}}
+),
+triggered_again AS (
+  -- Dags with an event that came after the last run and that no queue row accounts for. It may have
+  -- started a run that was deleted, and that run would have had the earlier events too.
+  SELECT dag_id
+  FROM facts
+  WHERE timestamp > last_run_created
+  GROUP BY dag_id, asset_id
+  HAVING MAX(queued_until) IS NULL OR COUNT(CASE WHEN timestamp <= queued_until THEN 1 END) > 1
+),
+judged AS (
+  SELECT
+    facts.*,
+    CASE WHEN is_passed OR is_partitioned THEN 'skipped' ELSE 'stranded' END AS kind,
+    queued_until IS NOT NULL AND (refusal IS NULL OR NOT (is_passed OR is_partitioned)) AS waits,
+    CASE
+      WHEN cause = 'no_partition_key' THEN no_run_is_missing
+      WHEN cause NOT IN ('reference_ignored', 'alias_ignored') THEN FALSE
+      -- From 3.4, an event emitted during a pause is never linked, and leaves no other trace.
+      WHEN :queue_names_events THEN FALSE
+      WHEN is_passed THEN no_run_is_missing AND timestamp <= followed_until
+      -- It was there when the last run emptied the queue. A later one may be from a pause.
+      ELSE timestamp <= last_run_created AND dag_id NOT IN (SELECT dag_id FROM triggered_again)
+    END IS TRUE AS is_certain
+  FROM facts
+)
+
+-- name: since_asked(allowed, logged)
+-- `judged`, for the Dag and from the time that the caller names.
+{{judged(
+  which_dags=inspect/audit/common.asked_for(dag_id="dag_id"),
+  which_events="{{after_subscribing()}} AND {{inspect/audit/common.since(time=reached_at())}}",
+  allowed, logged)}}
+
+-- name: reached_at()
+reached.timestamp
+
+-- name: after_subscribing()
+reached.timestamp > reached.created_at
+
+-- name: is_lost()
+-- Whether a row of `judged` is a finding. What comes while a Dag is switched off is not lost yet.
+NOT waits AND is_allowed IS NOT FALSE AND (is_passed OR NOT is_switched_off)
+
+-- name: never_linked(which_dags, which_events, logged)
+-- Each event with its best route, unless a run of the Dag has it. Grouping the two sides together reads
+-- each link once, on any plan. Asking for each event would read all its links for each of its Dags.
+SELECT dag_id, event_id, MIN(route) AS route, MAX(timestamp) AS timestamp
+FROM (
+  SELECT dag_id, event_id, {{inspect/lookups.rank_of_route()}} AS route, timestamp
+  {{reached(which_dags, which_events)}}
+  UNION ALL
+  SELECT dag_id, event_id, 0, NULL
+  FROM dag_run
+  JOIN dagrun_asset_event ON dag_run_id = dag_run.id
+  WHERE {{which_dags}} AND {{scans.in_time(column="event_id")}} AND event_id >= (
+    SELECT MIN(event_id)
+    {{reached(which_dags, which_events)}}
+  )
+  {{logged}}
+) AS mentions
+GROUP BY dag_id, event_id
+HAVING MIN(route) > 0
+
+-- name: reached(which_dags, which_events)
+FROM (
+  {{inspect/lookups.subscribed_events(which_dags, which_events="TRUE")}}
+) AS reached
+WHERE {{which_events}}
+
+-- name: key_log()
+-- A partitioned Dag's events wait in the key log, which also outlives their run.
+UNION ALL
+SELECT target_dag_id, asset_event_id, 0, NULL
+FROM partitioned_asset_key_log
+WHERE {{inspect/audit/common.asked_for(dag_id="target_dag_id")}}
+
+-- name: allowed_by_teams()
+{{rules/teams.allowed(dag_id="dags.dag_id", event_id="e.id")}}
+
+-- name: creation()
+-- When the row of `runs` was made, or failing that an earlier time. Clearing a run resets queued_at,
+-- and created_at came with 3.2.
+COALESCE(
+  NULLIF(
+    {{inspect/lookups.later_column(
+      table="dag_run", column="created_at", key="id", value="runs.id", otherwise=scans.beginning_of_time())}},
+    {{scans.beginning_of_time()}}
+  ),
+  CASE WHEN clear_number = 0 THEN queued_at END,
+  run_after
+)
+
+-- name: traced()
+-- `unlinked`, and whether a run that is gone could have had the event. Such a run leaves only a gap in
+-- dag_run.id, which does not say whose it was. So every gap counts that opened after the event, up to
+-- the first run of the Dag by which the event must have committed. Sorting the three kinds of row into
+-- one line finds that for all events at once.
+SELECT
+  dag_id,
+  id AS event_id,
+  {{inspect/lookups.route_of_rank(rank="route")}} AS route,
+  first_gap IS NULL OR (settling_run < first_gap) IS TRUE AS no_run_is_missing
+FROM (
+  SELECT
+    timeline.*,
+    MIN(CASE WHEN what = 'deleted' THEN id END)
+      OVER (ORDER BY happened_at DESC, what DESC ROWS UNBOUNDED PRECEDING) AS first_gap,
+    MIN(CASE WHEN what = 'run' THEN id END)
+      OVER (PARTITION BY dag_id ORDER BY happened_at DESC, what DESC ROWS UNBOUNDED PRECEDING) AS settling_run
+  FROM (
+    SELECT 'event' AS what, dag_id, event_id AS id, route, timestamp AS happened_at
+    FROM unlinked
+    UNION ALL
+    -- The run just above a gap was queued no earlier than the missing ones were made.
+    SELECT 'deleted', dag_id, id, 0, COALESCE(queued_at, start_date, run_after)
+    FROM dag_run AS above
+    WHERE COALESCE(queued_at, start_date, run_after) > (SELECT MIN(timestamp) FROM unlinked)
+      AND id > 1
+      AND NOT EXISTS (SELECT 1 FROM dag_run WHERE id = above.id - 1)
+    UNION ALL
+    -- An empty run is what a late commit leaves once it is in.
+    SELECT 'run', dag_id, id, 0,
+      CASE WHEN is_empty THEN run_after ELSE {{inspect/audit/common.longest_stall(time="run_after")}} END
+    FROM runs
+  ) AS timeline
+  WHERE {{scans.in_time(column="id")}}
+) AS swept
+WHERE what = 'event'

@@ -1,0 +1,73 @@
+import type { Command } from "commander";
+import { type Explanation, explain } from "../../inspect/explain.js";
+import { type DagExplanation, explainDag, type ScheduledAsset } from "../../inspect/explain-dag.js";
+import { databaseUrl, type RuleFlags, runName, withRule, withRun } from "../options.js";
+import { boundFields, counted, describeRun, fields, firstFew, print } from "../output.js";
+import { surveyOptions, withTimeout } from "./schedulers.js";
+
+function describeExplanation(result: Explanation): string[] {
+  return [
+    `Event ${result.event_id} is ${result.linked ? "in" : "not in"} ${describeRun(result)}.`,
+    ...fields({
+      Why: result.explanation,
+      Route: result.route ?? "none",
+      Timestamp: result.timestamp,
+      ...boundFields(result),
+      "Linked to run": result.other_dag_run_id,
+    }),
+  ];
+}
+
+function describeAsset(asset: ScheduledAsset): string {
+  const way = asset.via === null ? "" : `${asset.route} ${asset.via}`;
+  if (asset.name === null) return `${way}: comes to no asset`;
+  const facts = [
+    asset.waiting > 0
+      ? `${counted(asset.waiting, "event")} waiting since ${asset.waiting_since}`
+      : "nothing waits",
+    asset.queued ? "queued" : "not queued",
+    asset.last_event_at ? `last event ${asset.last_event_at}` : "no event yet",
+    asset.twin_id !== null && `a twin of asset ${asset.twin_id}`,
+  ];
+  return `${asset.name} (${asset.uri}${way && `, by ${way}`}): ${facts.filter(Boolean).join("; ")}`;
+}
+
+function describeDag({
+  dag_id,
+  blocked_by,
+  explanations,
+  assets,
+  pending_partitions,
+}: DagExplanation): string[] {
+  const pending = pending_partitions.map(({ partition_key, since }) => `${partition_key} since ${since}`);
+  return [
+    blocked_by.length > 0 ? `${dag_id} is held back:` : `Nothing in the database holds ${dag_id} back.`,
+    ...blocked_by.map((block, index) => `  ${block}: ${explanations[index]}`),
+    ...(assets.length > 0 ? ["Assets:"] : []),
+    ...assets.map((asset) => `  ${describeAsset(asset)}`),
+    ...fields({ Pending: firstFew(pending) }),
+  ];
+}
+
+async function explainEvent(flags: RuleFlags, command: Command): Promise<void> {
+  const [event = "", id] = command.args.toReversed();
+  if (!/^\d+$/.test(event) || (id ?? flags.runId) === undefined) {
+    command.error("give the run and the event, the event by its number in asset_event.id; or --dag alone");
+  }
+  const run = runName(command, id);
+  const result = await explain(databaseUrl(command), run, BigInt(event), flags);
+  print(flags, result, describeExplanation(result));
+}
+
+export function addExplainCommand(program: Command): void {
+  withTimeout(withRule(withRun(program.command("explain"))))
+    .description("say why an event is in or out of a run, or with --dag alone why a Dag is not running")
+    .argument("[event]", "the event's asset_event.id")
+    .usage("[options] [run] <event> | --dag <dag_id>")
+    .action(async (_run: unknown, _event: unknown, flags: RuleFlags, command: Command) => {
+      if (flags.dag === undefined || flags.runId !== undefined || command.args.length > 0)
+        return explainEvent(flags, command);
+      const result = await explainDag(databaseUrl(command), flags.dag, surveyOptions(command));
+      print(flags, result, describeDag(result));
+    });
+}

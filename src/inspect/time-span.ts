@@ -1,0 +1,42 @@
+// Reads the ends of a span of time. They stay text, because a Date would lose their microseconds.
+import { AssetLinkError, ErrorCode } from "../errors.js";
+
+/** A Date; ISO 8601 text, which is UTC unless it has a zone; or an age such as `24h`. */
+export type Time = Date | string;
+
+const ISO = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)? ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/;
+const AGE = /^(\d+) ?([smhdw])$/;
+const SECONDS_IN: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
+
+function parse(time: Time, end: "since" | "until"): [date: Date, microseconds?: string] {
+  if (time instanceof Date) return [time];
+  const text = String(time).trim();
+  const [, count, unit = ""] = AGE.exec(text) ?? [];
+  if (count) return [new Date(Date.now() - Number(count) * 1000 * (SECONDS_IN[unit] ?? 0))];
+
+  const [, day = "", minute, second = "00", fraction = "", zone = "Z"] = ISO.exec(text) ?? [];
+  // Date takes 30 February for a day in March.
+  if (new Date(day).toJSON()?.slice(0, 10) !== day) return [new Date(Number.NaN)];
+  if (!minute) return end === "since" ? [new Date(day)] : [new Date(`${day}T23:59:59Z`), "999999"];
+  const offset = zone.length === 3 ? `${zone}:00` : zone;
+  return [new Date(`${day}T${minute}:${second}${offset}`), fraction.padEnd(6, "0").slice(0, 6)];
+}
+
+/** In the form that all three engines compare with their timestamps. */
+function utcText(time: Time | undefined, end: "since" | "until"): string | null {
+  if (time === undefined) return null;
+  const [date, microseconds] = parse(time, end);
+  if (!(date.getUTCFullYear() >= 1 && date.getUTCFullYear() <= 9999)) {
+    const forms = "2026-01-31, 2026-01-31T09:30, 2026-01-31T09:30+01:00, or an age such as 30m, 24h or 7d";
+    throw new AssetLinkError(ErrorCode.BadArgument, `${end} is not a valid date. Write it as ${forms}.`);
+  }
+  const iso = date.toISOString();
+  return `${iso.slice(0, 10)} ${iso.slice(11, 19)}.${microseconds ?? `${iso.slice(20, 23)}000`}`;
+}
+
+export function timeSpan(from?: Time, to?: Time): { since: string | null; until: string | null } {
+  const [since, until] = [utcText(from, "since"), utcText(to, "until")];
+  if (since && until && since > until)
+    throw new AssetLinkError(ErrorCode.BadArgument, "since is later than until");
+  return { since, until };
+}

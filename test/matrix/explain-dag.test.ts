@@ -1,0 +1,137 @@
+import { expect, test } from "vitest";
+import { explainDag } from "../../src/index.js";
+import { useAirflow } from "../support/fixture.js";
+import { cli } from "../support/programs.js";
+import { DAG, iso, numbered, queued } from "../support/state.js";
+
+const [oldest, queueEra] = ["3.0", "3.4"].map((shape) => useAirflow(shape, { install: false }));
+const references = [{ asset: 1 }];
+const asset = (id: number) => ({ asset: { name: `a${id}`, uri: `s3://a${id}` } });
+const withColumns = (columns) => ({ dags: { [DAG]: { max_active_runs: 1, ...columns } } });
+const scheduled = (condition) => withColumns({ asset_expression: JSON.stringify(condition) });
+
+async function load(airflow, state, ...statements: string[]) {
+  await airflow.load({ references, ...state });
+  await airflow.db.query("INSERT INTO asset_active SELECT name, uri FROM asset");
+  await airflow.db.query("INSERT INTO serialized_dag (dag_id, created_at) VALUES (?, CURRENT_TIMESTAMP)", [
+    DAG,
+  ]);
+  for (const statement of statements) await airflow.db.query(statement);
+}
+
+const TWIN = "INSERT INTO asset (id, name, uri) VALUES (4, 'a1', 's3://elsewhere')";
+const oneQueued = { events: numbered(1), queue: [{ event: 1, at: 1 }] };
+const three = { ...oneQueued, references: [{ asset: 1 }, { asset: 2 }, { asset: 3 }] };
+
+const ON_ANY_RELEASE: [string, string[], object, ...string[]][] = [
+  ["an idle Dag", [], {}],
+  [
+    "a Dag that is about to run",
+    [],
+    { ...three, ...scheduled({ any: [asset(1), { all: [asset(2), asset(3)] }] }) },
+  ],
+  [
+    "an unmet condition",
+    ["waiting_for_assets"],
+    { ...three, ...scheduled({ all: [asset(1), { any: [asset(2), asset(3)] }] }) },
+  ],
+  [
+    "a condition that an alias and a reference meet",
+    [],
+    {
+      ...oneQueued,
+      references: [{ alias: 1 }, { uri: 1 }],
+      ...scheduled({ all: [{ alias: { name: "x1" } }, { asset_ref: { uri: "s3://a1" } }] }),
+    },
+    "INSERT INTO asset_alias_asset VALUES (1, 1)",
+  ],
+  [
+    "several causes at once",
+    ["paused", "stale", "import_errors", "not_serialized"],
+    withColumns({ is_paused: true, is_stale: true, has_import_errors: true }),
+    "DELETE FROM serialized_dag",
+  ],
+  [
+    "a full Dag",
+    ["max_active_runs"],
+    { ...withColumns({}), runs: [{ id: 1, at: 0, type: "manual", state: "running" }] },
+  ],
+  ["a Dag on a clock", ["no_asset_schedule"], { references: [] }],
+  [
+    "an inactive twin",
+    ["inactive_asset"],
+    { references: [] },
+    TWIN,
+    `INSERT INTO dag_schedule_asset_reference (asset_id, dag_id, created_at) VALUES (4, '${DAG}', CURRENT_TIMESTAMP)`,
+  ],
+  [
+    "a producer on the twin",
+    ["inactive_asset"],
+    {},
+    TWIN,
+    "INSERT INTO task_outlet_asset_reference (asset_id, dag_id, task_id) VALUES (4, 'other', 'emit')",
+  ],
+  ["a twin that nothing uses", [], {}, TWIN],
+  ["a mistyped reference", ["unresolved_reference"], { references: [{ name: 9 }] }],
+  ["an event with no queue row", ["not_queued"], { events: numbered(1) }],
+];
+const ON_LATER_RELEASES: typeof ON_ANY_RELEASE = [
+  ["a draining Dag", ["draining"], withColumns({ is_draining: true })],
+  ["a stale flag", ["marked_as_full"], withColumns({ exceeds_max_non_backfill: true })],
+  [
+    "a gated Dag",
+    ["time_schedule"],
+    withColumns({ timetable_asset_gated: true, next_dagrun_create_after: "2037-01-01 00:00:00" }),
+  ],
+  [
+    "a gated Dag that is due",
+    [],
+    withColumns({ timetable_asset_gated: true, next_dagrun_create_after: "2020-01-01 00:00:00" }),
+  ],
+  ["an event with a key", ["partition_key"], { events: [{ id: 1, key: "k" }] }],
+  [
+    "another team's event",
+    ["team"],
+    { events: [{ id: 1, from: "other" }], teams: { [DAG]: "ours", other: "theirs" } },
+  ],
+  [
+    "a partitioned Dag",
+    ["incomplete_partition", "no_partition_key"],
+    {
+      ...withColumns({ timetable_partitioned: true }),
+      events: [{ id: 1, key: "k" }, { id: 2 }],
+      partitions: [{ id: 1, events: [1] }],
+    },
+  ],
+];
+
+for (const [shape, airflow, cases] of [
+  ["3.0", oldest, ON_ANY_RELEASE],
+  ["3.4", queueEra, [...ON_ANY_RELEASE, ...ON_LATER_RELEASES]],
+] as const) {
+  test.each(cases)(`on ${shape}, %s is held back by %j`, async (_, expected, state, ...statements) => {
+    await load(airflow, state, ...statements);
+    expect((await explainDag(airflow.url, DAG)).blocked_by).toEqual(expected);
+  });
+}
+
+test("the command says what waits on each asset, and since when", async () => {
+  await load(queueEra, {
+    references: [{ asset: 1 }, { asset: 2 }],
+    events: numbered(1, 2, 3),
+    runs: [{ id: 1, at: 1, events: [1] }],
+    queue: queued(2, 3),
+    ...scheduled({ all: [asset(1), asset(2)] }),
+  });
+  const explained = (...more: string[]) => cli(["explain", "--url", queueEra.url, "--dag", ...more]);
+  expect(JSON.parse((await explained(DAG, "--json")).stdout)).toMatchObject({
+    dag_id: DAG,
+    blocked_by: ["waiting_for_assets"],
+    assets: [
+      { name: "a1", queued: true, waiting: 2, waiting_since: iso(2), last_event_at: iso(3) },
+      { name: "a2", queued: false, waiting: 0, waiting_since: null, last_event_at: null },
+    ],
+  });
+  expect((await explained(DAG)).stdout).toContain("a2 (s3://a2): nothing waits; not queued; no event yet");
+  expect(await explained("consumre")).toMatchObject({ status: 1, stderr: expect.stringContaining("AL001") });
+});
