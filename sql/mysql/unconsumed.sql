@@ -7,6 +7,7 @@ SQL SECURITY INVOKER
 routine: BEGIN
   {{guards.variables()}}
   DECLARE v_lower_bound, v_upper_bound DATETIME(6);
+  DECLARE v_has_teams BOOLEAN DEFAULT FALSE;
 
   {{guards.require_id(argument="dag_run_id")}}
   {{guards.require_boolean(argument="catchup")}}
@@ -27,7 +28,23 @@ routine: BEGIN
     run_after="v_run_after",
     catchup="p_catchup",
     lookback_seconds="p_lookback_seconds"))}}
-  {{scans.insert_links(events=rules/unconsumed.events(
-    dag_id="JSON_UNQUOTE(v_quoted_dag_id)", lower_bound="v_lower_bound", upper_bound="v_upper_bound"))}}
+
+  -- A caller that may not read the teams has none: Airflow's own account must, wherever they are in use.
+  SELECT {{rules/unconsumed.has_reference(dag_id="JSON_UNQUOTE(v_quoted_dag_id)")}} INTO v_found;
+  IF v_found THEN
+    BEGIN
+      DECLARE CONTINUE HANDLER FOR 1054, 1142, 1146 BEGIN END; -- No such column, not granted, no such table.
+      SELECT COUNT(allow_producer_teams) = 0 AND EXISTS ({{rules/teams.exist()}}) INTO v_has_teams
+      FROM dag_schedule_asset_reference
+      WHERE FALSE;
+    END;
+  END IF;
+  IF v_has_teams THEN
+    {{scans.insert_links(events=rules/unconsumed.events_with_teams(
+      dag_id="JSON_UNQUOTE(v_quoted_dag_id)", lower_bound="v_lower_bound", upper_bound="v_upper_bound"))}}
+  ELSE
+    {{scans.insert_links(events=rules/unconsumed.events(
+      dag_id="JSON_UNQUOTE(v_quoted_dag_id)", lower_bound="v_lower_bound", upper_bound="v_upper_bound"))}}
+  END IF;
   SELECT v_count AS linked, v_count AS consumed;
 END

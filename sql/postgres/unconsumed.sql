@@ -17,6 +17,7 @@ DECLARE
   v_misfit text;
   v_lower_bound timestamptz;
   v_upper_bound timestamptz;
+  v_has_teams boolean := false;
 BEGIN
   {{guards.require_id(argument="dag_run_id")}}
   {{guards.require_boolean(argument="catchup")}}
@@ -36,7 +37,20 @@ BEGIN
     run_after="v_run_after",
     catchup="p_catchup",
     lookback_seconds="p_lookback_seconds"))}}
-  {{scans.insert_links(events=rules/unconsumed.events(
-    dag_id="v_dag_id", lower_bound="v_lower_bound", upper_bound="v_upper_bound"))}}
+
+  -- A caller that may not read the teams has none: Airflow's own account must, wherever they are in use.
+  IF {{rules/unconsumed.has_reference(dag_id="v_dag_id")}}
+    AND {{guards.has_column(table="dag_schedule_asset_reference", column="allow_producer_teams")}}
+    AND has_table_privilege(to_regclass('dag_bundle_team'), 'SELECT')
+  THEN
+    v_has_teams := EXISTS ({{rules/teams.exist()}});
+  END IF;
+  IF v_has_teams THEN
+    {{scans.insert_links(events=rules/unconsumed.events_with_teams(
+      dag_id="v_dag_id", lower_bound="v_lower_bound", upper_bound="v_upper_bound"))}}
+  ELSE
+    {{scans.insert_links(events=rules/unconsumed.events(
+      dag_id="v_dag_id", lower_bound="v_lower_bound", upper_bound="v_upper_bound"))}}
+  END IF;
 END
 $$;

@@ -46,6 +46,29 @@ FROM (
 ) AS visible
 WHERE NOT {{scans.consumed(dag_id, event_id="visible.id")}}
 
+-- name: has_reference(dag_id)
+(
+  EXISTS (SELECT 1 FROM dag_schedule_asset_name_reference WHERE dag_id = {{dag_id}})
+  OR EXISTS (SELECT 1 FROM dag_schedule_asset_uri_reference WHERE dag_id = {{dag_id}})
+)
+
+-- name: events_with_teams(dag_id, lower_bound, upper_bound)
+-- The same where Airflow has a team filter. Its window takes direct and alias events whatever their
+-- team. References are what this rule adds, so those must be known to have passed the filter.
+SELECT offered.id, offered.timestamp
+FROM (
+  {{events(dag_id, lower_bound, upper_bound)}}
+) AS offered
+WHERE NOT EXISTS ({{rules/teams.exist()}})
+  OR {{rules/teams.allowed(dag_id, event_id="offered.id")}}
+  OR (SELECT asset_id FROM asset_event WHERE id = offered.id) IN ({{rules/common.direct_assets(dag_id)}})
+  OR EXISTS (
+    SELECT 1
+    FROM dag_schedule_asset_alias_reference AS by_alias
+    JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = by_alias.alias_id
+    WHERE by_alias.dag_id = {{dag_id}} AND emitted.event_id = offered.id
+  )
+
 -- name: misfit()
 -- Why the dag_run row `run` cannot take this rule, or NULL.
 COALESCE(

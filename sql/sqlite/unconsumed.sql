@@ -11,13 +11,34 @@ WHERE CAST(:lookback_seconds AS INTEGER) NOT BETWEEN 0 AND 2147483647;
 {{guards.require_run(misfit=rules/unconsumed.misfit())}}
 {{guards.stop_if_linked()}}
 
-{{scans.insert_links(
-  bounds=rules/unconsumed.bounds(
-    dag_id=rules/common.dag_of_run(dag_run_id=":dag_run_id"),
-    run_after=rules/common.run_after_of_run(dag_run_id=":dag_run_id"),
-    catchup=":catchup",
-    lookback_seconds=":lookback_seconds"),
-  events=rules/unconsumed.events(
-    dag_id=rules/common.dag_of_run(dag_run_id=":dag_run_id"),
-    lower_bound="(SELECT lower_bound FROM bounds)",
-    upper_bound="(SELECT upper_bound FROM bounds)"))}}
+-- A step cannot branch, nor name a table that is missing. So the second insert is reached only if the first stood aside.
+{{scans.insert_links(bounds=bounds(), events=without_teams())}}
+
+SELECT changes() AS linked, changes() AS consumed, NOT {{may_have_teams()}} AS done;
+
+{{scans.insert_links(bounds=bounds(), events=rules/unconsumed.events_with_teams(
+  dag_id=dag_id(), lower_bound="(SELECT lower_bound FROM bounds)", upper_bound="(SELECT upper_bound FROM bounds)"))}}
+
+-- name: bounds()
+{{rules/unconsumed.bounds(
+  dag_id=dag_id(),
+  run_after=rules/common.run_after_of_run(dag_run_id=":dag_run_id"),
+  catchup=":catchup",
+  lookback_seconds=":lookback_seconds")}}
+
+-- name: without_teams()
+SELECT id
+FROM (
+  {{rules/unconsumed.events(
+    dag_id=dag_id(), lower_bound="(SELECT lower_bound FROM bounds)", upper_bound="(SELECT upper_bound FROM bounds)")}}
+)
+WHERE NOT {{may_have_teams()}}
+
+-- name: may_have_teams()
+(
+  {{rules/unconsumed.has_reference(dag_id=dag_id())}}
+  AND {{guards.has_column(table="dag_schedule_asset_reference", column="allow_producer_teams")}}
+)
+
+-- name: dag_id()
+{{rules/common.dag_of_run(dag_run_id=":dag_run_id")}}

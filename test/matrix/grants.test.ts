@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { audit, dryRun, events, explain, link, migrate, status } from "../../src/index.js";
 import { render } from "../../src/db/template.js";
 import { createAccount } from "../support/accounts.js";
+import { airflowTables } from "../support/airflow-tables.js";
 import { callAndCommit } from "../support/callers.js";
 import { sqlitePath } from "../support/connection.js";
 import { engine } from "../support/context.js";
@@ -85,6 +86,19 @@ if (engine === "sqlite") {
       expect((await callAndCommit(db, rule, ...args)).linked).toBeGreaterThan(0);
     },
   );
+
+  test("with no teams, neither a reference nor the audit needs the right to read them", async () => {
+    const linker = await createAccount();
+    const airflow = await freshAirflow("3.3");
+    await airflow.add({ ...STATE, references: [{ name: 1 }] });
+    if (engine === "mysql") await airflow.db.query(`GRANT EXECUTE ON ${airflow.name}.* TO ${linker.name}`);
+    for (const table of Object.keys(airflowTables(engine, "3.3"))) {
+      if (/team|bundle|outlet/.test(table)) continue;
+      await airflow.db.query(`GRANT SELECT, INSERT, UPDATE ON ${table} TO ${linker.name}`);
+    }
+    expect((await audit(linker.urlFor(airflow))).findings).not.toEqual([]);
+    expect((await link(linker.urlFor(airflow), 3, { rule: "unconsumed" })).linked).toBe(2);
+  });
 
   test("an account that can only read can inspect with nothing installed, as on a replica", async () => {
     const auditor = await createAccount();

@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
+import { dryRun } from "../../src/index.js";
 import { CALLERS } from "../support/callers.js";
 import { useAirflow } from "../support/fixture.js";
 import { numbered } from "../support/state.js";
 
 const airflow = useAirflow("3.1");
+const withTeams = useAirflow("3.3");
 
 describe.each(CALLERS)("through $via", ({ call }) => {
   test("the lookback is exclusive, to the microsecond", async () => {
@@ -44,6 +46,26 @@ describe.each(CALLERS)("through $via", ({ call }) => {
     });
     await call(airflow.db, "unconsumed", 1, false, 60);
     expect(await airflow.links(1)).toEqual([3]);
+  });
+
+  test("with teams, a reference brings only events that are known to have passed Airflow's filter", async () => {
+    const state = {
+      references: [{ name: 1 }, { asset: 2 }, { alias: 1 }],
+      events: [
+        { id: 1, from: "other" },
+        { id: 2, from: "Consumer" },
+        { id: 3 },
+        { id: 4, from: "other", asset: 2 },
+        { id: 5, from: "other", aliases: [1] },
+      ],
+      runs: [{ id: 1, at: 9 }],
+    };
+    await withTeams.load({ ...state, teams: { consumer: "ours", Consumer: "ours", other: "theirs" } });
+    expect((await dryRun(withTeams.url, 1, { rule: "unconsumed" })).would_link).toBe(3);
+    expect(await call(withTeams.db, "unconsumed", 1, true, 0)).toEqual({ linked: 3, consumed: 3 });
+    expect(await withTeams.links(1)).toEqual([2, 4, 5]);
+    await withTeams.load(state);
+    expect(await call(withTeams.db, "unconsumed", 1, true, 0)).toEqual({ linked: 5, consumed: 5 });
   });
 
   test.each([-1, 2 ** 31])("AL002 for a lookback of %d", async (lookback) => {
