@@ -3,19 +3,22 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { type Deployment, here, optionsAsEnvironment } from "../deployment.js";
 
-export function startStepper(deployment: Deployment) {
-  const { child, log } = deployment.start("python", [here("plugin/drivers/stepper.py")], { plugin: true });
+export function startDriver(deployment: Deployment, script: string) {
+  const { child, log } = deployment.start("python", [here(script)], { plugin: true });
   const answers = createInterface(child.stdio[3] as Readable)[Symbol.asyncIterator]();
 
   /** Resolves to `{ result, log, loaded }`: what the plugin logged, and how many rows became objects. */
-  async function send(command: string, args = {}) {
+  return async function send(command: string, args = {}) {
     child.stdin.write(`${JSON.stringify([command, args])}\n`);
     const { value } = await answers.next();
     const answer = value ? JSON.parse(value) : { error: log().slice(-8000) };
     if (answer.error) throw new Error(answer.error);
     return answer;
-  }
+  };
+}
 
+export function startStepper(deployment: Deployment) {
+  const send = startDriver(deployment, "plugin/drivers/stepper.py");
   return {
     restart: (options = {}, version?: string) =>
       send("restart", { environment: optionsAsEnvironment(options), version }),

@@ -133,8 +133,8 @@ def executor_key(task: TaskInstance) -> object:
     return TaskInstanceUuid(task.id)
 
 
-def main() -> None:
-    stepper, recorder = Stepper(), Recorder()
+def main(stepper: Stepper) -> None:
+    recorder = Recorder()
     with os.fdopen(3, "w", buffering=1) as answers:
         for line in sys.stdin:
             command, arguments = json.loads(line)
@@ -145,4 +145,5 @@ def main() -> None:
             print(json.dumps(answer | recorder.take()), file=answers)
 
 
-main()
+if __name__ == "__main__":
+    main(Stepper())

@@ -1,0 +1,96 @@
+"""The stepper, with the things that operators and producers do on an ordinary day."""
+
+from datetime import datetime
+from types import SimpleNamespace
+from uuid import UUID, uuid4
+
+from airflow.api.common.trigger_dag import trigger_dag
+from airflow.assets.manager import asset_manager
+from airflow.models import DagModel, DagRun
+from airflow.models import dag as dag_module
+from airflow.models.asset import AssetModel
+from airflow.models.taskinstance import clear_task_instances
+from airflow.utils.db_cleanup import run_cleanup
+from airflow.utils.session import create_session
+from airflow.utils.types import DagRunTriggeredByType
+from sqlalchemy import event, select
+from sqlalchemy.orm import Session
+from stepper import Stepper, main
+
+
+def register(session: Session, asset: str, aliases=(), producer=None, **options) -> int:
+    if producer:
+        # Airflow keeps a Dag's team for a while, and tests move Dags between teams.
+        getattr(dag_module, "_team_name_cache", {}).clear()
+        options["task_instance"] = SimpleNamespace(
+            id=uuid4(),
+            dag_id=producer,
+            task_id="emit",
+            run_id="a_run",
+            map_index=-1,
+            region_id=UUID(int=0),
+            region_index=-1,
+        )
+    model = session.scalars(select(AssetModel).where(AssetModel.uri == f"test://assets/{asset}")).one()
+    return asset_manager.register_asset_change(
+        asset=model, source_alias_names=aliases, session=session, **options
+    ).id
+
+
+class Operator(Stepper):
+    def emit_one(self, **what: object) -> int:
+        with create_session(scoped=False) as session:
+            return register(session, **what)
+
+    def emit_late(self, asset: str, stalls_before: str, overtaken_by: list[str]) -> None:
+        """Stalls a producer whose event has its timestamp, while other producers and the scheduler go on."""
+
+        def stall() -> None:
+            for other in overtaken_by:
+                self.emit_one(asset=other)
+            self.create_runs()
+
+        def before_statement(_connection, _cursor, statement, *_) -> None:
+            if stalls_before == "write" and statement.startswith("INSERT INTO asset_event"):
+                stall()
+
+        with create_session(scoped=False) as session:
+            event.listen(session.connection(), "before_cursor_execute", before_statement)
+            register(session, asset)
+            if stalls_before == "commit":
+                session.flush()
+                stall()
+
+    def work(self) -> None:
+        """One whole pass of the scheduler. It ends runs too, since empty tasks need no executor."""
+        with create_session() as session:
+            self.runner._do_scheduling(session)
+
+    def pause(self, dag_id: str, paused: bool) -> None:
+        with create_session() as session:
+            session.get(DagModel, dag_id).is_paused = paused
+
+    def trigger(self, dag_id: str, partition_key: str) -> None:
+        trigger_dag(dag_id, triggered_by=DagRunTriggeredByType.CLI, partition_key=partition_key)
+
+    def clear(self, run: int) -> None:
+        with create_session() as session:
+            clear_task_instances(session.get(DagRun, run).get_task_instances(session=session), session)
+
+    def delete(self, run: int) -> None:
+        with create_session() as session:
+            doomed = session.get(DagRun, run)
+            # From 3.2, a full Dag stays marked so until the Dag processor's next pass.
+            session.get(DagModel, doomed.dag_id).exceeds_max_non_backfill = False
+            session.delete(doomed)
+
+    def clean(self, before: str, tables: list[str]) -> None:
+        run_cleanup(
+            clean_before_timestamp=datetime.fromisoformat(before),
+            table_names=tables,
+            confirm=False,
+            skip_archive=True,
+        )
+
+
+main(Operator())
