@@ -1,9 +1,12 @@
 -- What a routine checks and locks before it writes. docs/routines.md lists the error codes.
 
--- name: variables()
+-- name: quoted_dag_id()
 -- Airflow's ids may have any collation. A variable would impose its own and lose the index, but
 -- the result of JSON_UNQUOTE takes on that of the column that it meets.
 DECLARE v_quoted_dag_id TEXT CHARACTER SET utf8mb4;
+
+-- name: variables()
+{{quoted_dag_id()}}
 DECLARE v_run_after DATETIME(6);
 DECLARE v_found BOOLEAN;
 DECLARE v_message VARCHAR(128) CHARACTER SET utf8mb4;
@@ -53,6 +56,10 @@ BEGIN
   SAVEPOINT asset_link_probe;
   RELEASE SAVEPOINT asset_link_probe;
 END;
+
+-- name: find_dag()
+-- Takes the id from the table, since a caller's text may have characters that Airflow's columns cannot.
+SELECT JSON_QUOTE(MAX(dag_id)) INTO v_quoted_dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id));
 
 -- name: lock_dag()
 -- The Dag before the run, as the scheduler does.

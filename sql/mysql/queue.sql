@@ -6,7 +6,7 @@ MODIFIES SQL DATA
 SQL SECURITY INVOKER
 routine: BEGIN
   {{guards.variables()}}
-  DECLARE v_lower_bound, v_upper_bound DATETIME(6);
+  DECLARE v_upper_bound DATETIME(6);
   DECLARE v_last_queued_id BIGINT;
   DECLARE v_queued, v_lockable INTEGER;
   DECLARE v_spent_ids JSON;
@@ -20,19 +20,10 @@ routine: BEGIN
   {{guards.require_run(misfit=rules/queue.misfit())}}
   {{guards.stop_if_linked()}}
 
-  -- As Airflow does, take queued events up to the highest row that nobody else holds.
-  BEGIN
-    DECLARE CONTINUE HANDLER FOR NOT FOUND SET v_last_queued_id = 0;
-    -- Left to choose, MySQL may walk the index on asset_event_id, through the rows of every Dag.
-    SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ asset_event_id INTO v_last_queued_id
-    FROM asset_dag_run_queue
-    WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-    ORDER BY asset_event_id DESC
-    LIMIT 1
-    FOR UPDATE SKIP LOCKED;
-  END;
+  {{lock_last_queued(dag_id="JSON_UNQUOTE(v_quoted_dag_id)")}}
 
-  {{scans.read_bounds(bounds=rules/queue.bounds(dag_run_id="p_dag_run_id"))}}
+  SELECT /*+ SET_VAR(time_zone = '+00:00') */ {{rules/queue.upper_bound(dag_run_id="p_dag_run_id")}}
+  INTO v_upper_bound;
 
   -- A CALL is not atomic, and this one writes twice.
   SAVEPOINT asset_link_queue;
@@ -59,6 +50,19 @@ routine: BEGIN
   SELECT v_count AS linked, v_count AS consumed;
 END
 
+-- name: lock_last_queued(dag_id)
+-- As Airflow does, take queued events up to the highest row that nobody else holds.
+BEGIN
+  DECLARE CONTINUE HANDLER FOR NOT FOUND SET v_last_queued_id = 0;
+  -- Left to choose, MySQL may walk the index on asset_event_id, through the rows of every Dag.
+  SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ asset_event_id INTO v_last_queued_id
+  FROM asset_dag_run_queue
+  WHERE target_dag_id = {{dag_id}}
+  ORDER BY asset_event_id DESC
+  LIMIT 1
+  FOR UPDATE SKIP LOCKED;
+END;
+
 -- name: delete_spent_rows(dag_id)
 -- DELETE cannot skip locked rows. Usually there are none, and one pass takes this run's rows.
 SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ COUNT(*) INTO v_lockable
@@ -78,7 +82,7 @@ END IF;
 -- chooses the rows, and their ids pass through a variable on the server.
 SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ JSON_ARRAYAGG(asset_event_id) INTO v_spent_ids
 FROM asset_dag_run_queue
-WHERE target_dag_id = {{dag_id}} AND {{rules/queue.spent(dag_id)}}
+WHERE target_dag_id = {{dag_id}} AND {{rules/queue.spent(dag_id, event_id="asset_event_id")}}
 FOR UPDATE SKIP LOCKED;
 
 DELETE /*+ INDEX(queued `PRIMARY`) */ queued

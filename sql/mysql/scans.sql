@@ -33,33 +33,43 @@ FROM (
 STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
 WHERE e.timestamp > {{lower_bound}} AND e.timestamp <= {{upper_bound}}
 
--- name: alias_events(dag_id, assets, lower_bound, upper_bound)
--- (id, timestamp) of the events between the bounds that came through one of the Dag's aliases, and
--- are on none of `assets`. MySQL steps from asset to asset by itself, so it needs no recursive query.
-SELECT recent.id, recent.timestamp
+-- name: alias_events(dag_id, span)
+-- Ids of the events that came through one of the Dag's aliases, from `span`'s first_id to its last_id.
+SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
 FROM (
-  SELECT /*+ NO_MERGE(bounded) NO_DERIVED_CONDITION_PUSHDOWN(bounded) */ bounded.id, bounded.timestamp
+  -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
+  SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
   FROM (
-    -- A skip scan works on a lone table only, so this is kept apart from the query around it.
-    SELECT /*+ SKIP_SCAN(e idx_asset_id_timestamp) */ e.id, e.asset_id, e.timestamp
-    FROM asset_event AS e
-    WHERE e.timestamp > {{lower_bound}} AND e.timestamp <= {{upper_bound}}
-  ) AS bounded
-  WHERE bounded.asset_id NOT IN (
-    {{assets}}
-  )
-) AS recent
--- A Dag with no alias skips the search of other assets altogether.
-WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = {{dag_id}})
-  -- A scalar subquery stays a probe. EXISTS could become a join over the alias's whole history.
-  AND (
-    SELECT 1
-    FROM asset_alias_asset_event AS emitted
-    WHERE emitted.event_id = recent.id
-      AND emitted.alias_id IN (SELECT alias_id FROM dag_schedule_asset_alias_reference WHERE dag_id = {{dag_id}})
-    ORDER BY emitted.event_id
-    LIMIT 1
-  ) IS NOT NULL
+    {{span}}
+  ) AS span
+  STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
+  STRAIGHT_JOIN asset_alias_asset_event AS emitted
+    ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
+  WHERE reference.dag_id = {{dag_id}} AND emitted.event_id BETWEEN span.first_id AND span.last_id
+) AS reached
+
+-- name: aliases_exceed(dag_id, events)
+-- Whether more than so many events have come through the Dag's aliases.
+((
+  SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL(emitted) */ 1
+  FROM dag_schedule_asset_alias_reference AS reference
+  STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+  WHERE reference.dag_id = {{dag_id}}
+  LIMIT 1 OFFSET {{events}}
+) IS NOT NULL)
+
+-- name: all_events(lower_bound, upper_bound, at_most, if)
+-- Ids of any asset's events between the bounds. Nothing is read unless `if`.
+-- MySQL steps from asset to asset by itself, so it needs no recursive query.
+SELECT /*+ NO_MERGE(skipping) NO_DERIVED_CONDITION_PUSHDOWN(skipping) */ skipping.id
+FROM (
+  -- A skip scan works on a lone table only, so this is kept apart from the query around it.
+  SELECT /*+ SKIP_SCAN(e idx_asset_id_timestamp) */ e.id
+  FROM asset_event AS e
+  WHERE e.timestamp > {{lower_bound}} AND e.timestamp <= {{upper_bound}}
+  LIMIT {{at_most}}
+) AS skipping
+WHERE {{if}}
 
 -- name: consumed(dag_id, event_id)
 -- Whether any run of the Dag has the event. Scalar subqueries keep the search on the event's few
@@ -72,6 +82,60 @@ WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = {{
   ORDER BY link.event_id
   LIMIT 1
 ) IS NOT NULL)
+
+-- name: link_count(event_id)
+(SELECT COUNT(*) FROM dagrun_asset_event WHERE event_id = {{event_id}})
+
+-- name: has_fewer_runs(dag_id, than)
+-- Reading a run costs about five times what reading a link does. OFFSET takes only a constant.
+CASE INTERVAL({{than}}, 200, 2000, 20000)
+  WHEN 0 THEN FALSE
+  WHEN 1 THEN (SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} LIMIT 1 OFFSET 150) IS NULL
+  WHEN 2 THEN (SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} LIMIT 1 OFFSET 1500) IS NULL
+  ELSE (SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} LIMIT 1 OFFSET 15000) IS NULL
+END
+
+-- name: links_of_dag_from(dag_id, first_id)
+-- Ids of the events, from `first_id` on, that the Dag's runs have.
+SELECT /*+ INDEX(link `PRIMARY`) NO_BNL(link) */ link.event_id
+FROM dag_run AS consumer
+-- Joined by a range, for the reason given in `asset_events`.
+STRAIGHT_JOIN dagrun_asset_event AS link ON link.dag_run_id >= consumer.id AND link.dag_run_id <= consumer.id
+WHERE consumer.dag_id = {{dag_id}} AND link.event_id >= {{first_id}}
+
+-- name: links_of_dag(dag_id)
+-- Ids of all the events that the Dag's runs have.
+SELECT /*+ INDEX(link `PRIMARY`) NO_BNL(link) */ link.event_id
+FROM dag_run AS consumer
+STRAIGHT_JOIN dagrun_asset_event AS link ON link.dag_run_id = consumer.id
+WHERE consumer.dag_id = {{dag_id}}
+
+-- name: is_in(value, set)
+-- Reads `set` once, into an indexed temporary table.
+({{value}} IN (
+  SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+    {{set}}
+  ) AS members (id)
+))
+
+-- name: again(cte, most_of_it)
+-- MySQL plans a CTE afresh for each mention, which costs more than a small link does.
+{{most_of_it}}
+
+-- name: without(ids, set)
+-- Those of `ids` that are not in `set`, for when both may be long.
+SELECT kept.id
+FROM (
+  {{ids}}
+) AS kept
+WHERE NOT {{is_in(value="kept.id", set)}}
+
+-- name: events_of(ids)
+-- For a FROM clause: the events `e` that the query `ids` names, each found by its key.
+(
+  {{ids}}
+) AS wanted
+{{join_event(event_id="wanted.id")}}
 
 -- name: join_event(event_id)
 -- Joins the event `e` by its key, and never the other way round.
@@ -92,6 +156,13 @@ FROM (
   {{events}}
 ) AS selected;
 SET v_count = ROW_COUNT();
+
+-- name: json_list(item)
+-- An aggregate: a JSON array, as text.
+COALESCE(CAST(JSON_ARRAYAGG({{item}}) AS CHAR CHARACTER SET utf8mb4), '[]')
+
+-- name: json_tuple(items)
+JSON_ARRAY({{items}})
 
 -- name: beginning_of_time()
 -- The least TIMESTAMP. In strict mode, comparing the column with anything earlier fails an INSERT.

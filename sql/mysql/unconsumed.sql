@@ -11,11 +11,7 @@ routine: BEGIN
 
   {{guards.require_id(argument="dag_run_id")}}
   {{guards.require_boolean(argument="catchup")}}
-  {{guards.require_id(argument="lookback_seconds")}}
-  IF p_lookback_seconds NOT BETWEEN 0 AND 2147483647 THEN
-    SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002,
-      MESSAGE_TEXT = 'AL002: lookback_seconds must be from 0 to 2147483647';
-  END IF;
+  {{guards.require_count(argument="lookback_seconds")}}
   {{rules/unconsumed.require_schema()}}
   {{guards.require_transaction()}}
 

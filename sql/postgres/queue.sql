@@ -14,7 +14,6 @@ DECLARE
   v_dag_id text;
   v_run_after timestamptz;
   v_misfit text;
-  v_lower_bound timestamptz;
   v_upper_bound timestamptz;
   v_last_queued_id bigint;
 BEGIN
@@ -27,16 +26,9 @@ BEGIN
   {{guards.require_run(misfit=rules/queue.misfit())}}
   {{guards.stop_if_linked()}}
 
-  -- As Airflow does, take queued events up to the highest row that nobody else holds.
-  SELECT asset_event_id INTO v_last_queued_id
-  FROM asset_dag_run_queue
-  WHERE target_dag_id = v_dag_id
-  ORDER BY asset_event_id DESC
-  LIMIT 1
-  FOR UPDATE SKIP LOCKED;
-  v_last_queued_id := COALESCE(v_last_queued_id, 0);
+  {{lock_last_queued(dag_id="v_dag_id")}}
 
-  {{scans.read_bounds(bounds=rules/queue.bounds(dag_run_id="p_dag_run_id"))}}
+  v_upper_bound := {{rules/queue.upper_bound(dag_run_id="p_dag_run_id")}};
   {{scans.insert_links(events=rules/queue.events(
     dag_id="v_dag_id",
     catchup="p_catchup",
@@ -47,8 +39,18 @@ BEGIN
   WHERE ctid = ANY (ARRAY(
     SELECT ctid
     FROM asset_dag_run_queue
-    WHERE target_dag_id = v_dag_id AND {{rules/queue.spent(dag_id="v_dag_id")}}
+    WHERE target_dag_id = v_dag_id AND {{rules/queue.spent(dag_id="v_dag_id", event_id="asset_event_id")}}
     FOR UPDATE SKIP LOCKED
   ));
 END
 $$;
+
+-- name: lock_last_queued(dag_id)
+-- As Airflow does, take queued events up to the highest row that nobody else holds.
+SELECT asset_event_id INTO v_last_queued_id
+FROM asset_dag_run_queue
+WHERE target_dag_id = {{dag_id}}
+ORDER BY asset_event_id DESC
+LIMIT 1
+FOR UPDATE SKIP LOCKED;
+v_last_queued_id := COALESCE(v_last_queued_id, 0);

@@ -1,7 +1,7 @@
 -- name: routine()
 -- Returns the run_after for a batched run that does not exist yet: the timestamp of the latest event
 -- that asset_link_queue would link, as UTC text, and that event's id. Both are NULL if there is none.
--- Writes nothing and locks nothing. Airflow 3.4.
+-- Writes nothing. Locks the one queue row that asset_link_queue will, if the caller may. Airflow 3.4.
 CREATE OR REPLACE PROCEDURE asset_link_queue_run_after(
   p_dag_id text,
   p_catchup boolean,
@@ -11,17 +11,25 @@ CREATE OR REPLACE PROCEDURE asset_link_queue_run_after(
 LANGUAGE plpgsql
 {{scans.settings()}}
 AS $$
+-- The results share their names with columns.
+#variable_conflict use_column
+DECLARE
+  v_last_queued_id bigint;
 BEGIN
-  IF p_dag_id IS NULL THEN
-    RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: dag_id must be text';
-  END IF;
+  {{guards.require_text(argument="dag_id")}}
   {{guards.require_boolean(argument="catchup")}}
   {{rules/queue.require_schema()}}
+
+  BEGIN
+    {{queue.lock_last_queued(dag_id="p_dag_id")}}
+  EXCEPTION WHEN read_only_sql_transaction OR insufficient_privilege THEN
+    v_last_queued_id := {{rules/queue.whole_queue()}};
+  END;
 
   SELECT to_char(latest.timestamp AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US+00:00'), latest.id
   INTO run_after, event_id
   FROM (
-    {{rules/queue.latest(dag_id="p_dag_id", catchup="p_catchup")}}
+    {{rules/queue.latest(dag_id="p_dag_id", catchup="p_catchup", last_queued_id="v_last_queued_id")}}
   ) AS latest;
 END
 $$;

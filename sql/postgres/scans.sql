@@ -12,6 +12,7 @@ SET enable_bitmapscan = off
 SET enable_hashjoin = off
 SET enable_mergejoin = off
 SET enable_sort = off
+SET enable_incremental_sort = off
 SET jit = off
 
 -- name: previous_run(dag_id, run_after)
@@ -49,32 +50,46 @@ CROSS JOIN LATERAL (
   OFFSET 0 -- One index range for each asset, whatever the statistics say.
 ) AS e
 
--- name: alias_events(dag_id, assets, lower_bound, upper_bound)
--- (id, timestamp) of the events between the bounds that came through one of the Dag's aliases, and
--- are on none of `assets`.
-SELECT recent.id, recent.timestamp
-FROM (
-  {{asset_events(assets=other_assets(dag_id, assets), lower_bound, upper_bound)}}
-) AS recent
--- A Dag with no alias skips the search of other assets altogether.
-WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = {{dag_id}})
-  -- A scalar subquery stays a probe. EXISTS could become a join over the alias's whole history.
-  AND (
-    SELECT 1
-    FROM asset_alias_asset_event AS emitted
-    WHERE emitted.event_id BETWEEN recent.id AND recent.id -- Not =, for the reason given in `consumed`.
-      AND emitted.alias_id IN (SELECT alias_id FROM dag_schedule_asset_alias_reference WHERE dag_id = {{dag_id}})
-    ORDER BY emitted.event_id
-    LIMIT 1
-  ) IS NOT NULL
+-- name: alias_events(dag_id, span)
+-- Ids of the events that came through one of the Dag's aliases, from `span`'s first_id to its last_id.
+SELECT DISTINCT emitted.event_id AS id
+FROM dag_schedule_asset_alias_reference AS reference
+CROSS JOIN (
+  {{span}}
+) AS span
+CROSS JOIN LATERAL (
+  -- Only the primary key can serve this comparison and this order.
+  SELECT event_id
+  FROM asset_alias_asset_event
+  WHERE (alias_id, event_id) >= (reference.alias_id, span.first_id)
+    AND alias_id <= reference.alias_id AND event_id <= span.last_id
+  ORDER BY alias_id, event_id
+  OFFSET 0
+) AS emitted
+WHERE reference.dag_id = {{dag_id}}
 
--- name: other_assets(dag_id, assets)
--- Every asset id outside `assets` that has events, and some that have none. They come from the
+-- name: aliases_exceed(dag_id, events)
+-- Whether more than so many events have come through the Dag's aliases.
+((
+  SELECT 1
+  FROM dag_schedule_asset_alias_reference AS reference
+  CROSS JOIN LATERAL (SELECT FROM asset_alias_asset_event WHERE alias_id = reference.alias_id OFFSET 0) AS emitted
+  WHERE reference.dag_id = {{dag_id}}
+  LIMIT 1 OFFSET {{events}}
+) IS NOT NULL)
+
+-- name: all_events(lower_bound, upper_bound, at_most, if)
+-- Ids of any asset's events between the bounds. Nothing is read unless `if`.
+{{asset_events(assets=assets_with_events(if), lower_bound, upper_bound)}}
+LIMIT {{at_most}}
+
+-- name: assets_with_events(if)
+-- Every asset id that has events, and some that have none. They come from the
 -- events, not from asset or asset_alias_asset, because events outlive a deleted asset.
 -- Finding the next id in the index costs more than trying one, so each find stands for eight.
 WITH RECURSIVE found (asset_id) AS (
   SELECT CAST((SELECT MIN(asset_id) FROM asset_event) AS BIGINT)
-  WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = {{dag_id}})
+  WHERE {{if}}
   UNION ALL
   SELECT (SELECT MIN(asset_id) FROM asset_event WHERE asset_id >= found.asset_id + 8)
   FROM found
@@ -83,9 +98,7 @@ WITH RECURSIVE found (asset_id) AS (
 SELECT found.asset_id + step.column1 AS asset_id
 FROM found
 CROSS JOIN (VALUES (0), (1), (2), (3), (4), (5), (6), (7)) AS step
-WHERE found.asset_id + step.column1 NOT IN (
-  {{assets}}
-)
+WHERE found.asset_id IS NOT NULL
 
 -- name: consumed(dag_id, event_id)
 -- Whether any run of the Dag has the event. Scalar subqueries keep the search on the event's few
@@ -101,9 +114,74 @@ WHERE found.asset_id + step.column1 NOT IN (
   LIMIT 1
 ) IS NOT NULL)
 
--- name: join_event(event_id)
--- Joins the event `e` by its key. A plain join, planned while the table was tiny, scans it for each row.
-CROSS JOIN LATERAL (SELECT id, timestamp FROM asset_event WHERE id = {{event_id}} OFFSET 0) AS e
+-- name: link_count(event_id)
+(
+  SELECT COUNT(*)
+  FROM (
+    -- In order, for the reason given in `consumed`.
+    SELECT FROM dagrun_asset_event WHERE event_id BETWEEN {{event_id}} AND {{event_id}} ORDER BY event_id
+  ) AS link
+)
+
+-- name: has_fewer_runs(dag_id, than)
+-- Reading a run costs about twice what reading a link does.
+(SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} LIMIT 1 OFFSET {{than}} / 2) IS NULL
+
+-- name: links_of_dag_from(dag_id, first_id)
+-- Ids of the events, from `first_id` on, that the Dag's runs have.
+SELECT link.event_id
+FROM dag_run AS consumer
+CROSS JOIN LATERAL (
+  -- Only the primary key can serve this comparison and this order.
+  SELECT event_id
+  FROM dagrun_asset_event
+  WHERE (dag_run_id, event_id) >= (consumer.id, {{first_id}}) AND dag_run_id <= consumer.id
+  ORDER BY dag_run_id, event_id
+  OFFSET 0
+) AS link
+WHERE consumer.dag_id = {{dag_id}}
+
+-- name: links_of_dag(dag_id)
+-- Ids of all the events that the Dag's runs have. Given an array, one scan of the index serves every run.
+SELECT event_id
+FROM dagrun_asset_event
+WHERE dag_run_id = ANY (ARRAY(SELECT id FROM dag_run WHERE dag_id = {{dag_id}}))
+
+-- name: is_in(value, set)
+-- Reads `set` once, into a hash table. The planner does that only for a set that it takes to be
+-- small, as it does any array; otherwise it would search the set for each value.
+({{value}} IN (SELECT unnest(ARRAY(
+  {{set}}
+))))
+
+-- name: again(cte, most_of_it)
+-- A second look at a CTE costs little.
+{{cte}}
+
+-- name: without(ids, set)
+-- Those of `ids` that are not in `set`, for when both may be long.
+-- A full join can only hash or merge, and spills to disk. NOT EXISTS could become a nested loop.
+SELECT kept.id
+FROM (
+  {{ids}}
+) AS kept
+FULL JOIN (
+  {{set}}
+) AS member (id) ON member.id = kept.id
+WHERE member.id IS NULL
+OFFSET 0
+
+-- name: events_of(ids)
+-- For a FROM clause: the events `e` that the query `ids` names, each found by its key.
+-- A join, planned while the table was tiny, scans it for each row.
+(
+  SELECT id, asset_id, timestamp
+  FROM asset_event
+  WHERE id = ANY (ARRAY(
+    {{ids}}
+  ))
+  OFFSET 0
+) AS e
 
 -- name: read_bounds(bounds)
 SELECT bounds.lower_bound, bounds.upper_bound INTO v_lower_bound, v_upper_bound
@@ -126,6 +204,13 @@ EXCEPTION WHEN unique_violation THEN
   -- Above READ COMMITTED, our snapshot can miss the links of the caller that held the run before us.
   RAISE serialization_failure USING MESSAGE = 'another transaction has linked this run; retry';
 END;
+
+-- name: json_list(item)
+-- An aggregate: a JSON array, as text.
+COALESCE(json_agg({{item}})::text, '[]')
+
+-- name: json_tuple(items)
+json_build_array({{items}})
 
 -- name: beginning_of_time()
 timestamptz '-infinity'

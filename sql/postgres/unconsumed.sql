@@ -21,10 +21,7 @@ DECLARE
 BEGIN
   {{guards.require_id(argument="dag_run_id")}}
   {{guards.require_boolean(argument="catchup")}}
-  {{guards.require_id(argument="lookback_seconds")}}
-  IF p_lookback_seconds NOT BETWEEN 0 AND 2147483647 THEN
-    RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: lookback_seconds must be from 0 to 2147483647';
-  END IF;
+  {{guards.require_count(argument="lookback_seconds")}}
   {{rules/unconsumed.require_schema()}}
   {{guards.require_transaction(rule="unconsumed")}}
 

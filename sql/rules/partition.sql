@@ -9,12 +9,12 @@ SELECT
 -- name: events(partition_run_id)
 -- The log repeats rows and has no foreign key, so its ids are looked up rather than copied.
 SELECT e.id, e.timestamp
-FROM (
-  SELECT DISTINCT asset_event_id
-  FROM partitioned_asset_key_log
-  WHERE asset_partition_dag_run_id = {{partition_run_id}}
-) AS logged
-{{scans.join_event(event_id="logged.asset_event_id")}}
+FROM {{scans.events_of(ids=logged_ids(partition_run_id))}}
+
+-- name: logged_ids(partition_run_id)
+SELECT DISTINCT asset_event_id AS id
+FROM partitioned_asset_key_log
+WHERE asset_partition_dag_run_id = {{partition_run_id}}
 
 -- name: misfit(partition_run_id)
 -- Why the dag_run row `run` cannot take this rule, or NULL.

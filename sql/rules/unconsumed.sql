@@ -40,11 +40,14 @@ FROM (
 
 -- name: events(dag_id, lower_bound, upper_bound)
 -- The events between the bounds, by any route, that no run of the Dag has consumed.
-SELECT visible.id, visible.timestamp
-FROM (
+WITH visible AS (
   {{rules/common.scheduled_events(dag_id, assets=assets(dag_id), lower_bound, upper_bound)}}
-) AS visible
-WHERE NOT {{scans.consumed(dag_id, event_id="visible.id")}}
+)
+SELECT visible.id, visible.timestamp
+FROM visible
+WHERE NOT {{rules/common.consumed_among(dag_id, event_id="visible.id", ids=scans.again(
+  cte="SELECT id FROM visible",
+  most_of_it=scans.asset_events(assets=rules/common.direct_assets(dag_id), lower_bound, upper_bound)))}}
 
 -- name: has_reference(dag_id)
 (

@@ -26,5 +26,5 @@ WHERE target_dag_id = {{rules/common.dag_of_run(dag_run_id=":dag_run_id")}}
       FROM asset_dag_run_queue
       WHERE target_dag_id = {{rules/common.dag_of_run(dag_run_id=":dag_run_id")}}
     )
-    OR {{rules/queue.spent(dag_id=rules/common.dag_of_run(dag_run_id=":dag_run_id"))}}
+    OR {{rules/queue.spent(dag_id=rules/common.dag_of_run(dag_run_id=":dag_run_id"), event_id="asset_event_id")}}
   );

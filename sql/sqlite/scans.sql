@@ -33,33 +33,39 @@ FROM (
 CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
 WHERE e.timestamp > {{lower_bound}} AND e.timestamp <= {{upper_bound}}
 
--- name: alias_events(dag_id, assets, lower_bound, upper_bound)
--- (id, timestamp) of the events between the bounds that came through one of the Dag's aliases, and
--- are on none of `assets`.
-SELECT recent.id, recent.timestamp
+-- name: alias_events(dag_id, span)
+-- Ids of the events that came through one of the Dag's aliases, from `span`'s first_id to its last_id.
+SELECT DISTINCT emitted.event_id AS id
 FROM (
-  {{asset_events(assets=other_assets(dag_id, assets), lower_bound, upper_bound)}}
-) AS recent
--- A Dag with no alias skips the search of other assets altogether.
-WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = {{dag_id}})
-  -- A scalar subquery stays a probe. EXISTS could become a join over the alias's whole history.
-  AND (
-    SELECT 1
-    FROM asset_alias_asset_event AS emitted
-    WHERE emitted.event_id = recent.id
-      AND emitted.alias_id IN (SELECT alias_id FROM dag_schedule_asset_alias_reference WHERE dag_id = {{dag_id}})
-    ORDER BY emitted.event_id
-    LIMIT 1
-  ) IS NOT NULL
+  {{span}}
+) AS span
+CROSS JOIN dag_schedule_asset_alias_reference AS reference
+CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+WHERE reference.dag_id = {{dag_id}} AND emitted.event_id BETWEEN span.first_id AND span.last_id
 
--- name: other_assets(dag_id, assets)
--- Every asset id outside `assets` that has events, and some that have none. They come from the
+-- name: aliases_exceed(dag_id, events)
+-- Whether more than so many events have come through the Dag's aliases.
+((
+  SELECT 1
+  FROM dag_schedule_asset_alias_reference AS reference
+  CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+  WHERE reference.dag_id = {{dag_id}}
+  LIMIT 1 OFFSET {{events}}
+) IS NOT NULL)
+
+-- name: all_events(lower_bound, upper_bound, at_most, if)
+-- Ids of any asset's events between the bounds. Nothing is read unless `if`.
+{{asset_events(assets=assets_with_events(if), lower_bound, upper_bound)}}
+LIMIT {{at_most}}
+
+-- name: assets_with_events(if)
+-- Every asset id that has events, and some that have none. They come from the
 -- events, not from asset or asset_alias_asset, because events outlive a deleted asset.
 -- Finding the next id in the index costs more than trying one, so each find stands for eight.
 WITH RECURSIVE found (asset_id) AS (
   -- SQLite would take every step before it looked at a condition further out.
   SELECT CAST((SELECT MIN(asset_id) FROM asset_event) AS BIGINT)
-  WHERE EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = {{dag_id}})
+  WHERE {{if}}
   UNION ALL
   SELECT (SELECT MIN(asset_id) FROM asset_event WHERE asset_id >= found.asset_id + 8)
   FROM found
@@ -68,9 +74,7 @@ WITH RECURSIVE found (asset_id) AS (
 SELECT found.asset_id + step.column1 AS asset_id
 FROM found
 CROSS JOIN (VALUES (0), (1), (2), (3), (4), (5), (6), (7)) AS step
-WHERE found.asset_id + step.column1 NOT IN (
-  {{assets}}
-)
+WHERE found.asset_id IS NOT NULL
 
 -- name: consumed(dag_id, event_id)
 -- Whether any run of the Dag has the event. Scalar subqueries keep the search on the event's few
@@ -83,6 +87,49 @@ WHERE found.asset_id + step.column1 NOT IN (
   ORDER BY link.event_id
   LIMIT 1
 ) IS NOT NULL)
+
+-- name: link_count(event_id)
+(SELECT COUNT(*) FROM dagrun_asset_event WHERE event_id = {{event_id}})
+
+-- name: has_fewer_runs(dag_id, than)
+-- Reading a run costs about twice what reading a link does.
+(SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} LIMIT 1 OFFSET {{than}} / 2) IS NULL
+
+-- name: links_of_dag_from(dag_id, first_id)
+-- Ids of the events, from `first_id` on, that the Dag's runs have.
+{{links_of_dag(dag_id)}} AND link.event_id >= {{first_id}}
+
+-- name: links_of_dag(dag_id)
+-- Ids of all the events that the Dag's runs have.
+SELECT link.event_id
+FROM dag_run AS consumer
+CROSS JOIN dagrun_asset_event AS link ON link.dag_run_id = consumer.id
+WHERE consumer.dag_id = {{dag_id}}
+
+-- name: is_in(value, set)
+-- Reads `set` once, into a temporary index.
+({{value}} IN (
+  {{set}}
+))
+
+-- name: again(cte, most_of_it)
+-- A second look at a CTE costs little.
+{{cte}}
+
+-- name: without(ids, set)
+-- Those of `ids` that are not in `set`, for when both may be long.
+SELECT kept.id
+FROM (
+  {{ids}}
+) AS kept
+WHERE NOT {{is_in(value="kept.id", set)}}
+
+-- name: events_of(ids)
+-- For a FROM clause: the events `e` that the query `ids` names, each found by its key.
+(
+  {{ids}}
+) AS wanted
+{{join_event(event_id="wanted.id")}}
 
 -- name: join_event(event_id)
 -- Joins the event `e` by its key, and never the other way round.
@@ -101,6 +148,13 @@ FROM (
 ) AS selected;
 
 SELECT changes() AS linked, changes() AS consumed;
+
+-- name: json_list(item)
+-- An aggregate: a JSON array, as text.
+json_group_array({{item}})
+
+-- name: json_tuple(items)
+json_array({{items}})
 
 -- name: beginning_of_time()
 '0001-01-01 00:00:00.000000'

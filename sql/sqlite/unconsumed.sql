@@ -3,9 +3,7 @@
 -- back :lookback_seconds before the previous run. Opt-in, Airflow 3.0 to 3.3. The caller clears the queue.
 {{guards.require_id(argument="dag_run_id")}}
 {{guards.require_boolean(argument="catchup")}}
-{{guards.require_id(argument="lookback_seconds")}}
-SELECT 'AL002' AS error_code, 'AL002: lookback_seconds must be from 0 to 2147483647' AS error_message
-WHERE CAST(:lookback_seconds AS INTEGER) NOT BETWEEN 0 AND 2147483647;
+{{guards.require_count(argument="lookback_seconds")}}
 {{rules/unconsumed.require_schema()}}
 
 {{guards.require_run(misfit=rules/unconsumed.misfit())}}

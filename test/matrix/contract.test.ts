@@ -146,6 +146,7 @@ describe.each([
       ["partition", 1, 1],
       ["queue", 1, true],
       ["queue_run_after", "consumer", true],
+      ["queue_next", "consumer", true, 1, 1],
     ],
   },
   {

@@ -1,5 +1,4 @@
 // A small link must not read old history. Judged by what the engine reads, never by time.
-import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { migrate } from "../../src/index.js";
 import { createAirflowTables } from "../support/airflow-tables.js";
@@ -15,6 +14,7 @@ import {
   logBurst,
   queueBurst,
 } from "../support/history.js";
+import { limit, readsOf } from "../support/reads.js";
 
 // Reading the old events of one asset or one alias, or one Dag's runs, takes 10,000 rows or more.
 const HISTORY = { events: 100_000, assets: 5 };
@@ -24,44 +24,6 @@ const CONSUMERS = {
   veteran: { assets: "id = 1", earlierRuns: 20_000 },
 };
 const WALKS_AN_ASSETS_INDEX = "SELECT COUNT(id) FROM asset_event WHERE asset_id = 1";
-
-const METERS = {
-  // Buffers.
-  postgres: {
-    read: (db) =>
-      db.value(
-        "SELECT SUM(pg_stat_get_xact_blocks_fetched(oid))::int FROM pg_class WHERE relnamespace = 'public'::regnamespace",
-      ),
-    limit: 400,
-  },
-  // Rows.
-  mysql: {
-    read: (db) =>
-      db.value(
-        "SELECT SUM(variable_value) FROM performance_schema.session_status WHERE variable_name LIKE 'Handler_read%'",
-      ),
-    limit: 3000,
-  },
-  // Pages, which this process must read from the file once SQLite's cache is emptied.
-  sqlite: {
-    read(db) {
-      db.driver.pragma("shrink_memory");
-      return Number(/rchar: (\d+)/.exec(readFileSync("/proc/self/io", "utf8"))[1]) / 4096;
-    },
-    limit: 110,
-  },
-};
-const meter = METERS[engine];
-const { limit } = meter;
-
-async function readsOf(db, work) {
-  await db.begin();
-  const before = await meter.read(db);
-  await work();
-  const reads = (await meter.read(db)) - before;
-  await db.query("ROLLBACK");
-  return reads;
-}
 
 describe.each([
   {

@@ -12,7 +12,10 @@ const migration = readMigrations(engine).findLast(({ routine }) => routine === "
 const original = migration.sql.replace(/--.*/g, "");
 
 function mutate(pattern: RegExp, replacement: string) {
-  return [...original.matchAll(pattern)].map(({ 0: found, index }) => ({
+  // The span only says where to look, so a slip in it that widens it changes no answer.
+  const [spanStart, spanEnd] = [original.indexOf("WITH glance"), original.indexOf(") AS span")];
+  const sites = [...original.matchAll(pattern)].filter(({ index }) => index < spanStart || index > spanEnd);
+  return sites.map(({ 0: found, index }) => ({
     change: `${original
       .slice(index - 24, index)
       .split("\n")
@@ -24,7 +27,7 @@ function mutate(pattern: RegExp, replacement: string) {
 const mutants = [
   ...mutate(/ > /g, " >= "),
   ...mutate(/timestamp <= /g, "timestamp < "),
-  ...mutate(/(?<=AS recent\s+WHERE )EXISTS/g, "FALSE AND EXISTS"),
+  ...mutate(/AND e.asset_id NOT IN/g, "AND FALSE AND e.asset_id NOT IN"),
 ];
 
 async function passesRecordedCases(sql: string) {

@@ -83,6 +83,23 @@ describe("queue_run_after", () => {
     expect(await queueRunAfter(airflow.url, dag, true)).toBeNull();
   });
 
+  test.skipIf(engine === "sqlite")(
+    "leaves out, as queue will, the newest row if another holds it",
+    async () => {
+      await airflow.load({ events: numbered(1, 2), queue: queued(1, 2) });
+      const [holder, reader] = [await session(airflow), await session(airflow)];
+      await holder.begin();
+      await holder.query(
+        "SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = ? AND asset_event_id = 2 FOR UPDATE",
+        [DAG],
+      );
+      expect(await queueRunAfter(airflow.url, DAG, false)).toEqual({ run_after: text(1), event_id: 1 });
+      // A caller that may not lock cannot tell.
+      await reader.query("START TRANSACTION READ ONLY");
+      expect(await queueRunAfter(reader.driver, DAG, false)).toEqual({ run_after: text(2), event_id: 2 });
+    },
+  );
+
   test("its answer makes a run that takes the whole queue", async () => {
     await airflow.load(state);
     const counts = await transaction(airflow.url, async (tx) => {

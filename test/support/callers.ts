@@ -7,6 +7,8 @@ const ARGUMENTS = {
   partition: ["dag_run_id", "partition_run_id"],
   queue: ["dag_run_id", "catchup"],
   unconsumed: ["dag_run_id", "catchup", "lookback_seconds"],
+  queue_next: ["dag_id", "catchup", "last_queued_id", "how_many"],
+  queue_sample: [],
   queue_run_after: ["dag_id", "catchup"],
 };
 

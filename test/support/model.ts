@@ -50,6 +50,22 @@ export const states = fc
     queue,
   }));
 
+/** Adds enough alias events, and sometimes runs, that the routines find their rows another way. */
+export function withLongPast(short: typeof states) {
+  const ids = (from: number) => Array.from({ length: 210 }, (_, index) => from + index);
+  return fc.tuple(short, instant, fc.boolean()).map(([state, at, manyRuns]) => ({
+    ...state,
+    events: [...state.events, ...ids(100).map((id) => ({ id, asset: 1, at, aliases: [1, 2] }))],
+    runs: [
+      ...state.runs,
+      ...ids(100)
+        .slice(0, manyRuns ? 200 : 2)
+        .map((id) => ({ id, dag: DAG, at, type: "manual", events: [id] })),
+    ],
+    queue: [...state.queue, ...ids(100).map((event) => ({ dag: DAG, event }))],
+  }));
+}
+
 function facts(state) {
   const [run, ...others] = state.runs.filter((row) => row.dag === DAG);
   const references = state.references.filter((row) => row.dag === DAG);
@@ -81,6 +97,29 @@ export const model = {
     return ids(
       (event) => (queued(event) || (catchup && scheduled(event))) && !consumed(event) && event.at <= run.at,
     );
+  },
+
+  queueNext(state, catchup, lastQueuedId, howMany) {
+    const { queued, scheduled, consumed, ids } = facts(state);
+    const counts = (event) => queued(event) && event.id <= lastQueuedId;
+    const candidates = state.events
+      .filter((event) => (counts(event) || (catchup && scheduled(event))) && !consumed(event))
+      .sort((a, b) => a.at - b.at || a.id - b.id);
+    return {
+      earliest: ids((event) => candidates.slice(0, howMany).includes(event)),
+      latest: candidates.at(-1)?.at,
+      backlog: candidates.filter((event) => !counts(event)).length,
+      spent: ids((event) => counts(event) && consumed(event)),
+    };
+  },
+
+  queueSample({ queue, runs }) {
+    const groups = new Map(queue.map((row) => [`${row.dag} ${row.asset}`, row]));
+    return [...groups.values()].map(({ dag, asset }) => {
+      const events = queue.filter((row) => row.dag === dag && row.asset === asset).map((row) => row.event);
+      const waiting = events.filter((id) => !runs.some((run) => run.dag === dag && run.events.includes(id)));
+      return [dag, events.length, Math.max(...events), waiting.length > 0 ? Math.max(...waiting) : null];
+    });
   },
 
   queueLeft(state, linked) {

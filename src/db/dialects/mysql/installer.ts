@@ -30,9 +30,9 @@ function statementNeeding({ privilege, table_name }: TableRight): string {
 }
 
 export function mysqlInstaller(session: MysqlSession): Installer {
-  /** Every routine takes arguments, so this never runs one. How it fails says what is there. */
+  /** No routine takes so many arguments, so this never runs one. How it fails says what is there. */
   const knock = (routine: string): Promise<unknown> =>
-    session.query(`CALL ${routine}()`).catch((error: DriverError) => {
+    session.query(`CALL ${routine}(0, 0, 0, 0, 0, 0, 0, 0, 0)`).catch((error: DriverError) => {
       if ([WRONG_ARGUMENT_COUNT, NO_SUCH_ROUTINE, ROUTINE_DENIED].includes(error.errno ?? 0))
         return error.errno;
       throw error;

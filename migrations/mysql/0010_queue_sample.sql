@@ -1,0 +1,57 @@
+-- Made from sql/mysql/queue_sample.sql by "npm run migrations". Never edit it.
+
+DELIMITER $$
+-- Says which assets have news for which Dags, in place of a row for each queued event.
+-- Writes nothing and locks nothing. Airflow 3.4.
+CREATE PROCEDURE IF NOT EXISTS asset_link_queue_sample()
+READS SQL DATA
+SQL SECURITY INVOKER
+BEGIN
+  -- From Airflow 3.4 a queue row names its event.
+  -- Asking information_schema would cost more than a small link does.
+  BEGIN
+    DECLARE v_present BOOLEAN DEFAULT FALSE;
+    DECLARE CONTINUE HANDLER FOR 1054, 1146 BEGIN END; -- No such column, no such table.
+    SELECT COUNT(asset_event_id) = 0 INTO v_present FROM asset_dag_run_queue WHERE FALSE;
+    IF v_present <> TRUE THEN
+      SIGNAL SQLSTATE 'AL003' SET MYSQL_ERRNO = 45003,
+        MESSAGE_TEXT = 'AL003: the queue rule needs Airflow 3.4 or later; before it use the window rule';
+    END IF;
+  END;
+
+  -- For each Dag and asset in the queue: the Dag, its number of rows, the newest event, and the newest
+  -- that is not consumed. That is nearly always the same one, so the others are seldom asked about.
+  SELECT COALESCE(CAST(JSON_ARRAYAGG(JSON_ARRAY(dag_id, length, newest, unconsumed)) AS CHAR CHARACTER SET utf8mb4), '[]') AS sample
+  FROM (
+    SELECT
+      dag_id, length, newest,
+      CASE WHEN NOT ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id = waiting.newest
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = waiting.dag_id
+        ORDER BY link.event_id
+        LIMIT 1
+      ) IS NOT NULL) THEN newest
+      ELSE (
+        SELECT MAX(older.asset_event_id)
+        FROM asset_dag_run_queue AS older
+        WHERE older.target_dag_id = waiting.dag_id AND older.asset_id + 0 = waiting.asset_id
+          AND NOT ((
+            SELECT 1
+            FROM dagrun_asset_event AS link
+            WHERE link.event_id = older.asset_event_id
+              AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = waiting.dag_id
+            ORDER BY link.event_id
+            LIMIT 1
+          ) IS NOT NULL)
+      ) END AS unconsumed
+    FROM (
+      SELECT target_dag_id AS dag_id, asset_id + 0 AS asset_id, COUNT(*) AS length, MAX(asset_event_id) AS newest
+      FROM asset_dag_run_queue
+      -- Grouped by the column itself, each row would be looked up from the index on asset_id.
+      GROUP BY target_dag_id, asset_id + 0
+    ) AS waiting
+  ) AS sampled;
+END$$
+DELIMITER ;

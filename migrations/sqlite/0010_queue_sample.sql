@@ -1,0 +1,52 @@
+-- Made from sql/sqlite/queue_sample.sql by "npm run migrations". Never edit it.
+
+CREATE TABLE IF NOT EXISTS asset_link_statement (
+  routine TEXT NOT NULL,
+  step INTEGER NOT NULL,
+  sql TEXT NOT NULL,
+  PRIMARY KEY (routine, step)
+) WITHOUT ROWID;
+
+DELETE FROM asset_link_statement WHERE routine = 'asset_link_queue_sample';
+
+-- Says which assets have news for which Dags, in place of a row for each queued event.
+-- Writes nothing and locks nothing. Airflow 3.4.
+-- From Airflow 3.4 a queue row names its event.
+INSERT INTO asset_link_statement (routine, step, sql) VALUES
+('asset_link_queue_sample', 1,
+'SELECT ''AL003'' AS error_code, ''AL003: the queue rule needs Airflow 3.4 or later; before it use the window rule'' AS error_message
+WHERE EXISTS (SELECT 1 FROM pragma_table_info(''asset_dag_run_queue'') WHERE name = ''asset_event_id'') <> TRUE'),
+
+('asset_link_queue_sample', 2,
+'SELECT json_group_array(json_array(dag_id, length, newest, unconsumed)) AS sample
+FROM (
+  SELECT
+    dag_id, length, newest,
+    CASE WHEN NOT ((
+      SELECT 1
+      FROM dagrun_asset_event AS link
+      WHERE link.event_id = waiting.newest
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = waiting.dag_id
+      ORDER BY link.event_id
+      LIMIT 1
+    ) IS NOT NULL) THEN newest
+    ELSE (
+      SELECT MAX(older.asset_event_id)
+      FROM asset_dag_run_queue AS older
+      WHERE older.target_dag_id = waiting.dag_id AND older.asset_id + 0 = waiting.asset_id
+        AND NOT ((
+          SELECT 1
+          FROM dagrun_asset_event AS link
+          WHERE link.event_id = older.asset_event_id
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = waiting.dag_id
+          ORDER BY link.event_id
+          LIMIT 1
+        ) IS NOT NULL)
+    ) END AS unconsumed
+  FROM (
+    SELECT target_dag_id AS dag_id, asset_id + 0 AS asset_id, COUNT(*) AS length, MAX(asset_event_id) AS newest
+    FROM asset_dag_run_queue
+    -- Grouped by the column itself, each row would be looked up from the index on asset_id.
+    GROUP BY target_dag_id, asset_id + 0
+  ) AS waiting
+) AS sampled');
