@@ -6,7 +6,7 @@ import { installRelease, RELEASES } from "./releases.js";
 const command = new Command("npm run test:airflow --")
   .description("Tests against real Airflow releases. Other arguments go to vitest.")
   .option("--all", "every release, at full size")
-  .option("--releases <list>", "releases, separated by commas", "3.0.6,3.1.8,3.4.0")
+  .option("--releases <list>", "releases, separated by commas", "3.0.6,3.1.8,3.3.2,3.4.0")
   .allowUnknownOption()
   .allowExcessArguments()
   .parse();

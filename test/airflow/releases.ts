@@ -13,6 +13,8 @@ export const RELEASES = {
   "3.3.0": { shape: "3.3", asOf: "2026-07-08" },
   "3.3.2": { shape: "3.3", asOf: "2026-09-19" },
   "3.4.0": { shape: "3.4", asOf: "2026-11-08" },
+  // The Task SDK that it asks for is not on PyPI.
+  "3.4.1": { shape: "3.4", asOf: "2026-12-13", override: "apache-airflow-task-sdk==1.4.0" },
 };
 
 const DRIVERS = ["psycopg2-binary", "psycopg[binary]", "asyncpg", "mysqlclient", "pymysql", "aiomysql"];
@@ -46,7 +48,7 @@ export function installRelease(version: string) {
     uv("venv", "--clear", "--python", "3.11", environment);
     // Providers ask for the apache-airflow metapackage, which holds no code and can lag behind the core.
     const overrides = join(environment, "overrides.txt");
-    writeFileSync(overrides, "apache-airflow; python_version < '0'\n");
+    writeFileSync(overrides, `apache-airflow; python_version < '0'\n${RELEASES[version].override ?? ""}`);
     const pins = [
       "--exclude-newer",
       RELEASES[version].asOf,

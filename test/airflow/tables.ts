@@ -24,6 +24,11 @@ export async function queueBacklog({ db, version }: Deployment, dagId: string, a
   );
 }
 
+export function pauseAllBut({ db }: Deployment, ...dagIds: string[]) {
+  const list = dagIds.map((dagId) => `'${dagId}'`).join();
+  return db.query(`UPDATE dag SET is_paused = (dag_id NOT IN (${list}))`);
+}
+
 export function queueLength({ db }: Deployment) {
   return db.value("SELECT COUNT(*) FROM asset_dag_run_queue");
 }

@@ -6,14 +6,9 @@ import { connect } from "../../support/connection.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { type Deployment, deploy } from "../deployment.js";
 import { releases } from "../selection.js";
-import { clearRunsAndEvents, outcome, runsByDag } from "../tables.js";
+import { clearRunsAndEvents, outcome, pauseAllBut, runsByDag } from "../tables.js";
 import { breakRoutine, reinstall, ruleOf } from "./faults.js";
-import { startStepper } from "./stepper.js";
-
-const order = (label: string) => ({ asset: "orders", label });
-const refund = (label: string) => ({ asset: "refunds", label, aliases: ["feed"] });
-const hour = (label: string, key: string) => ({ asset: "hourly", label, partition_key: key });
-const problems = (log: string[]) => log.filter((line) => !line.startsWith("INFO"));
+import { hour, order, problems, refund, startStepper } from "./stepper.js";
 
 describe.each(releases)("Airflow %s", (version) => {
   const hasPartitions = version >= "3.2";
@@ -59,11 +54,6 @@ describe.each(releases)("Airflow %s", (version) => {
   async function removeRoutines() {
     onTestFinished(() => reinstall(deployment));
     await uninstall(deployment.url);
-  }
-
-  function pauseAllBut(...dagIds: string[]) {
-    const list = dagIds.map((dagId) => `'${dagId}'`).join();
-    return deployment.db.query(`UPDATE dag SET is_paused = (dag_id NOT IN (${list}))`);
   }
 
   beforeAll(async () => {
@@ -119,7 +109,7 @@ describe.each(releases)("Airflow %s", (version) => {
     test("creates no second run for events that another scheduler has just served", async () => {
       const runsWith = async (mode: string) => {
         await reset();
-        await pauseAllBut("direct");
+        await pauseAllBut(deployment, "direct");
         await scheduler.restart({ mode });
         await scheduler.emit(order("a"));
         await scheduler.createRunsBehindARival();
@@ -132,7 +122,7 @@ describe.each(releases)("Airflow %s", (version) => {
     test("loads no row for each event", async () => {
       const loadedBy = async (options) => {
         await reset();
-        await pauseAllBut("both", "gated", "partitioned");
+        await pauseAllBut(deployment, "both", "gated", "partitioned");
         await scheduler.restart(options);
         const many = (event) => Array.from({ length: 12 }, () => event);
         await scheduler.emit(
@@ -144,7 +134,7 @@ describe.each(releases)("Airflow %s", (version) => {
       };
       expect((await loadedBy({ mode: "off" })).events).toBeGreaterThanOrEqual(hasPartitions ? 25 : 13);
       const loaded = await loadedBy({});
-      expect(loaded.events).toBe(hasQueue ? 1 : 0);
+      expect(loaded.events).toBe(0);
       // Three pairs of Dag and asset, each read to find the ready Dags and again under the lock.
       expect(loaded.queueRows).toBeLessThanOrEqual(6);
     });
@@ -167,7 +157,7 @@ describe.each(releases)("Airflow %s", (version) => {
     test("a queued event that is already consumed neither triggers a run nor hides another", async () => {
       const { runs, queued } = await sameAsStock(async () => {
         const { db } = deployment;
-        await pauseAllBut("direct");
+        await pauseAllBut(deployment, "direct");
         await scheduler.emit(order("a"), order("b"));
         const first = await db.value("SELECT MIN(id) FROM asset_event");
         await db.query(`DELETE FROM asset_dag_run_queue WHERE asset_event_id = ${first}`);
@@ -185,7 +175,7 @@ describe.each(releases)("Airflow %s", (version) => {
 
     test("the queue of a Dag that lost its asset schedule is emptied at once", async () => {
       const { runs, queued } = await sameAsStock(async () => {
-        await pauseAllBut("direct");
+        await pauseAllBut(deployment, "direct");
         await scheduler.emit(order("a"), order("b"), order("c"));
         await deployment.db.query("UPDATE dag SET asset_expression = 'null' WHERE dag_id = 'direct'");
         return scheduler.createRuns();
@@ -194,33 +184,37 @@ describe.each(releases)("Airflow %s", (version) => {
     });
 
     test.skipIf(engine === "sqlite").each([
-      ["MIN", "a b c"],
-      ["MAX", "a b"],
-    ])("a row that another session holds (%s) stays queued and blocks nothing", async (which, linked) => {
-      const other = await connect(deployment.url);
-      onTestFinished(() => other.close());
-      for (const mode of ["off", "on"]) {
-        await reset();
-        await scheduler.restart({ mode });
-        await pauseAllBut("direct");
-        await scheduler.emit(order("a"), order("b"), order("c"));
-        const id = await other.value(`SELECT ${which}(id) FROM asset_event`);
-        await other.begin();
-        await other.query(
-          `SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = 'direct' AND asset_event_id = ${id} FOR UPDATE`,
-        );
-        const { log } = await scheduler.createRuns();
-        await other.query("ROLLBACK");
-        const { runs, queued } = await outcome(deployment);
-        expect([runs, queued, problems(log)]).toEqual([{ direct: [linked] }, ["direct"], []]);
-      }
-    });
+      ["MIN", "a b c", "c"],
+      ["MAX", "a b", "b"],
+    ])(
+      "a row that another session holds (%s) stays queued and blocks nothing",
+      async (which, linked, dating) => {
+        const other = await connect(deployment.url);
+        onTestFinished(() => other.close());
+        for (const mode of ["off", "on"]) {
+          await reset();
+          await scheduler.restart({ mode });
+          await pauseAllBut(deployment, "direct");
+          await scheduler.emit(order("a"), order("b"), order("c"));
+          const id = await other.value(`SELECT ${which}(id) FROM asset_event`);
+          await other.begin();
+          await other.query(
+            `SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = 'direct' AND asset_event_id = ${id} FOR UPDATE`,
+          );
+          const { log } = await scheduler.createRuns();
+          await other.query("ROLLBACK");
+          const { runs, queued, runAfter } = await outcome(deployment);
+          expect([runs, queued, problems(log)]).toEqual([{ direct: [linked] }, ["direct"], []]);
+          expect(runAfter).toEqual([`direct ${dating}`]);
+        }
+      },
+    );
   });
 
   describe("task reports", () => {
     async function report(mode: string, recorded: string, reported: string) {
       await reset();
-      await pauseAllBut("both");
+      await pauseAllBut(deployment, "both");
       await scheduler.restart({ mode });
       await scheduler.emit(order("a"), refund("r"));
       await scheduler.createRuns();
@@ -283,7 +277,7 @@ describe.each(releases)("Airflow %s", (version) => {
   });
 
   describe("standing aside", () => {
-    test.each(["3.5.0", "3.3.99", "3.4.0rc1", "4.0.0"])("on Airflow %s", async (unknown) => {
+    test.each(["3.5.0", "3.4.0rc1", "4.0.0"])("on Airflow %s", async (unknown) => {
       const { outcome, log } = await playStory({}, unknown);
       expect(outcome).toEqual(stock.outcome);
       expect(log).toEqual([
@@ -325,27 +319,29 @@ describe.each(releases)("Airflow %s", (version) => {
     const routines = [
       rule,
       ...(hasPartitions ? ["asset_link_partition"] : []),
-      ...(hasQueue ? ["asset_link_queue_run_after"] : []),
+      ...(hasQueue ? ["asset_link_queue_next", "asset_link_queue_sample"] : []),
     ];
 
     test.each(routines)("of %s is rolled back, and Airflow links instead", async (routine) => {
       await damage(routine);
       const { outcome, log } = await playStory();
       expect(outcome).toEqual(stock.outcome);
-      expect(problems(log)).toEqual([
-        expect.stringMatching(`^ERROR ${routine} failed for Dag .*out of order`),
-      ]);
+      expect(problems(log)).toEqual([expect.stringMatching(`^ERROR ${routine} failed.*out of order`)]);
     });
 
     test("of a routine that was dropped under a running scheduler loses nothing", async () => {
-      await pauseAllBut("direct");
+      await pauseAllBut(deployment, "direct");
       await scheduler.restart();
       await scheduler.createRuns();
       await removeRoutines();
       await scheduler.emit(order("a"));
       const { log } = await scheduler.createRuns();
       expect(await runsByDag(deployment)).toEqual({ direct: ["a"] });
-      expect(log).toEqual([expect.stringMatching(`^ERROR ${rule}.* failed for Dag direct`)]);
+      expect(log).toEqual([
+        expect.stringMatching(
+          hasQueue ? "^ERROR asset_link_queue_sample failed" : `^ERROR ${rule} failed for Dag direct`,
+        ),
+      ]);
     });
 
     test.skipIf(engine === "sqlite")("is first retried if it lost a deadlock", async () => {
@@ -384,7 +380,7 @@ describe.each(releases)("Airflow %s", (version) => {
       [3600, "b"],
       [86400 * 365 * 30, "old b"],
     ])("with a lookback of %i s gives the next run %s", async (seconds, linked) => {
-      await pauseAllBut("catching_up");
+      await pauseAllBut(deployment, "catching_up");
       await scheduler.restart({ ...optIn, lookback_seconds: seconds });
       await scheduler.emit(order("a"));
       await scheduler.createRuns();
@@ -399,7 +395,7 @@ describe.each(releases)("Airflow %s", (version) => {
       ["is missing", removeRoutines, "events stay queued and trigger no run"],
     ])("keeps events queued while its routine %s, and lets timed Dags run", async (_, cause, message) => {
       await cause();
-      await pauseAllBut("direct", "by_name", "daily");
+      await pauseAllBut(deployment, "direct", "by_name", "daily");
       await scheduler.restart(optIn);
       await scheduler.emit(order("a"), order("b"));
       const { log } = await scheduler.createRuns();

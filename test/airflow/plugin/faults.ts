@@ -7,7 +7,8 @@ const PARAMETERS = {
   asset_link_unconsumed: "run bigint, catchup boolean, lookback_seconds bigint",
   asset_link_partition: "run bigint, partition_run_id bigint",
   asset_link_queue: "run bigint, catchup boolean",
-  asset_link_queue_run_after: "dag varchar(250), catchup boolean",
+  asset_link_queue_next: "dag varchar(250), catchup boolean, last_queued_id bigint, how_many bigint",
+  asset_link_queue_sample: "",
 };
 
 export const ruleOf = (version: string) => (version >= "3.4" ? "asset_link_queue" : "asset_link_window");

@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING
 from airflow.models.base import metadata
 from sqlalchemy.exc import DBAPIError
 
+from airflow_asset_link import metrics
 from airflow_asset_link.routines import CallFailed, Routines
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
 log = logging.getLogger(__name__)
+
+_REMEDY = "run `asset-link migrate`, and let Airflow's account execute the routines"
 
 
 class Health:
@@ -27,48 +30,81 @@ class Health:
         self._next_check = time.monotonic()
         self._failed: set[str] = set()
         self._reported_missing: set[str] | None = None
+        self._still_finding_faulty_dags = False
 
     def can_use(self, *routines: str) -> bool:
         return self.routines.installed.issuperset(routines) and self._failed.isdisjoint(routines)
+
+    def can_use_any(self) -> bool:
+        return any(map(self.can_use, self._needed))
 
     def must_wait_for(self, *routines: str) -> bool:
         """Whether Airflow's own linking is no substitute."""
         return not self._irreplaceable.isdisjoint(routines)
 
-    def is_installed(self) -> bool:
-        return self.routines.installed >= self._needed
+    def require_routines(self, session: Session) -> None:
+        if missing := self._needed - Routines.find(session.connection(), metadata.schema).installed:
+            raise ValueError(f"cannot find {', '.join(sorted(missing))}; {_REMEDY}")
 
     def check_if_due(self, session: Session) -> None:
         """Looks for the routines, and gives whatever has failed another chance."""
-        if time.monotonic() < self._next_check:
+        if time.monotonic() < self._next_check or not self._look(session):
             return
+        self._next_check = time.monotonic() + self._recheck_seconds
+        self._failed.clear()
+        if not self._still_finding_faulty_dags:
+            self.held_dags.clear()
+
+    def set_aside(self, failure: CallFailed, session: Session) -> None:
+        if self.must_wait_for(failure.routine) and failure.dag_id:
+            self.held_dags.add(failure.dag_id)
+            self._log_failure(failure, "the Dag's events stay queued")
+            # If the routine has gone, no other Dag need find that out.
+            self._look(session)
+        else:
+            self._failed.add(failure.routine)
+            self._log_failure(failure, "Airflow links such runs itself")
+
+    def set_all_aside(self, error: Exception) -> None:
+        self._failed |= self._needed
+        waits = self.must_wait_for(*self._needed)
+        meanwhile = "events stay queued" if waits else "Airflow links events itself"
+        cause = f"{type(error).__name__}: {error}".partition("\n")[0]
+        self._log_failure(f"The plugin failed: {cause}", meanwhile)
+
+    def keep_holding(self) -> None:
+        """A step has run out of tries. If these Dags were let go now, the others might never get theirs."""
+        self._still_finding_faulty_dags = True
+
+    def report(self) -> None:
+        """After a step that went through."""
+        self._still_finding_faulty_dags = False
+        replaceable = self._needed - self._irreplaceable
+        metrics.gauge("active", int(self.can_use(*self._needed)))
+        if not self.can_use(*replaceable):
+            metrics.count("fallbacks")
+
+    def _look(self, session: Session) -> bool:
         try:
             self.routines = Routines.find(session.connection(), metadata.schema)
         except DBAPIError as error:
             # The scheduler's own retries deal with a database that is away.
             session.rollback()
             log.warning("Could not look for the routines: %s", error.orig)
-            return
-        self._next_check = time.monotonic() + self._recheck_seconds
-        self._failed.clear()
-        self.held_dags.clear()
-        self._report(self._needed - self.routines.installed)
+            return False
+        self._log_missing(self._needed - self.routines.installed)
+        return True
 
-    def set_aside(self, failure: CallFailed) -> None:
-        if self.must_wait_for(failure.routine):
-            self.held_dags.add(failure.dag_id)
-            meanwhile = "the Dag's events stay queued"
-        else:
-            self._failed.add(failure.routine)
-            meanwhile = "Airflow links such runs itself"
+    def _log_failure(self, cause: object, meanwhile: str) -> None:
+        metrics.count("failures")
         log.error(
-            "%s. The run is rolled back, and %s until the next try, within %d s",
-            str(failure).rstrip("."),
+            "%s. The step is rolled back, and %s until the next try, within %d s",
+            str(cause).rstrip("."),
             meanwhile,
             self._recheck_seconds,
         )
 
-    def _report(self, missing: set[str]) -> None:
+    def _log_missing(self, missing: set[str]) -> None:
         if missing == self._reported_missing:
             return
         self._reported_missing = missing
@@ -78,8 +114,8 @@ class Health:
         waits = self.must_wait_for(*missing)
         log.log(
             logging.ERROR if waits else logging.WARNING,
-            "Cannot find %s; run `asset-link migrate`, and let Airflow's account execute the routines. "
-            "Until then %s",
+            "Cannot find %s; %s. Until then %s",
             ", ".join(sorted(missing)),
+            _REMEDY,
             "events stay queued and trigger no run" if waits else "Airflow links events itself",
         )

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,15 +14,22 @@ from sqlalchemy import event, false, select
 if TYPE_CHECKING:
     from sqlalchemy.orm import ORMExecuteState, Session
 
+_GO_BETWEENS = ("sqlalchemy.", "airflow_asset_link.")
+
 
 @contextmanager
 def wrapping(target: object, method: str, wrapper: Callable[..., Any]) -> Iterator[None]:
     """Sends calls of one object's method to `wrapper`, with the original as its first argument."""
-    setattr(target, method, partial(wrapper, getattr(target, method)))
+    original = getattr(target, method)
+    was_its_own = method in vars(target)
+    setattr(target, method, partial(wrapper, original))
     try:
         yield
     finally:
-        delattr(target, method)
+        if was_its_own:
+            setattr(target, method, original)
+        else:
+            delattr(target, method)
 
 
 @contextmanager
@@ -33,29 +41,36 @@ def listening(session: Session, name: str, listener: Callable[..., Any]) -> Iter
         event.remove(session, name, listener)
 
 
-def selects(state: ORMExecuteState, first_column: object) -> bool:
-    """Whether this is a query that Airflow wrote, and starts with the given model or column."""
+def selects(state: ORMExecuteState, first_column: object, within: str) -> bool:
+    """
+    Whether Airflow's function `within` itself issued this query, and it starts with the given model or column.
+
+    Users' code runs on the same session, in listeners and deadlines, and may ask for the same model.
+    """
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").startswith(_GO_BETWEENS):
+        frame = frame.f_back
+    if not frame or frame.f_code.co_name != within or not frame.f_globals["__name__"].startswith("airflow."):
+        return False
     if not state.is_select or state.is_relationship_load or state.is_column_load:
         return False
     columns = getattr(state.statement, "column_descriptions", None)
     return bool(columns and columns[0]["expr"] is first_column)
 
 
-@contextmanager
-def rewriting(session: Session, first_column: object, rewrite: Callable[[Any], Any]) -> Iterator[None]:
+def rewriting(
+    session: Session, first_column: object, within: str, rewrite: Callable[[Any], Any]
+) -> AbstractContextManager[None]:
     def on_execute(state: ORMExecuteState) -> None:
-        if selects(state, first_column):
+        if selects(state, first_column, within):
             state.statement = rewrite(state.statement)
 
-    with listening(session, "do_orm_execute", on_execute):
-        yield
+    return listening(session, "do_orm_execute", on_execute)
 
 
-@contextmanager
-def hiding(session: Session, model: Any) -> Iterator[None]:
-    """Makes Airflow's queries for a model find nothing."""
-    with rewriting(session, model, lambda _: select(model).where(false())):
-        yield
+def hiding(session: Session, model: Any, within: str) -> AbstractContextManager[None]:
+    """Makes one Airflow function's queries for a model find nothing."""
+    return rewriting(session, model, within, lambda _: select(model).where(false()))
 
 
 @contextmanager

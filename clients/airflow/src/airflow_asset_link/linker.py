@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from airflow.models.asset import AssetEvent, association_table
 from sqlalchemy import delete, select
 from sqlalchemy.exc import DBAPIError
 
-from airflow_asset_link.hooks import hiding
+from airflow_asset_link import metrics
+from airflow_asset_link.hooks import hiding, listening
 from airflow_asset_link.routines import CallFailed, Routines
 
 if TYPE_CHECKING:
@@ -29,11 +30,19 @@ class Linker:
     session: Session
     routines: Routines
     shadow: bool
+    _counts: list[tuple[str, int]] = field(default_factory=list)
 
-    def hiding_events(self) -> AbstractContextManager[None]:
-        return nullcontext() if self.shadow else hiding(self.session, AssetEvent)
+    @contextmanager
+    def counting_what_commits(self) -> Iterator[None]:
+        with listening(self.session, "after_rollback", lambda _: self._counts.clear()):
+            yield
+        for metric, amount in self._counts:
+            metrics.count(metric, amount)
 
-    def call(self, routine: str, dag_id: str, arguments: Mapping[str, object]) -> dict[str, Any]:
+    def hiding_events(self, within: str) -> AbstractContextManager[None]:
+        return nullcontext() if self.shadow else hiding(self.session, AssetEvent, within)
+
+    def call(self, routine: str, dag_id: str | None, arguments: Mapping[str, object]) -> dict[str, Any]:
         return self.routines.call(self.session.connection(), routine, dag_id, arguments)
 
     def link(self, run: DagRun, routine: str, **arguments: object) -> None:
@@ -42,9 +51,20 @@ class Linker:
         if self.shadow:
             self._compare(run, routine, arguments)
             return
-        consumed = self.call(routine, run.dag_id, arguments)["consumed"]
+        answer = self.call(routine, run.dag_id, arguments)
+        linked, consumed = answer["linked"], answer["consumed"]
         self.session.expire(run, ["consumed_asset_events"])
-        log.info("%s linked %d events to run %s of Dag %s", routine, consumed, run.run_id, run.dag_id)
+        log.info("%s linked %d events to run %s of Dag %s", routine, linked, run.run_id, run.dag_id)
+        self._counts.append(("events_linked", linked))
+        if linked != consumed:
+            log.warning(
+                "Airflow itself linked %d events to run %s of Dag %s, so %s did not: the plugin is not in control",
+                consumed - linked,
+                run.run_id,
+                run.dag_id,
+                routine,
+            )
+            self._counts.append(("fallbacks", 1))
 
     def _compare(self, run: DagRun, routine: str, arguments: Mapping[str, object]) -> None:
         connection = self.session.connection()
@@ -65,6 +85,7 @@ class Linker:
         if ours == airflows:
             log.info("Shadow: %s agrees with Airflow on the %d events of %s", routine, len(ours), subject)
         else:
+            self._counts.append(("shadow_differences", 1))
             log.warning(
                 "Shadow: %s differs from Airflow on %s: it would add %s and leave out %s",
                 routine,

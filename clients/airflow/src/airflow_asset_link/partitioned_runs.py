@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
     from airflow_asset_link.linker import Linker
 
+CREATE = "_create_dagruns_for_partitioned_asset_dags"
+
 
 def by_partition(runner: object, linker: Linker) -> AbstractContextManager[None]:
     def create_and_link(create: Callable[[Session], Any], session: Session) -> Any:
@@ -29,8 +31,8 @@ def by_partition(runner: object, linker: Linker) -> AbstractContextManager[None]
         # From 3.3, Airflow reads a key-log row for each event, only to gather them into sets.
         key_log = models.PartitionedAssetKeyLog.asset_partition_dag_run_id
         with (
-            linker.hiding_events(),
-            rewriting(session, key_log, lambda query: query if linker.shadow else query.distinct()),
+            linker.hiding_events(CREATE),
+            rewriting(session, key_log, CREATE, lambda query: query if linker.shadow else query.distinct()),
             listening(session, "before_flush", note_fired_partitions),
             noting_new_runs(session) as runs,
         ):
@@ -39,4 +41,4 @@ def by_partition(runner: object, linker: Linker) -> AbstractContextManager[None]
             linker.link(run, PARTITION, partition_run_id=partition_of_run[run.id])
         return dag_ids
 
-    return wrapping(runner, "_create_dagruns_for_partitioned_asset_dags", create_and_link)
+    return wrapping(runner, CREATE, create_and_link)

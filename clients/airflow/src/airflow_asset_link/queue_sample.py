@@ -6,56 +6,68 @@ One unconsumed row for each Dag and asset tells it the same.
 
 from __future__ import annotations
 
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 from airflow.models.asset import AssetDagRunQueue as Queue
-from airflow.models.asset import build_consumed_by_dag_clause as consumed
-from airflow.models.dag import DagModel
-from airflow.utils.sqlalchemy import with_row_locks
-from sqlalchemy import Text, cast, func, select, union_all
+from sqlalchemy import bindparam, false
 
-from airflow_asset_link.hooks import rewriting
+from airflow_asset_link.hooks import listening, rewriting, selects
+from airflow_asset_link.routines import QUEUE_SAMPLE
 
 if TYPE_CHECKING:
-    from sqlalchemy.orm import Session
+    from sqlalchemy.orm import ORMExecuteState, Session
+
+    from airflow_asset_link.linker import Linker
 
 
-def for_readiness(session: Session) -> AbstractContextManager[None]:
-    """Narrows the query that reads every Dag's queue, in each scheduler loop."""
+class QueueSample:
+    def __init__(self, linker: Linker) -> None:
+        self._linker = linker
+        self.event_ids: dict[str, set[int]] = {}
+        self.lengths: Counter[str] = Counter()
 
-    def narrow(query: Any) -> Any:
-        if query.whereclause is not None:
-            return query
-        newest = (
-            select(Queue.target_dag_id, func.max(Queue.asset_event_id).label("event_id"))
-            .where(~consumed(Queue.target_dag_id, Queue.asset_event_id))
-            .group_by(Queue.target_dag_id, Queue.asset_id)
-        )
-        # Airflow must see each row of a Dag that has lost its asset schedule, in order to delete it.
-        abandoned = (
-            select(Queue.target_dag_id, Queue.asset_event_id)
-            .join(DagModel, DagModel.dag_id == Queue.target_dag_id)
-            .where(func.coalesce(cast(DagModel.asset_expression, Text), "null") == "null")
-        )
-        sample = union_all(newest, abandoned).subquery()
-        return query.join(
-            sample,
-            (sample.c.target_dag_id == Queue.target_dag_id) & (sample.c.event_id == Queue.asset_event_id),
-        )
+    def for_readiness(self) -> AbstractContextManager[None]:
+        """Takes the sample, and gives it to the query that reads every Dag's queue in each scheduler loop."""
+        return listening(self._linker.session, "do_orm_execute", self._answer)
 
-    return rewriting(session, Queue, narrow)
+    def _answer(self, state: ORMExecuteState) -> Any:
+        if not selects(state, Queue, within="dags_needing_dagruns"):
+            return None
+        self.event_ids, self.lengths = defaultdict(set), Counter()
+        consumed_by_row = {}
+        for dag_id, length, newest, unconsumed in json.loads(
+            self._linker.call(QUEUE_SAMPLE, None, {})["sample"]
+        ):
+            self.lengths[dag_id] += length
+            consumed_by_row[dag_id, unconsumed or newest] = not unconsumed
+            # The newest too, since Airflow goes by the highest row that it has locked.
+            self.event_ids[dag_id] |= {newest, unconsumed or newest}
+
+        # Airflow's second column says whether the event is consumed, which the routine has worked out.
+        query: Any = state.statement
+        narrowed = query.with_only_columns(Queue, false()).where(_naming({id for _, id in consumed_by_row}))
+        result = state.invoke_statement(narrowed).freeze()
+        rows = {(row.target_dag_id, row.asset_event_id): row for row in result().scalars()}
+        if any(row.dag_model.asset_expression is None for row in rows.values()):
+            # Airflow must see each row of a Dag that has lost its asset schedule, in order to delete it.
+            return None
+        sampled: list[Any] = [
+            (rows[key], consumed) for key, consumed in consumed_by_row.items() if key in rows
+        ]
+        return result.with_new_rows(sampled)()
 
 
-def for_locking(session: Session, dag_id: str) -> AbstractContextManager[None]:
-    """Locks the rows of one Dag that Airflow would, and narrows the query that loads them."""
-    rows = select(Queue.asset_id, Queue.asset_event_id).where(Queue.target_dag_id == dag_id)
-    locked = with_row_locks(rows, session=session, of=Queue, skip_locked=True, key_share=False).subquery()
-    newest = session.scalars(
-        select(func.max(locked.c.asset_event_id))
-        .where(~consumed(dag_id, locked.c.asset_event_id))
-        .group_by(locked.c.asset_id)
-    ).all()
-    # Rows whose events are already consumed are rare, and Airflow must see them in order to delete them.
-    wanted = Queue.asset_event_id.in_(newest) | consumed(dag_id, Queue.asset_event_id)
-    return rewriting(session, Queue, lambda query: query.where(wanted))
+def narrowing(
+    session: Session, first_column: object, within: str, event_ids: Collection[int]
+) -> AbstractContextManager[None]:
+    """Keeps one of Airflow's queries on a Dag's queue to the rows of these events."""
+    return rewriting(session, first_column, within, lambda query: query.where(_naming(event_ids)))
+
+
+def _naming(event_ids: Collection[int]) -> Any:
+    # Written in, since drivers limit the number of bound values.
+    return Queue.asset_event_id.in_(bindparam(None, sorted(event_ids), literal_execute=True))

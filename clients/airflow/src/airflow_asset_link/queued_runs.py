@@ -1,18 +1,24 @@
-"""Batched and asset-gated runs on Airflow 3.4."""
+"""Asset-triggered and asset-gated runs on Airflow 3.4."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
+from airflow.models.asset import AssetDagRunQueue as Queue
 from airflow.models.asset import AssetEvent
 from airflow.timetables.base import Timetable
+from sqlalchemy import select
 
-from airflow_asset_link import queue_sample
 from airflow_asset_link.hooks import noting_new_runs, wrapping
-from airflow_asset_link.routines import QUEUE, QUEUE_RUN_AFTER, CallFailed
+from airflow_asset_link.queue_sample import QueueSample, narrowing
+from airflow_asset_link.routines import QUEUE, QUEUE_NEXT, CallFailed
 
 if TYPE_CHECKING:
     from airflow.models.dagrun import DagRun
@@ -20,18 +26,29 @@ if TYPE_CHECKING:
 
     from airflow_asset_link.linker import Linker
 
+# Airflow serves an unbatched Dag with no more rows than this faster than our further calls would.
+SHORT_QUEUE = 20
+
 
 @contextmanager
-def by_queue(runner: object, linker: Linker) -> Iterator[None]:
+def by_queue(runner: Any, linker: Linker) -> Iterator[None]:
+    sample = QueueSample(linker)
+    lock_rows = runner._lock_queued_asset_records
+
     def create_and_link(create: Callable[..., None], *args: Any, gated: bool, **kwargs: Any) -> None:
-        creation = _Creation(linker, gated=gated)
-        with (
-            wrapping(runner, "_get_current_dag", creation.note_dag),
-            wrapping(runner, "_lock_queued_asset_records", creation.lock_queue),
-            wrapping(runner, "_select_consumed_asset_events", creation.select_events),
-            wrapping(runner, "_delete_consumed_asset_records", creation.clear_queue),
-            noting_new_runs(linker.session) as runs,
-        ):
+        with ExitStack() as hooks:
+            creation = _Creation(linker, sample, hooks, lock_rows, gated=gated)
+            wrappers: dict[str, Callable[..., Any]] = {
+                "_get_current_dag": creation.note_dag,
+                "_lock_queued_asset_records": creation.lock_queue,
+                "_is_asset_condition_met": creation.check_condition,
+                "_select_consumed_asset_events": creation.select_events,
+                "_delete_consumed_asset_records": creation.clear_queue,
+                "_queue_next_backlog_events": creation.queue_backlog,
+            }
+            for method, wrapper in wrappers.items():
+                hooks.enter_context(wrapping(runner, method, wrapper))
+            runs = hooks.enter_context(noting_new_runs(linker.session))
             create(*args, **kwargs)
         # Only now, because Airflow swallows what is raised while it creates a gated run.
         for run in runs:
@@ -41,70 +58,143 @@ def by_queue(runner: object, linker: Linker) -> Iterator[None]:
         for method, gated in (("_create_dag_runs", True), ("_create_dag_runs_asset_triggered", False)):
             hooks.enter_context(wrapping(runner, method, partial(create_and_link, gated=gated)))
         if not linker.shadow:
-            hooks.enter_context(queue_sample.for_readiness(linker.session))
+            hooks.enter_context(sample.for_readiness())
         yield
+
+
+@dataclass
+class _Batch:
+    """A Dag whose next run `asset_link_queue` will link."""
+
+    catchup: bool
+    airflows_clearing: Callable[[], None] | None = None
+
+
+@dataclass
+class _Few:
+    """An unbatched Dag, whose few next events Airflow links itself."""
+
+    rows_to_clear: list[int]
+    has_backlog: bool
 
 
 class _Creation:
     """One call of a method that creates runs: the steps it takes for each Dag, in order."""
 
-    def __init__(self, linker: Linker, *, gated: bool) -> None:
+    def __init__(
+        self,
+        linker: Linker,
+        sample: QueueSample,
+        hooks: ExitStack,
+        lock_rows: Callable[..., Any],
+        *,
+        gated: bool,
+    ) -> None:
         self._linker = linker
+        self._sample = sample
+        self._hooks = hooks
+        self._lock_rows = lock_rows
         self._gated = gated
         self._ours: set[str] = set()
-        self._ready: set[str] = set()
-        self._put_off: dict[str, Callable[[], None]] = {}
+        self._sampled: set[str] = set()
+        self._batches: dict[str, _Batch] = {}
+        self._few: dict[str, _Few] = {}
 
     def note_dag(self, original: Callable[..., Any], **arguments: Any) -> Any:
         dag = original(**arguments)
-        if dag and self._takes_all_events_at_once(dag.timetable):
+        if dag and self._is_ours(dag.dag_id, dag.timetable):
             self._ours.add(dag.dag_id)
         return dag
 
     def lock_queue(self, original: Callable[..., Any], *, dag_id: str, **arguments: Any) -> Any:
-        if dag_id not in self._ours or self._linker.shadow:
-            return original(dag_id=dag_id, **arguments)
-        with queue_sample.for_locking(self._linker.session, dag_id):
-            return original(dag_id=dag_id, **arguments)
+        if dag_id in self._ours and (sampled := self._sample.event_ids.get(dag_id)):
+            rows = self._lock(dag_id, sampled)
+            # If one is held or gone, only the whole queue says what Airflow would do.
+            if len(rows) == len(sampled):
+                self._sampled.add(dag_id)
+                return rows
+        return original(dag_id=dag_id, **arguments)
+
+    def check_condition(self, original: Callable[..., Any], dag: SerializedDAG, **arguments: Any) -> Any:
+        if dag.dag_id not in self._sampled:
+            return original(dag, **arguments)
+        sampled = self._sample.event_ids[dag.dag_id]
+        with narrowing(self._linker.session, Queue.asset_event_id, "_is_asset_condition_met", sampled):
+            return original(dag, **arguments)
 
     def select_events(self, original: Callable[..., Any], dag: SerializedDAG, **arguments: Any) -> Any:
         if dag.dag_id not in self._ours:
             return original(dag, **arguments)
-        self._ready.add(dag.dag_id)
+        if limit := arguments.get("limit"):
+            return self._earliest_events(dag, self._next(dag, arguments["locked_records"], limit))
+        batch = self._batches[dag.dag_id] = _Batch(bool(dag.catchup))
         if self._linker.shadow:
             return original(dag, **arguments)
-        return [] if self._gated else [self._latest_event(dag)]
+        if self._gated:
+            return []
+
+        upcoming = self._next(dag, arguments["locked_records"], 0)
+        # With nothing outside the queue, the routine need not read the Dag's history again.
+        batch.catchup = upcoming["backlog"] > 0
+        # Airflow takes run_after from the latest event. The routine leaves a run alone once it has a link.
+        self._hooks.enter_context(wrapping(dag.timetable, "group_asset_events", _one_empty_group))
+        return [SimpleNamespace(timestamp=datetime.strptime(upcoming["latest"], "%Y-%m-%dT%H:%M:%S.%f%z"))]
 
     def clear_queue(self, original: Callable[..., None], dag: SerializedDAG, **arguments: Any) -> None:
-        if dag.dag_id in self._ready:
+        if batch := self._batches.get(dag.dag_id):
             # The routine has yet to read these rows.
-            self._put_off[dag.dag_id] = partial(original, dag, **arguments)
-        else:
-            original(dag, **arguments)
+            batch.airflows_clearing = partial(original, dag, **arguments)
+            return
+        if few := self._few.get(dag.dag_id):
+            arguments["locked_records"] = self._lock(dag.dag_id, few.rows_to_clear)
+        original(dag, **arguments)
+
+    def queue_backlog(self, original: Callable[..., None], *, dag_id: str, **arguments: Any) -> None:
+        if dag_id not in self._few or self._few[dag_id].has_backlog:
+            original(dag_id=dag_id, **arguments)
 
     def link(self, run: DagRun) -> None:
-        if run.dag_id not in self._ready:
-            return
-        if not self._linker.shadow:
-            # A routine leaves a run alone once it has a link, so take the latest event off again.
-            run.consumed_asset_events.clear()
-        self._linker.link(run, QUEUE, catchup=bool(run.dag.catchup))
-        if self._linker.shadow and run.dag_id in self._put_off:
-            self._put_off[run.dag_id]()
+        if batch := self._batches.get(run.dag_id):
+            self._linker.link(run, QUEUE, catchup=batch.catchup)
+            if self._linker.shadow and batch.airflows_clearing:
+                batch.airflows_clearing()
 
-    def _takes_all_events_at_once(self, timetable: Timetable) -> bool:
+    def _is_ours(self, dag_id: str, timetable: Timetable) -> bool:
         if timetable.partitioned:
             return False
         if self._gated:
             return bool(timetable.asset_gated)
-        groups_as_usual = type(timetable).group_asset_events is Timetable.group_asset_events
-        return bool(timetable.batch_asset_events and groups_as_usual)
+        if not timetable.batch_asset_events:
+            return self._sample.lengths[dag_id] > SHORT_QUEUE
+        return type(timetable).group_asset_events is Timetable.group_asset_events
 
-    def _latest_event(self, dag: SerializedDAG) -> AssetEvent:
-        """Airflow creates no run without an event, and takes `run_after` from the latest."""
-        arguments = {"dag_id": dag.dag_id, "catchup": bool(dag.catchup)}
-        event_id = self._linker.call(QUEUE_RUN_AFTER, dag.dag_id, arguments)["event_id"]
-        latest = event_id and self._linker.session.get(AssetEvent, event_id)
-        if not latest:
-            raise CallFailed(QUEUE_RUN_AFTER, dag.dag_id, "it found no event, although one is queued")
-        return latest
+    def _lock(self, dag_id: str, event_ids: Collection[int]) -> Any:
+        with narrowing(self._linker.session, Queue, "_lock_queued_asset_records", event_ids):
+            return self._lock_rows(dag_id=dag_id, session=self._linker.session)
+
+    def _next(self, dag: SerializedDAG, locked: Sequence[Queue], how_many: int) -> dict[str, Any]:
+        upcoming = self._linker.call(
+            QUEUE_NEXT,
+            dag.dag_id,
+            {
+                "dag_id": dag.dag_id,
+                "catchup": bool(dag.catchup),
+                "last_queued_id": max(row.asset_event_id for row in locked),
+                "how_many": how_many,
+            },
+        )
+        if not upcoming["latest"]:
+            raise CallFailed(QUEUE_NEXT, dag.dag_id, "it found no event, although one is queued")
+        return upcoming
+
+    def _earliest_events(self, dag: SerializedDAG, upcoming: dict[str, Any]) -> Sequence[AssetEvent]:
+        earliest = json.loads(upcoming["earliest"])
+        self._few[dag.dag_id] = _Few(earliest + json.loads(upcoming["spent"]), upcoming["backlog"] > 0)
+        events = self._linker.session.scalars(select(AssetEvent).where(AssetEvent.id.in_(earliest)))
+        return sorted(events, key=lambda event: (event.timestamp, event.id))
+
+
+def _one_empty_group(
+    _original: object, _events: object, run_after: object
+) -> list[tuple[object, list[AssetEvent]]]:
+    return [(run_after, [])]

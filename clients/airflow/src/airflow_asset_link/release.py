@@ -76,7 +76,9 @@ class Release(NamedTuple):
                 "_create_dag_runs",
                 "_get_current_dag",
                 "_lock_queued_asset_records",
+                "_is_asset_condition_met",
                 "_select_consumed_asset_events",
+                "_queue_next_backlog_events",
                 "_delete_consumed_asset_records",
             ]
         return methods

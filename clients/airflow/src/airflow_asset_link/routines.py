@@ -16,7 +16,8 @@ WINDOW = "asset_link_window"
 UNCONSUMED = "asset_link_unconsumed"
 PARTITION = "asset_link_partition"
 QUEUE = "asset_link_queue"
-QUEUE_RUN_AFTER = "asset_link_queue_run_after"
+QUEUE_NEXT = "asset_link_queue_next"
+QUEUE_SAMPLE = "asset_link_queue_sample"
 
 _SCHEMA_OF_AIRFLOW = {
     "postgresql": """
@@ -31,14 +32,14 @@ _POSTGRES_DEADLOCK = "40P01"
 class CallFailed(Exception):
     """Not a DBAPIError: the scheduler would retry one of those a few times, and then exit."""
 
-    def __init__(self, routine: str, dag_id: str, reason: str, *, deadlock: bool = False) -> None:
-        super().__init__(f"{routine} failed for Dag {dag_id}: {reason}")
+    def __init__(self, routine: str, dag_id: str | None, reason: str, *, deadlock: bool = False) -> None:
+        super().__init__(f"{routine} failed{f' for Dag {dag_id}' if dag_id else ''}: {reason}")
         self.routine = routine
         self.dag_id = dag_id
         self.deadlock = deadlock
 
     @classmethod
-    def caused_by(cls, error: DBAPIError, routine: str, dag_id: str) -> CallFailed:
+    def caused_by(cls, error: DBAPIError, routine: str, dag_id: str | None) -> CallFailed:
         cause = error.orig or error
         sqlstate = getattr(cause, "pgcode", None) or getattr(cause, "sqlstate", None)
         deadlock = sqlstate == _POSTGRES_DEADLOCK or cause.args[:1] == (_MYSQL_DEADLOCK,)
@@ -64,7 +65,7 @@ class Routines:
         return cls(schema, frozenset(connection.execute(listed, {"schema": schema}).scalars()))
 
     def call(
-        self, connection: Connection, routine: str, dag_id: str, arguments: Mapping[str, object]
+        self, connection: Connection, routine: str, dag_id: str | None, arguments: Mapping[str, object]
     ) -> dict[str, Any]:
         """Returns the routine's one row. `arguments` are in the routine's order; `dag_id` is for errors."""
         try:
@@ -79,7 +80,7 @@ class Routines:
 
 
 def _run_stored_statements(
-    connection: Connection, routine: str, dag_id: str, arguments: Mapping[str, object]
+    connection: Connection, routine: str, dag_id: str | None, arguments: Mapping[str, object]
 ) -> dict[str, Any]:
     steps = text("SELECT sql FROM asset_link_statement WHERE routine = :routine ORDER BY step")
     answer = None
@@ -90,8 +91,7 @@ def _run_stored_statements(
             continue
         if row.get("error_code"):
             raise CallFailed(routine, dag_id, row["error_message"])
-        if "linked" in row or "run_after" in row:
-            answer = dict(row)
+        answer = dict(row)
         if row.get("done"):
             break
     if answer is None:

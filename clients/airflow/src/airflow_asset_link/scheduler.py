@@ -1,53 +1,89 @@
-"""Attaches to the scheduler, and owns the transaction in which it creates runs."""
+"""Decides at start-up whether the plugin takes part in this scheduler, and attaches it."""
 
 from __future__ import annotations
 
+import inspect
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack
-from functools import wraps
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any
 
 import airflow
+from airflow.models.asset import AssetDagRunQueue
+from airflow.utils.session import create_session
 
-from airflow_asset_link import partitioned_runs, task_reports, triggered_runs
-from airflow_asset_link.health import Health
-from airflow_asset_link.linker import Linker
+from airflow_asset_link import options, run_creation
 from airflow_asset_link.options import Options
 from airflow_asset_link.release import Release
-from airflow_asset_link.routines import PARTITION, QUEUE, QUEUE_RUN_AFTER, UNCONSUMED, WINDOW, CallFailed
-
-if TYPE_CHECKING:
-    from airflow.executors.base_executor import BaseExecutor
-    from sqlalchemy.orm import Session
 
 log = logging.getLogger(__name__)
 
-DEADLOCK_RETRIES = 2
+STEP = "_create_dagruns_for_dags"
 
 
 def attach(runner_class: Any) -> None:
-    """Wraps two methods of SchedulerJobRunner, or says why not."""
+    """Wraps methods of SchedulerJobRunner, or says why not."""
     if hasattr(runner_class, "_asset_link"):
         return
-    try:
-        options = Options.read()
-        if options.mode == "off":
-            log.info("Off, as [asset_link] mode asks; Airflow links events itself")
-            return
-        release = Release.parse(options.assume_release or airflow.__version__)
-        if missing := [name for name in release.wrapped_methods if not hasattr(runner_class, name)]:
-            raise ValueError(f"this scheduler has no {', '.join(missing)}")
-    except ValueError as reason:
-        log.warning("Standing aside, so Airflow links events itself: %s", reason)
+    runner_class._asset_link = True
+    if options.is_off():
+        log.info("Off, as [asset_link] mode asks; Airflow links events itself")
+        _idle(runner_class, hold=False)
         return
+    try:
+        _take_part(runner_class)
+    except Exception as reason:
+        if options.is_required():
+            # Airflow catches every Exception of a listener.
+            raise SystemExit(f"Not starting, since [asset_link] required is set: {reason}") from reason
+        hold = options.rules_out_the_window() and not hasattr(AssetDagRunQueue, "asset_event_id")
+        if hold:
+            log.error("Events stay queued and trigger no run, as [asset_link] rule is not stock: %s", reason)
+        else:
+            log.warning("Standing aside, so Airflow links events itself: %s", reason)
+        _idle(runner_class, hold=hold)
 
-    runner_class._asset_link = takeover = _Takeover(options, release)
-    _wrap(runner_class, "_create_dagruns_for_dags", takeover.create_runs)
-    _wrap(runner_class, "_process_executor_events", takeover.process_task_reports)
-    log.info("Attached to Airflow %s in mode %s", airflow.__version__, options.mode)
-    if options.rule == "unconsumed" and release.queues_each_event:
+
+def _take_part(runner_class: Any) -> None:
+    chosen = Options.read()
+    release = Release.parse(chosen.assume_release or airflow.__version__)
+    if missing := [name for name in release.wrapped_methods if not hasattr(runner_class, name)]:
+        raise ValueError(f"this scheduler has no {', '.join(missing)}")
+    if not _has_step(runner_class):
+        raise ValueError(f"this scheduler's {STEP} takes no session")
+
+    creation = run_creation.RunCreation(chosen, release)
+    if chosen.required:
+        with create_session(scoped=False) as session:
+            creation.health.require_routines(session)
+    _wrap_step(runner_class, creation.step)
+    _wrap(runner_class, "_process_executor_events", creation.process_task_reports)
+    log.info("Attached to Airflow %s in mode %s", airflow.__version__, chosen.mode)
+    if chosen.rule == "unconsumed" and release.queues_each_event:
         log.info("[asset_link] rule has no effect here: from 3.4, Airflow's own rule loses no events")
+
+
+def _idle(runner_class: type, *, hold: bool) -> None:
+    """Even then the step is wrapped, so that monitoring hears of it in every loop."""
+    if _has_step(runner_class):
+        _wrap_step(runner_class, partial(run_creation.idle_step, hold=hold))
+
+
+def _has_step(runner_class: type) -> bool:
+    return (
+        hasattr(runner_class, STEP) and "session" in inspect.signature(getattr(runner_class, STEP)).parameters
+    )
+
+
+def _wrap_step(runner_class: type, step: Callable[..., Any]) -> None:
+    """`step` gets Airflow's own, with its arguments bound whatever they are, and the runner and session."""
+    signature = inspect.signature(getattr(runner_class, STEP))
+
+    def wrapper(original: Callable[..., Any], runner: object, *args: Any, **kwargs: Any) -> Any:
+        session = signature.bind(runner, *args, **kwargs).arguments["session"]
+        return step(partial(original, runner, *args, **kwargs), runner, session)
+
+    _wrap(runner_class, STEP, wrapper)
 
 
 def _wrap(runner_class: type, method: str, wrapper: Callable[..., Any]) -> None:
@@ -58,67 +94,3 @@ def _wrap(runner_class: type, method: str, wrapper: Callable[..., Any]) -> None:
         return wrapper(original, *args, **kwargs)
 
     setattr(runner_class, method, wrapped)
-
-
-class _Takeover:
-    def __init__(self, options: Options, release: Release) -> None:
-        self._options = options
-        self._release = release
-        self._shadow = options.mode == "shadow"
-        if release.queues_each_event:
-            self._rule = {QUEUE, QUEUE_RUN_AFTER}
-        else:
-            self._rule = {UNCONSUMED if options.rule == "unconsumed" else WINDOW}
-        self._health = Health(
-            self._rule | ({PARTITION} if release.has_partitions else set()),
-            # Airflow's window would repeat events that the opt-in rule has linked, and lose others.
-            irreplaceable=set() if self._shadow else {UNCONSUMED},
-            recheck_seconds=options.recheck_seconds,
-        )
-
-    def create_runs(
-        self, original: Callable[..., Any], runner: object, guard: object, session: Session
-    ) -> Any:
-        """After a failed call, rolls back and starts again, as Airflow does after a database error."""
-        self._health.check_if_due(session)
-        deadlocks = 0
-        while True:
-            try:
-                with ExitStack() as stack:
-                    for hook in self._hooks(runner, session):
-                        stack.enter_context(hook)
-                    return original(runner, guard, session)
-            except CallFailed as failure:
-                session.rollback()
-                if failure.deadlock and deadlocks < DEADLOCK_RETRIES:
-                    deadlocks += 1
-                    log.warning("%s; trying again", failure)
-                else:
-                    self._health.set_aside(failure)
-
-    def process_task_reports(
-        self, original: Callable[..., Any], runner: object, executor: BaseExecutor, session: Session
-    ) -> Any:
-        if self._shadow or not self._health.is_installed():
-            return original(runner, executor, session)
-        with task_reports.loading_events_only_for_callbacks(session, executor):
-            return original(runner, executor, session)
-
-    def _hooks(self, runner: object, session: Session) -> Iterator[AbstractContextManager[None]]:
-        linker = Linker(session, self._health.routines, self._shadow)
-        if self._release.has_partitions and self._health.can_use(PARTITION):
-            yield partitioned_runs.by_partition(runner, linker)
-
-        if not self._health.can_use(*self._rule):
-            if self._health.must_wait_for(*self._rule):
-                yield triggered_runs.holding_all(session)
-        elif QUEUE in self._rule:
-            # This module imports names that only 3.4 has.
-            from airflow_asset_link import queued_runs
-
-            yield queued_runs.by_queue(runner, linker)
-        elif UNCONSUMED in self._rule:
-            yield triggered_runs.holding(session, self._health.held_dags)
-            yield triggered_runs.by_unconsumed(runner, linker, self._options.lookback_seconds)
-        else:
-            yield triggered_runs.by_window(runner, linker, self._release)

@@ -43,7 +43,7 @@ def loading_events_only_for_callbacks(
         nonlocal loading_tasks, loaded_tasks
         if loading_tasks and _loads_consumed_events(state):
             state.statement = state.statement.where(false())  # type: ignore[attr-defined]
-        if loading_tasks or loaded_tasks or not selects(state, TaskInstance):
+        if loading_tasks or loaded_tasks or not selects(state, TaskInstance, "process_executor_events"):
             return None
 
         loading_tasks = True

@@ -10,7 +10,11 @@ import os
 import sys
 import traceback
 from collections import Counter
+from contextlib import ExitStack
+from functools import partial
+from types import SimpleNamespace
 
+import accidents
 import airflow
 from airflow.callbacks.database_callback_sink import DatabaseCallbackSink
 from airflow.jobs.job import Job
@@ -21,30 +25,54 @@ from airflow.utils.session import create_session
 from airflow.utils.sqlalchemy import prohibit_commit
 from airflow.utils.state import TaskInstanceState
 from emitting import emit
-from sqlalchemy import event, select, update
+from sqlalchemy import event, select, text, update
 from sqlalchemy.orm import ORMExecuteState
 
 VERSION = airflow.__version__
+if VERSION < "3.2":
+    from airflow.metrics.base_stats_logger import NoStatsLogger
+    from airflow.stats import Stats
+else:
+    from airflow._shared.observability.metrics.base_stats_logger import NoStatsLogger
+    from airflow._shared.observability.metrics.stats import Stats
 STOCK_ATTRIBUTES = dict(vars(SchedulerJobRunner))
 
 
 class Recorder(logging.Handler):
-    """What the plugin logs, and how many rows become objects."""
+    """What the plugin logs and sends to Airflow's metrics backend, and how many rows become objects."""
 
     def __init__(self) -> None:
         super().__init__()
         self.lines: list[str] = []
         self.loaded: Counter[str] = Counter()
+        self.metrics: Counter[str] = Counter()
         logging.getLogger("airflow_asset_link").addHandler(self)
         event.listen(AssetEvent, "load", lambda *_: self.loaded.update(["events"]))
         event.listen(AssetDagRunQueue, "load", lambda *_: self.loaded.update(["queueRows"]))
+
+    def become_the_backend(self) -> None:
+        """Airflow chooses its backend anew whenever an executor is built."""
+        backend = NoStatsLogger()
+        backend.incr = lambda stat, count=1, **_: self.metrics.update({stat: count})
+        backend.gauge = lambda stat, value, **_: self.metrics.__setitem__(stat, value)
+        if VERSION < "3.2":
+            Stats.instance = backend
+        else:
+            Stats.initialize(
+                factory=lambda: backend, **({"export_legacy_names": True} if VERSION >= "3.3" else {})
+            )
 
     def emit(self, record: logging.LogRecord) -> None:
         self.lines.append(f"{record.levelname} {record.getMessage()}")
 
     def take(self) -> dict:
         taken = {"log": self.lines, "loaded": {"events": 0, "queueRows": 0, **self.loaded}}
-        self.lines, self.loaded = [], Counter()
+        taken["metrics"] = {
+            name.removeprefix("asset_link."): value
+            for name, value in self.metrics.items()
+            if "asset_link" in name
+        }
+        self.lines, self.loaded, self.metrics = [], Counter(), Counter()
         return taken
 
 
@@ -63,11 +91,13 @@ class CallbackRecorder(DatabaseCallbackSink):
 
 class Stepper:
     def __init__(self) -> None:
+        self.accidents = ExitStack()
         with create_session() as session:
             self.dag_rows = [dict(row) for row in session.execute(select(DagModel.__table__)).mappings()]
 
-    def restart(self, environment: dict[str, str], version: str = VERSION) -> None:
+    def restart(self, environment: dict[str, str], version: str = VERSION, accident: str = "") -> None:
         """Undoes the plugin, then builds a scheduler as `airflow scheduler` does."""
+        self.accidents.close()
         for name in set(vars(SchedulerJobRunner)) - set(STOCK_ATTRIBUTES):
             delattr(SchedulerJobRunner, name)
         for name, value in STOCK_ATTRIBUTES.items():
@@ -76,6 +106,8 @@ class Stepper:
         for name in [name for name in os.environ if name.startswith("AIRFLOW__ASSET_LINK__")]:
             del os.environ[name]
         os.environ.update(environment)
+        if accident:
+            self.accidents.enter_context(getattr(accidents, accident)())
         airflow.__version__ = version
         try:
             self.runner = SchedulerJobRunner(job=Job())
@@ -96,6 +128,24 @@ class Stepper:
     def create_runs(self) -> None:
         with create_session() as session, prohibit_commit(session) as guard:
             self.runner._create_dagruns_for_dags(guard, session)
+
+    def keeps_its_own_method(self) -> bool:
+        """Another plugin may have wrapped a method on the runner itself."""
+        own = self.runner._create_dag_runs_asset_triggered = partial(
+            self.runner._create_dag_runs_asset_triggered
+        )
+        self.create_runs()
+        return self.runner._create_dag_runs_asset_triggered is own
+
+    def rows_read_by_a_step(self) -> int:
+        """From tables and indexes, on PostgreSQL."""
+        read = text(
+            "SELECT SUM(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relnamespace = 'public'::regnamespace"
+        )
+        with create_session() as session:
+            before = session.scalar(read)
+            self.runner._create_dagruns_for_dags(SimpleNamespace(commit=session.flush), session)
+            return int(session.scalar(read) - before)
 
     def create_runs_behind_a_rival(self) -> None:
         """A second scheduler does its whole pass after this one has read the queue and before it locks."""
@@ -138,9 +188,10 @@ def main(stepper: Stepper) -> None:
     with os.fdopen(3, "w", buffering=1) as answers:
         for line in sys.stdin:
             command, arguments = json.loads(line)
+            recorder.become_the_backend()
             try:
                 answer = {"result": getattr(stepper, command)(**arguments)}
-            except Exception:  # noqa: BLE001 - the test reports it
+            except (Exception, SystemExit):  # noqa: BLE001 - the test reports it
                 answer = {"error": traceback.format_exc()}
             print(json.dumps(answer | recorder.take()), file=answers)
 

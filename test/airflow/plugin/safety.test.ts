@@ -1,0 +1,209 @@
+// What goes wrong stays small, and monitoring hears of it. In a real SchedulerJobRunner, one step at a time.
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { migrate, uninstall } from "../../../src/index.js";
+import { engine, serverUrl } from "../../support/context.js";
+import { installReleased } from "../../support/released.js";
+import { isChosen } from "../combinations.js";
+import { type Deployment, deploy } from "../deployment.js";
+import { releases } from "../selection.js";
+import { clearRunsAndEvents, pauseAllBut, queueBacklog, queueLength, runsByDag } from "../tables.js";
+import { breakRoutine, reinstall, ruleOf } from "./faults.js";
+import { order, problems, refund, startStepper } from "./stepper.js";
+
+const usual = { "3.0.6": "mysql", "3.3.2": "sqlite", "3.4.0": "postgres" } as const;
+
+function testRelease(version: string) {
+  const hasQueue = version >= "3.4";
+  const optIn = { rule: "unconsumed" };
+  let deployment: Deployment;
+  let scheduler: ReturnType<typeof startStepper>;
+
+  /** One event, and the step that follows it. */
+  async function stepAfterAnOrder() {
+    await scheduler.emit(order("a"));
+    return { ...(await scheduler.createRuns()), runs: await runsByDag(deployment) };
+  }
+
+  beforeAll(async () => {
+    deployment = await deploy(version, serverUrl, "plugin/dags/kinds.py");
+    scheduler = startStepper(deployment);
+  });
+  afterAll(() => deployment?.remove());
+  beforeEach(async () => {
+    await clearRunsAndEvents(deployment);
+    await scheduler.restoreDags();
+    await pauseAllBut(deployment, "direct", "daily");
+  });
+
+  const served = { daily: [""], direct: ["a"] };
+  const held = { daily: [""] };
+
+  describe("metrics", () => {
+    test("count the links of a step that commits", async () => {
+      await scheduler.restart();
+      expect(await stepAfterAnOrder()).toMatchObject({
+        runs: served,
+        metrics: { active: 1, events_linked: 1 },
+      });
+    });
+
+    test.each([{ mode: "off" }, { mode: "maybe" }])(
+      "say in every step that %o leaves it inactive",
+      async (options) => {
+        await scheduler.restart(options);
+        expect((await stepAfterAnOrder()).metrics).toEqual({ active: 0 });
+      },
+    );
+
+    test("count a failure, and then each step that falls back", async () => {
+      onTestFinished(() => reinstall(deployment));
+      await breakRoutine(deployment, ruleOf(version));
+      await scheduler.restart();
+      expect((await stepAfterAnOrder()).metrics).toEqual({ active: 0, failures: 1, fallbacks: 1 });
+      expect((await scheduler.createRuns()).metrics).toEqual({ active: 0, fallbacks: 1 });
+    });
+
+    test.skipIf(hasQueue)("count the runs on which shadow mode differs", async () => {
+      await scheduler.restart({ ...optIn, mode: "shadow" });
+      await scheduler.emit(order("first"));
+      expect((await stepAfterAnOrder()).metrics).toEqual({ active: 1, shadow_differences: 1, held_dags: 0 });
+    });
+
+    test.skipIf(hasQueue)("and the log say when Airflow has linked what we should have", async () => {
+      await scheduler.restartWith("query_in_disguise");
+      expect(await stepAfterAnOrder()).toMatchObject({
+        runs: served,
+        metrics: { events_linked: 0, fallbacks: 1 },
+        log: expect.arrayContaining([expect.stringMatching(/^WARNING Airflow itself linked 1 events/)]),
+      });
+    });
+  });
+
+  describe("an exception of the plugin's own", () => {
+    const accidents = hasQueue ? ["own_bug"] : ["own_bug", "changed_signature"];
+
+    test.each(accidents)("(%s) leaves the step to Airflow", async (accident) => {
+      await scheduler.restartWith(accident);
+      const { runs, log, metrics } = await stepAfterAnOrder();
+      expect([runs, metrics]).toEqual([served, { active: 0, failures: 1, fallbacks: 1 }]);
+      expect(problems(log)).toEqual([expect.stringMatching(/^ERROR The plugin failed: (Key|Type)Error/)]);
+    });
+
+    test.skipIf(hasQueue).each(accidents)("(%s) holds the events under the opt-in rule", async (accident) => {
+      await scheduler.restartWith(accident, optIn);
+      const { runs, metrics } = await stepAfterAnOrder();
+      expect([runs, metrics]).toEqual([
+        held,
+        { active: 0, failures: 1, held_dags: await queueLength(deployment) },
+      ]);
+    });
+  });
+
+  describe.skipIf(hasQueue)("under the opt-in rule", () => {
+    test.each([
+      [{ lookback_seconds: "1h" }, version, "not a whole number of seconds"],
+      [{ lookback_seconds: 9999999999 }, version, "from 0 to 2147483647"],
+      [{ rule: "unconsumd" }, version, "not one of stock, unconsumed"],
+      [{}, "3.5.0", "not a release that this plugin knows"],
+    ])("%o on %s holds the events, and timed Dags run", async (options, claimed, reason) => {
+      const { log } = await scheduler.restart({ ...optIn, ...options }, claimed);
+      expect(log).toEqual([expect.stringMatching(`^ERROR Events stay queued.*${reason}`)]);
+      const { runs, metrics } = await stepAfterAnOrder();
+      expect([runs, metrics]).toEqual([held, { active: 0, held_dags: await queueLength(deployment) }]);
+      await scheduler.restart(optIn);
+      await scheduler.createRuns();
+      expect(await runsByDag(deployment)).toEqual(served);
+    });
+
+    test("a fault of every Dag costs a step three tries, and the next step starts with other Dags", async () => {
+      onTestFinished(() => reinstall(deployment));
+      await breakRoutine(deployment, "asset_link_unconsumed");
+      await scheduler.restoreDags();
+      await scheduler.restart({ ...optIn, recheck_seconds: 0 });
+      await scheduler.emit(refund("r"));
+      const { runs, metrics } = await stepAfterAnOrder();
+      expect([runs, metrics]).toEqual([held, { active: 0, failures: 3, held_dags: 5 }]);
+
+      await reinstall(deployment);
+      expect((await scheduler.createRuns()).metrics).toMatchObject({ held_dags: 3 });
+      expect(Object.keys(await runsByDag(deployment))).toHaveLength(3);
+      await scheduler.createRuns();
+      expect(await runsByDag(deployment)).toMatchObject({
+        ...served,
+        both: ["r a"],
+        aliased: ["r"],
+        by_name: ["a"],
+      });
+    });
+  });
+
+  describe("required", () => {
+    test("refuses to start where the plugin would stand aside, and only there", async () => {
+      const refusal = (reason) => new RegExp(`SystemExit: Not starting.*${reason}`);
+      await expect(scheduler.restart({ required: true }, "3.5.0")).rejects.toThrow(refusal("not a release"));
+      await expect(scheduler.restart({ required: true, mode: "no" })).rejects.toThrow(
+        refusal("mode is 'no'"),
+      );
+      await scheduler.restart({ required: true });
+      expect((await stepAfterAnOrder()).runs).toEqual(served);
+
+      onTestFinished(() => reinstall(deployment));
+      await uninstall(deployment.url);
+      await expect(scheduler.restart({ required: "True" })).rejects.toThrow(
+        refusal("cannot find asset_link_"),
+      );
+      await scheduler.restart({ required: true, mode: "off" });
+    });
+  });
+
+  describe("a patch release that the plugin has not seen", () => {
+    test("is taken for the one whose fingerprints it has", async () => {
+      const { log } = await scheduler.restart({}, version.replace(/\d+$/, "99"));
+      expect(log[0]).toMatch(/^INFO Airflow 3.\d.99 has not changed what the plugin relies on/);
+      expect(await stepAfterAnOrder()).toMatchObject({ runs: served, metrics: { active: 1 } });
+    });
+
+    test.runIf(version === "3.3.2")("is refused if the rule has changed, as it did after 3.3.0", async () => {
+      const { log } = await scheduler.restartWith("knowing_only_3_3_0", {}, "3.3.1");
+      expect(log).toEqual([
+        expect.stringMatching(/^WARNING Standing aside.*changed .*_create_dag_runs_asset_triggered/),
+      ]);
+    });
+  });
+
+  test("a method that another plugin has put on the runner stays there", async () => {
+    await scheduler.restart();
+    expect((await scheduler.keepsItsOwnMethod()).result).toBe(true);
+  });
+
+  test("on the released routines it works or stands aside, and after the upgrade it works", async () => {
+    onTestFinished(() => reinstall(deployment));
+    await uninstall(deployment.url);
+    await installReleased(deployment.url);
+    await scheduler.restart({ recheck_seconds: 0 });
+    expect(await stepAfterAnOrder()).toMatchObject({ runs: served, metrics: { active: hasQueue ? 0 : 1 } });
+    await migrate(deployment.url);
+    expect(await stepAfterAnOrder()).toMatchObject({
+      runs: { direct: ["a", "a"] },
+      metrics: { active: 1, events_linked: 1 },
+    });
+  });
+
+  test.runIf(hasQueue && engine === "postgres").each(["direct", "unbatched"])(
+    "a step reads each row of %s's burst a few times, though the queue was analysed while empty",
+    async (dagId) => {
+      await pauseAllBut(deployment, dagId);
+      await deployment.db.query("VACUUM ANALYZE");
+      await queueBacklog(deployment, dagId, "orders", 2500);
+      await scheduler.restart();
+      const { result, loaded } = await scheduler.rowsReadByAStep();
+      expect(Object.keys(await runsByDag(deployment))).toEqual([dagId]);
+      expect(result / 2500).toBeLessThan(20);
+      expect(loaded.queueRows).toBeLessThan(20);
+    },
+  );
+}
+
+for (const version of releases) {
+  describe.runIf(isChosen(version, usual))(`Airflow ${version}`, () => testRelease(version));
+}

@@ -1,0 +1,73 @@
+// The plugin beside users' own code, on Airflow's other drivers, and in another schema.
+import { expect, onTestFinished } from "vitest";
+import { engine, serverUrl } from "../../support/context.js";
+import { migrate } from "../../../src/index.js";
+import { slowTest } from "../combinations.js";
+import { deploy } from "../deployment.js";
+import { clearRunsAndEvents, outcome, runsByDag } from "../tables.js";
+import { breakRoutine, ruleOf } from "./faults.js";
+import { hour, order, problems, refund, startStepper } from "./stepper.js";
+
+slowTest(
+  "a custom deadline reference finds the events that it asks for",
+  { usual: { "3.3.2": "sqlite" }, applies: (version) => version >= "3.3.2" },
+  async (version) => {
+    const deployment = await deploy(version, serverUrl, "plugin/dags/single.py");
+    onTestFinished(deployment.remove);
+    deployment.copyInto("plugins", "plugin/instruments/first_event.py");
+    deployment.copyInto("dags", "plugin/dags/deadline.py");
+    await deployment.airflow.cli(["dags", "reserialize"]);
+    const scheduler = startStepper(deployment);
+    await scheduler.restart();
+    await scheduler.emit(order("a"));
+    expect((await scheduler.createRuns()).metrics).toEqual({ active: 1, events_linked: 2 });
+    expect(await runsByDag(deployment)).toEqual({ consumer: ["a"], punctual: ["a"] });
+    expect(await deployment.db.value("SELECT COUNT(*) FROM deadline")).toBe(1);
+  },
+);
+
+const OTHER_DRIVER = { postgres: "postgresql+psycopg", mysql: "mysql+mysqldb" };
+
+slowTest(
+  "on psycopg 3 in a schema of its own, and on mysqlclient, it links as stock does and retries a deadlock",
+  // psycopg 3 needs SQLAlchemy 2, which Airflow relies on from 3.2.
+  {
+    usual: { "3.3.2": "mysql", "3.4.0": "postgres" },
+    applies: (version) => engine === "mysql" || (engine === "postgres" && version >= "3.2"),
+  },
+  async (version) => {
+    const deployment = await deploy(version, serverUrl, "plugin/dags/kinds.py");
+    onTestFinished(deployment.remove);
+    const { db, airflow, url } = deployment;
+    Object.assign(airflow.env, {
+      AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: url.replace(/^\w+/, OTHER_DRIVER[engine]),
+    });
+    if (engine === "postgres") {
+      await db.query(`ALTER SCHEMA public RENAME TO "Air flow"; SET search_path = "Air flow"`);
+      await migrate(url, { schema: "Air flow" });
+      Object.assign(airflow.env, { AIRFLOW__DATABASE__SQL_ALCHEMY_SCHEMA: "Air flow" });
+    }
+    const scheduler = startStepper(deployment);
+    const play = async (mode: string) => {
+      await clearRunsAndEvents(deployment);
+      await scheduler.restoreDags();
+      await scheduler.restart({ mode });
+      const orders = Array.from({ length: 25 }, (_, index) => order(`o${index}`));
+      await scheduler.emit(...orders, refund("r"), ...(version >= "3.2" ? [hour("h", "one")] : []));
+      const { log, metrics } = await scheduler.createRuns();
+      return {
+        outcome: await outcome(deployment),
+        levels: problems(log).map((line) => line.split(" ")[0]),
+        metrics,
+      };
+    };
+    const stock = await play("off");
+    const withAliases = { ...stock.outcome, runs: { ...stock.outcome.runs, aliased: ["r"] } };
+    expect(await play("on")).toMatchObject({ outcome: withAliases, levels: [], metrics: { active: 1 } });
+    await breakRoutine(deployment, ruleOf(version), { deadlock: true });
+    expect(await play("on")).toMatchObject({
+      outcome: stock.outcome,
+      levels: ["WARNING", "WARNING", "ERROR"],
+    });
+  },
+);
