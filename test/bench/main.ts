@@ -10,9 +10,11 @@ import { drawChart } from "./chart.js";
 import { measureHistory } from "./history.js";
 import { measureInspection } from "./inspection.js";
 import { writeReport } from "./report.js";
+import { measureSteps } from "./step/measure.js";
 
 const SUITES = {
   scheduler: measureScheduler,
+  step: measureSteps,
   linking: measureLinking,
   payload: measurePayload,
   history: measureHistory,
@@ -29,7 +31,8 @@ const SERVER_SETTINGS = {
 const flags = new Command("npm run bench --")
   .addOption(new Option("--engines <names...>").choices(ENGINES).default(ENGINES))
   .addOption(new Option("--suites <names...>").choices(Object.keys(SUITES)).default(Object.keys(SUITES)))
-  .option("--only <text>", "in the history suite, only cases whose name has this", "")
+  .option("--only <text>", "in the history and step suites, only cases whose name has this", "")
+  .option("--seed <number>", "draws the step suite's shapes", Number, 1)
   .option("--quick", "a tenth of the history, and no run over 10,000 events in the linking suite")
   .option("--out <directory>", "for results.json, results.md and chart.svg", "bench-results")
   .option("--update", "keep the results already there, replacing those measured again")
@@ -56,7 +59,9 @@ if (results.machine !== machine || results.oldEvents !== scale.oldEvents) {
 function record(suite: string, rows) {
   const identity = ({ engine, name, statistics, events, payloadBytes }) =>
     [engine, name, statistics, events, payloadBytes].join();
-  results[suite] = [...new Map([...results[suite], ...rows].map((row) => [identity(row), row])).values()];
+  results[suite] = [
+    ...new Map([...(results[suite] ?? []), ...rows].map((row) => [identity(row), row])).values(),
+  ];
 }
 
 async function versionOf(engine, url) {
@@ -74,7 +79,10 @@ for (const engine of flags.engines) {
   try {
     results.versions[engine] = await versionOf(engine, server.url);
     for (const suite of flags.suites) {
-      record(suite, await SUITES[suite](engine, server.url, { ...scale, only: flags.only }));
+      record(
+        suite,
+        await SUITES[suite](engine, server.url, { ...scale, only: flags.only, seed: flags.seed }),
+      );
     }
   } finally {
     await server.stop();

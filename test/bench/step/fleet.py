@@ -1,0 +1,24 @@
+"""Consumers of one asset or one alias, of each kind. The plainest kind is the most numerous."""
+
+from datetime import UTC, datetime
+from itertools import product
+
+import airflow
+from airflow import sdk
+from airflow.providers.standard.operators.empty import EmptyOperator
+
+sources = {"direct": sdk.Asset("shared"), "alias": sdk.AssetAlias("feed")}
+groupings = ["batched", "unbatched"] if airflow.__version__ >= "3.4" else ["batched"]
+
+with sdk.DAG("producer", schedule=None):
+    EmptyOperator(task_id="emit", outlets=[*sources.values(), sdk.Asset("unrelated")])
+
+for route, catchup, grouping in product(sources, ["plain", "catchup"], groupings):
+    kind = f"{route}_{catchup}_{grouping}"
+    schedule = [sources[route]]
+    if grouping == "unbatched":
+        schedule = sdk.AssetTriggeredTimetable(assets=sources[route], batch_asset_events=False)
+    for number in range(1, 201 if kind == "direct_plain_batched" else 11):
+        start = datetime(2020, 1, 1, tzinfo=UTC)
+        with sdk.DAG(f"{kind}_{number}", schedule=schedule, catchup=catchup == "catchup", start_date=start):
+            EmptyOperator(task_id="nothing")

@@ -1,0 +1,66 @@
+"""Times the scheduler's run-creating step, stock and with the plugin by turns. Each is rolled back."""
+
+import gc
+import json
+import logging
+import sys
+import time
+import tracemalloc
+from pathlib import Path
+from statistics import median
+from types import SimpleNamespace
+
+from airflow.jobs.job import Job
+from airflow.jobs.scheduler_job_runner import SchedulerJobRunner
+from airflow.models.asset import association_table as links
+from airflow.utils.session import create_session
+from sqlalchemy import func, select
+
+MOST_ROUNDS, FEWEST_ROUNDS, PATIENCE_SECONDS = 15, 3, 6
+
+stock = SchedulerJobRunner._create_dagruns_for_dags
+runner = SchedulerJobRunner(job=Job())
+steps = {"stock": stock, "plugin": SchedulerJobRunner._create_dagruns_for_dags}
+assert steps["plugin"] is not stock, "the plugin did not attach"
+
+complaints = []
+listener = logging.Handler(logging.WARNING)
+listener.emit = lambda record: complaints.append(record.getMessage())
+logging.getLogger("airflow_asset_link").addHandler(listener)
+written = set()
+
+
+def take(side: str) -> float:
+    gc.collect()
+    with create_session() as session:
+        started = time.perf_counter()
+        steps[side](runner, SimpleNamespace(commit=session.flush), session)
+        milliseconds = (time.perf_counter() - started) * 1000
+        new_links = select(func.count(), func.sum(links.c.event_id)).where(
+            links.c.dag_run_id > int(sys.argv[2])
+        )
+        written.add(tuple(session.execute(new_links).one()))
+        session.rollback()
+    return milliseconds
+
+
+for side in steps:
+    take(side)
+# Or each collection would walk all of Airflow's modules.
+gc.freeze()
+times = {side: [] for side in steps}
+give_up_at = time.monotonic() + PATIENCE_SECONDS
+for round_number in range(MOST_ROUNDS):
+    if round_number >= FEWEST_ROUNDS and time.monotonic() > give_up_at:
+        break
+    for side in sorted(steps, reverse=round_number % 2 == 1):
+        times[side].append(take(side))
+
+tracemalloc.start()
+take("plugin")
+heap_mb = tracemalloc.get_traced_memory()[1] / 2**20
+
+assert not complaints, complaints
+assert len(written) == 1, f"the two sides linked different events: {written}"
+result = {f"{side}Ms": median(samples) for side, samples in times.items()}
+Path(sys.argv[1]).write_text(json.dumps({**result, "links": written.pop()[0], "pluginHeapMb": heap_mb}))
