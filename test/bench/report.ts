@@ -51,11 +51,81 @@ function historyRows(history, wanted, rivals: string[]) {
     });
 }
 
+function describeState(shape) {
+  const kind = [
+    shape.route,
+    shape.catchup && "catchup",
+    !shape.batched && "unbatched",
+    shape.rule !== "stock" && shape.rule,
+  ];
+  return [
+    `${shape.release}, ${ENGINE_NAMES[shape.engine]}`,
+    kind.filter(Boolean).join(", "),
+    shape.history ? `${figure(shape.history)} in runs of ${figure(shape.eventsPerRun)}` : "0",
+    `${shape.ready} of ${shape.consumers}`,
+    ...[shape.backlog, shape.unrelated].map(figure),
+    shape.statistics,
+  ];
+}
+
+function stepSections(steps) {
+  const table = (title, rows) =>
+    section(
+      title,
+      [
+        "Airflow",
+        "Dag",
+        "Consumed events",
+        "Dags ready",
+        "New events",
+        "Unrelated events",
+        "Statistics",
+        "Stock ms",
+        "Plugin ms",
+        "Plugin ÷ stock",
+      ],
+      rows.map((row) => [
+        ...describeState(row),
+        ...[row.stockMs, row.pluginMs].map(figure),
+        against(row.pluginMs / row.stockMs, 1.1 + 10 / row.stockMs),
+      ]),
+    );
+  const isDrawn = (row) => row.name.startsWith("seed");
+  const byName = (a, b) => a.name.localeCompare(b.name, "en", { numeric: true });
+  const unbatched = steps.filter((row) => row.name.startsWith("unbatched"));
+  return [
+    ...table("The scheduler's step, in chosen states", steps.filter((row) => !isDrawn(row)).toSorted(byName)),
+    ...table(
+      `The scheduler's step, in states drawn by ${steps.find(isDrawn)?.name.split(",")[0]}`,
+      steps.filter(isDrawn).toSorted(byName),
+    ),
+    ...section(
+      "An unbatched step with the plugin, behind 50,000 queued events against behind 100",
+      ["Engine", "Catchup", "Times as long", "More heap MB"],
+      unbatched
+        .filter((long) => long.backlog > 100)
+        .map((long) => {
+          const short = unbatched.find(
+            (row) => row.backlog === 100 && row.engine === long.engine && row.catchup === long.catchup,
+          );
+          const more = Math.max(0, long.pluginHeapMb - short.pluginHeapMb);
+          return [
+            ENGINE_NAMES[long.engine],
+            long.catchup ? "Yes" : "No",
+            against(long.pluginMs / short.pluginMs, 3),
+            against(more, 25),
+          ];
+        }),
+    ),
+  ];
+}
+
 export function writeReport({
   machine,
   versions,
   oldEvents,
   scheduler,
+  step,
   linking,
   payload,
   history,
@@ -85,6 +155,7 @@ export function writeReport({
         ...[stock, plugin, tenEvents].map((side) => megabytes(side.peakRssMb)),
       ]),
     ),
+    ...stepSections(step),
     ...section(
       `Linking alone. Before: ${linking[0]?.against}. After: the wrapper, which leaves out creating the run`,
       [
