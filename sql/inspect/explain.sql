@@ -35,17 +35,20 @@ causes AS (
       WHEN other_dag_run_id IS NOT NULL THEN CASE
         WHEN linked AND {{inspect/causes.made_by_airflow_2(run_id="other.run_id")}} THEN 'major_upgrade'
       END
-      WHEN NOT linked AND misfit IS NULL AND subscription IS NOT NULL AND NOT is_queued THEN NULLIF({{inspect/causes.cause(
-        route="subscription", allowed, is_partitioned=inspect/lookups.is_partitioned(dag_id="dags.dag_id"),
-        end_of_airflow_2="(SELECT {{inspect/causes.end_of_airflow_2()}} FROM dag_run WHERE dag_id = dags.dag_id)",
-        by_window="'{{rule}}' = 'window'")}},
-        -- Whether another partition holds the event is no part of this question.
-        'unmapped_key')
+      WHEN linked OR is_queued OR misfit IS NOT NULL OR subscription IS NULL THEN NULL
+      -- Whether another partition holds the event is no part of this question.
+      ELSE NULLIF(
+        {{inspect/causes.cause(
+          route="subscription", allowed, is_partitioned=inspect/lookups.is_partitioned(dag_id="dags.dag_id"),
+          end_of_airflow_2="(SELECT {{inspect/causes.end_of_airflow_2()}} FROM dag_run WHERE dag_id = dags.dag_id)",
+          by_window="'{{rule}}' = 'window'")}},
+        'unmapped_key'
+      )
     END AS cause,
     other.run_id AS other_run_id
   FROM facts
   JOIN asset_event AS e ON e.id = :event_id
-  JOIN dag_run AS dags ON dags.id = :dag_run_id
+  LEFT JOIN dag AS dags ON dags.dag_id = {{dag_id}}
   LEFT JOIN dag_run AS other ON other.id = other_dag_run_id
 )
 SELECT

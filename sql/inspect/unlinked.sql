@@ -140,6 +140,7 @@ FROM partitioned_asset_key_log
 WHERE {{inspect/audit/common.asked_for(dag_id="target_dag_id")}}
 
 -- name: allowed_by_teams()
+-- Of the event `e` and the Dag `dags`.
 {{rules/teams.allowed(dag_id="dags.dag_id", event_id="e.id")}}
 
 -- name: creation()

@@ -167,3 +167,30 @@ test("URLs are taken as Airflow's users write them", async () => {
   urls.push(urls[0].replace(encodeURIComponent(PASSWORD), PASSWORD.replace("%", "%25").replace("@", "%40")));
   for (const url of urls) expect(await cli(["audit", "--url", url])).toMatchObject({ status: 0, stderr: "" });
 });
+
+test("an alert's flags set the exit status, and lost events are listed with their payloads whole", async () => {
+  const extra = '{"n": 9007199254740993}';
+  await airflow.load({
+    references: [{ asset: 1 }],
+    events: [
+      { id: 1, extra },
+      { id: 2, extra },
+    ],
+    runs: [{ id: 1, at: 1, events: [1] }],
+  });
+  const statusOf = async (...args: string[]) => (await ask("audit", ...args)).status;
+  expect(await statusOf("--kind", "doubled, stranded", "--until", "2026-11-01")).toBe(3);
+  expect([
+    await statusOf("--certain"),
+    await statusOf("--before-upgrade"),
+    await statusOf("--kind", "lost"),
+  ]).toEqual([0, 3, 2]);
+
+  expect((await ask("events", "--dag", "consumer", "--unlinked", "--extra")).stdout).toMatch(
+    /\tkind\tcertain\tcause\textra\n2\t.*\tstranded\tfalse\t\t\{"n": 9007199254740993\}\n$/,
+  );
+  const { stdout } = await ask("events", "1", "--extra", "--json");
+  expect(stdout).toContain(`"extra":${extra}}`);
+  expect(JSON.parse(stdout)).toMatchObject([{ id: 1, extra: { n: expect.any(Number) } }]);
+  expect(await ask("events", "1", "--unlinked")).toMatchObject(failure("--unlinked takes --dag", 2));
+});

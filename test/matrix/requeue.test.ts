@@ -181,6 +181,10 @@ test("the command says what it did and what it could not, and takes the rule fro
     0,
     { dry_run: false, dags: [{ dag_id: DAG, requeued: [1], already_queued: [], undeliverable: [] }] },
   ]);
+  expect(await run(["--all"], { AIRFLOW__ASSET_LINK__LOOKBACK_SECONDS: "1h" })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("AIRFLOW__ASSET_LINK__LOOKBACK_SECONDS"),
+  });
   for (const wrong of [[], ["--all", "--event", "1"], ["--dag", DAG, "--event", "1,x"]]) {
     expect((await run(wrong)).status).toBe(2);
   }

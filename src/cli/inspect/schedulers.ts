@@ -22,18 +22,27 @@ export function withTimeout(command: Command): Command {
 }
 
 /** As the plugin reads it. */
-function pluginOption(name: string): string | undefined {
-  return process.env[`AIRFLOW__ASSET_LINK__${name}`]?.trim().toLowerCase() || undefined;
+function pluginOption(command: Command, name: string, valid: RegExp): string | undefined {
+  const variable = `AIRFLOW__ASSET_LINK__${name}`;
+  const value = process.env[variable]?.trim().toLowerCase() || undefined;
+  if (value !== undefined && !valid.test(value)) command.error(`${variable} cannot be "${value}"`);
+  return value;
 }
 
 /** Call it after `databaseUrl`, which settles the schema. */
 export function surveyOptions(command: Command): SurveyOptions {
-  const { schema, rule, lookbackSeconds, timeout } = command.opts<SurveyOptions & { timeout?: number }>();
-  const pluginsRule = (pluginOption("MODE") ?? "on") === "on" ? pluginOption("RULE") : undefined;
+  const flags = command.opts<SurveyOptions & { timeout?: number }>();
+  const pluginLinks = (pluginOption(command, "MODE", /./) ?? "on") === "on";
+  const pluginsRule = (): SurveyOptions["rule"] =>
+    pluginLinks && pluginOption(command, "RULE", /^(stock|unconsumed)$/) === "unconsumed"
+      ? "unconsumed"
+      : "stock";
   return {
-    schema,
-    rule: rule ?? (pluginsRule as SurveyOptions["rule"]),
-    lookbackSeconds: lookbackSeconds ?? Number(pluginOption("LOOKBACK_SECONDS") ?? DEFAULT_LOOKBACK_SECONDS),
-    timeoutSeconds: timeout,
+    schema: flags.schema,
+    rule: flags.rule ?? pluginsRule(),
+    lookbackSeconds:
+      flags.lookbackSeconds ??
+      Number(pluginOption(command, "LOOKBACK_SECONDS", /^\d+$/) ?? DEFAULT_LOOKBACK_SECONDS),
+    timeoutSeconds: flags.timeout,
   };
 }
