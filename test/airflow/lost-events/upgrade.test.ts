@@ -1,4 +1,5 @@
 // The steps of docs/upgrading.md, across a real upgrade with events waiting.
+import { cpSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { audit, requeue } from "../../../src/index.js";
 import { serverUrl } from "../../support/context.js";
@@ -45,6 +46,7 @@ test.runIf(releases.includes("3.3.2") && releases.includes("3.4.0"))(
     onTestFinished(next.remove);
     next.airflow.env.AIRFLOW__DATABASE__SQL_ALCHEMY_CONN = sqlalchemyUrl(url);
     await next.airflow.cli(["db", "migrate"]);
+    cpSync(old.pluginDirectory, next.pluginDirectory, { recursive: true });
     const after = await startOperator({ ...next, db: old.db });
     await after.pause("single", false);
     await after.emit("b");
