@@ -31,6 +31,7 @@ export type { RoutineState } from "./install/state.js";
 export { type Status, status } from "./install/status.js";
 export type { Id } from "./link/arguments.js";
 export type { RuleOptions } from "./link/choose-rule.js";
+export { type EventsPage, eventsJson } from "./link/events-json.js";
 export type { RunName } from "./link/find-run.js";
 export { type LinkResult, link } from "./link/link.js";
 export {

@@ -5,7 +5,7 @@ import { runQuery } from "../db/template.js";
 
 export async function missingTableRights(session: Session, rules: Rule[]): Promise<string[]> {
   const needed = new Map<string, TableRight>();
-  for (const rule of rules) {
+  for (const rule of [...rules, "events_json"]) {
     for (const right of await runQuery<TableRight>(session, `rules/${rule}.rights`)) {
       needed.set(`${right.privilege} on ${right.table_name}`, right);
     }

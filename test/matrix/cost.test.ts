@@ -144,3 +144,32 @@ if (engine !== "sqlite") {
     },
   );
 }
+
+test("events_json reads one page, whatever the statistics and wherever the page lies", async () => {
+  const database = await createDatabase(serverUrl);
+  onTestFinished(() => database.drop());
+  const db = await database.connect();
+  await createAirflowTables(db, "3.3");
+  await migrate(database.url);
+  await addHistory(db, HISTORY);
+  const burst = await addBurst(db, { after: HISTORY.events, count: 10, asset: 1 });
+  const small = await addConsumer(db, "direct", burst, CONSUMERS.direct);
+  const large = await db.value("SELECT id FROM dag_run WHERE run_id = '1'");
+  const expectCheap = async (run, after, count) => {
+    const render = async () =>
+      expect((await callRaw(db, "events_json", run, after, 10, true)).event_count).toBe(count);
+    expect(await readsOf(db, render)).toBeLessThan(limit);
+  };
+
+  await gatherStatistics(db);
+  await consumeHistory(db, "direct", burst);
+  await expectCheap(large, HISTORY.events / 2, 10);
+  // Now all links seem to be one run's, which makes the index of event ids look like the way to any run's.
+  await gatherStatistics(db);
+  await expectCheap(small, 0, 0);
+  await db.query(
+    `INSERT INTO dagrun_asset_event SELECT ${small}, id FROM asset_event WHERE id > ${burst.after}`,
+  );
+  await expectCheap(small, 0, 10);
+  await expectCheap(large, HISTORY.events / 2, 10);
+});

@@ -124,7 +124,8 @@ export function airflowTables(engine, shape: string) {
     },
     asset: {
       parts: [
-        `id ${serial}, name ${name} NOT NULL, uri ${name} NOT NULL, PRIMARY KEY (id), UNIQUE (name, uri)`,
+        `id ${serial}, name ${name} NOT NULL, uri ${name} NOT NULL, extra ${json} DEFAULT ('{}')`,
+        "PRIMARY KEY (id), UNIQUE (name, uri)",
       ],
       indexes: shape >= "3.4" ? { idx_asset_uri: "uri" } : {},
     },

@@ -10,6 +10,7 @@ const ARGUMENTS = {
   queue_next: ["dag_id", "catchup", "last_queued_id", "how_many"],
   queue_sample: [],
   queue_run_after: ["dag_id", "catchup"],
+  events_json: ["dag_run_id", "after_event_id", "max_events", "partition_keys"],
 };
 
 export function storedSteps(db: Connection, routine: string) {

@@ -1,0 +1,75 @@
+-- name: routine()
+-- Returns a page of a run's events as a JSON array, in the order of their ids and in the shape that Airflow gives a task.
+-- `events` is NULL if the page has one that Airflow would not pass on as it is stored. Writes nothing and locks nothing.
+CREATE OR REPLACE PROCEDURE asset_link_events_json(
+  p_dag_run_id bigint,
+  p_after_event_id bigint,
+  p_max_events bigint,
+  p_partition_keys boolean,
+  INOUT events text DEFAULT NULL,
+  INOUT event_count integer DEFAULT NULL,
+  INOUT last_event_id integer DEFAULT NULL,
+  INOUT more boolean DEFAULT NULL
+)
+LANGUAGE plpgsql
+{{scans.settings()}}
+SET enable_incremental_sort = off
+AS $$
+BEGIN
+  {{guards.require_id(argument="dag_run_id")}}
+  {{guards.require_id(argument="after_event_id")}}
+  IF p_max_events IS NULL OR p_max_events NOT BETWEEN 1 AND 10000 THEN
+    RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: max_events must be from 1 to 10000';
+  END IF;
+  {{guards.require_boolean(argument="partition_keys")}}
+  IF NOT EXISTS (SELECT FROM dag_run WHERE id = p_dag_run_id) THEN
+    RAISE SQLSTATE 'AL001' USING MESSAGE = 'AL001: no Dag run has id ' || p_dag_run_id;
+  END IF;
+
+  SELECT
+    CASE WHEN count(*) FILTER (WHERE fits AND body IS NULL) = 0
+      THEN concat('[', string_agg(body, ',' ORDER BY id) FILTER (WHERE fits), ']')
+    END,
+    count(*) FILTER (WHERE fits),
+    max(id) FILTER (WHERE fits),
+    count(*) FILTER (WHERE NOT fits) > 0
+  INTO events, event_count, last_event_id, more
+  FROM (
+    {{rules/events_json.page(events=events(), max_events="p_max_events", bytes="octet_length(body)")}}
+  ) AS page;
+END
+$$;
+
+-- name: events()
+-- Joining text takes half the time of json_build_object, and passes `extra` on as it is stored.
+SELECT e.id,
+  CASE WHEN json_typeof(e.extra::json) = 'object' AND json_typeof(asset.extra::json) = 'object' THEN concat(
+    '{"asset":{"name":', to_json(asset.name), ',"uri":', to_json(asset.uri), ',"extra":', asset.extra,
+    '},"extra":', e.extra,
+    ',"source_task_id":', {{json(value="e.source_task_id")}},
+    ',"source_dag_id":', {{json(value="e.source_dag_id")}},
+    ',"source_run_id":', {{json(value="e.source_run_id")}},
+    ',"source_map_index":', {{json(value="e.source_map_index")}},
+    ',"source_aliases":', {{aliases()}},
+    ',"timestamp":"', {{rules/events_json.timestamp()}}, '"',
+    CASE WHEN p_partition_keys THEN concat(',"partition_key":', {{json(value=rules/events_json.partition_key())}}) END,
+    '}'
+  ) END AS body
+FROM dagrun_asset_event AS link
+-- OFFSET 0 keeps each look-up a probe by key.
+CROSS JOIN LATERAL (SELECT * FROM asset_event WHERE id = link.event_id OFFSET 0) AS e
+LEFT JOIN LATERAL (SELECT * FROM asset WHERE id = e.asset_id OFFSET 0) AS asset ON TRUE
+-- Only the primary key has this order. With `dag_run_id =`, the index of all runs' events would have it too.
+WHERE (link.dag_run_id, link.event_id) > (p_dag_run_id, p_after_event_id) AND link.dag_run_id <= p_dag_run_id
+ORDER BY link.dag_run_id, link.event_id
+LIMIT p_max_events + 1
+
+-- name: json(value)
+COALESCE(to_json({{value}}), 'null')
+
+-- name: aliases()
+array_to_json(ARRAY(
+  SELECT json_build_object('name', (SELECT name FROM asset_alias WHERE id = source.alias_id))
+  FROM asset_alias_asset_event AS source
+  WHERE source.event_id = e.id
+))
