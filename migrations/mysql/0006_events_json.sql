@@ -1,7 +1,7 @@
 -- Made from sql/mysql/events_json.sql by "npm run migrations". Never edit it.
 
 DELIMITER $$
--- Returns a page of a run's events as a JSON array, in the order of their ids and in the shape that Airflow gives a task.
+-- Returns a page of a run's events as a JSON array, in the shape that Airflow gives a task. Pages go by event id.
 -- `events` is NULL if the page has one that Airflow would not pass on as it is stored. Writes nothing and locks nothing.
 CREATE PROCEDURE IF NOT EXISTS asset_link_events_json(
   p_dag_run_id BIGINT,
@@ -46,7 +46,7 @@ BEGIN
   FROM (
     -- Marks which of `events` fit. The event that takes a page to a million bytes is its last, so a page is never empty
     -- while events remain. `events` has one row more than can fit, which tells whether any do.
-    SELECT id, body,
+    SELECT rendered.*,
       ROW_NUMBER() OVER so_far <= p_max_events
         AND COALESCE(SUM(LENGTH(body)) OVER so_far, 0) - COALESCE(LENGTH(body), 0) < 1000000 AS fits
     FROM (

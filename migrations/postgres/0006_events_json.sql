@@ -5,7 +5,7 @@ SELECT set_config('search_path', relnamespace::regnamespace || ', pg_temp', true
 FROM pg_class
 WHERE oid = to_regclass('dagrun_asset_event');
 
--- Returns a page of a run's events as a JSON array, in the order of their ids and in the shape that Airflow gives a task.
+-- Returns a page of a run's events as a JSON array, in the shape that Airflow gives a task. Pages go by event id.
 -- `events` is NULL if the page has one that Airflow would not pass on as it is stored. Writes nothing and locks nothing.
 CREATE OR REPLACE PROCEDURE asset_link_events_json(
   p_dag_run_id bigint,
@@ -28,6 +28,7 @@ SET enable_bitmapscan = off
 SET enable_hashjoin = off
 SET enable_mergejoin = off
 SET enable_sort = off
+SET enable_incremental_sort = off
 SET jit = off
 SET enable_incremental_sort = off
 AS $$
@@ -48,9 +49,10 @@ BEGIN
     RAISE SQLSTATE 'AL001' USING MESSAGE = 'AL001: no Dag run has id ' || p_dag_run_id;
   END IF;
 
+  -- Here Airflow tends to read links back in the order written, which is that of their events' timestamps.
   SELECT
     CASE WHEN count(*) FILTER (WHERE fits AND body IS NULL) = 0
-      THEN concat('[', string_agg(body, ',' ORDER BY id) FILTER (WHERE fits), ']')
+      THEN concat('[', string_agg(body, ',' ORDER BY written) FILTER (WHERE fits), ']')
     END,
     count(*) FILTER (WHERE fits),
     max(id) FILTER (WHERE fits),
@@ -59,12 +61,12 @@ BEGIN
   FROM (
     -- Marks which of `events` fit. The event that takes a page to a million bytes is its last, so a page is never empty
     -- while events remain. `events` has one row more than can fit, which tells whether any do.
-    SELECT id, body,
+    SELECT rendered.*,
       ROW_NUMBER() OVER so_far <= p_max_events
         AND COALESCE(SUM(octet_length(body)) OVER so_far, 0) - COALESCE(octet_length(body), 0) < 1000000 AS fits
     FROM (
       -- Joining text takes half the time of json_build_object, and passes `extra` on as it is stored.
-      SELECT e.id,
+      SELECT e.id, link.ctid AS written,
         CASE WHEN json_typeof(e.extra::json) = 'object' AND json_typeof(asset.extra::json) = 'object' THEN concat(
           '{"asset":{"name":', to_json(asset.name), ',"uri":', to_json(asset.uri), ',"extra":', asset.extra,
           '},"extra":', e.extra,

@@ -9,7 +9,7 @@ CREATE TABLE IF NOT EXISTS asset_link_statement (
 
 DELETE FROM asset_link_statement WHERE routine = 'asset_link_events_json';
 
--- Returns a page of a run's events as a JSON array, in the order of their ids and in the shape that Airflow gives a task.
+-- Returns a page of a run's events as a JSON array, in the shape that Airflow gives a task. Pages go by event id.
 -- `events` is NULL if the page has one that Airflow would not pass on as it is stored. Writes nothing and locks nothing.
 -- Parameters have no type. A whole REAL passes, since JavaScript binds numbers as those.
 INSERT INTO asset_link_statement (routine, step, sql) VALUES
@@ -48,7 +48,7 @@ WHERE NOT EXISTS (SELECT 1 FROM dag_run WHERE id = :dag_run_id)'),
 FROM (
   -- Marks which of `events` fit. The event that takes a page to a million bytes is its last, so a page is never empty
   -- while events remain. `events` has one row more than can fit, which tells whether any do.
-  SELECT id, body,
+  SELECT rendered.*,
     ROW_NUMBER() OVER so_far <= CAST(:max_events AS INTEGER)
       AND COALESCE(SUM(length(CAST(body AS BLOB))) OVER so_far, 0) - COALESCE(length(CAST(body AS BLOB)), 0) < 1000000 AS fits
   FROM (

@@ -1,5 +1,5 @@
 -- name: routine()
--- Returns a page of a run's events as a JSON array, in the order of their ids and in the shape that Airflow gives a task.
+-- Returns a page of a run's events as a JSON array, in the shape that Airflow gives a task. Pages go by event id.
 -- `events` is NULL if the page has one that Airflow would not pass on as it is stored. Writes nothing and locks nothing.
 CREATE PROCEDURE IF NOT EXISTS asset_link_events_json(
   p_dag_run_id BIGINT,

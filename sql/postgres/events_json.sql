@@ -1,5 +1,5 @@
 -- name: routine()
--- Returns a page of a run's events as a JSON array, in the order of their ids and in the shape that Airflow gives a task.
+-- Returns a page of a run's events as a JSON array, in the shape that Airflow gives a task. Pages go by event id.
 -- `events` is NULL if the page has one that Airflow would not pass on as it is stored. Writes nothing and locks nothing.
 CREATE OR REPLACE PROCEDURE asset_link_events_json(
   p_dag_run_id bigint,
@@ -26,9 +26,10 @@ BEGIN
     RAISE SQLSTATE 'AL001' USING MESSAGE = 'AL001: no Dag run has id ' || p_dag_run_id;
   END IF;
 
+  -- Here Airflow tends to read links back in the order written, which is that of their events' timestamps.
   SELECT
     CASE WHEN count(*) FILTER (WHERE fits AND body IS NULL) = 0
-      THEN concat('[', string_agg(body, ',' ORDER BY id) FILTER (WHERE fits), ']')
+      THEN concat('[', string_agg(body, ',' ORDER BY written) FILTER (WHERE fits), ']')
     END,
     count(*) FILTER (WHERE fits),
     max(id) FILTER (WHERE fits),
@@ -42,7 +43,7 @@ $$;
 
 -- name: events()
 -- Joining text takes half the time of json_build_object, and passes `extra` on as it is stored.
-SELECT e.id,
+SELECT e.id, link.ctid AS written,
   CASE WHEN json_typeof(e.extra::json) = 'object' AND json_typeof(asset.extra::json) = 'object' THEN concat(
     '{"asset":{"name":', to_json(asset.name), ',"uri":', to_json(asset.uri), ',"extra":', asset.extra,
     '},"extra":', e.extra,

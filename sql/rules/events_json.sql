@@ -3,7 +3,7 @@
 -- name: page(events, max_events, bytes)
 -- Marks which of `events` fit. The event that takes a page to a million bytes is its last, so a page is never empty
 -- while events remain. `events` has one row more than can fit, which tells whether any do.
-SELECT id, body,
+SELECT rendered.*,
   ROW_NUMBER() OVER so_far <= {{max_events}}
     AND COALESCE(SUM({{bytes}}) OVER so_far, 0) - COALESCE({{bytes}}, 0) < 1000000 AS fits
 FROM (
@@ -23,6 +23,7 @@ REPLACE({{scans.iso_text(time="e.timestamp")}}, '.000000Z', 'Z')
 )
 
 -- name: rights()
+-- Beyond what every rule reads.
 SELECT 'SELECT' AS privilege, 'asset' AS table_name
 UNION SELECT 'SELECT', 'asset_alias'
 UNION SELECT 'SELECT', 'asset_alias_asset_event'

@@ -17,6 +17,9 @@ export const RELEASES = {
   "3.4.1": { shape: "3.4", asOf: "2026-12-13", override: "apache-airflow-task-sdk==1.4.0" },
 };
 
+/** Releases that only a test of one difference installs. */
+const OTHER_RELEASES = { "3.0.4": { asOf: "2025-08-10" } };
+
 const DRIVERS = ["psycopg2-binary", "psycopg[binary]", "asyncpg", "mysqlclient", "pymysql", "aiomysql"];
 
 /** Before 3.4, Airflow imports mysqlclient whatever the URL names, and PyPI has no Linux wheel of it. */
@@ -51,7 +54,7 @@ export function installRelease(version: string) {
     writeFileSync(overrides, `apache-airflow; python_version < '0'\n${RELEASES[version].override ?? ""}`);
     const pins = [
       "--exclude-newer",
-      RELEASES[version].asOf,
+      (RELEASES[version] ?? OTHER_RELEASES[version]).asOf,
       ...(version >= "3.4" ? ["--override", overrides] : []),
     ];
     uv("pip", "install", "--python", environment, ...pins, `apache-airflow-core==${version}`, ...DRIVERS);

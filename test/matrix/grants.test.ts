@@ -1,6 +1,6 @@
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
-import { audit, dryRun, events, explain, link, migrate, status } from "../../src/index.js";
+import { audit, dryRun, events, eventsJson, explain, link, migrate, status } from "../../src/index.js";
 import { render } from "../../src/db/template.js";
 import { createAccount } from "../support/accounts.js";
 import { airflowTables } from "../support/airflow-tables.js";
@@ -61,6 +61,7 @@ if (engine === "sqlite") {
       expect(found).toMatchObject({ ok: true, missing_rights: [] });
       expect(found.routines[0].state).toBe(engine === "mysql" ? "cannot tell" : "ok");
       expect([(await link(url, 1)).linked, (await link(url, 2)).linked]).toEqual([1, 1]);
+      expect((await eventsJson(url, 1, 0, 10, true)).event_count).toBe(1);
       if (shape === "3.3") expect((await link(url, 3, { rule: "unconsumed" })).linked).toBe(1);
     },
   );

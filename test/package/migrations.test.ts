@@ -43,6 +43,7 @@ test("the dialects have the same migrations, routines and queries", () => {
   expect(namesOf("sqlite")).toEqual(namesOf("postgres"));
 });
 
-test.each(ENGINES)("no %s routine reads an event's payload", (engine) => {
-  for (const { sql } of readMigrations(engine)) expect(sql).not.toMatch(/\bextra\b|\be\.\*|SELECT \*/);
+test.each(ENGINES)("on %s only the routine that renders events reads their payloads", (engine) => {
+  const others = readMigrations(engine).filter(({ routine }) => routine !== "asset_link_events_json");
+  for (const { sql } of others) expect(sql).not.toMatch(/\bextra\b|\be\.\*|SELECT \*/);
 });

@@ -5,7 +5,7 @@ import { serverUrl } from "../../support/context.js";
 import { slowTest } from "../combinations.js";
 import { type Deployment, deploy } from "../deployment.js";
 import { clearRunsAndEvents } from "../tables.js";
-import { startApiServer } from "./api-server.js";
+import { startApiServer } from "../api-server.js";
 
 /** Runs dags/pipeline.py, and returns what the consumer's task and its failure callback were shown. */
 async function runPipeline(deployment: Deployment, plugin: boolean) {
@@ -39,7 +39,7 @@ slowTest(
   async (version) => {
     const deployment = await deploy(version, serverUrl, "plugin/dags/pipeline.py");
     onTestFinished(deployment.remove);
-    await startApiServer(deployment);
+    await startApiServer(deployment, { plugin: true });
 
     const direct = { orders: [["orders", { label: "direct" }, "emit", []]] };
     const aliased = [["refunds", { label: "aliased" }, "emit", ["feed"]]];

@@ -9,6 +9,7 @@ const PARAMETERS = {
   asset_link_queue: "run bigint, catchup boolean",
   asset_link_queue_next: "dag varchar(250), catchup boolean, last_queued_id bigint, how_many bigint",
   asset_link_queue_sample: "",
+  asset_link_events_json: "run bigint, after_id bigint, max_events bigint, partition_keys boolean",
 };
 
 export const ruleOf = (version: string) => (version >= "3.4" ? "asset_link_queue" : "asset_link_window");

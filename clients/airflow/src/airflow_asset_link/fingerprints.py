@@ -16,6 +16,13 @@ RECORD = Path(__file__).with_suffix(".json")
 
 # Functions and classes by file. No release has all of them.
 RELIED_ON = {
+    "api_fastapi/execution_api/datamodels/taskinstance.py": [
+        "AssetAliasReferenceAssetEventDagRun",
+        "AssetEventDagRunReference",
+        "AssetReferenceAssetEventDagRun",
+        "safe_extract_from_orm",
+    ],
+    "api_fastapi/execution_api/routes/task_instances.py": ["ti_run"],
     "jobs/scheduler_job_runner.py": [
         "_build_scheduled_asset_event_clause",
         "_collect_gated_asset_events",
@@ -25,11 +32,14 @@ RELIED_ON = {
         "_create_dagruns_for_partitioned_asset_dags",
         "_delete_consumed_asset_records",
         "_eager_load_dag_run_for_validation",
+        "_find_task_instances_without_heartbeats",
         "_get_current_dag",
         "_is_asset_condition_met",
         "_lock_queued_asset_records",
         "_process_executor_events",
+        "_purge_task_instances_without_heartbeats",
         "_queue_next_backlog_events",
+        "_schedule_dag_run",
         "_select_consumed_asset_events",
         "process_executor_events",
     ],

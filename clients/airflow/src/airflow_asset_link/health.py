@@ -10,6 +10,7 @@ from airflow.models.base import metadata
 from sqlalchemy.exc import DBAPIError
 
 from airflow_asset_link import metrics
+from airflow_asset_link.containment import describe
 from airflow_asset_link.routines import CallFailed, Routines
 
 if TYPE_CHECKING:
@@ -69,8 +70,7 @@ class Health:
         self._failed |= self._needed
         waits = self.must_wait_for(*self._needed)
         meanwhile = "events stay queued" if waits else "Airflow links events itself"
-        cause = f"{type(error).__name__}: {error}".partition("\n")[0]
-        self._log_failure(f"The plugin failed: {cause}", meanwhile)
+        self._log_failure(f"The plugin failed: {describe(error)}", meanwhile)
 
     def keep_holding(self) -> None:
         """A step has run out of tries. If these Dags were let go now, the others might never get theirs."""

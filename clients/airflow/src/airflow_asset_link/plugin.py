@@ -1,6 +1,7 @@
 """The entry point. Every Airflow process imports this module, so it stays light."""
 
 import sys
+from typing import Any
 
 from airflow.listeners import hookimpl
 from airflow.plugins_manager import AirflowPlugin
@@ -15,6 +16,13 @@ def on_starting(component: object) -> None:
         attach(runner_module.SchedulerJobRunner)
 
 
+def api_server_middleware(app: Any) -> Any:
+    from airflow_asset_link.api_server.middleware import attach
+
+    return attach(app)
+
+
 class AssetLinkPlugin(AirflowPlugin):  # type: ignore[misc]
     name = "asset_link"
     listeners = (sys.modules[__name__],)
+    fastapi_root_middlewares = ({"name": "asset_link", "middleware": api_server_middleware},)

@@ -18,6 +18,7 @@ PARTITION = "asset_link_partition"
 QUEUE = "asset_link_queue"
 QUEUE_NEXT = "asset_link_queue_next"
 QUEUE_SAMPLE = "asset_link_queue_sample"
+EVENTS_JSON = "asset_link_events_json"
 
 _SCHEMA_OF_AIRFLOW = {
     "postgresql": """

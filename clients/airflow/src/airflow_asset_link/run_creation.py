@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack
 from typing import TYPE_CHECKING, Any
 
-from airflow_asset_link import metrics, partitioned_runs, task_reports, triggered_runs
+from airflow_asset_link import metrics, partitioned_runs, triggered_runs
 from airflow_asset_link.health import Health
 from airflow_asset_link.linker import Linker
 from airflow_asset_link.routines import (
@@ -21,7 +21,6 @@ from airflow_asset_link.routines import (
 )
 
 if TYPE_CHECKING:
-    from airflow.executors.base_executor import BaseExecutor
     from sqlalchemy.orm import Session
 
     from airflow_asset_link.options import Options
@@ -80,14 +79,6 @@ class RunCreation:
         if not hold:
             metrics.count("fallbacks")
         return idle_step(airflows_step, runner, session, hold=hold)
-
-    def process_task_reports(
-        self, original: Callable[..., Any], runner: object, executor: BaseExecutor, session: Session
-    ) -> Any:
-        if self._shadow or not self.health.can_use_any():
-            return original(runner, executor, session)
-        with task_reports.loading_events_only_for_callbacks(session, executor):
-            return original(runner, executor, session)
 
     def _step_with_retries(self, airflows_step: Callable[[], Any], runner: object, session: Session) -> Any:
         """After a failed call, rolls back and starts again, as Airflow does after a database error."""

@@ -12,7 +12,7 @@ import airflow
 from airflow.models.asset import AssetDagRunQueue
 from airflow.utils.session import create_session
 
-from airflow_asset_link import options, run_creation
+from airflow_asset_link import callbacks, options, run_creation
 from airflow_asset_link.options import Options
 from airflow_asset_link.release import Release
 
@@ -57,7 +57,7 @@ def _take_part(runner_class: Any) -> None:
         with create_session(scoped=False) as session:
             creation.health.require_routines(session)
     _wrap_step(runner_class, creation.step)
-    _wrap(runner_class, "_process_executor_events", creation.process_task_reports)
+    callbacks.attach(runner_class, release, lambda: chosen.mode == "on" and creation.health.can_use_any())
     log.info("Attached to Airflow %s in mode %s", airflow.__version__, chosen.mode)
     if chosen.rule == "unconsumed" and release.queues_each_event:
         log.info("[asset_link] rule has no effect here: from 3.4, Airflow's own rule loses no events")
@@ -77,20 +77,12 @@ def _has_step(runner_class: type) -> bool:
 
 def _wrap_step(runner_class: type, step: Callable[..., Any]) -> None:
     """`step` gets Airflow's own, with its arguments bound whatever they are, and the runner and session."""
-    signature = inspect.signature(getattr(runner_class, STEP))
+    original = getattr(runner_class, STEP)
+    signature = inspect.signature(original)
 
-    def wrapper(original: Callable[..., Any], runner: object, *args: Any, **kwargs: Any) -> Any:
+    @wraps(original)
+    def wrapped(runner: object, *args: Any, **kwargs: Any) -> Any:
         session = signature.bind(runner, *args, **kwargs).arguments["session"]
         return step(partial(original, runner, *args, **kwargs), runner, session)
 
-    _wrap(runner_class, STEP, wrapper)
-
-
-def _wrap(runner_class: type, method: str, wrapper: Callable[..., Any]) -> None:
-    original = getattr(runner_class, method)
-
-    @wraps(original)
-    def wrapped(*args: Any, **kwargs: Any) -> Any:
-        return wrapper(original, *args, **kwargs)
-
-    setattr(runner_class, method, wrapped)
+    setattr(runner_class, STEP, wrapped)

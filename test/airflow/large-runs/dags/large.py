@@ -18,7 +18,7 @@ def callback(context: dict) -> None:
 
 
 @task
-def read(**context: object) -> None:
+def read(number: int = 0, **context: object) -> None:
     write_down(context["ti"].task_id, context)
 
 
@@ -31,3 +31,9 @@ with DAG("quiet", schedule=None, dagrun_timeout=timedelta(hours=1)):
 
 with DAG("watched", schedule=None, dagrun_timeout=timedelta(hours=1), on_failure_callback=callback):
     read.override(on_failure_callback=callback)()
+
+with DAG("mapped", schedule=None, default_args={"on_retry_callback": callback, "retries": 1}):
+    read.expand(number=[1])
+
+with DAG("mailed", schedule=None):
+    read.override(email="owner@example.com")()

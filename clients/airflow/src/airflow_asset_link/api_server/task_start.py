@@ -1,0 +1,136 @@
+"""
+One task's start. Airflow's route does all its work, but loads only one of the run's events.
+
+That one shows which fields this worker's version gets, and whether the database renders an event as Airflow does.
+"""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from airflow.models.asset import AssetEvent
+from airflow.models.dagrun import DagRun
+from sqlalchemy import select
+from sqlalchemy.orm import with_loader_criteria
+
+from airflow_asset_link import metrics
+from airflow_asset_link.api_server.pages import MOST_EVENTS, Page, Renderer, Run
+from airflow_asset_link.hooks import selects
+from airflow_asset_link.routines import EVENTS_JSON
+
+if TYPE_CHECKING:
+    from sqlalchemy.orm import ORMExecuteState
+
+log = logging.getLogger(__name__)
+
+_EVENTS = "consumed_asset_events"
+_CLOSING = "]}}"
+
+
+class Doubt(Exception):
+    """The database's rendering cannot be shown to be Airflow's."""
+
+
+class TaskStart:
+    _run: Run
+    _first: Page
+
+    def __init__(self, renderer: Renderer, *, shadow: bool) -> None:
+        self.is_rendered = False
+        self._renderer = renderer
+        self._shadow = shadow
+
+    def on_execute(self, state: ORMExecuteState) -> None:
+        try:
+            if selects(state, DagRun, "ti_run"):
+                self._render_first_page(state)
+        except Exception as failure:  # noqa: BLE001 - Airflow's query is still as it was
+            self._renderer.set_aside(failure)
+            metrics.count("fallbacks", routine=EVENTS_JSON)
+
+    def _render_first_page(self, state: ORMExecuteState) -> None:
+        statement: Any = state.statement
+        connection = state.session.connection()
+        with connection.begin_nested():
+            if not self._renderer.is_installed(connection):
+                return
+            its_run = select(DagRun.id, DagRun.dag_id, DagRun.run_id).where(statement.whereclause)
+            self._run = Run(*connection.execute(its_run).one())
+            self._first = first = self._renderer.page(connection, self._run, 0, MOST_EVENTS, True)
+        if first.events is None:
+            log.warning("%s cannot render an event of %s, so Airflow loads them", EVENTS_JSON, self._run)
+            metrics.count("fallbacks", routine=EVENTS_JSON)
+        elif first.event_count > 1 or first.more:
+            if not self._shadow:
+                only_one = with_loader_criteria(AssetEvent, AssetEvent.id == first.last_event_id)
+                state.statement = statement.options(only_one)
+            self.is_rendered = True
+
+    def complete(self, answer: bytes) -> Iterator[str]:
+        """Returns the pieces of Airflow's answer with every event in it. Raises before the first if it cannot."""
+        context = json.loads(answer)
+        run = context.pop("dag_run")
+        # The oldest workers get no events.
+        if _EVENTS not in run:
+            return iter([answer.decode()])
+        [sample] = run.pop(_EVENTS)
+        events = self._first_events_like([sample])
+        alike = (each for each in events if each["timestamp"] == sample["timestamp"])
+        if _canonical(sample) not in map(_canonical, alike):
+            raise Doubt(
+                f"{EVENTS_JSON} and Airflow differ on event {self._first.last_event_id} of {self._run}"
+            )
+        # With the events last, the place for more is known without a search through users' text.
+        whole = json.dumps({**context, "dag_run": {**run, _EVENTS: events}}, allow_nan=False)
+        return self._pieces(whole.removesuffix(_CLOSING), "partition_key" in events[0])
+
+    def _pieces(self, opening: str, partition_keys: bool) -> Iterator[str]:
+        yield opening
+        count = self._first.event_count
+        for page in self._renderer.pages_after(self._first, self._run, partition_keys):
+            if page.event_count and page.events:
+                count += page.event_count
+                yield f",{page.events[1:-1]}"
+        log.info("%s rendered %d events for a task in %s", EVENTS_JSON, count, self._run)
+        metrics.count("events_rendered", count)
+        yield _CLOSING
+
+    def compare(self, answer: bytes) -> None:
+        """For shadow mode. Airflow gives events in no set order."""
+        airflows = json.loads(answer)["dag_run"].get(_EVENTS)
+        if airflows is None:
+            return
+        events = self._first_events_like(airflows)
+        ours, theirs = Counter(map(_canonical, events)), Counter(map(_canonical, airflows))
+        for page in self._renderer.pages_after(self._first, self._run, "partition_key" in events[0]):
+            ours.update(map(_canonical, json.loads(page.events or "[]")))
+        if ours == theirs:
+            log.info(
+                "Shadow: %s agrees with Airflow on the %d events of %s", EVENTS_JSON, len(airflows), self._run
+            )
+            return
+        metrics.count("shadow_differences", routine=EVENTS_JSON)
+        log.warning(
+            "Shadow: %s differs from Airflow on %s: it would add %d events and leave out %d",
+            EVENTS_JSON,
+            self._run,
+            sum((ours - theirs).values()),
+            sum((theirs - ours).values()),
+        )
+
+    def _first_events_like(self, airflows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        events: list[dict[str, Any]] = json.loads(self._first.events or "[]")
+        if not any("partition_key" in each for each in airflows):
+            for event in events:
+                del event["partition_key"]
+        return events
+
+
+def _canonical(event: dict[str, Any]) -> str:
+    """As text, since Python takes 1, 1.0 and true to be equal."""
+    aliases = sorted(event["source_aliases"], key=lambda alias: alias["name"])
+    return json.dumps({**event, "source_aliases": aliases}, sort_keys=True)

@@ -1,0 +1,183 @@
+"""
+Takes runs that have consumed every event to each of their endings, in a real SchedulerJobRunner.
+
+Arguments: the file for the results, and a JSON list of `{ending, dag, plugin, listener, fault}`, with stock's first.
+"""
+
+import json
+import os
+import sys
+import time
+import uuid
+from collections import Counter
+from contextlib import nullcontext
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from unittest.mock import patch
+
+import airflow
+from airflow.api.common.trigger_dag import trigger_dag
+from airflow.callbacks.database_callback_sink import DatabaseCallbackSink
+from airflow.jobs.job import Job
+from airflow.jobs.scheduler_job_runner import SchedulerJobRunner
+from airflow.listeners import hookimpl
+from airflow.listeners.listener import get_listener_manager
+from airflow.models import DagModel, DagRun, TaskInstance
+from airflow.models.asset import AssetEvent
+from airflow.utils.session import create_session
+from airflow.utils.sqlalchemy import prohibit_commit
+from airflow.utils.state import TaskInstanceState
+from airflow.utils.types import DagRunTriggeredByType
+from sqlalchemy import event, select, text, update
+from sqlalchemy.engine import Engine
+
+counts: Counter[str] = Counter()
+event.listen(AssetEvent, "load", lambda *_: counts.update(["loaded"]))
+event.listen(Engine, "before_cursor_execute", lambda *_: counts.update(["queries"]))
+
+
+class Sink(DatabaseCallbackSink):
+    def __init__(self) -> None:
+        self.requests = []
+
+    def send(self, callback: object, **arguments: object) -> None:
+        self.requests.append(callback)
+        super().send(callback, **arguments)
+
+    def carried(self) -> list[list[dict]]:
+        contexts = (getattr(request, "context_from_server", None) for request in self.requests)
+        return [each.dag_run.model_dump(mode="json")["consumed_asset_events"] for each in contexts if each]
+
+
+class Listener:
+    """Users' code that reads a run's events."""
+
+    is_on = False
+
+    @hookimpl
+    def on_dag_run_failed(self, dag_run: DagRun) -> None:
+        if self.is_on:
+            counts["seenByListener"] = len(dag_run.consumed_asset_events)
+
+
+class Scheduler:
+    def __init__(self, plugin: bool) -> None:
+        os.environ["AIRFLOW__ASSET_LINK__MODE"] = "on" if plugin else "off"
+        job = Job()
+        self.runner = SchedulerJobRunner(job=job)
+        self.executor = (getattr(self.runner, "executors", None) or job.executors)[0]
+        with create_session() as session:
+            session.add(job)
+        with create_session() as session, prohibit_commit(session) as guard:
+            self.runner._create_dagruns_for_dags(guard, session)
+
+    def begin(self, dag_id: str) -> None:
+        """A new run, whose one task is running."""
+        self.executor.callback_sink = Sink()
+        self.executor.event_buffer.clear()
+        self.names = {"dag_id": dag_id, "run_id": uuid.uuid4().hex}
+        with create_session() as session:
+            session.execute(update(DagRun).values(_state="success"))
+            session.execute(update(TaskInstance).values(state="success"))
+            session.execute(update(DagModel).values(is_paused=False))
+        trigger_dag(**self.names, triggered_by=DagRunTriggeredByType.CLI)
+        self.change(DagRun, _state="running", start_date=ago(0))
+        self.change(TaskInstance, state="running", try_number=1, queued_by_job_id=self.runner.job.id)
+        with create_session() as session:
+            link = "INSERT INTO dagrun_asset_event (dag_run_id, event_id) SELECT :run, id FROM asset_event"
+            session.execute(text(link), {"run": self.find(session, DagRun).id})
+
+    def change(self, model: type, **values: object) -> None:
+        with create_session() as session:
+            session.execute(update(model).filter_by(**self.names).values(**values))
+
+    def find(self, session: object, model: type) -> object:
+        return session.scalars(select(model).filter_by(**self.names)).one()
+
+    def schedule(self) -> None:
+        with create_session() as session:
+            if request := self.runner._schedule_dag_run(self.find(session, DagRun), session):
+                self.executor.send_callback(request)
+
+    def report(self, state: str) -> None:
+        with create_session() as session:
+            key = executor_key(self.find(session, TaskInstance))
+        self.executor.event_buffer[key] = TaskInstanceState(state), None
+        with create_session() as session:
+            self.runner._process_executor_events(executor=self.executor, session=session)
+
+    def run_fails(self) -> None:
+        self.change(TaskInstance, state="failed")
+        self.schedule()
+
+    def paused_run_fails(self) -> None:
+        self.change(TaskInstance, state="failed")
+        self.change(DagRun, last_scheduling_decision=ago(hours=1))
+        with create_session() as session:
+            session.execute(update(DagModel).values(is_paused=True))
+        self.runner._update_dag_run_state_for_paused_dags()
+
+    def run_times_out(self) -> None:
+        self.change(DagRun, start_date=ago(hours=2))
+        self.schedule()
+
+    def task_succeeds(self) -> None:
+        self.change(TaskInstance, state="success")
+        self.report("success")
+
+    def task_dies(self) -> None:
+        self.report("failed")
+
+    def task_misses_heartbeat(self) -> None:
+        self.change(TaskInstance, last_heartbeat_at=ago(hours=2))
+        self.runner._find_and_purge_task_instances_without_heartbeats()
+
+    def task_stays_queued(self) -> None:
+        self.change(TaskInstance, state="queued", queued_dttm=ago(hours=2))
+        self.executor.revoke_task = lambda ti: None
+        self.runner._num_stuck_queued_retries = 0
+        self.runner._handle_tasks_stuck_in_queued()
+
+    def states(self) -> list[str]:
+        with create_session() as session:
+            return [self.find(session, model).state for model in (DagRun, TaskInstance)]
+
+
+def ago(hours: int) -> datetime:
+    return datetime.now(UTC) - timedelta(hours=hours)
+
+
+def executor_key(task: TaskInstance) -> object:
+    if airflow.__version__ < "3.4":
+        return task.key
+    from airflow.executors.workloads.types import TaskInstanceUuid
+
+    return TaskInstanceUuid(task.id)
+
+
+def peak_mb() -> float:
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
+def main(results_file: str, cases: str) -> None:
+    listener, schedulers, results = Listener(), {}, []
+    get_listener_manager().add_listener(listener)
+    for case in json.loads(cases):
+        if case["plugin"] not in schedulers:
+            schedulers[case["plugin"]] = Scheduler(case["plugin"])
+        scheduler = schedulers[case["plugin"]]
+        scheduler.begin(case["dag"])
+        listener.is_on = case.get("listener", False)
+        counts.clear()
+        fault = case.get("fault") and patch(f"airflow_asset_link.{case['fault']}", side_effect=TypeError)
+        peak, started = peak_mb(), time.perf_counter()
+        with fault or nullcontext() as broken:
+            getattr(scheduler, case["ending"])()
+        cost = {"seconds": time.perf_counter() - started, "growthMb": peak_mb() - peak, "loaded": 0, **counts}
+        sink = scheduler.executor.callback_sink
+        outcome = {"requests": len(sink.requests), "carried": sink.carried(), "states": scheduler.states()}
+        results.append({**case, **cost, **outcome, "faultWasHit": bool(broken and broken.called)})
+    Path(results_file).write_text(json.dumps(results))
+
+
+main(*sys.argv[1:])
