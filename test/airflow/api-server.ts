@@ -76,13 +76,15 @@ export async function startApiServer(deployment: Deployment, { apps = "all", ...
     });
   }
 
-  /** Returns the new run's `dag_run.id`. */
+  /** Starts a run with no scheduler, and returns its `dag_run.id`. */
   async function trigger(dagId: string, runId: string, conf = {}) {
     const answer = await rest(`dags/${dagId}/dagRuns`, { dag_run_id: runId, logical_date: null, conf });
     if (!answer.ok) throw new Error(await answer.text());
     const find = () => db.value("SELECT id FROM dag_run WHERE dag_id = ? AND run_id = ?", [dagId, runId]);
     await server.until("the run's commit", find);
-    return find();
+    const id = await find();
+    await db.query("UPDATE dag_run SET state = 'running', start_date = run_after WHERE id = ?", [id]);
+    return id;
   }
 
   return { ...server, url, prepareStart, rest, trigger };

@@ -1,6 +1,7 @@
-"""Consumers of a burst. Tasks and callbacks write down how many distinct events they were shown."""
+"""Consumers of a burst. Tasks and callbacks write down how many distinct events they saw, and their peak memory."""
 
 import os
+import resource
 from datetime import timedelta
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from airflow.sdk import DAG, Asset, task
 def write_down(name: str, context: dict) -> None:
     events = [event for each in context["triggering_asset_events"].values() for event in each]
     seen = {event.timestamp for event in events if event.extra}
-    Path(os.environ["AIRFLOW_HOME"], f"{name}.seen").write_text(str(len(seen)))
+    home = Path(os.environ["AIRFLOW_HOME"])
+    (home / f"{name}.seen.mb").write_text(str(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024))
+    (home / f"{name}.seen").write_text(str(len(seen)))
 
 
 def callback(context: dict) -> None:

@@ -63,6 +63,9 @@ class Listener:
 class Scheduler:
     def __init__(self, plugin: bool) -> None:
         os.environ["AIRFLOW__ASSET_LINK__MODE"] = "on" if plugin else "off"
+        # The plugin attaches once in a process, even when it is off.
+        if hasattr(SchedulerJobRunner, "_asset_link"):
+            del SchedulerJobRunner._asset_link
         job = Job()
         self.runner = SchedulerJobRunner(job=job)
         self.executor = (getattr(self.runner, "executors", None) or job.executors)[0]
