@@ -17,6 +17,8 @@ from airflow.utils.session import create_session
 from sqlalchemy import func, select
 
 MOST_ROUNDS, FEWEST_ROUNDS, PATIENCE_SECONDS = 15, 3, 6
+# On some plans a stock step takes a minute. One round tells enough then.
+HOPELESS_MS = 10_000
 
 stock = SchedulerJobRunner._create_dagruns_for_dags
 runner = SchedulerJobRunner(job=Job())
@@ -44,13 +46,12 @@ def take(side: str) -> float:
     return milliseconds
 
 
-for side in steps:
-    take(side)
+warm_up = {side: [take(side)] for side in steps}
 # Or each collection would walk all of Airflow's modules.
 gc.freeze()
 times = {side: [] for side in steps}
 give_up_at = time.monotonic() + PATIENCE_SECONDS
-for round_number in range(MOST_ROUNDS):
+for round_number in range(0 if warm_up["stock"][0] > HOPELESS_MS else MOST_ROUNDS):
     if round_number >= FEWEST_ROUNDS and time.monotonic() > give_up_at:
         break
     for side in sorted(steps, reverse=round_number % 2 == 1):
@@ -62,5 +63,5 @@ heap_mb = tracemalloc.get_traced_memory()[1] / 2**20
 
 assert not complaints, complaints
 assert len(written) == 1, f"the two sides linked different events: {written}"
-result = {f"{side}Ms": median(samples) for side, samples in times.items()}
+result = {f"{side}Ms": median(samples or warm_up[side]) for side, samples in times.items()}
 Path(sys.argv[1]).write_text(json.dumps({**result, "links": written.pop()[0], "pluginHeapMb": heap_mb}))

@@ -41,6 +41,9 @@ const CHOSEN = {
     consumers: 200,
     ready: 200,
   },
+  // Here there is nothing to save, and only the plugin's own cost shows.
+  "small runs by queue": { history: 1000, eventsPerRun: 10, consumers: 10, ready: 10 },
+  "small runs by window": { release: "3.3.2", history: 1000, eventsPerRun: 10, consumers: 10, ready: 10 },
   ...Object.fromEntries(
     [false, true].flatMap((catchup) =>
       [100, 50_000].map((backlog) => [
