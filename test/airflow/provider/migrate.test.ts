@@ -52,7 +52,13 @@ slowTest(
         : "DROP PROCEDURE asset_link_partition",
     );
     const { pending } = (await status(url)).migrations;
-    const jobs = await Promise.all([airflow("db migrate", REQUIRED), airflow("db migrate", REQUIRED)]);
+    const job = async () => {
+      const ended = await airflow("db migrate", REQUIRED);
+      // On PostgreSQL, Airflow waits only 1.8 s for its own lock, and so fails before it gets to us.
+      const lostAirflowsLock = ended.said.length === 0 && ended.log.includes("due to lock timeout");
+      return lostAirflowsLock ? airflow("db migrate", REQUIRED) : ended;
+    };
+    const jobs = await Promise.all([job(), job()]);
     expect(jobs).toMatchObject([saying(upToDate([])), saying(upToDate([]))]);
     const steps = jobs.flatMap(({ said }) => said[0].match(/(applied|restored) \w+/g) ?? []);
     expect(steps).toEqual(["restored asset_link_partition", ...pending.map((name) => `applied ${name}`)]);
