@@ -13,7 +13,6 @@ CREATE OR REPLACE PROCEDURE asset_link_events_json(
 )
 LANGUAGE plpgsql
 {{scans.settings()}}
-SET enable_incremental_sort = off
 AS $$
 BEGIN
   {{guards.require_id(argument="dag_run_id")}}

@@ -9,12 +9,14 @@ import { measureLinking, measurePayload, measureScheduler } from "./before-after
 import { drawChart } from "./chart.js";
 import { measureHistory } from "./history.js";
 import { measureInspection } from "./inspection.js";
+import { measureLargeRuns } from "./large-runs.js";
 import { writeReport } from "./report.js";
 import { measureSteps } from "./step/measure.js";
 
 const SUITES = {
   scheduler: measureScheduler,
   step: measureSteps,
+  largeRuns: measureLargeRuns,
   linking: measureLinking,
   payload: measurePayload,
   history: measureHistory,
@@ -31,7 +33,7 @@ const SERVER_SETTINGS = {
 const flags = new Command("npm run bench --")
   .addOption(new Option("--engines <names...>").choices(ENGINES).default(ENGINES))
   .addOption(new Option("--suites <names...>").choices(Object.keys(SUITES)).default(Object.keys(SUITES)))
-  .option("--only <text>", "in the history and step suites, only cases whose name has this", "")
+  .option("--only <text>", "in the history, step and largeRuns suites, only cases whose name has this", "")
   .option("--seed <number>", "draws the step suite's shapes", Number, 1)
   .option("--quick", "a tenth of the history, and no run over 10,000 events in the linking suite")
   .option("--out <directory>", "for results.json, results.md and chart.svg", "bench-results")

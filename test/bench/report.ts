@@ -120,12 +120,56 @@ function stepSections(steps) {
   ];
 }
 
+function largeRunSections(rows) {
+  const of = (kind) => rows.filter((row) => row.kind === kind);
+  const release = `Airflow ${rows[0]?.airflow}`;
+  const growth = (side, limit = Infinity) =>
+    side.growthMb === undefined ? "" : against(Math.round(side.growthMb), limit);
+  const outcome = ({ seconds, watchedSeconds, tasks }) =>
+    seconds ? `${figure(seconds)} s` : `Not within ${figure(watchedSeconds)} s; tasks: ${[...new Set(tasks)].join(", ")}`;
+  return [
+    ...section(
+      `From a burst of 50,000 events to the Dag callback, with three tasks: ${release} on PostgreSQL`,
+      ["", "Time", "Scheduler's peak MB", "API server's peak MB", "A task's peak MB"],
+      of("journey").flatMap(({ stock, plugin }) =>
+        Object.entries<typeof stock>({ Stock: stock, Plugin: plugin }).map(([name, side]) => [
+          name,
+          outcome(side),
+          ...[side.schedulerMb, side.apiServerMb, side.workerMb || null].map(megabytes),
+        ]),
+      ),
+    ),
+    ...section(
+      `A task's start: the API server of ${release}`,
+      ["Engine", "Events", "Stock ms", "Plugin ms", "Plugin ÷ stock", "Stock grows MB", "Plugin grows MB"],
+      of("start").map(({ engine, events, stock, plugin }) => [
+        ENGINE_NAMES[engine],
+        ...[events, stock.seconds * 1000, plugin.seconds * 1000].map(figure),
+        against(plugin.seconds / stock.seconds, events > 10 ? 1 / 20 : 1.1 + 0.01 / stock.seconds),
+        growth(stock),
+        growth(plugin, 100),
+      ]),
+    ),
+    ...section(
+      `Other loads of a run's 50,000 events: ${release} on PostgreSQL`,
+      ["Load", "Stock s", "Plugin s", "Stock grows MB", "Plugin grows MB"],
+      of("other").map(({ name, stock, plugin }) => [
+        name,
+        ...[stock.seconds, plugin.seconds].map(figure),
+        growth(stock),
+        growth(plugin),
+      ]),
+    ),
+  ];
+}
+
 export function writeReport({
   machine,
   versions,
   oldEvents,
   scheduler,
   step,
+  largeRuns = [],
   linking,
   payload,
   history,
@@ -156,6 +200,7 @@ export function writeReport({
       ]),
     ),
     ...stepSections(step),
+    ...largeRunSections(largeRuns),
     ...section(
       `Linking alone. Before: ${linking[0]?.against}. After: the wrapper, which leaves out creating the run`,
       [

@@ -210,7 +210,9 @@ describe.for(releases)("Airflow %s", (version) => {
     );
 
     test("a server that is required to use the plugin and cannot does not start", async () => {
-      await expect(startOther({ options: { required: true, assume_release: "9.9.9" } })).rejects.toThrow(
+      await uninstall(deployment.url);
+      onTestFinished(() => reinstall(deployment));
+      await expect(startOther({ options: { required: true } })).rejects.toThrow(
         /api-server ended.*\[asset_link\] required/s,
       );
     });

@@ -19,7 +19,7 @@ from airflow_asset_link import event_batches, metrics
 from airflow_asset_link.api_server.pages import Renderer
 from airflow_asset_link.api_server.task_start import TaskStart
 from airflow_asset_link.containment import describe
-from airflow_asset_link.options import Options, is_required
+from airflow_asset_link.options import Options, is_off, is_required
 from airflow_asset_link.release import Release
 from airflow_asset_link.routines import EVENTS_JSON
 
@@ -37,11 +37,14 @@ _listener: ContextVar[Callable[[ORMExecuteState], None] | None] = ContextVar("li
 
 
 def attach(app: ASGIApp) -> ASGIApp:
+    if is_off():
+        return app
     try:
         options = Options.read()
-        if options.mode == "off":
-            return app
         Release.parse(options.assume_release or airflow.__version__)
+        renderer = Renderer(options.recheck_seconds)
+        if options.required:
+            renderer.require_routine()
     except Exception as reason:  # noqa: BLE001 - raising would fail every request
         if is_required():
             return _refusing_to_start(f"[asset_link] required is set, but {reason}")
@@ -49,7 +52,7 @@ def attach(app: ASGIApp) -> ASGIApp:
         return app
     event.listen(Session, "after_transaction_create", _listen_if_asked)
     log.info("Attached to the API server of Airflow %s in mode %s", airflow.__version__, options.mode)
-    return _Middleware(app, options)
+    return _Middleware(app, renderer, shadow=options.mode == "shadow")
 
 
 def _refusing_to_start(reason: str) -> ASGIApp:
@@ -63,14 +66,14 @@ def _refusing_to_start(reason: str) -> ASGIApp:
 
 
 class _Middleware:
-    def __init__(self, app: ASGIApp, options: Options) -> None:
+    def __init__(self, app: ASGIApp, renderer: Renderer, *, shadow: bool) -> None:
         self._app = app
-        self._shadow = options.mode == "shadow"
-        self._renderer = Renderer(options.recheck_seconds)
+        self._shadow = shadow
+        self._renderer = renderer
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = f"{scope.get('method')} {scope.get('path')}"
-        if _TASK_START.fullmatch(request) and not self._renderer.is_resting():
+        if _TASK_START.fullmatch(request):
             await self._start_task(scope, receive, send)
         elif _UPSTREAM_EVENTS.fullmatch(request) and not self._shadow:
             with _listening(event_batches.listener()):
@@ -79,6 +82,10 @@ class _Middleware:
             await self._app(scope, receive, send)
 
     async def _start_task(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self._renderer.is_resting():
+            metrics.count("fallbacks", routine=EVENTS_JSON)
+            await self._app(scope, receive, send)
+            return
         start = TaskStart(self._renderer, shadow=self._shadow)
         unrouted = dict(scope)
         request: list[Message] = []

@@ -64,6 +64,11 @@ class Renderer:
                 self._resting_until = self._next_check
         return bool(self._found)
 
+    def require_routine(self) -> None:
+        with settings.engine.connect() as connection:
+            if not self.is_installed(connection):
+                raise ValueError(f"cannot find {EVENTS_JSON}")
+
     def set_aside(self, failure: Exception) -> None:
         self._resting_until = self._next_check = time.monotonic() + self._recheck_seconds
         metrics.count("failures", routine=EVENTS_JSON)

@@ -1,0 +1,109 @@
+// What a 50,000-event run costs once it exists. docs/large-runs.md has the method.
+import assert from "node:assert/strict";
+import { type ApiServer, startApiServer } from "../airflow/api-server.js";
+import { type Deployment, deploy } from "../airflow/deployment.js";
+import { runEndings } from "../airflow/large-runs/endings.js";
+import { takeJourney } from "../airflow/large-runs/journey.js";
+import { clearRunsAndEvents } from "../airflow/tables.js";
+import { addEvents } from "../support/bulk.js";
+import { median, progress, race } from "./timing.js";
+
+const RELEASE = "3.3.2";
+const EVENTS = 50_000;
+const PATIENCE_SECONDS = 90;
+const ENDINGS = {
+  "A Dag callback": { ending: "run_fails", dag: "watched" },
+  "A time-out, with no callback": { ending: "run_times_out", dag: "quiet" },
+  "A missed heartbeat, with a callback": { ending: "task_misses_heartbeat", dag: "watched" },
+  "A missed heartbeat, with none": { ending: "task_misses_heartbeat", dag: "quiet" },
+};
+
+async function replaceEvents(deployment: Deployment) {
+  await clearRunsAndEvents(deployment);
+  await addEvents(deployment.db, { count: EVENTS, asset: "(SELECT id FROM asset)", payloadBytes: 512 });
+}
+
+/** Seconds until the whole answer has arrived and is decompressed. */
+async function timeAnswer(request: () => Promise<Response>, events: number) {
+  const started = performance.now();
+  const bytes = await (await request()).arrayBuffer();
+  const seconds = (performance.now() - started) / 1000;
+  const body = JSON.parse(Buffer.from(bytes).toString());
+  assert.equal((body.asset_events ?? body.dag_run.consumed_asset_events).length, events);
+  return seconds;
+}
+
+async function costOn(server: ApiServer, rounds: number, time: () => Promise<number>) {
+  const peak = server.peakRssMb();
+  const times = [];
+  while (times.length < rounds) times.push(await time());
+  return { seconds: median(times), growthMb: server.peakRssMb() - peak };
+}
+
+async function measureTaskStarts(deployment: Deployment) {
+  await replaceEvents(deployment);
+  const stock = await startApiServer(deployment);
+  const plugin = await startApiServer(deployment, { plugin: true });
+  const rows = [];
+  for (const events of [0, 10, EVENTS]) {
+    const run = await stock.trigger("quiet", `of-${events}`);
+    await deployment.db.query(
+      `INSERT INTO dagrun_asset_event SELECT ${run}, id FROM asset_event WHERE id <= ${events}`,
+    );
+    const start = (server) => async () => timeAnswer(await server.prepareStart(run), events);
+    const row = { kind: "start", name: "A task's start", events };
+    if (events === EVENTS) {
+      rows.push({ ...row, plugin: await costOn(plugin, 3, start(plugin)), stock: await costOn(stock, 1, start(stock)) });
+    } else {
+      const times = await race({ stock: start(stock), plugin: start(plugin) }, 21);
+      rows.push({ ...row, stock: { seconds: times.stock }, plugin: { seconds: times.plugin } });
+    }
+  }
+  await deployment.stopAll();
+  return rows;
+}
+
+async function bothSides(measure: (plugin: boolean) => Promise<object>) {
+  return { plugin: await measure(true), stock: await measure(false) };
+}
+
+/** Each side of each row has a process of its own, for its peak memory. */
+async function measureOtherLoads(deployment: Deployment) {
+  const rows = [];
+  for (const [name, ending] of Object.entries(ENDINGS)) {
+    const sides = await bothSides(async (plugin) => {
+      await replaceEvents(deployment);
+      const [{ seconds, growthMb }] = await runEndings(deployment, [{ ...ending, plugin }]);
+      return { seconds, growthMb };
+    });
+    rows.push({ kind: "other", name, events: EVENTS, ...sides });
+  }
+  const run = await deployment.db.value("SELECT run_id FROM dag_run");
+  const sides = await bothSides(async (plugin) => {
+    const server = await startApiServer(deployment, { plugin });
+    const list = () => timeAnswer(() => server.rest(`dags/quiet/dagRuns/${run}/upstreamAssetEvents`), EVENTS);
+    return costOn(server, 1, list).finally(() => server.stop());
+  });
+  return [...rows, { kind: "other", name: "The REST API's upstream events", events: EVENTS, ...sides }];
+}
+
+async function measureJourney(deployment: Deployment) {
+  const take = (plugin) => takeJourney(deployment, { events: EVENTS, plugin, patience: PATIENCE_SECONDS });
+  return [{ kind: "journey", name: "From the burst to the callback", events: EVENTS, ...(await bothSides(take)) }];
+}
+
+export async function measureLargeRuns(engine: string, serverUrl: string, { only }) {
+  const onPostgres = engine === "postgres" ? { journey: measureJourney, "other loads": measureOtherLoads } : {};
+  const parts = Object.entries({ "task starts": measureTaskStarts, ...onPostgres });
+  const deployment = await deploy(RELEASE, serverUrl, "large-runs/dags/large.py");
+  const rows = [];
+  try {
+    for (const [name, measure] of parts.filter(([name]) => name.includes(only))) {
+      progress(`${engine}: ${name}`);
+      rows.push(...(await measure(deployment)));
+    }
+  } finally {
+    await deployment.remove();
+  }
+  return rows.map((row) => ({ engine, airflow: RELEASE, ...row }));
+}
