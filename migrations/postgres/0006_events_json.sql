@@ -30,7 +30,6 @@ SET enable_mergejoin = off
 SET enable_sort = off
 SET enable_incremental_sort = off
 SET jit = off
-SET enable_incremental_sort = off
 AS $$
 BEGIN
   IF p_dag_run_id IS NULL THEN
