@@ -17,10 +17,7 @@ const EVENTS_PER_RUN = 50;
 const FAN_OUT_LINKS = 200_000;
 
 /** Each asset has `consumers` Dags, and each Dag a run for each 50 events. One event in `oneLostIn` was skipped. */
-export async function buildFleet(
-  serverUrl,
-  { events, assets = events / 1000, consumers = 1, oneLostIn = 997 },
-) {
+async function buildFleet(serverUrl, { events, assets = events / 1000, consumers = 1, oneLostIn = 997 }) {
   const dags = assets * consumers;
   const database = await createDatabase(serverUrl);
   const db = await database.connect();
@@ -96,14 +93,14 @@ async function streamEvents({ db, url }, events: number) {
 }
 
 /** The same healthy links, shared among few consumers of one asset and among many. */
-async function measureFanOut(serverUrl) {
+export async function measureFanOut(engine, serverUrl) {
   const fleet = (consumers: number) =>
     buildFleet(serverUrl, { events: FAN_OUT_LINKS / consumers, assets: 1, consumers, oneLostIn: 1e9 });
   const [few, many] = [await fleet(2), await fleet(200)];
-  const fanOutMs = await race({ few: few.timeAudit, many: many.timeAudit }, 5, Infinity);
+  const auditMs = await race({ few: few.timeAudit, many: many.timeAudit }, 5, Infinity);
   await few.drop();
   await many.drop();
-  return fanOutMs;
+  return [{ engine, auditMs }];
 }
 
 export async function measureInspection(engine, serverUrl, { oldEvents }) {
@@ -111,12 +108,12 @@ export async function measureInspection(engine, serverUrl, { oldEvents }) {
     await buildFleet(serverUrl, { events: oldEvents }),
     await buildFleet(serverUrl, { events: oldEvents / 10 }),
   ];
-  const auditMs = await race({ whole: whole.timeAudit, tenth: tenth.timeAudit }, 9, Infinity);
+  const auditMs = await race({ whole: whole.timeAudit, tenth: tenth.timeAudit }, 3, Infinity);
   progress(
     `${engine}: audit took ${Math.round(auditMs.whole)} ms, and ${Math.round(auditMs.tenth)} ms on a tenth`,
   );
   const listings = [await streamEvents(whole, oldEvents / 10), await streamEvents(whole, oldEvents / 2)];
   await whole.drop();
   await tenth.drop();
-  return [{ engine, auditMs, listings, fanOutMs: await measureFanOut(serverUrl) }];
+  return [{ engine, auditMs, listings }];
 }

@@ -8,7 +8,7 @@ import { startServer } from "../support/servers.js";
 import { measureLinking, measurePayload, measureScheduler } from "./before-after.js";
 import { drawChart } from "./chart.js";
 import { measureHistory } from "./history.js";
-import { measureInspection } from "./inspection.js";
+import { measureFanOut, measureInspection } from "./inspection.js";
 import { measureLargeRuns } from "./large-runs.js";
 import { writeReport } from "./report.js";
 import { measureSteps } from "./step/measure.js";
@@ -21,6 +21,7 @@ const SUITES = {
   payload: measurePayload,
   history: measureHistory,
   inspection: measureInspection,
+  fanout: measureFanOut,
 };
 
 // Statistics change only when the benchmark asks, and the data fits in memory.

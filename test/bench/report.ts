@@ -174,6 +174,7 @@ export function writeReport({
   payload,
   history,
   inspection,
+  fanout = [],
 }) {
   const engines = Object.entries<string>(versions).map(
     ([engine, version]) => `${ENGINE_NAMES[engine]} ${version}`,
@@ -260,7 +261,7 @@ export function writeReport({
     ...section(
       "`audit` over the same 200,000 links, by consumers of one asset",
       ["Engine", "2 consumers s", "200 consumers s", "Ratio"],
-      inspection.map(({ engine, fanOutMs: { few, many } }) => [
+      fanout.map(({ engine, auditMs: { few, many } }) => [
         ENGINE_NAMES[engine],
         figure(few / 1000),
         figure(many / 1000),
