@@ -137,8 +137,11 @@ def _withholding(
         wanted = {task.dag_run for task in tasks if died(task) and _has_callback(runner, session, task)}
         # Now, not lazily: sending one callback can detach the other tasks from the session.
         events = {event.id: event for run in wanted for event in run.consumed_asset_events}
-        event_batches.load(session, events, "asset")
-        event_batches.load(session, events, "source_aliases")
+        for name in ("asset", "source_aliases"):
+            # Whatever Airflow's query asked for has come with them.
+            event_batches.load(
+                session, {key: each for key, each in events.items() if name not in vars(each)}, name
+            )
         for run in runs - wanted if stay_empty else ():
             set_committed_value(run, _EVENTS, [])
 
