@@ -53,7 +53,11 @@ async function measureTaskStarts(deployment: Deployment) {
     const start = (server) => async () => timeAnswer(await server.prepareStart(run), events);
     const row = { kind: "start", name: "A task's start", events };
     if (events === EVENTS) {
-      rows.push({ ...row, plugin: await costOn(plugin, 3, start(plugin)), stock: await costOn(stock, 1, start(stock)) });
+      rows.push({
+        ...row,
+        plugin: await costOn(plugin, 3, start(plugin)),
+        stock: await costOn(stock, 1, start(stock)),
+      });
     } else {
       const times = await race({ stock: start(stock), plugin: start(plugin) }, 21);
       rows.push({ ...row, stock: { seconds: times.stock }, plugin: { seconds: times.plugin } });
@@ -89,11 +93,14 @@ async function measureOtherLoads(deployment: Deployment) {
 
 async function measureJourney(deployment: Deployment) {
   const take = (plugin) => takeJourney(deployment, { events: EVENTS, plugin, patience: PATIENCE_SECONDS });
-  return [{ kind: "journey", name: "From the burst to the callback", events: EVENTS, ...(await bothSides(take)) }];
+  return [
+    { kind: "journey", name: "From the burst to the callback", events: EVENTS, ...(await bothSides(take)) },
+  ];
 }
 
 export async function measureLargeRuns(engine: string, serverUrl: string, { only }) {
-  const onPostgres = engine === "postgres" ? { journey: measureJourney, "other loads": measureOtherLoads } : {};
+  const onPostgres =
+    engine === "postgres" ? { journey: measureJourney, "other loads": measureOtherLoads } : {};
   const parts = Object.entries({ "task starts": measureTaskStarts, ...onPostgres });
   const deployment = await deploy(RELEASE, serverUrl, "large-runs/dags/large.py");
   const rows = [];

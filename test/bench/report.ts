@@ -126,7 +126,9 @@ function largeRunSections(rows) {
   const growth = (side, limit = Infinity) =>
     side.growthMb === undefined ? "" : against(Math.round(side.growthMb), limit);
   const outcome = ({ seconds, watchedSeconds, tasks }) =>
-    seconds ? `${figure(seconds)} s` : `Not within ${figure(watchedSeconds)} s; tasks: ${[...new Set(tasks)].join(", ")}`;
+    seconds
+      ? `${figure(seconds)} s`
+      : `Not within ${figure(watchedSeconds)} s; tasks: ${[...new Set(tasks)].join(", ")}`;
   return [
     ...section(
       `From a burst of 50,000 events to the Dag callback, with three tasks: ${release} on PostgreSQL`,
