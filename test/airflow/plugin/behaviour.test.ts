@@ -307,7 +307,9 @@ describe.each(releases)("Airflow %s", (version) => {
       await removeRoutines();
       const { outcome, log } = await playStory({ recheck_seconds: 0 });
       expect(outcome).toEqual(stock.outcome);
-      expect(problems(log)).toEqual([expect.stringMatching(`Cannot find .*${rule}.*asset-link migrate`)]);
+      expect(problems(log)).toEqual([
+        expect.stringMatching(`Cannot find .*${rule}.*db migrate.*asset-link migrate`),
+      ]);
 
       await migrate(deployment.url);
       await scheduler.emit(order("e"));

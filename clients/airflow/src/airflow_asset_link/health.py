@@ -11,14 +11,12 @@ from sqlalchemy.exc import DBAPIError
 
 from airflow_asset_link import metrics
 from airflow_asset_link.containment import describe
-from airflow_asset_link.routines import CallFailed, Routines
+from airflow_asset_link.routines import REMEDY, CallFailed, Routines
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
 log = logging.getLogger(__name__)
-
-_REMEDY = "run `asset-link migrate`, and let Airflow's account execute the routines"
 
 
 class Health:
@@ -45,7 +43,7 @@ class Health:
 
     def require_routines(self, session: Session) -> None:
         if missing := self._needed - Routines.find(session.connection(), metadata.schema).installed:
-            raise ValueError(f"cannot find {', '.join(sorted(missing))}; {_REMEDY}")
+            raise ValueError(f"cannot find {', '.join(sorted(missing))}; {REMEDY}")
 
     def check_if_due(self, session: Session) -> None:
         """Looks for the routines, and gives whatever has failed another chance."""
@@ -116,6 +114,6 @@ class Health:
             logging.ERROR if waits else logging.WARNING,
             "Cannot find %s; %s. Until then %s",
             ", ".join(sorted(missing)),
-            _REMEDY,
+            REMEDY,
             "events stay queued and trigger no run" if waits else "Airflow links events itself",
         )

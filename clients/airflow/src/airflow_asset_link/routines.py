@@ -1,4 +1,4 @@
-"""Finds and calls the routines that `asset-link migrate` installed."""
+"""Finds and calls the installed routines."""
 
 from __future__ import annotations
 
@@ -19,6 +19,9 @@ QUEUE = "asset_link_queue"
 QUEUE_NEXT = "asset_link_queue_next"
 QUEUE_SAMPLE = "asset_link_queue_sample"
 EVENTS_JSON = "asset_link_events_json"
+
+_MIGRATE = "run `airflow db migrate` or `asset-link migrate`"
+REMEDY = f"{_MIGRATE}, and let Airflow's account execute the routines"
 
 _SCHEMA_OF_AIRFLOW = {
     "postgresql": """
@@ -96,5 +99,5 @@ def _run_stored_statements(
         if row.get("done"):
             break
     if answer is None:
-        raise CallFailed(routine, dag_id, "its statements are missing; run `asset-link migrate`")
+        raise CallFailed(routine, dag_id, f"its statements are missing; {_MIGRATE}")
     return answer

@@ -17,7 +17,7 @@ from sqlalchemy.orm import selectinload
 
 from airflow_asset_link import metrics
 from airflow_asset_link.containment import describe
-from airflow_asset_link.routines import EVENTS_JSON, Routines
+from airflow_asset_link.routines import EVENTS_JSON, REMEDY, Routines
 
 if TYPE_CHECKING:
     from sqlalchemy.engine import Connection
@@ -67,7 +67,7 @@ class Renderer:
     def require_routine(self) -> None:
         with settings.engine.connect() as connection:
             if not self.is_installed(connection):
-                raise ValueError(f"cannot find {EVENTS_JSON}")
+                raise ValueError(f"cannot find {EVENTS_JSON}; {REMEDY}")
 
     def set_aside(self, failure: Exception) -> None:
         self._resting_until = self._next_check = time.monotonic() + self._recheck_seconds
@@ -113,9 +113,9 @@ class Renderer:
             log.info("Found %s", EVENTS_JSON)
         elif not found and self._found is not False:
             log.warning(
-                "Cannot find %s; run `asset-link migrate`, and let Airflow's account execute the routines. "
-                "Until then Airflow loads a run's events at each task's start",
+                "Cannot find %s; %s. Until then Airflow loads a run's events at each task's start",
                 EVENTS_JSON,
+                REMEDY,
             )
         self._found = found
 
