@@ -121,6 +121,20 @@ describe("pages", () => {
     expect(outline(pages[1])).toEqual([2, 4, true]);
   });
 
+  test.runIf(engine === "mysql")(
+    "are NULL, and not cut short, where an event outgrows a packet",
+    async () => {
+      await airflow.add({ events: numbered(1, 2), runs: [runOf(1, 2)] });
+      // A control character takes one byte to store and six to write.
+      const payload = "REPEAT(CHAR(1 USING utf8mb4), @@max_allowed_packet DIV 5)";
+      await airflow.db.query(`UPDATE asset_event SET extra = JSON_OBJECT('p', ${payload}) WHERE id = 1`);
+      expect((await pagesOf(airflow, 1)).map(({ events }) => events && JSON.parse(events).length)).toEqual([
+        null,
+        1,
+      ]);
+    },
+  );
+
   test.each([
     [[9, 0, 1, true], "AL001"],
     [[null, 0, 1, true], "AL002"],
