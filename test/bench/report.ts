@@ -128,7 +128,7 @@ function largeRunSections(rows) {
   const outcome = ({ seconds, watchedSeconds, tasks }) =>
     seconds
       ? `${figure(seconds)} s`
-      : `Not within ${figure(watchedSeconds)} s; tasks: ${[...new Set(tasks)].join(", ")}`;
+      : `Not within ${figure(watchedSeconds)} s; tasks: ${[...new Set<string>(tasks)].join(", ")}`;
   return [
     ...section(
       `From a burst of 50,000 events to the Dag callback, with three tasks: ${release} on PostgreSQL`,
