@@ -51,16 +51,17 @@ BEGIN
         AND COALESCE(SUM(LENGTH(body)) OVER so_far, 0) - COALESCE(LENGTH(body), 0) < 1000000 AS fits
     FROM (
       -- Joining text takes a third of the time of JSON_OBJECT.
+      -- JSON past max_allowed_packet joins as empty text. JSON_UNQUOTE makes it NULL instead, and changes nothing else here.
       SELECT e.id,
         CASE WHEN JSON_TYPE(e.extra) = 'OBJECT' AND JSON_TYPE(asset.extra) = 'OBJECT' THEN CONCAT(
-          '{"asset":{"name":', JSON_QUOTE(asset.name), ',"uri":', JSON_QUOTE(asset.uri), ',"extra":', asset.extra,
-          '},"extra":', e.extra,
+          '{"asset":{"name":', JSON_QUOTE(asset.name), ',"uri":', JSON_QUOTE(asset.uri), ',"extra":', JSON_UNQUOTE(asset.extra),
+          '},"extra":', JSON_UNQUOTE(e.extra),
           ',"source_task_id":', COALESCE(JSON_QUOTE(e.source_task_id), 'null'),
           ',"source_dag_id":', COALESCE(JSON_QUOTE(e.source_dag_id), 'null'),
           ',"source_run_id":', COALESCE(JSON_QUOTE(e.source_run_id), 'null'),
           ',"source_map_index":', COALESCE(e.source_map_index, 'null'),
           ',"source_aliases":', (
-            SELECT COALESCE(JSON_ARRAYAGG(JSON_OBJECT('name', alias.name)), '[]')
+            SELECT JSON_UNQUOTE(COALESCE(JSON_ARRAYAGG(JSON_OBJECT('name', alias.name)), JSON_ARRAY()))
             FROM asset_alias_asset_event AS source
             STRAIGHT_JOIN asset_alias AS alias FORCE INDEX (PRIMARY) ON alias.id = source.alias_id
             WHERE source.event_id = e.id

@@ -49,14 +49,11 @@ export function installRelease(version: string) {
     console.error(`Installing Airflow ${version} into ${environment}`);
     Object.assign(process.env, mysqlclientBuildFlags());
     uv("venv", "--clear", "--python", "3.11", environment);
+    const release = RELEASES[version] ?? OTHER_RELEASES[version];
     // Providers ask for the apache-airflow metapackage, which holds no code and can lag behind the core.
     const overrides = join(environment, "overrides.txt");
-    writeFileSync(overrides, `apache-airflow; python_version < '0'\n${RELEASES[version].override ?? ""}`);
-    const pins = [
-      "--exclude-newer",
-      (RELEASES[version] ?? OTHER_RELEASES[version]).asOf,
-      ...(version >= "3.4" ? ["--override", overrides] : []),
-    ];
+    writeFileSync(overrides, `apache-airflow; python_version < '0'\n${release.override ?? ""}`);
+    const pins = ["--exclude-newer", release.asOf, ...(version >= "3.4" ? ["--override", overrides] : [])];
     uv("pip", "install", "--python", environment, ...pins, `apache-airflow-core==${version}`, ...DRIVERS);
     writeFileSync(marker(version), "");
   }
