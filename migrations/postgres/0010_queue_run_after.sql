@@ -7,7 +7,7 @@ WHERE oid = to_regclass('dagrun_asset_event');
 
 -- Returns the run_after for a batched run that does not exist yet: the timestamp of the latest event
 -- that asset_link_queue would link, as UTC text, and that event's id. Both are NULL if there is none.
--- Writes nothing. Locks the one queue row that asset_link_queue will, if the caller may. Airflow 3.4.
+-- Writes nothing and keeps no lock. Airflow 3.4.
 CREATE OR REPLACE PROCEDURE asset_link_queue_run_after(
   p_dag_id text,
   p_catchup boolean,
@@ -46,6 +46,7 @@ BEGIN
     RAISE SQLSTATE 'AL003' USING MESSAGE = 'AL003: the queue rule needs Airflow 3.4 or later; before it use the window rule';
   END IF;
 
+  -- Only trying to lock a row shows that another holds it. Leaving the block by an error gives the lock back.
   BEGIN
     -- As Airflow does, take queued events up to the highest row that nobody else holds.
     SELECT asset_event_id INTO v_last_queued_id
@@ -55,8 +56,11 @@ BEGIN
     LIMIT 1
     FOR UPDATE SKIP LOCKED;
     v_last_queued_id := COALESCE(v_last_queued_id, 0);
-  EXCEPTION WHEN read_only_sql_transaction OR insufficient_privilege THEN
-    v_last_queued_id := 9223372036854775807;
+    RAISE raise_exception;
+  EXCEPTION
+    WHEN raise_exception THEN NULL;
+    WHEN read_only_sql_transaction OR insufficient_privilege THEN
+      v_last_queued_id := 9223372036854775807;
   END;
 
   SELECT to_char(latest.timestamp AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US+00:00'), latest.id

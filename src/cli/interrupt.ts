@@ -1,5 +1,5 @@
 // A server goes on with a query whose client has gone, so a signal first cancels it.
-import { ownConnections } from "../db/database.js";
+import { connectionWatchers } from "../db/database.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -11,7 +11,7 @@ export function wasInterrupted(): boolean {
 }
 
 export function cancelQueriesOnSignals(): void {
-  ownConnections.on("opened", (session) => {
+  connectionWatchers.add((session) => {
     // SQLite works on this thread, where a handler would have to wait for it.
     if (!session.cancel) return;
     for (const signal of SIGNALS) {

@@ -1,6 +1,5 @@
 // Turns whatever a caller has, a URL, a connection or a pool, into a session for one operation.
 
-import { EventEmitter } from "node:events";
 import { AssetLinkError, ErrorCode } from "../errors.js";
 import type { Dialect, DialectName, Row, Session, Values } from "./dialects/dialect.js";
 import { dialects } from "./dialects/index.js";
@@ -32,8 +31,8 @@ export interface DatabaseOptions {
   schema?: string;
 }
 
-/** Announces each session on a connection that we opened from a URL. */
-export const ownConnections = new EventEmitter<{ opened: [Session] }>();
+/** Each is told of every session on a connection that we opened from a URL. */
+export const connectionWatchers = new Set<(session: Session) => void>();
 
 const transactions = new WeakMap<object, { dialect: Dialect; scope: Scope; schema?: string }>();
 
@@ -41,7 +40,7 @@ async function openSession(database: Database, { schema }: DatabaseOptions): Pro
   if (typeof database === "string") {
     const url = parseUrl(database);
     const session = await dialects[url.dialect].open(url, schema);
-    ownConnections.emit("opened", session);
+    for (const watcher of connectionWatchers) watcher(session);
     return session;
   }
   const handle: object = Object(database);

@@ -29,9 +29,9 @@ export async function* streamRows<Result>(
       if (rows.push(row) || line.length > 1) continue;
       await new Promise<void>((resolve) => {
         goOn = resolve;
-        line.once("joined", wake);
+        line.onJoin = wake;
       });
-      line.off("joined", wake);
+      line.onJoin = undefined;
     }
   };
   const pumped = withSession(database, options, (session, line) =>

@@ -1,15 +1,15 @@
 // Operations on one connection take turns, or one could commit or undo half of another.
 import { AsyncLocalStorage } from "node:async_hooks";
-import { EventEmitter } from "node:events";
 
-/** Emits "joined" when an operation starts to wait. */
-export class Line extends EventEmitter {
+export class Line {
   length = 0;
+  /** How the operation whose turn it is hears that another has started to wait. */
+  onJoin?: () => void;
   private last: Promise<unknown> = Promise.resolve();
 
   join<Result>(work: () => Promise<Result>): Promise<Result> {
     this.length++;
-    this.emit("joined");
+    this.onJoin?.();
     const result = this.last.then(work).finally(() => this.length--);
     this.last = result.catch(() => {});
     return result;

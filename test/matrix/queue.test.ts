@@ -100,6 +100,14 @@ describe("queue_run_after", () => {
     },
   );
 
+  test.runIf(engine === "postgres")("keeps no lock", async () => {
+    await airflow.load({ events: numbered(1, 2), queue: queued(1, 2) });
+    const [reader, other] = [await session(airflow), await session(airflow)];
+    await reader.begin();
+    await queueRunAfter(reader.driver, DAG, false);
+    expect(await other.query("SELECT 1 FROM asset_dag_run_queue FOR UPDATE SKIP LOCKED")).toHaveLength(2);
+  });
+
   test("its answer makes a run that takes the whole queue", async () => {
     await airflow.load(state);
     const counts = await transaction(airflow.url, async (tx) => {

@@ -123,14 +123,20 @@ test("through kills and a crash, every event ends linked once for each Dag or st
 
   const db = await airflow.connect();
   const tally = await db.query(
-    `SELECT dag_id, COUNT(*) AS places, COUNT(DISTINCT event_id) AS events, COUNT(run) AS linked
+    `SELECT dag_id, COUNT(*) AS places, COUNT(DISTINCT event_id) AS events, COUNT(run) AS linked,
+       COUNT(DISTINCT CASE WHEN run IS NOT NULL THEN event_id END) AS consumed
      FROM (
        SELECT dag_id, event_id, id AS run FROM dagrun_asset_event JOIN dag_run ON id = dag_run_id
        UNION ALL SELECT target_dag_id, asset_event_id, NULL FROM asset_dag_run_queue
      ) AS place GROUP BY dag_id ORDER BY dag_id`,
   );
   await db.close();
-  expect(tally).toMatchObject(DAGS.map((dag_id) => ({ dag_id, places: EVENTS, events: EVENTS })));
-  for (const { linked } of tally) expect(linked).toBeGreaterThan(EVENTS / 4);
+  expect(tally).toMatchObject(DAGS.map((dag_id) => ({ dag_id, events: EVENTS })));
+  for (const { places, linked, consumed } of tally) {
+    expect(linked).toBe(consumed);
+    expect(linked).toBeGreaterThan(EVENTS / 4);
+    // A row that one linker held while another linked its event is left for the next call.
+    expect(places - EVENTS).toBeLessThan(engine === "sqlite" ? 1 : LINKERS);
+  }
   expect(kills).toBeGreaterThan(1);
 });

@@ -1,8 +1,8 @@
 // What the command line does before it reaches a database.
 import { expect, test } from "vitest";
-import { instant } from "../../src/cli/options.js";
 import { serversOf } from "../../src/db/dialects/postgres/settings.js";
 import { parseUrl } from "../../src/db/url.js";
+import { timeSpan } from "../../src/inspect/time-span.js";
 import { cli } from "../support/programs.js";
 
 test.each(["demo", "migrate", "uninstall", "status", "sql", "link", "events", "explain", "audit"])(
@@ -76,4 +76,4 @@ test.each([
   "2026-01-31T01:00:00+01:00",
   "2026-01-31T00:00:00.000000Z",
   "2026-01-31 00:00:00+00",
-])("%s is midnight in UTC", (text) => expect(instant(text).toISOString()).toBe("2026-01-31T00:00:00.000Z"));
+])("%s is midnight in UTC", (text) => expect(timeSpan(text).since).toBe("2026-01-31 00:00:00.000000"));

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { type AuditOptions, audit, DEFAULT_OVERSIZED } from "../../inspect/audit.js";
 import type { Finding, FindingKind } from "../../inspect/findings.js";
+import { timeSpan } from "../../inspect/time-span.js";
 import { type DatabaseFlags, databaseUrl, listOf, wholeNumber, withDatabase } from "../options.js";
 import { counted, EXIT, fields, print } from "../output.js";
 import { surveyOptions, withSchedulersRule, withTimeout } from "./schedulers.js";
@@ -33,6 +34,8 @@ export function addAuditCommand(program: Command): void {
     .option("--before-upgrade", "report instead what the upgrade to Airflow 3.4 would drop or repeat")
     .option("--oversized <events>", "report runs with more events than this", wholeNumber, DEFAULT_OVERSIZED)
     .action(async (flags: AuditFlags, command: Command) => {
+      // A mistyped time is refused before the database is looked for.
+      timeSpan(flags.since, flags.until);
       const url = databaseUrl(command);
       const result = await audit(url, {
         ...flags,
