@@ -1,5 +1,5 @@
-// Tests that start real schedulers are slow, so each runs everywhere only at full size.
-import { test } from "vitest";
+// Tests on real releases are slow, so each runs everywhere only at full size.
+import { describe, test } from "vitest";
 import type { Engine } from "../support/connection.js";
 import { engine } from "../support/context.js";
 import { fullSize, releases } from "./selection.js";
@@ -7,6 +7,22 @@ import { fullSize, releases } from "./selection.js";
 /** `usual` pairs releases with the engine that runs them by default. */
 export function isChosen(version: string, usual: Record<string, Engine>) {
   return fullSize || usual[version] === engine;
+}
+
+/** Whether a test that by default runs on the engine `usual` runs on this one. */
+export function isChosenEngine(usual: Engine) {
+  return fullSize || usual === engine;
+}
+
+/** By default each engine takes one release that has the window rule, and every release not named here. */
+const USUAL_ENGINE = { "3.0.6": "sqlite", "3.1.8": "mysql", "3.3.2": "postgres" };
+
+/** Declares a suite for each release. */
+export function describeReleases(body: (version: string) => void, applies = (_version: string) => true) {
+  for (const version of releases) {
+    const isWanted = isChosenEngine(USUAL_ENGINE[version] ?? engine) && applies(version);
+    describe.runIf(isWanted)(`Airflow ${version}`, () => body(version));
+  }
 }
 
 /** Declares a test for each release. */

@@ -1,5 +1,5 @@
 // The package as others get it: installed outside the checkout, from a tarball and from git.
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { output, projectRoot } from "../support/programs.js";
@@ -19,8 +19,14 @@ export async function linkOrExplain(url: string): Promise<number | string> {
   }
 }`;
 
-// Where better-sqlite3 is built from source, this saves a minute each time.
-const QUICK_BUILD = { CFLAGS: "-O0", CXXFLAGS: "-O0" };
+/** Offers the checkout's build of better-sqlite3 as a prebuilt one, or each install might compile it for a minute. */
+async function prebuiltSqlite() {
+  const [built, folder] = [join(projectRoot, "node_modules/better-sqlite3"), scratch()];
+  const { version } = JSON.parse(readFileSync(join(built, "package.json"), "utf8"));
+  const name = `better-sqlite3-v${version}-node-v${process.versions.modules}-linux-${process.arch}.tar.gz`;
+  await output("tar", ["-czf", join(folder, name), "build/Release/better_sqlite3.node"], { cwd: built });
+  return { npm_config_better_sqlite3_local_prebuilds: folder };
+}
 
 const SOURCES = {
   async "a tarball"() {
@@ -38,7 +44,10 @@ test.each(Object.keys(SOURCES))(
     const cwd = scratch();
     writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
     writeFileSync(join(cwd, "consumer.ts"), CONSUMER);
-    await output("npm", ["install", "--no-audit", await SOURCES[source]()], { cwd, env: QUICK_BUILD });
+    await output("npm", ["install", "--no-audit", await SOURCES[source]()], {
+      cwd,
+      env: await prebuiltSqlite(),
+    });
 
     expect(await output(join(cwd, "node_modules/.bin/asset-link"), ["demo"], { cwd })).toContain(
       "Linked 50,000 events",

@@ -1,8 +1,9 @@
 // Small cases on real releases, and the advice for each, followed. Every case has Dags of its own.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { audit, explain, explainDag, requeue } from "../../../src/index.js";
-import { engine, serverUrl } from "../../support/context.js";
+import { serverUrl } from "../../support/context.js";
 import { summarise } from "../../support/findings.js";
+import { isChosenEngine } from "../combinations.js";
 import { type Deployment, deploy } from "../deployment.js";
 import { fullSize, releases } from "../selection.js";
 import { linkedEvents } from "../tables.js";
@@ -10,7 +11,7 @@ import { type Operator, startOperator } from "./operator.js";
 
 const UNCONSUMED = { rule: "unconsumed" } as const;
 
-describe.runIf(fullSize || engine === "sqlite").each(releases)("Airflow %s", (version) => {
+describe.runIf(isChosenEngine("sqlite")).each(releases)("Airflow %s", (version) => {
   const hasWindow = version < "3.4";
   let deployment: Deployment;
   let operator: Operator;

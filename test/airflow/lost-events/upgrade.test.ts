@@ -4,12 +4,13 @@ import { expect, onTestFinished, test } from "vitest";
 import { audit, requeue } from "../../../src/index.js";
 import { serverUrl } from "../../support/context.js";
 import { summarise } from "../../support/findings.js";
+import { isChosenEngine } from "../combinations.js";
 import { deploy, deployEmpty } from "../deployment.js";
 import { sqlalchemyUrl } from "../releases.js";
 import { releases } from "../selection.js";
 import { startOperator } from "./operator.js";
 
-test.runIf(releases.includes("3.3.2") && releases.includes("3.4.0"))(
+test.runIf(releases.includes("3.3.2") && releases.includes("3.4.0") && isChosenEngine("postgres"))(
   "from 3.3.2 to 3.4.0, the audit names what would be dropped and requeue saves it",
   async () => {
     const old = await deploy("3.3.2", serverUrl, "lost-events/dags/days.py");

@@ -4,13 +4,13 @@ import { migrate, uninstall } from "../../../src/index.js";
 import { secondsIn } from "../../support/bulk.js";
 import { connect } from "../../support/connection.js";
 import { engine, serverUrl } from "../../support/context.js";
+import { describeReleases } from "../combinations.js";
 import { type Deployment, deploy } from "../deployment.js";
-import { releases } from "../selection.js";
 import { clearRunsAndEvents, outcome, pauseAllBut, runsByDag } from "../tables.js";
 import { breakRoutine, reinstall, ruleOf } from "./faults.js";
 import { hour, order, problems, refund, startStepper } from "./stepper.js";
 
-describe.each(releases)("Airflow %s", (version) => {
+describeReleases((version) => {
   const hasPartitions = version >= "3.2";
   const hasQueue = version >= "3.4";
   const rule = ruleOf(version);

@@ -7,7 +7,7 @@ import { deployForMeasuring, measureOn } from "./measure.js";
 const EVENTS = 50_000;
 const ALLOWANCE_MB = 25;
 
-const usual = { "3.1.8": "mysql", "3.4.0": "postgres" } as const;
+const usual = { "3.1.8": "mysql" } as const;
 
 slowTest("a real scheduler links 50,000 events in the memory of 10", { usual }, async (version) => {
   const deployment = await deployForMeasuring(version, serverUrl);

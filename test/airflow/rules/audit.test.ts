@@ -2,11 +2,12 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { audit, explain, type Finding } from "../../../src/index.js";
 import { serverUrl } from "../../support/context.js";
+import { isChosenEngine } from "../combinations.js";
 import { type Deployment, deployStock } from "../deployment.js";
 import { releases } from "../selection.js";
 import { linkedEvents } from "../tables.js";
 
-describe.runIf(releases.includes("3.1.8"))("Airflow 3.1.8", () => {
+describe.runIf(releases.includes("3.1.8") && isChosenEngine("postgres"))("Airflow 3.1.8", () => {
   let deployment: Deployment;
   let emitted: { burst: number[]; referenced: number; late: number; overtaking: number };
   let findings: Finding[];

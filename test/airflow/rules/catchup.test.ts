@@ -3,8 +3,8 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { link, migrate } from "../../../src/index.js";
 import { secondsIn } from "../../support/bulk.js";
 import { engine, serverUrl } from "../../support/context.js";
+import { describeReleases } from "../combinations.js";
 import { type Deployment, deployStock } from "../deployment.js";
-import { releases } from "../selection.js";
 import { addRun, emit, enqueue, linkedEvents } from "../tables.js";
 
 function testRelease(version: string) {
@@ -50,6 +50,4 @@ function testRelease(version: string) {
 }
 
 // Before 3.3.1, catchup has no bearing on which events a run gets.
-for (const version of releases) {
-  describe.runIf(version >= "3.3.1")(`Airflow ${version}`, () => testRelease(version));
-}
+describeReleases(testRelease, (version) => version >= "3.3.1");

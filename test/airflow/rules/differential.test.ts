@@ -1,9 +1,10 @@
 // The real scheduler and our routines, given the same random rows, must leave the same links and queue.
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { migrate } from "../../../src/index.js";
 import { engine, serverUrl } from "../../support/context.js";
+import { describeReleases } from "../combinations.js";
 import { type Deployment, deployStock } from "../deployment.js";
-import { fullSize, releases } from "../selection.js";
+import { fullSize } from "../selection.js";
 
 const STATES = fullSize ? 500 : 100;
 
@@ -14,7 +15,7 @@ const eventsOf = (side, run): number[] =>
 const explained = ({ seed, runs, rows }) =>
   `seed ${seed}, runs ${runs.map((run) => `${run.id} of ${run.dagId}`).join(", ")}\n${JSON.stringify(rows)}\n`;
 
-describe.each(releases)("Airflow %s", (version) => {
+describeReleases((version) => {
   const hasQueueRule = version >= "3.4";
   const rules = [hasQueueRule ? "queue" : "window", ...(version >= "3.2" ? ["partition"] : [])];
   let deployment: Deployment;

@@ -2,11 +2,12 @@
 import { expect, onTestFinished, test } from "vitest";
 import { serverUrl } from "../../support/context.js";
 import { cliPath, output } from "../../support/programs.js";
+import { isChosenEngine } from "../combinations.js";
 import { deployStock } from "../deployment.js";
 import { releases } from "../selection.js";
 import { addRun, emit } from "../tables.js";
 
-test.runIf(releases.includes("3.1.8"))(
+test.runIf(releases.includes("3.1.8") && isChosenEngine("sqlite"))(
   "Airflow 3.1.8 reads the 50,000 events that link attached",
   async () => {
     const { url, db, airflow, drive, remove } = await deployStock(

@@ -5,6 +5,7 @@ import { migrate, status } from "../../../src/index.js";
 import { dumpAndRestore } from "../../support/client-programs.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { createDatabase } from "../../support/database.js";
+import { isChosenEngine } from "../combinations.js";
 import { type Deployment, deployStock } from "../deployment.js";
 import { airflowOn } from "../releases.js";
 import { releases } from "../selection.js";
@@ -13,8 +14,9 @@ import { expectWorking } from "./working.js";
 const FIRST = "3.1.8";
 const upgrades = releases.filter((version) => version > FIRST).sort();
 const newest = upgrades.at(-1) ?? FIRST;
+const isWanted = releases.includes(FIRST) && isChosenEngine("mysql");
 
-describe.runIf(releases.includes(FIRST))(`installed on Airflow ${FIRST}, the package survives`, () => {
+describe.runIf(isWanted)(`installed on Airflow ${FIRST}, the package survives`, () => {
   let deployment: Deployment;
   const expectStillWorking = (version) => expectWorking(version, deployment.url, deployment.db);
   const revision = () => deployment.db.value("SELECT version_num FROM alembic_version");

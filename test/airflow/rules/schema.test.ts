@@ -1,12 +1,12 @@
 // The other suites run on test/support/airflow-tables.ts, so it must say what real releases say.
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { status } from "../../../src/index.js";
 import { airflowTables, createAirflowTables } from "../../support/airflow-tables.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { createDatabase } from "../../support/database.js";
+import { describeReleases } from "../combinations.js";
 import { type Deployment, deployStock } from "../deployment.js";
 import { RELEASES, sqlalchemyUrl } from "../releases.js";
-import { releases } from "../selection.js";
 
 const RULES = {
   "3.0": ["window", "unconsumed"],
@@ -18,7 +18,7 @@ const RULES = {
 
 const unordered = (items: object[]) => items.map((item) => JSON.stringify(item)).sort();
 
-describe.each(releases)("Airflow %s", (version) => {
+describeReleases((version) => {
   const { shape } = RELEASES[version];
   let deployment: Deployment;
   let copy: Awaited<ReturnType<typeof createDatabase>>;
