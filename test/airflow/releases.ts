@@ -1,6 +1,6 @@
 // Real Airflow releases, installed from PyPI with uv and cached.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { cacheDirectory, condaBin, findProgram, output } from "../support/programs.js";
@@ -36,6 +36,15 @@ export function uv(...args: string[]) {
   execFileSync(program, ["--quiet", "--native-tls", ...args], { stdio: ["ignore", "inherit", "inherit"] });
 }
 
+/** 3.4.1's API server imports one name that Task SDK 1.4.0 lacks. Only the triggerer calls it. */
+function completeOlderSdk(environment: string) {
+  const module = join(environment, "lib/python3.11/site-packages/airflow/sdk/execution_time/context.py");
+  // Written anew, because uv links the file to its cache, which 3.4.0 shares.
+  const source = readFileSync(module, "utf8");
+  rmSync(module);
+  writeFileSync(module, `${source}\nset_current_team_name = None\n`);
+}
+
 const marker = (version: string) => cacheDirectory("airflow", version, "installed");
 
 export function isInstalled(version: string) {
@@ -55,6 +64,7 @@ export function installRelease(version: string) {
     writeFileSync(overrides, `apache-airflow; python_version < '0'\n${release.override ?? ""}`);
     const pins = ["--exclude-newer", release.asOf, ...(version >= "3.4" ? ["--override", overrides] : [])];
     uv("pip", "install", "--python", environment, ...pins, `apache-airflow-core==${version}`, ...DRIVERS);
+    if (version === "3.4.1") completeOlderSdk(environment);
     writeFileSync(marker(version), "");
   }
   return join(environment, "bin");
