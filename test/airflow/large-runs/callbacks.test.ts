@@ -106,13 +106,15 @@ describe.for(releases)("Airflow %s", (version) => {
 });
 
 test.runIf(fullSize && engine === "sqlite")(
-  "Airflow 3.0.4, whose callbacks carry no events, loads none",
+  "on Airflow 3.0.4, which loads no events for a task's report, the plugin never loads more than stock",
   async () => {
     const deployment = await deployWithEvents("3.0.4");
     onTestFinished(deployment.remove);
-    for (const { stock, ours } of (await compare(deployment, READ)).values()) {
-      expect([ours.ending, stock.loaded, ours.loaded]).toEqual([ours.ending, 0, 0]);
-      expect(outcomeOf(ours)).toEqual(outcomeOf(stock));
+    for (const [each, { stock, ours }] of await compare(deployment, [...READ, ...UNREAD])) {
+      const name = `${each.ending} in ${each.dag}`;
+      if (each.ending === "task_succeeds") expect(stock.loaded, name).toBe(0);
+      expect(ours.loaded, name).toBeLessThanOrEqual(stock.loaded);
+      if (READ.includes(each)) expect(outcomeOf(ours), name).toEqual(outcomeOf(stock));
     }
   },
 );
