@@ -31,7 +31,11 @@ slowTest(
       }
     }
     async function mend() {
-      while (producing) requeued += (await requeue(url, { dagId: "capped" })).dags[0]?.requeued.length ?? 0;
+      while (producing) {
+        requeued += (await requeue(url, { dagId: "capped" })).dags[0]?.requeued.length ?? 0;
+        // SQLite's driver never yields, so the producer's answers would go unread.
+        await setTimeout(1);
+      }
     }
     await Promise.all([produce().finally(() => (producing = false)), mend()]);
 
