@@ -6,7 +6,7 @@ import { fullSize, releases } from "./selection.js";
 
 /** `usual` pairs releases with the engine that runs them by default. */
 export function isChosen(version: string, usual: Record<string, Engine>) {
-  return fullSize || usual[version] === engine;
+  return isChosenEngine(usual[version]);
 }
 
 /** Whether a test that by default runs on the engine `usual` runs on this one. */
