@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from airflow_asset_link import metrics
 from airflow_asset_link.containment import describe
-from airflow_asset_link.routines import REMEDY, CallFailed, Routines
+from airflow_asset_link.db.routines import REMEDY, CallFailed, Routines
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session

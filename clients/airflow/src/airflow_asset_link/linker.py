@@ -13,8 +13,8 @@ from sqlalchemy import delete, select
 from sqlalchemy.exc import DBAPIError
 
 from airflow_asset_link import metrics
+from airflow_asset_link.db.routines import CallFailed, Routines
 from airflow_asset_link.hooks import hiding, listening
-from airflow_asset_link.routines import CallFailed, Routines
 
 if TYPE_CHECKING:
     from airflow.models.dagrun import DagRun

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from airflow.models import asset as models
 
+from airflow_asset_link.db.routines import PARTITION
 from airflow_asset_link.hooks import listening, noting_new_runs, rewriting, wrapping
-from airflow_asset_link.routines import PARTITION
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session

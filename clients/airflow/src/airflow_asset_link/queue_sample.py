@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any
 from airflow.models.asset import AssetDagRunQueue as Queue
 from sqlalchemy import bindparam, false
 
+from airflow_asset_link.db.routines import QUEUE_SAMPLE
 from airflow_asset_link.hooks import listening, rewriting, selects
-from airflow_asset_link.routines import QUEUE_SAMPLE
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import ORMExecuteState, Session

@@ -16,9 +16,9 @@ from airflow.models.asset import AssetEvent
 from airflow.timetables.base import Timetable
 from sqlalchemy import select
 
+from airflow_asset_link.db.routines import QUEUE, QUEUE_NEXT, CallFailed
 from airflow_asset_link.hooks import noting_new_runs, wrapping
 from airflow_asset_link.queue_sample import QueueSample, narrowing
-from airflow_asset_link.routines import QUEUE, QUEUE_NEXT, CallFailed
 
 if TYPE_CHECKING:
     from airflow.models.dagrun import DagRun

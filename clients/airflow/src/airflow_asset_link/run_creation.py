@@ -8,9 +8,7 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import TYPE_CHECKING, Any
 
 from airflow_asset_link import metrics, partitioned_runs, triggered_runs
-from airflow_asset_link.health import Health
-from airflow_asset_link.linker import Linker
-from airflow_asset_link.routines import (
+from airflow_asset_link.db.routines import (
     PARTITION,
     QUEUE,
     QUEUE_NEXT,
@@ -19,6 +17,8 @@ from airflow_asset_link.routines import (
     WINDOW,
     CallFailed,
 )
+from airflow_asset_link.health import Health
+from airflow_asset_link.linker import Linker
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session

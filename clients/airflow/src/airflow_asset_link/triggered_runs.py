@@ -10,8 +10,8 @@ from airflow.models.asset import AssetDagRunQueue as Queue
 from sqlalchemy import false, func, select
 
 from airflow_asset_link import metrics
+from airflow_asset_link.db.routines import UNCONSUMED, WINDOW
 from airflow_asset_link.hooks import noting_new_runs, rewriting, wrapping
-from airflow_asset_link.routines import UNCONSUMED, WINDOW
 
 if TYPE_CHECKING:
     from datetime import datetime

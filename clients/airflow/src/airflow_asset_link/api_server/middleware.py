@@ -19,9 +19,9 @@ from airflow_asset_link import event_batches, metrics
 from airflow_asset_link.api_server.pages import Renderer
 from airflow_asset_link.api_server.task_start import TaskStart
 from airflow_asset_link.containment import describe
+from airflow_asset_link.db.routines import EVENTS_JSON
 from airflow_asset_link.options import Options, is_off, is_required
 from airflow_asset_link.release import Release
-from airflow_asset_link.routines import EVENTS_JSON
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import ORMExecuteState

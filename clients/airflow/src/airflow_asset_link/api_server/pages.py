@@ -17,7 +17,7 @@ from sqlalchemy.orm import selectinload
 
 from airflow_asset_link import metrics
 from airflow_asset_link.containment import describe
-from airflow_asset_link.routines import EVENTS_JSON, REMEDY, Routines
+from airflow_asset_link.db.routines import EVENTS_JSON, REMEDY, Routines
 
 if TYPE_CHECKING:
     from sqlalchemy.engine import Connection

@@ -19,8 +19,8 @@ from sqlalchemy.orm import with_loader_criteria
 
 from airflow_asset_link import metrics
 from airflow_asset_link.api_server.pages import MOST_EVENTS, Page, Renderer, Run
+from airflow_asset_link.db.routines import EVENTS_JSON
 from airflow_asset_link.hooks import selects
-from airflow_asset_link.routines import EVENTS_JSON
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import ORMExecuteState

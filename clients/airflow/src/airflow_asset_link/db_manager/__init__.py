@@ -12,7 +12,7 @@ from airflow.utils.db_manager import BaseDBManager
 from sqlalchemy import MetaData
 from sqlalchemy.exc import DBAPIError
 
-from airflow_asset_link.db_manager.installer import Installer, Refusal, explain, installer_on
+from airflow_asset_link.db.installer import Installer, Refusal, explain, installer_on
 from airflow_asset_link.options import is_off, is_required
 
 log = logging.getLogger(__name__)

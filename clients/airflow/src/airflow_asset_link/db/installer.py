@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from sqlalchemy.exc import DBAPIError
 
-from airflow_asset_link.db_manager.shipped import (
+from airflow_asset_link.db.shipped import (
     Migration,
     latest_by_routine,
     read_migrations,

@@ -1,0 +1,1 @@
+"""Calls the routines, and installs them."""
