@@ -172,6 +172,9 @@ TIMESTAMP '1970-01-01 00:00:01.000000'
 -- The greatest TIMESTAMP. In strict mode, comparing the column with anything later fails an INSERT.
 TIMESTAMP '2038-01-19 03:14:07.999999'
 
+-- name: just_before(time)
+{{time}} - INTERVAL 1 MICROSECOND
+
 -- name: seconds_before(time, seconds)
 {{time}} - INTERVAL {{seconds}} SECOND
 

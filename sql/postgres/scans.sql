@@ -218,6 +218,9 @@ timestamptz '-infinity'
 -- name: end_of_time()
 timestamptz 'infinity'
 
+-- name: just_before(time)
+{{time}} - interval '1 microsecond'
+
 -- name: seconds_before(time, seconds)
 -- Seconds, unlike days, mean the same in every time zone.
 {{time}} - make_interval(secs => {{seconds}})

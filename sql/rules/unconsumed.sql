@@ -3,12 +3,29 @@
 -- name: bounds(dag_id, run_after, catchup, lookback_seconds)
 -- Events are later than lower_bound, and no later than upper_bound.
 SELECT
-  -- The latest of the bounds that apply. MAX skips NULL on every engine, which GREATEST does not.
-  (
-    SELECT MAX(bound)
-    FROM (
-      SELECT {{lookback_start(dag_id, run_after, lookback_seconds)}} AS bound
-      UNION ALL
+  CASE
+    WHEN NOT {{catchup}} AND schedule_made > earliest THEN (
+      SELECT CASE WHEN MIN(since) > earliest THEN MIN(since) ELSE earliest END
+      FROM (
+        {{signs_of_subscription(dag_id, schedule_made="known.schedule_made")}}
+      ) AS signs
+    )
+    ELSE earliest
+  END AS lower_bound,
+  -- Whatever is visible is taken, so nothing is left behind when the caller clears the queue.
+  {{scans.end_of_time()}} AS upper_bound
+FROM (
+  SELECT
+    (
+      -- MAX skips NULL on every engine, which GREATEST does not.
+      SELECT MAX(bound)
+      FROM (
+        SELECT {{lookback_start(dag_id, run_after, lookback_seconds)}} AS bound
+        UNION ALL
+        SELECT {{scans.beginning_of_time()}}
+      ) AS candidates
+    ) AS earliest,
+    (
       SELECT MIN(created_at)
       FROM (
         SELECT created_at FROM dag_schedule_asset_reference WHERE dag_id = {{dag_id}}
@@ -19,13 +36,24 @@ SELECT
         UNION ALL
         SELECT created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = {{dag_id}}
       ) AS reference
-      WHERE NOT {{catchup}}
-      UNION ALL
-      SELECT {{scans.beginning_of_time()}}
-    ) AS candidates
-  ) AS lower_bound,
-  -- Whatever is visible is taken, so nothing is left behind when the caller clears the queue.
-  {{scans.end_of_time()}} AS upper_bound
+    ) AS schedule_made
+  LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
+) AS known
+
+-- name: signs_of_subscription(dag_id, schedule_made)
+-- Times at which the Dag was already scheduled on assets. Its schedule rows alone would not do:
+-- Airflow deletes them while the Dag's file is broken or missing, and makes them anew.
+SELECT {{schedule_made}} AS since
+UNION ALL
+SELECT MIN(CASE WHEN run_type = 'asset_triggered' THEN run_after END) FROM dag_run WHERE dag_id = {{dag_id}}
+UNION ALL
+SELECT {{scans.just_before(time=event_that_queued(queue_row="queued"))}}
+FROM asset_dag_run_queue AS queued
+WHERE queued.target_dag_id = {{dag_id}} AND queued.created_at < {{schedule_made}}
+
+-- name: event_that_queued(queue_row)
+-- Its timestamp. Airflow writes an event, and then its queue row.
+(SELECT MAX(timestamp) FROM asset_event WHERE asset_id = {{queue_row}}.asset_id AND timestamp <= {{queue_row}}.created_at)
 
 -- name: lookback_start(dag_id, run_after, lookback_seconds)
 -- NULL if there is no previous run.

@@ -162,6 +162,13 @@ json_array({{items}})
 -- name: end_of_time()
 '9999-12-31 23:59:59.999999'
 
+-- name: just_before(time)
+(
+  SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || ' seconds')
+    || printf('.%06d', (substr(instant, 21) + 999999) % 1000000)
+  FROM (SELECT {{time}} AS instant)
+)
+
 -- name: seconds_before(time, seconds)
 -- Date functions round to milliseconds, so the fraction is cut off and put back.
 (

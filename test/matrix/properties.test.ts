@@ -29,8 +29,16 @@ describe.each(RULES)("$rule, from a session in New York", ({ rule, shape, args, 
       const db = await session(airflow);
       await moveToNewYork(db);
       let flagMattered = 0;
-      const agrees = async (state, values) => {
-        await airflow.load(rule === "queue" ? state : { ...state, queue: [] });
+      const agrees = async (drawnState, values) => {
+        // Before 3.4 a queue row names no event. These have the time of theirs.
+        const rows = new Map(drawnState.queue.map((row) => [row.dag, row]));
+        const timed = [...rows.values()].map((row) => ({
+          ...row,
+          asset: 1,
+          at: drawnState.events[row.event - 1]?.at ?? 0,
+        }));
+        const state = rule === "queue" ? drawnState : { ...drawnState, queue: timed };
+        await airflow.load(state);
         const answer = (flag) => model[rule](state, flag, values[1]);
         const expected = answer(values[0]);
         if (answer(true).length !== answer(false).length) flagMattered++;

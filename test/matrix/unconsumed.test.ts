@@ -41,11 +41,34 @@ describe.each(CALLERS)("through $via", ({ call }) => {
       events: numbered(1, 2, 3),
       runs: [
         { id: 1, at: 9 },
-        { id: 2, at: 0 },
+        { id: 2, at: 2.5 },
       ],
     });
     await call(airflow.db, "unconsumed", 1, false, 60);
     expect(await airflow.links(1)).toEqual([3]);
+  });
+
+  describe("where Airflow has made the schedule rows again", () => {
+    const references = [{ asset: 1, at: 7 }];
+
+    test("the floor is the Dag's first run, so waiting and late events arrive and older ones do not", async () => {
+      const runs = [
+        { id: 1, at: 9 },
+        { id: 2, at: 2.5, events: [2] },
+        { id: 3, at: 4.5, events: [4] },
+        { id: 4, at: 0, type: "manual" },
+      ];
+      await airflow.load({ references, events: numbered(1, 2, 3, 4, 5, 8), runs });
+      await call(airflow.db, "unconsumed", 1, false, 60);
+      expect(await airflow.links(1)).toEqual([3, 5, 8]);
+    });
+
+    test.each([2, 2.000001])("a first run starts from the event at %d s that queued it", async (at) => {
+      const events = [{ id: 1, at: at - 0.000001 }, { id: 2, at }, ...numbered(3, 8)];
+      await airflow.load({ references, events, runs: [{ id: 1, at: 2.5 }], queue: [{ at: 2.5 }] });
+      await call(airflow.db, "unconsumed", 1, false, 60);
+      expect(await airflow.links(1)).toEqual([2, 3, 8]);
+    });
   });
 
   test("with teams, a reference brings only events that are known to have passed Airflow's filter", async () => {
