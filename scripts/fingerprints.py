@@ -1,8 +1,4 @@
-"""
-npm run fingerprints [-- RELEASE...]: records the plugin's fingerprints from real releases, fetched by pip.
-
-It takes those already recorded again, and adds the ones named. A recorded release counts as known.
-"""
+"""Records the plugin's fingerprints from real wheels: those of the known releases again, and of any named."""
 
 import json
 import subprocess
@@ -11,17 +7,44 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from airflow_asset_link import fingerprints
+from airflow_asset_link import batching, linking, task_start
+from airflow_asset_link.compat import fingerprints
+from airflow_asset_link.compat.feature import Feature, Release
+
+FEATURES = [
+    each
+    for folder in (linking, task_start, batching)
+    for each in vars(folder).values()
+    if type(each) is Feature
+]
 
 
-def fingerprints_of(version: str) -> dict[str, str]:
+def fingerprints_of(release: Release) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as directory:
         download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", directory]
-        subprocess.run([*download, f"apache-airflow-core=={version}"], check=True)
+        subprocess.run([*download, f"apache-airflow-core=={release}"], check=True)
         [wheel] = Path(directory).iterdir()
-        return fingerprints.take(zipfile.Path(wheel, "airflow/"))
+        relied_on = {internals for feature in FEATURES for internals in feature.relies_on}
+        return fingerprints.take(zipfile.Path(wheel, "airflow/"), relied_on)
 
 
-versions = sorted({*fingerprints.recorded(), *sys.argv[1:]}, key=lambda text: [*map(int, text.split("."))])
-releases = {version: fingerprints_of(version) for version in versions}
-fingerprints.RECORD.write_text(json.dumps(releases, indent=2) + "\n")
+def changes(release: Release, record: dict[Release, dict[str, str]]) -> dict[str, str]:
+    """Why each feature would stand aside on a release, with only the earlier ones known."""
+    earlier = {each: hashes for each, hashes in record.items() if each < release}
+    reasons = {}
+    for feature in FEATURES:
+        try:
+            fingerprints.recognise(feature, record[release], earlier, str(release), "")
+        except fingerprints.Unknown as reason:
+            reasons[feature.name] = str(reason)
+    return reasons
+
+
+if __name__ == "__main__":
+    added = [Release(*map(int, version.split("."))) for version in sys.argv[1:]]
+    record = {release: fingerprints_of(release) for release in sorted({*fingerprints.recorded(), *added})}
+    fingerprints.RECORD.write_text(json.dumps({str(each): record[each] for each in record}, indent=2) + "\n")
+    for release in added:
+        reasons = changes(release, record)
+        for feature in FEATURES:
+            print(f"{release}, {feature.name}: {reasons.get(feature.name, 'unchanged')}")

@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { freePort } from "../support/servers.js";
 import type { Deployment } from "./deployment.js";
+import { packageOf } from "./releases.js";
 
 const SECRET = randomBytes(64).toString("hex");
 
@@ -20,13 +21,16 @@ function workersToken(taskId: string) {
 }
 
 /** The versions of the Execution API that the release serves, newest first. */
-export function workerVersions({ airflow }: Deployment) {
-  const file = "../lib/python3.11/site-packages/airflow/api_fastapi/execution_api/versions/__init__.py";
-  return readFileSync(join(airflow.bin, file), "utf8").match(/(?<=Version\(\s*")[\d-]+/g);
+export function workerVersions({ version }: Deployment) {
+  const file = join(packageOf(version), "api_fastapi/execution_api/versions/__init__.py");
+  return readFileSync(file, "utf8").match(/(?<=Version\(\s*")[\d-]+/g);
 }
 
 /** Also points the deployment's later processes at this server. */
-export async function startApiServer(deployment: Deployment, { apps = "all", ...settings } = {}) {
+export async function startApiServer(
+  deployment: Deployment,
+  { apps = "all", workers = 1, ...settings } = {},
+) {
   const { db } = deployment;
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
@@ -36,7 +40,7 @@ export async function startApiServer(deployment: Deployment, { apps = "all", ...
     AIRFLOW__API_AUTH__JWT_SECRET: SECRET,
     AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS: "True",
   });
-  const flags = ["--host", "127.0.0.1", "--port", `${port}`, "--workers", "1", "--apps", apps];
+  const flags = ["--host", "127.0.0.1", "--port", `${port}`, "--workers", `${workers}`, "--apps", apps];
   const server = deployment.start("airflow", ["api-server", ...flags], settings);
   await server.until("the API server's first answer", () =>
     fetch(`${url}/execution/health`).catch(() => false),

@@ -1,10 +1,20 @@
 // A real Airflow on a database of its own. Files are named from test/airflow, as in "plugin/dags/busy.py".
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, copyFileSync, mkdirSync, openSync, readFileSync } from "node:fs";
+import {
+  closeSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { migrate } from "../../src/index.js";
+import { dump, restore } from "../support/client-programs.js";
 import { createDatabase } from "../support/database.js";
 import { peakRssMbIn } from "../support/memory.js";
 import { projectRoot } from "../support/programs.js";
@@ -52,7 +62,7 @@ export async function deployEmpty(version: string, serverUrl: string, dagFile: s
       env: {
         ...process.env,
         ...airflow.env,
-        ...(plugin && { PYTHONPATH: pluginDirectory }),
+        PYTHONPATH: [airflow.env.PYTHONPATH, plugin && pluginDirectory].filter(Boolean).join(":"),
         ...optionsAsEnvironment(options),
         ...env,
       },
@@ -125,10 +135,19 @@ export async function deployEmpty(version: string, serverUrl: string, dagFile: s
   });
 }
 
-/** What the release's own `airflow db migrate` builds, with nothing of ours. */
+/** What the release's own `airflow db migrate` builds, with nothing of ours. It runs once, and is then copied. */
 export async function deployStock(version: string, serverUrl: string, dagFile: string) {
   const deployment = await deployEmpty(version, serverUrl, dagFile);
-  await removedOnFailure(deployment.remove, () => deployment.airflow.cli(["db", "migrate"]));
+  const { url, db, airflow } = deployment;
+  await removedOnFailure(deployment.remove, async () => {
+    const server = db.engine === "sqlite" ? "" : await db.value("SELECT VERSION()");
+    const template = join(airflow.bin, `../${db.engine}-${server.match(/\d+\.\d+/) ?? "any"}.sql`);
+    if (existsSync(template)) return restore(url, readFileSync(template, "utf8"));
+    await airflow.cli(["db", "migrate"]);
+    // Another test may be writing the same.
+    writeFileSync(`${template}.${process.pid}`, await dump(url, ["--skip-add-drop-table"]));
+    renameSync(`${template}.${process.pid}`, template);
+  });
   return deployment;
 }
 

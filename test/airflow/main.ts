@@ -14,7 +14,7 @@ const { all, releases } = command.opts();
 
 const versions = all ? Object.keys(RELEASES) : releases.split(",");
 for (const version of versions) {
-  if (!RELEASES[version]) command.error(`Choose releases from ${Object.keys(RELEASES).join(", ")}`);
+  if (!/^3\.\d+\.\d+$/.test(version)) command.error(`${version} is not a release such as 3.4.0`);
   installRelease(version);
 }
 const { status } = spawnSync(

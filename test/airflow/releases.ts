@@ -7,20 +7,36 @@ import { cacheDirectory, condaBin, findProgram, output } from "../support/progra
 
 /** Dependencies are held at what PyPI offered on `asOf`, just after the release. */
 export const RELEASES = {
-  "3.0.6": { shape: "3.0", asOf: "2025-08-31" },
-  "3.1.8": { shape: "3.1", asOf: "2026-03-13" },
-  "3.2.2": { shape: "3.2", asOf: "2026-05-31" },
-  "3.3.0": { shape: "3.3", asOf: "2026-07-08" },
-  "3.3.2": { shape: "3.3", asOf: "2026-09-19" },
-  "3.4.0": { shape: "3.4", asOf: "2026-11-08" },
+  // On the oldest Python that the plugin claims.
+  "3.0.6": { asOf: "2025-08-31", python: "3.9" },
+  "3.1.8": { asOf: "2026-03-13" },
+  "3.2.2": { asOf: "2026-05-31" },
+  "3.3.0": { asOf: "2026-07-08" },
+  "3.3.2": { asOf: "2026-09-19" },
+  "3.4.0": { asOf: "2026-11-08" },
   // The Task SDK that it asks for is not on PyPI.
-  "3.4.1": { shape: "3.4", asOf: "2026-12-13", override: "apache-airflow-task-sdk==1.4.0" },
+  "3.4.1": { asOf: "2026-12-13", override: "apache-airflow-task-sdk==1.4.0" },
 };
 
 /** Releases that only a test of one difference installs. */
 const OTHER_RELEASES = { "3.0.4": { asOf: "2025-08-10" } };
 
 const DRIVERS = ["psycopg2-binary", "psycopg[binary]", "asyncpg", "mysqlclient", "pymysql", "aiomysql"];
+
+/** A release that is not listed is newer than these, and takes today's dependencies. */
+const settingsOf = (version: string) => ({
+  python: "3.11",
+  ...(RELEASES[version] ?? OTHER_RELEASES[version]),
+});
+const environmentOf = (version: string) =>
+  cacheDirectory("airflow", `${version}-${settingsOf(version).python}`);
+
+export const shapeOf = (version: string) => version.split(".").slice(0, 2).join(".");
+
+/** The installed `airflow` directory. */
+export function packageOf(version: string) {
+  return join(environmentOf(version), `lib/python${settingsOf(version).python}/site-packages/airflow`);
+}
 
 /** Before 3.4, Airflow imports mysqlclient whatever the URL names, and PyPI has no Linux wheel of it. */
 function mysqlclientBuildFlags() {
@@ -37,15 +53,15 @@ export function uv(...args: string[]) {
 }
 
 /** 3.4.1's API server imports one name that Task SDK 1.4.0 lacks. Only the triggerer calls it. */
-function completeOlderSdk(environment: string) {
-  const module = join(environment, "lib/python3.11/site-packages/airflow/sdk/execution_time/context.py");
+function completeOlderSdk(version: string) {
+  const module = join(packageOf(version), "sdk/execution_time/context.py");
   // Written anew, because uv links the file to its cache, which 3.4.0 shares.
   const source = readFileSync(module, "utf8");
   rmSync(module);
   writeFileSync(module, `${source}\nset_current_team_name = None\n`);
 }
 
-const marker = (version: string) => cacheDirectory("airflow", version, "installed");
+const marker = (version: string) => join(environmentOf(version), "installed");
 
 export function isInstalled(version: string) {
   return existsSync(marker(version));
@@ -53,18 +69,35 @@ export function isInstalled(version: string) {
 
 /** Returns the bin directory of the release's virtual environment. */
 export function installRelease(version: string) {
-  const environment = cacheDirectory("airflow", version);
+  const environment = environmentOf(version);
   if (!isInstalled(version)) {
     console.error(`Installing Airflow ${version} into ${environment}`);
     Object.assign(process.env, mysqlclientBuildFlags());
-    uv("venv", "--clear", "--python", "3.11", environment);
-    const release = RELEASES[version] ?? OTHER_RELEASES[version];
+    const release = settingsOf(version);
+    const python =
+      release.python === "3.11"
+        ? "3.11"
+        : join(condaBin(`python-${release.python}`, [`python=${release.python}`]), "python");
+    uv("venv", "--clear", "--python", python, environment);
     // Providers ask for the apache-airflow metapackage, which holds no code and can lag behind the core.
     const overrides = join(environment, "overrides.txt");
     writeFileSync(overrides, `apache-airflow; python_version < '0'\n${release.override ?? ""}`);
-    const pins = ["--exclude-newer", release.asOf, ...(version >= "3.4" ? ["--override", overrides] : [])];
-    uv("pip", "install", "--python", environment, ...pins, `apache-airflow-core==${version}`, ...DRIVERS);
-    if (version === "3.4.1") completeOlderSdk(environment);
+    const pins = [
+      ...(release.asOf ? ["--exclude-newer", release.asOf] : []),
+      ...(version >= "3.4" ? ["--override", overrides] : []),
+    ];
+    uv(
+      "pip",
+      "install",
+      "--python",
+      environment,
+      ...pins,
+      `apache-airflow-core==${version}`,
+      "gunicorn",
+      "statsd",
+      ...DRIVERS,
+    );
+    if (version === "3.4.1") completeOlderSdk(version);
     writeFileSync(marker(version), "");
   }
   return join(environment, "bin");

@@ -26,12 +26,21 @@ export function pipeIntoClient(url: string, input: string, flags: string[] = [])
   }[engineOf(url)]();
 }
 
-export async function dumpAndRestore(from: string, to: string, mysqldumpFlags: string[] = []) {
-  const dumped = await {
-    sqlite: () => run(sqlite3(), [sqlitePath(from), ".dump"]),
-    postgres: () => run(program(postgresBin(), "pg_dump"), [from]),
-    mysql: () => runMysql("mysqldump", from, ["--set-gtid-purged=OFF", ...mysqldumpFlags]),
-  }[engineOf(from)]();
-  const { status, stderr } = dumped.status === 0 ? await pipeIntoClient(to, dumped.stdout) : dumped;
+export async function dump(url: string, mysqldumpFlags: string[] = []) {
+  const { status, stdout, stderr } = await {
+    sqlite: () => run(sqlite3(), [sqlitePath(url), ".dump"]),
+    postgres: () => run(program(postgresBin(), "pg_dump"), ["--no-owner", url]),
+    mysql: () => runMysql("mysqldump", url, ["--set-gtid-purged=OFF", ...mysqldumpFlags]),
+  }[engineOf(url)]();
   if (status !== 0) throw new Error(stderr);
+  return stdout;
+}
+
+export async function restore(url: string, script: string) {
+  const { status, stderr } = await pipeIntoClient(url, script);
+  if (status !== 0) throw new Error(stderr);
+}
+
+export async function dumpAndRestore(from: string, to: string, mysqldumpFlags: string[] = []) {
+  await restore(to, await dump(from, mysqldumpFlags));
 }

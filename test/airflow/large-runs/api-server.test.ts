@@ -142,8 +142,8 @@ describe.for(releases)("Airflow %s", (version) => {
     test.each([
       ["later pages", 1001, "BOOM"],
       ["another shape", 9, "and Airflow differ on event"],
-      ["api_server.task_start.with_loader_criteria", 9, "broken on purpose"],
-      ["api_server.task_start.TaskStart.complete", 9, "broken on purpose"],
+      ["task_start.answer.with_loader_criteria", 9, "broken on purpose"],
+      ["task_start.answer.TaskStart.complete", 9, "broken on purpose"],
     ])("is stock's despite a fault in the plugin: %s", async (fault, size, message) => {
       await probe(ours, `fault/${fault}`);
       const { answer, log } = await expectStocksAnswer(runs[size]);
@@ -171,7 +171,7 @@ describe.for(releases)("Airflow %s", (version) => {
     });
 
     test("are stock's despite a fault in the plugin", async () => {
-      await probe(ours, "fault/event_batches.load");
+      await probe(ours, "fault/batching.event_batches.load");
       expect((await list(ours)).answer).toEqual((await list(stock)).answer);
     });
   });

@@ -37,14 +37,15 @@ const LISTENED_TO = ["run_fails", "run_times_out"].map((ending) => ({
   dag: "quiet",
   listener: true,
 }));
+const CROWDS = [true, false].map((listener) => ({ ending: "three_tasks_die", dag: "watched", listener }));
 const FAULTY = [
-  { ending: "task_dies", dag: "watched", fault: "callbacks._withholding" },
-  { ending: "task_dies", dag: "watched", fault: "callbacks._has_callback" },
+  { ending: "task_dies", dag: "watched", fault: "withholding._withholding" },
+  { ending: "task_dies", dag: "watched", fault: "withholding._has_callback" },
   { ending: "task_dies", dag: "watched", fault: "event_batches.load" },
-  { ending: "task_misses_heartbeat", dag: "watched", fault: "callbacks._loads_events" },
+  { ending: "task_misses_heartbeat", dag: "watched", fault: "withholding._loads_events" },
   { ending: "task_misses_heartbeat", dag: "watched", fault: "event_batches.load" },
   { ending: "run_fails", dag: "watched", fault: "event_batches.load" },
-  { ending: "run_fails", dag: "watched", fault: "callbacks.wrapping" },
+  { ending: "run_fails", dag: "watched", fault: "withholding.listening" },
 ];
 
 async function deployWithEvents(version: string) {
@@ -72,7 +73,14 @@ describe.for(releases)("Airflow %s", (version) => {
 
   beforeAll(async () => {
     deployment = await deployWithEvents(version);
-    results = await compare(deployment, [...READ, ...READ_BY_SOME, ...UNREAD, ...LISTENED_TO, ...FAULTY]);
+    results = await compare(deployment, [
+      ...READ,
+      ...READ_BY_SOME,
+      ...UNREAD,
+      ...LISTENED_TO,
+      ...CROWDS,
+      ...FAULTY,
+    ]);
   });
   afterAll(() => deployment?.remove());
 
@@ -95,7 +103,13 @@ describe.for(releases)("Airflow %s", (version) => {
   });
 
   test.each(LISTENED_TO)("$ending in $dag: a listener still sees them", (each) => {
-    expect(results.get(each).ours.seenByListener).toBe(EVENTS);
+    expect(results.get(each).ours.seenByListener).toEqual([EVENTS]);
+  });
+
+  test.each(CROWDS)("three Dags' tasks die at once, two with a callback (listener: $listener)", (each) => {
+    const { stock, ours } = results.get(each);
+    expect(outcomeOf(ours)).toEqual(outcomeOf(stock));
+    expect(ours.seenByListener).toEqual(each.listener ? Array(3).fill(EVENTS) : []);
   });
 
   test.each(FAULTY)("$ending with a fault in $fault: the scheduler goes on as stock does", (each) => {

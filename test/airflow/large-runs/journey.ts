@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { startApiServer } from "../api-server.js";
 import type { Deployment } from "../deployment.js";
-import { clearRunsAndEvents, queueBacklog } from "../tables.js";
+import { clearRunsAndEvents, pauseAllBut, queueBacklog } from "../tables.js";
 
 const READERS = ["first", "second", "third", "callback"];
 
@@ -22,7 +22,7 @@ export async function takeJourney(deployment: Deployment, { events, plugin, pati
   const scheduler = deployment.startScheduler({ plugin, env: { AIRFLOW__CORE__PARALLELISM: "3" } });
   try {
     await scheduler.until("the scheduler's loop", () => /Adopting or resetting/.test(scheduler.log()));
-    await db.query("UPDATE dag SET is_paused = FALSE");
+    await pauseAllBut(deployment, "journey");
     const began = performance.now();
     const elapsed = () => (performance.now() - began) / 1000;
     const seenIn = (note) => (existsSync(note) ? Number(readFileSync(note, "utf8")) : 0);

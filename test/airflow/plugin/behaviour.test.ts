@@ -277,30 +277,30 @@ describeReleases((version) => {
   });
 
   describe("standing aside", () => {
-    test.each(["3.5.0", "3.4.0rc1", "4.0.0"])("on Airflow %s", async (unknown) => {
-      const { outcome, log } = await playStory({}, unknown);
+    const forEachFeature = (reason: string) => Array(3).fill(expect.stringContaining(reason));
+
+    test("on another major release", async () => {
+      const { outcome, log } = await playStory({}, "4.0.0");
       expect(outcome).toEqual(stock.outcome);
-      expect(log).toEqual([
-        expect.stringContaining(`Airflow ${unknown} is not a release that this plugin knows`),
-      ]);
+      expect(log).toEqual(forEachFeature("Airflow 4.0.0 is not a release that this plugin knows"));
     });
 
-    test("but not on a vendor's build, or a release that it is told to assume", async () => {
+    test("but not on a vendor's build of the same code, or a release that it is told to assume", async () => {
       const attached = [expect.stringMatching(/^INFO Attached/)];
       expect((await scheduler.restart({}, `${version}+build.2`)).log).toEqual(attached);
-      expect((await scheduler.restart({ assume_release: version }, "3.5.0")).log).toEqual(attached);
+      expect((await scheduler.restart({ assume_release: version }, "4.0.0")).log).toEqual(attached);
     });
 
     test.skipIf(hasQueue)("when the scheduler lacks a method that the release should have", async () => {
       const { log } = await scheduler.restart({ assume_release: "3.4.0" });
-      expect(log).toEqual([expect.stringMatching(/^WARNING Standing aside.*has no .*_lock_queued/)]);
+      expect(log[0]).toMatch(/^WARNING Standing aside for linking.*has no _lock_queued/);
     });
 
     test.each([
       [{ mode: "maybe" }, "mode is 'maybe', not one of on, shadow, off"],
       [{ lookback_seconds: "-1" }, "lookback_seconds is '-1', not a whole number of seconds"],
     ])("when an option is wrong: %o", async (options, reason) => {
-      expect((await scheduler.restart(options)).log).toEqual([expect.stringContaining(reason)]);
+      expect((await scheduler.restart(options)).log).toEqual(forEachFeature(reason));
     });
 
     test("while the routines are missing, which it says once", async () => {

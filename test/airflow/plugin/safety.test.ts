@@ -47,13 +47,18 @@ function testRelease(version: string) {
       });
     });
 
-    test.each([{ mode: "off" }, { mode: "maybe" }])(
-      "say in every step that %o leaves it inactive",
-      async (options) => {
-        await scheduler.restart(options);
-        expect((await stepAfterAnOrder()).metrics).toEqual({ active: 0 });
-      },
-    );
+    test("say in every step which features stand aside, and why", async () => {
+      const gaugesAfter = async (...how) => {
+        await scheduler.restart(...how);
+        const { metrics, aside } = await scheduler.createRuns();
+        return { ...metrics, ...aside };
+      };
+      const all = (cause: number) => ({ linking: cause, callbacks: cause, withholding: cause });
+      expect(await gaugesAfter({})).toEqual({ active: 1, ...all(0) });
+      expect(await gaugesAfter({}, "4.0.0")).toEqual({ active: 0, ...all(1) });
+      expect(await gaugesAfter({ mode: "maybe" })).toEqual({ active: 0, ...all(2) });
+      expect(await gaugesAfter({ mode: "off" })).toEqual({});
+    });
 
     test("count a failure, and then each step that falls back", async () => {
       onTestFinished(() => reinstall(deployment));
@@ -70,13 +75,27 @@ function testRelease(version: string) {
     });
 
     test.skipIf(hasQueue)("and the log say when Airflow has linked what we should have", async () => {
-      await scheduler.restartWith("query_in_disguise");
+      await scheduler.restartWith("unrecognised_queries");
       expect(await stepAfterAnOrder()).toMatchObject({
         runs: served,
         metrics: { events_linked: 0, fallbacks: 1 },
         log: expect.arrayContaining([expect.stringMatching(/^WARNING Airflow itself linked 1 events/)]),
       });
     });
+  });
+
+  test("a wrapper around the session's methods changes nothing", async () => {
+    await scheduler.restartWith("traced", optIn);
+    await scheduler.emit(order("a"), order("b"), order("c"));
+    const { log, loaded } = await scheduler.createRuns();
+    expect([(await runsByDag(deployment)).direct, problems(log), loaded.events]).toEqual([["a b c"], [], 0]);
+  });
+
+  test("the command line's word for the default rule is that rule", async () => {
+    await scheduler.restart({ rule: "Window" });
+    const { runs, log } = await stepAfterAnOrder();
+    expect(runs).toEqual(served);
+    expect(log).toContainEqual(expect.stringContaining(`${ruleOf(version)} linked 1 `));
   });
 
   describe("an exception of the plugin's own", () => {
@@ -104,15 +123,22 @@ function testRelease(version: string) {
       [{ lookback_seconds: "1h" }, version, "not a whole number of seconds"],
       [{ lookback_seconds: 9999999999 }, version, "from 0 to 2147483647"],
       [{ rule: "unconsumd" }, version, "not one of stock, unconsumed"],
-      [{}, "3.5.0", "not a release that this plugin knows"],
+      [{}, "4.0.0", "not a release that this plugin knows"],
     ])("%o on %s holds the events, and timed Dags run", async (options, claimed, reason) => {
       const { log } = await scheduler.restart({ ...optIn, ...options }, claimed);
-      expect(log).toEqual([expect.stringMatching(`^ERROR Events stay queued.*${reason}`)]);
+      expect(log[0]).toMatch(new RegExp(`^ERROR Events stay queued.*${reason}`));
       const { runs, metrics } = await stepAfterAnOrder();
       expect([runs, metrics]).toEqual([held, { active: 0, held_dags: await queueLength(deployment) }]);
       await scheduler.restart(optIn);
       await scheduler.createRuns();
       expect(await runsByDag(deployment)).toEqual(served);
+    });
+
+    test.each(["unrecognised_queries", "bypassed"])("a run gets all its events (%s)", async (accident) => {
+      await scheduler.restartWith(accident, optIn);
+      await scheduler.emit(order("a"), order("b"), order("c"));
+      expect((await scheduler.createRuns()).metrics).toMatchObject({ events_linked: 3, fallbacks: 1 });
+      expect(await runsByDag(deployment)).toEqual({ ...served, direct: ["a b c"] });
     });
 
     test("a fault of every Dag costs a step three tries, and the next step starts with other Dags", async () => {
@@ -140,7 +166,7 @@ function testRelease(version: string) {
   describe("required", () => {
     test("refuses to start where the plugin would stand aside, and only there", async () => {
       const refusal = (reason) => new RegExp(`SystemExit: Not starting.*${reason}`);
-      await expect(scheduler.restart({ required: true }, "3.5.0")).rejects.toThrow(refusal("not a release"));
+      await expect(scheduler.restart({ required: true }, "4.0.0")).rejects.toThrow(refusal("not a release"));
       await expect(scheduler.restart({ required: true, mode: "no" })).rejects.toThrow(
         refusal("mode is 'no'"),
       );
@@ -156,18 +182,22 @@ function testRelease(version: string) {
     });
   });
 
-  describe("a patch release that the plugin has not seen", () => {
-    test("is taken for the one whose fingerprints it has", async () => {
-      const { log } = await scheduler.restart({}, version.replace(/\d+$/, "99"));
-      expect(log[0]).toMatch(/^INFO Airflow 3.\d.99 has not changed what the plugin relies on/);
-      expect(await stepAfterAnOrder()).toMatchObject({ runs: served, metrics: { active: 1 } });
-    });
+  describe("a release that the plugin has not seen", () => {
+    test.each([version.replace(/\d+$/, "99"), "3.9.0", "3.9.0rc1"])(
+      "(%s) is taken for the one whose fingerprints it has",
+      async (claimed) => {
+        expect((await scheduler.restart({}, claimed)).log).toEqual([
+          `INFO Attached to Airflow ${claimed} in mode on: linking, callbacks, withholding`,
+        ]);
+        expect(await stepAfterAnOrder()).toMatchObject({ runs: served, metrics: { active: 1 } });
+      },
+    );
 
     test.runIf(version === "3.3.2")("is refused if the rule has changed, as it did after 3.3.0", async () => {
       const { log } = await scheduler.restartWith("knowing_only_3_3_0", {}, "3.3.1");
-      expect(log).toEqual([
-        expect.stringMatching(/^WARNING Standing aside.*changed .*_create_dag_runs_asset_triggered/),
-      ]);
+      expect(log[0]).toMatch(
+        /^WARNING Standing aside for linking.*_create_dag_runs_asset_triggered is not as in 3.3.0/,
+      );
     });
   });
 

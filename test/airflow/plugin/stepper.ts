@@ -14,7 +14,7 @@ export function startDriver(deployment: Deployment, script: string) {
   const { child, log } = deployment.start("python", [here(script)], { plugin: true });
   const answers = createInterface(child.stdio[3] as Readable)[Symbol.asyncIterator]();
 
-  /** Resolves to `{ result, log, metrics, loaded }`: what the plugin logged and sent, and how many rows became objects. */
+  /** Resolves to `{ result, log, metrics, aside, loaded }`: what the plugin logged and sent, and how many rows became objects. */
   return async function send(command: string, args = {}) {
     child.stdin.write(`${JSON.stringify([command, args])}\n`);
     const { value } = await answers.next();

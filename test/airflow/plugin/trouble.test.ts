@@ -37,6 +37,6 @@ slowTest(
 
     deployment.copyInto("plugins", "plugin/instruments/future_release.py");
     const future = await startLoopingScheduler(deployment, settings);
-    await expectOneMoreEventLinked(future, /Airflow 3.99.0 is not a release that this plugin knows/);
+    await expectOneMoreEventLinked(future, /Airflow 4.0.0 is not a release that this plugin knows/);
   },
 );

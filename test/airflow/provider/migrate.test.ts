@@ -85,7 +85,9 @@ slowTest(
       expect(shown).toMatchObject(saying("wrote nothing"));
     }
     expect((await airflow("db check-migrations -t 1")).status).toBe(0);
-    expect((await airflow("db check-migrations -t 1", REQUIRED)).log).toContain("unapplied migrations");
+    expect(await airflow("db check-migrations -t 1", REQUIRED)).toMatchObject(
+      saying("waits for its routines", 1),
+    );
     expect(await pending()).toEqual(names);
 
     if (account) {

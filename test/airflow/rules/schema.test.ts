@@ -6,7 +6,7 @@ import { engine, serverUrl } from "../../support/context.js";
 import { createDatabase } from "../../support/database.js";
 import { describeReleases } from "../combinations.js";
 import { type Deployment, deployStock } from "../deployment.js";
-import { RELEASES, sqlalchemyUrl } from "../releases.js";
+import { shapeOf, sqlalchemyUrl } from "../releases.js";
 
 const RULES = {
   "3.0": ["window", "unconsumed"],
@@ -19,7 +19,7 @@ const RULES = {
 const unordered = (items: object[]) => items.map((item) => JSON.stringify(item)).sort();
 
 describeReleases((version) => {
-  const { shape } = RELEASES[version];
+  const shape = shapeOf(version);
   let deployment: Deployment;
   let copy: Awaited<ReturnType<typeof createDatabase>>;
   let realTables, copiedTables;

@@ -2,12 +2,12 @@
 import { expect } from "vitest";
 import { link, linkQueue, linkWindow, status } from "../../../src/index.js";
 import type { Connection } from "../../support/connection.js";
-import { RELEASES } from "../releases.js";
+import { shapeOf } from "../releases.js";
 import { addPartitionedRun, addRun, emit, enqueue, linkedEvents } from "../tables.js";
 
 /** Status finds nothing amiss, the release's rules link three new events, and the unfitting rule refuses. */
 export async function expectWorking(version: string, url: string, connection: Connection) {
-  const airflow = { release: RELEASES[version].shape };
+  const airflow = { release: shapeOf(version) };
   expect(await status(url)).toMatchObject({ ok: true, airflow, warnings: [] });
 
   const events = await emit(connection, 3);

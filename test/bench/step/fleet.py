@@ -1,6 +1,6 @@
 """Consumers of one asset or one alias, of each kind. The plainest kind is the most numerous."""
 
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from itertools import product
 
 import airflow
@@ -19,6 +19,6 @@ for route, catchup, grouping in product(sources, ["plain", "catchup"], groupings
     if grouping == "unbatched":
         schedule = sdk.AssetTriggeredTimetable(assets=sources[route], batch_asset_events=False)
     for number in range(1, 201 if kind == "direct_plain_batched" else 11):
-        start = datetime(2020, 1, 1, tzinfo=UTC)
+        start = datetime(2020, 1, 1, tzinfo=timezone.utc)
         with sdk.DAG(f"{kind}_{number}", schedule=schedule, catchup=catchup == "catchup", start_date=start):
             EmptyOperator(task_id="nothing")

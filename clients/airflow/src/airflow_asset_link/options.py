@@ -15,6 +15,10 @@ MOST_SECONDS = 2**31 - 1
 _TRUE, _FALSE = ("true", "t", "1"), ("false", "f", "0")
 
 
+class WrongOption(ValueError):
+    """Its text names the option."""
+
+
 @dataclass(frozen=True)
 class Options:
     mode: str
@@ -26,7 +30,6 @@ class Options:
 
     @classmethod
     def read(cls) -> Options:
-        """Raises ValueError, naming the option, if a value is wrong."""
         return cls(
             mode=_choice("mode", "on", "shadow", "off"),
             rule=_choice("rule", "stock", "unconsumed"),
@@ -53,20 +56,22 @@ def rules_out_the_window() -> bool:
 
 
 def _text(name: str) -> str:
-    return (str(conf.get(SECTION, name, fallback="")).strip() or OPTIONS[name].default).lower()
+    text = (str(conf.get(SECTION, name, fallback="")).strip() or OPTIONS[name].default).lower()
+    # The command line's word for the same rule.
+    return "stock" if (name, text) == ("rule", "window") else text
 
 
 def _choice(name: str, *choices: str) -> str:
     value = _text(name)
     if value not in choices:
-        raise ValueError(f"[{SECTION}] {name} is {value!r}, not one of {', '.join(choices)}")
+        raise WrongOption(f"[{SECTION}] {name} is {value!r}, not one of {', '.join(choices)}")
     return value
 
 
 def _seconds(name: str) -> int:
     value = _text(name)
     if not value.isdecimal() or int(value) > MOST_SECONDS:
-        raise ValueError(
+        raise WrongOption(
             f"[{SECTION}] {name} is {value!r}, not a whole number of seconds from 0 to {MOST_SECONDS}"
         )
     return int(value)

@@ -1,7 +1,5 @@
 """What Airflow is told about this package. It is read while Airflow configures itself, so imports none of it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 SECTION = "asset_link"
@@ -24,7 +22,7 @@ OPTIONS = {
     "rule": Option(
         "string",
         "stock",
-        "stock: a run gets the events that this Airflow release would give it.\n"
+        "stock, or window: a run gets the events that this Airflow release would give it.\n"
         "unconsumed: a run gets every event that its Dag has not had yet, so that none is lost.\n"
         "Set it alike on every scheduler. It has no effect on Airflow 3.4.",
     ),
@@ -41,14 +39,14 @@ OPTIONS = {
     "assume_release": Option(
         "string",
         "",
-        "Treats an Airflow release that the plugin does not know as this one, such as 3.4.0.\n"
+        "Treats Airflow as this release, such as 3.4.0, even where its code differs from it.\n"
         "Try it with mode = shadow first.",
     ),
     "required": Option(
         "boolean",
         "False",
         "If true, `airflow db migrate` fails where it cannot install the routines, and a process\n"
-        "refuses to start where the plugin would stand aside. If false, each logs the cause and goes on.",
+        "refuses to start where a feature would stand aside. If false, each logs the cause and goes on.",
     ),
 }
 

@@ -40,3 +40,6 @@ with DAG("mapped", schedule=None, default_args={"on_retry_callback": callback, "
 
 with DAG("mailed", schedule=None):
     read.override(email="owner@example.com")()
+
+with DAG("lone", schedule=[Asset("burst")]):
+    read()

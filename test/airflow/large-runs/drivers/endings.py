@@ -11,7 +11,7 @@ import time
 import uuid
 from collections import Counter
 from contextlib import nullcontext
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from unittest.mock import patch
 
@@ -52,12 +52,16 @@ class Sink(DatabaseCallbackSink):
 class Listener:
     """Users' code that reads a run's events."""
 
-    is_on = False
+    def __init__(self) -> None:
+        self.seen = []
 
     @hookimpl
     def on_dag_run_failed(self, dag_run: DagRun) -> None:
-        if self.is_on:
-            counts["seenByListener"] = len(dag_run.consumed_asset_events)
+        self.seen.append(len(dag_run.consumed_asset_events))
+
+    @hookimpl
+    def on_task_instance_failed(self, task_instance: TaskInstance) -> None:
+        self.seen.append(len(task_instance.dag_run.consumed_asset_events))
 
 
 class Scheduler:
@@ -75,14 +79,17 @@ class Scheduler:
             self.runner._create_dagruns_for_dags(guard, session)
 
     def begin(self, dag_id: str) -> None:
-        """A new run, whose one task is running."""
         self.executor.callback_sink = Sink()
         self.executor.event_buffer.clear()
-        self.names = {"dag_id": dag_id, "run_id": uuid.uuid4().hex}
         with create_session() as session:
             session.execute(update(DagRun).values(_state="success"))
             session.execute(update(TaskInstance).values(state="success"))
             session.execute(update(DagModel).values(is_paused=False))
+        self.add_run(dag_id)
+
+    def add_run(self, dag_id: str) -> None:
+        """Its one task is running."""
+        self.names = {"dag_id": dag_id, "run_id": uuid.uuid4().hex}
         trigger_dag(**self.names, triggered_by=DagRunTriggeredByType.CLI)
         self.change(DagRun, _state="running", start_date=ago(0))
         self.change(TaskInstance, state="running", try_number=1, queued_by_job_id=self.runner.job.id)
@@ -102,10 +109,13 @@ class Scheduler:
             if request := self.runner._schedule_dag_run(self.find(session, DagRun), session):
                 self.executor.send_callback(request)
 
-    def report(self, state: str) -> None:
+    def buffer(self, state: str) -> None:
         with create_session() as session:
             key = executor_key(self.find(session, TaskInstance))
         self.executor.event_buffer[key] = TaskInstanceState(state), None
+
+    def report(self, state: str) -> None:
+        self.buffer(state)
         with create_session() as session:
             self.runner._process_executor_events(executor=self.executor, session=session)
 
@@ -131,6 +141,12 @@ class Scheduler:
     def task_dies(self) -> None:
         self.report("failed")
 
+    def three_tasks_die(self) -> None:
+        for dag_id in ("quiet", "watched"):
+            self.buffer("failed")
+            self.add_run(dag_id)
+        self.report("failed")
+
     def task_misses_heartbeat(self) -> None:
         self.change(TaskInstance, last_heartbeat_at=ago(hours=2))
         self.runner._find_and_purge_task_instances_without_heartbeats()
@@ -147,7 +163,7 @@ class Scheduler:
 
 
 def ago(hours: int) -> datetime:
-    return datetime.now(UTC) - timedelta(hours=hours)
+    return datetime.now(timezone.utc) - timedelta(hours=hours)
 
 
 def executor_key(task: TaskInstance) -> object:
@@ -163,22 +179,28 @@ def peak_mb() -> float:
 
 
 def main(results_file: str, cases: str) -> None:
-    listener, schedulers, results = Listener(), {}, []
-    get_listener_manager().add_listener(listener)
+    schedulers, results = {}, []
     for case in json.loads(cases):
         if case["plugin"] not in schedulers:
             schedulers[case["plugin"]] = Scheduler(case["plugin"])
         scheduler = schedulers[case["plugin"]]
         scheduler.begin(case["dag"])
-        listener.is_on = case.get("listener", False)
+        listener = Listener()
+        if case.get("listener"):
+            get_listener_manager().add_listener(listener)
         counts.clear()
-        fault = case.get("fault") and patch(f"airflow_asset_link.{case['fault']}", side_effect=TypeError)
+        fault = case.get("fault") and patch(
+            f"airflow_asset_link.batching.{case['fault']}", side_effect=TypeError
+        )
         peak, started = peak_mb(), time.perf_counter()
         with fault or nullcontext() as broken:
             getattr(scheduler, case["ending"])()
         cost = {"seconds": time.perf_counter() - started, "growthMb": peak_mb() - peak, "loaded": 0, **counts}
+        if case.get("listener"):
+            get_listener_manager().pm.unregister(listener)
         sink = scheduler.executor.callback_sink
         outcome = {"requests": len(sink.requests), "carried": sink.carried(), "states": scheduler.states()}
+        outcome["seenByListener"] = listener.seen
         results.append({**case, **cost, **outcome, "faultWasHit": bool(broken and broken.called)})
     Path(results_file).write_text(json.dumps(results))
 

@@ -25,7 +25,7 @@ def take() -> dict:
 
 @app.post("/fault/{name}")
 def inject(name: str) -> None:
-    from airflow_asset_link.api_server.pages import Renderer
+    from airflow_asset_link.task_start.pages import Renderer
 
     page = Renderer.page
 

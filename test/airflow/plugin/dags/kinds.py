@@ -1,6 +1,6 @@
 """A Dag for each kind of schedule that the release has."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 import airflow
 from airflow import sdk
@@ -13,7 +13,9 @@ orders, refunds, hourly = Asset("orders"), Asset("refunds"), Asset("hourly")
 
 
 def dag(dag_id: str, schedule: object, *, catchup: bool = False) -> None:
-    with DAG(dag_id, schedule=schedule, catchup=catchup, start_date=datetime(2020, 1, 1, tzinfo=UTC)):
+    with DAG(
+        dag_id, schedule=schedule, catchup=catchup, start_date=datetime(2020, 1, 1, tzinfo=timezone.utc)
+    ):
         EmptyOperator(task_id="first", on_failure_callback=print)
         EmptyOperator(task_id="second", on_failure_callback=print)
 

@@ -1,6 +1,6 @@
 """Consumers that get a run for each event, as on Airflow 3.4 they do by default."""
 
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 
 from airflow.sdk import DAG, Asset, AssetAlias, AssetTriggeredTimetable
 
@@ -12,5 +12,7 @@ with DAG("elsewhere", schedule=Asset("asset_2") | Asset("asset_3"), is_paused_up
 for name, assets in sources.items():
     for dag_id, catchup in ((name, False), (f"{name}_catchup", True)):
         schedule = AssetTriggeredTimetable(assets=assets, batch_asset_events=False)
-        with DAG(dag_id, schedule=schedule, catchup=catchup, start_date=datetime(2020, 1, 1, tzinfo=UTC)):
+        with DAG(
+            dag_id, schedule=schedule, catchup=catchup, start_date=datetime(2020, 1, 1, tzinfo=timezone.utc)
+        ):
             pass

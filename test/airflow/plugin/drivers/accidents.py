@@ -1,10 +1,11 @@
 """Things that can befall the plugin in a scheduler. Each lasts until the stepper's next restart."""
 
+from contextlib import contextmanager
 from unittest.mock import patch
 
 from airflow.jobs.scheduler_job_runner import SchedulerJobRunner
-from airflow_asset_link import fingerprints
-from airflow_asset_link.linker import Linker
+from airflow_asset_link.compat import fingerprints, hooks
+from airflow_asset_link.linking.linker import Linker
 from sqlalchemy.orm import Session
 
 
@@ -29,11 +30,35 @@ def changed_signature():
     )
 
 
-def query_in_disguise():
-    """Airflow's query for events comes by a way that the plugin does not recognise."""
-    scalars = Session.scalars
-    return patch.object(Session, "scalars", lambda *args, **named: scalars(*args, **named))
+@contextmanager
+def traced():
+    """As a tracing tool wraps the session's methods."""
+
+    def passing_through(method):
+        return lambda *args, **named: method(*args, **named)
+
+    wrappers = {name: passing_through(getattr(Session, name)) for name in ("execute", "scalars")}
+    with patch.multiple(Session, **wrappers):
+        yield
+
+
+def unrecognised_queries():
+    """Airflow's queries come by some way that the plugin cannot see."""
+    return patch.object(hooks, "_subject_of", return_value=None)
+
+
+def bypassed():
+    """As another plugin might, the step calls the class's method and not the runner's."""
+    step = SchedulerJobRunner._create_dagruns_for_dags
+
+    def calls_the_class(runner, guard, session):
+        create = SchedulerJobRunner._create_dag_runs_asset_triggered.__get__(runner)
+        with patch.object(runner, "_create_dag_runs_asset_triggered", create):
+            return step(runner, guard, session)
+
+    return patch.object(SchedulerJobRunner, "_create_dagruns_for_dags", calls_the_class)
 
 
 def knowing_only_3_3_0():
-    return patch.object(fingerprints, "recorded", return_value={"3.3.0": fingerprints.recorded()["3.3.0"]})
+    known = {release: hashes for release, hashes in fingerprints.recorded().items() if release == (3, 3, 0)}
+    return patch.object(fingerprints, "recorded", return_value=known)

@@ -1,11 +1,16 @@
 """The stepper, with the things that operators and producers do on an ordinary day."""
 
-from datetime import datetime
+import inspect
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
 from types import SimpleNamespace
 from uuid import UUID, uuid4
 
 from airflow.api.common.trigger_dag import trigger_dag
 from airflow.assets.manager import asset_manager
+from airflow.cli.commands.dag_command import dag_reserialize
+from airflow.dag_processing.bundles.manager import DagBundlesManager
+from airflow.dag_processing.manager import DagFileInfo, DagFileProcessorManager
 from airflow.models import DagModel, DagRun
 from airflow.models import dag as dag_module
 from airflow.models.asset import AssetModel
@@ -65,6 +70,28 @@ class Operator(Stepper):
         """One whole pass of the scheduler. It ends runs too, since empty tasks need no executor."""
         with create_session() as session:
             self.runner._do_scheduling(session)
+
+    def end_runs(self) -> None:
+        """As a user who marks them successful."""
+        with create_session() as session:
+            for run in session.scalars(select(DagRun).where(DagRun.state != "success")):
+                run.set_state("success")
+                session.get(DagModel, run.dag_id).exceeds_max_non_backfill = False
+
+    def process_dag_files(self) -> None:
+        """What the Dag processor comes to in a few passes: a Dag whose file is broken or gone goes stale."""
+        began = datetime.now(timezone.utc)
+        with create_session() as session:
+            inspect.unwrap(dag_reserialize)(SimpleNamespace(bundle_name=None), session=session)
+        manager = DagFileProcessorManager(max_runs=1)
+        [bundle] = manager._dag_bundles = list(DagBundlesManager().get_all_dag_bundles())
+        files = {DagFileInfo(Path(each.name), bundle.name, bundle.path) for each in bundle.path.glob("*.py")}
+        unheard_of_since = began + timedelta(seconds=manager.stale_dag_threshold)
+        manager.deactivate_stale_dags(
+            {DagFileInfo(each.rel_path, bundle.name): unheard_of_since for each in files}
+        )
+        for _ in range(2):
+            manager.deactivate_deleted_dags(bundle_name=bundle.name, present=files)
 
     def pause(self, dag_id: str, paused: bool) -> None:
         with create_session() as session:

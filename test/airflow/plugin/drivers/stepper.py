@@ -72,6 +72,8 @@ class Recorder(logging.Handler):
             for name, value in self.metrics.items()
             if "asset_link" in name
         }
+        gauges = [name for name in taken["metrics"] if name.startswith("standing_aside.")]
+        taken["aside"] = {name.partition(".")[2]: taken["metrics"].pop(name) for name in gauges}
         self.lines, self.loaded, self.metrics = [], Counter(), Counter()
         return taken
 

@@ -9,7 +9,7 @@ from airflow.plugins_manager import AirflowPlugin
 
 @hookimpl(tryfirst=True)
 def on_starting(component: object) -> None:
-    airflow.__version__ = "3.99.0"
+    airflow.__version__ = "4.0.0"
 
 
 class FutureRelease(AirflowPlugin):

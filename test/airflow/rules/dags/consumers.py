@@ -1,6 +1,6 @@
 """Every kind of asset schedule that the release offers, each with catchup on and off."""
 
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 
 from airflow import sdk
 from airflow.providers.standard.operators.empty import EmptyOperator
@@ -32,5 +32,7 @@ if hasattr(sdk, "AssetAndTimeSchedule"):
 
 for name, schedule in schedules.items():
     for dag_id, catchup in ((name, False), (f"{name}_catchup", True)):
-        with DAG(dag_id, schedule=schedule, catchup=catchup, start_date=datetime(2025, 1, 1, tzinfo=UTC)):
+        with DAG(
+            dag_id, schedule=schedule, catchup=catchup, start_date=datetime(2025, 1, 1, tzinfo=timezone.utc)
+        ):
             pass

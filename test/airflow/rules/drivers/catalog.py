@@ -1,5 +1,7 @@
 """What Airflow's parser stored for dags/consumers.py."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 from airflow.models.serialized_dag import SerializedDagModel

@@ -1,6 +1,7 @@
 """Describes the tables of each database URL given, as SQLAlchemy reflects them. Airflow is not imported."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -11,7 +12,9 @@ from sqlalchemy.types import NullType
 def describe_column(column, dialect):
     # SQLAlchemy cannot name a type that it does not know, such as UUID on SQLite.
     known = not isinstance(column["type"], NullType)
-    return {"type": column["type"].compile(dialect) if known else None, "nullable": column["nullable"]}
+    # The collation implies the character set, which MySQL names only for some columns.
+    name = re.sub(r" CHARACTER SET \w+(?= COLLATE)", "", column["type"].compile(dialect)) if known else None
+    return {"type": name, "nullable": column["nullable"]}
 
 
 def describe_index(index, foreign_keys):

@@ -3,7 +3,7 @@
 Argument: how many states to report. A state in which the scheduler creates no run does not count.
 """
 
-from datetime import UTC
+from datetime import timezone
 from itertools import islice
 
 from airflow.utils.session import create_session
@@ -29,7 +29,7 @@ def read_links(session):
 def as_text(session, instant):
     """Write a timestamp as asset_link_queue_run_after does."""
     offset = "" if session.bind.dialect.name == "sqlite" else "+00:00"
-    return f"{instant.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}{offset}"
+    return f"{instant.astimezone(timezone.utc):%Y-%m-%d %H:%M:%S.%f}{offset}"
 
 
 def read_new_runs(session, state):

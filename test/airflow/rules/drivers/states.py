@@ -1,7 +1,7 @@
 """Seeded random database states: small, and crowded in time so that the bounds are hit often."""
 
 from collections import defaultdict
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from random import Random
 
 from harness import RELEASE, TABLES
@@ -9,7 +9,7 @@ from sqlalchemy import insert, update
 
 MICROSECOND = timedelta(microseconds=1)
 HOUR = timedelta(hours=1)
-ON_THE_HOUR = datetime(2025, 11, 2, 6, tzinfo=UTC)
+ON_THE_HOUR = datetime(2025, 11, 2, 6, tzinfo=timezone.utc)
 INSTANTS = [ON_THE_HOUR - HOUR, *(ON_THE_HOUR + n * MICROSECOND for n in range(-2, 3)), ON_THE_HOUR + HOUR]
 
 RUN_TYPES = ["asset_triggered"] * 4 + ["manual", "scheduled", "backfill"]
@@ -50,7 +50,7 @@ class State:
             session.execute(insert(table), rows)
         references = TABLES["dag_schedule_asset_reference"]
         for consumer in self.consumers:
-            for asset_id, instant in zip(consumer.assets, self.subscribed_at[consumer.dag_id], strict=True):
+            for asset_id, instant in zip(consumer.assets, self.subscribed_at[consumer.dag_id]):
                 session.execute(
                     update(references)
                     .filter_by(dag_id=consumer.dag_id, asset_id=asset_id)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import inspect, text
+from sqlalchemy.engine import Connection, Engine
 from sqlalchemy.exc import DBAPIError
 
-if TYPE_CHECKING:
-    from sqlalchemy.engine import Connection
+log = logging.getLogger(__name__)
 
 WINDOW = "asset_link_window"
 UNCONSUMED = "asset_link_unconsumed"
@@ -81,6 +82,18 @@ class Routines:
             return dict(result.mappings().one())
         except DBAPIError as error:
             raise CallFailed.caused_by(error, routine, dag_id) from error
+
+
+def require(engine: Engine, configured_schema: str | None, needed: set[str]) -> None:
+    """Only an answer is a reason to refuse. A server's workers start at any time, and one that fails ends all."""
+    try:
+        with engine.connect() as connection:
+            missing = needed - Routines.find(connection, configured_schema).installed
+    except DBAPIError as error:
+        log.warning("Could not look for the routines, and starting all the same: %s", error.orig)
+        return
+    if missing:
+        raise ValueError(f"cannot find {', '.join(sorted(missing))}; {REMEDY}")
 
 
 def _run_stored_statements(

@@ -1,7 +1,5 @@
 """Installs the routines during `airflow db migrate`."""
 
-from __future__ import annotations
-
 import logging
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -42,10 +40,15 @@ class AssetLinkDBManager(BaseDBManager):  # type: ignore[misc]
             return True
         try:
             with self._installer() as installer:
-                return installer.is_up_to_date()
+                if installer.is_up_to_date():
+                    return True
+            problem = "some are missing or out of date, and `airflow db migrate` installs them"
         except (Refusal, DBAPIError) as error:
-            log.warning("airflow-asset-link cannot check its routines: %s", explain(error))
-            return False
+            problem = explain(error)
+        log.warning(
+            "airflow-asset-link waits for its routines, since [asset_link] required is set: %s", problem
+        )
+        return False
 
     def drop_tables(self, connection: object) -> None:
         """Nothing of ours is attached to Airflow's tables, so it all outlives `airflow db reset`."""

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import logging
 import time
-from typing import TYPE_CHECKING
 
 from airflow.models.base import metadata
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
 
-from airflow_asset_link import metrics
-from airflow_asset_link.containment import describe
+from airflow_asset_link.compat import metrics
+from airflow_asset_link.compat.containment import describe
 from airflow_asset_link.db.routines import REMEDY, CallFailed, Routines
-
-if TYPE_CHECKING:
-    from sqlalchemy.orm import Session
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +37,6 @@ class Health:
     def must_wait_for(self, *routines: str) -> bool:
         """Whether Airflow's own linking is no substitute."""
         return not self._irreplaceable.isdisjoint(routines)
-
-    def require_routines(self, session: Session) -> None:
-        if missing := self._needed - Routines.find(session.connection(), metadata.schema).installed:
-            raise ValueError(f"cannot find {', '.join(sorted(missing))}; {REMEDY}")
 
     def check_if_due(self, session: Session) -> None:
         """Looks for the routines, and gives whatever has failed another chance."""

@@ -4,26 +4,20 @@ One task's start. Airflow's route does all its work, but loads only one of the r
 That one shows which fields this worker's version gets, and whether the database renders an event as Airflow does.
 """
 
-from __future__ import annotations
-
 import json
 import logging
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from airflow.models.asset import AssetEvent
+from airflow.models.asset import AssetEvent, association_table
 from airflow.models.dagrun import DagRun
-from sqlalchemy import select
-from sqlalchemy.orm import with_loader_criteria
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session, with_loader_criteria
 
-from airflow_asset_link import metrics
-from airflow_asset_link.api_server.pages import MOST_EVENTS, Page, Renderer, Run
+from airflow_asset_link.compat import metrics
 from airflow_asset_link.db.routines import EVENTS_JSON
-from airflow_asset_link.hooks import selects
-
-if TYPE_CHECKING:
-    from sqlalchemy.orm import ORMExecuteState
+from airflow_asset_link.task_start.pages import MOST_EVENTS, Page, Renderer, Run
 
 log = logging.getLogger(__name__)
 
@@ -32,43 +26,46 @@ _CLOSING = "]}}"
 
 
 class Doubt(Exception):
-    """The database's rendering cannot be shown to be Airflow's."""
+    """The database's rendering cannot be shown to be Airflow's answer."""
 
 
 class TaskStart:
     _run: Run
     _first: Page
+    _total: int
 
     def __init__(self, renderer: Renderer, *, shadow: bool) -> None:
         self.is_rendered = False
         self._renderer = renderer
         self._shadow = shadow
 
-    def on_execute(self, state: ORMExecuteState) -> None:
+    def narrow(self, session: Session, query: Any) -> Any:
+        """Renders the first page, and returns Airflow's query for the run, cut down to one event if it can be."""
         try:
-            if selects(state, DagRun, "ti_run"):
-                self._render_first_page(state)
+            if self._render_first_page(session, query) and not self._shadow:
+                return query.options(
+                    with_loader_criteria(AssetEvent, AssetEvent.id == self._first.last_event_id)
+                )
         except Exception as failure:  # noqa: BLE001 - Airflow's query is still as it was
-            self._renderer.set_aside(failure)
-            metrics.count("fallbacks", routine=EVENTS_JSON)
+            self.is_rendered = False
+            self._renderer.report(failure)
+        return query
 
-    def _render_first_page(self, state: ORMExecuteState) -> None:
-        statement: Any = state.statement
-        connection = state.session.connection()
+    def _render_first_page(self, session: Session, query: Any) -> bool:
+        connection = session.connection()
         with connection.begin_nested():
             if not self._renderer.is_installed(connection):
-                return
-            its_run = select(DagRun.id, DagRun.dag_id, DagRun.run_id).where(statement.whereclause)
+                return False
+            its_run = select(DagRun.id, DagRun.dag_id, DagRun.run_id).where(query.whereclause)
             self._run = Run(*connection.execute(its_run).one())
             self._first = first = self._renderer.page(connection, self._run, 0, MOST_EVENTS, True)
+            links = select(func.count()).where(association_table.c.dag_run_id == self._run.id)
+            self._total = connection.execute(links).scalar_one() if first.more else first.event_count
         if first.events is None:
             log.warning("%s cannot render an event of %s, so Airflow loads them", EVENTS_JSON, self._run)
             metrics.count("fallbacks", routine=EVENTS_JSON)
-        elif first.event_count > 1 or first.more:
-            if not self._shadow:
-                only_one = with_loader_criteria(AssetEvent, AssetEvent.id == first.last_event_id)
-                state.statement = statement.options(only_one)
-            self.is_rendered = True
+        self.is_rendered = first.events is not None and self._total > 1
+        return self.is_rendered
 
     def complete(self, answer: bytes) -> Iterator[str]:
         """Returns the pieces of Airflow's answer with every event in it. Raises before the first if it cannot."""
@@ -95,6 +92,9 @@ class TaskStart:
             if page.event_count and page.events:
                 count += page.event_count
                 yield f",{page.events[1:-1]}"
+        if count != self._total:
+            raise Doubt(f"{self._run} had {self._total} events, and {count} were still there to be sent")
+        metrics.gauge("api_server_active", 1)
         log.info("%s rendered %d events for a task in %s", EVENTS_JSON, count, self._run)
         metrics.count("events_rendered", count)
         yield _CLOSING

@@ -5,28 +5,58 @@ At the first such query, this loads the same for all of the session's events. Ai
 and gets the objects that it would have got.
 """
 
-from __future__ import annotations
-
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from contextlib import AbstractContextManager
+from typing import Any
 
+from airflow import settings
 from airflow.models.asset import AssetEvent
-from sqlalchemy import select
+from sqlalchemy import event, select
+from sqlalchemy.orm import ORMExecuteState, Session
 from sqlalchemy.orm.attributes import set_committed_value
 
-from airflow_asset_link.containment import contained
-
-if TYPE_CHECKING:
-    from sqlalchemy.orm import ORMExecuteState, Session
+from airflow_asset_link.compat.containment import contained
+from airflow_asset_link.compat.hooks import PerRequest, around, listening
+from airflow_asset_link.options import Options
 
 _RELATIONSHIPS = ("asset", "source_aliases", "created_dagruns")
 _IDS_PER_QUERY = 1000
 # A batch takes two queries.
 _FEWEST_WORTH_A_BATCH = 3
+_SENDERS_OF_CALLBACKS = """_maybe_requeue_stuck_ti _process_executor_events _schedule_dag_run
+    _purge_task_instances_without_heartbeats _update_dag_run_state_for_paused_dags"""
+_UPSTREAM_EVENTS = re.compile(r"GET .*/api/v2/dags/[^/]+/dagRuns/.+/upstreamAssetEvents")
 
 
-def listener() -> Callable[[ORMExecuteState], None]:
+def in_scheduler(runner_class: type, options: Options, _release: object) -> type:
+    def in_batches(*args: object, **kwargs: object) -> AbstractContextManager[None]:
+        # A method that is given no session takes the thread's.
+        given = (each for each in (*args, *kwargs.values()) if isinstance(each, Session))
+        return listening(next(given, None) or settings.Session(), "do_orm_execute", _listener())
+
+    for method in _SENDERS_OF_CALLBACKS.split():
+        if options.mode == "on" and hasattr(runner_class, method):
+            around(runner_class, method, in_batches)
+    return runner_class
+
+
+def in_api_server(app: Any, options: Options, _release: object) -> Any:
+    def on_execute(state: ORMExecuteState) -> None:
+        if listener := listeners.get():
+            listener(state)
+
+    async def middleware(scope: Any, receive: Any, send: Any) -> None:
+        is_wanted = _UPSTREAM_EVENTS.fullmatch(f"{scope.get('method')} {scope.get('path')}")
+        with listeners.set_to(_listener() if is_wanted else None):
+            await app(scope, receive, send)
+
+    listeners = PerRequest(lambda session: event.listen(session, "do_orm_execute", on_execute))
+    return middleware if options.mode == "on" else app
+
+
+def _listener() -> Callable[[ORMExecuteState], None]:
     """For `do_orm_execute`. It stops at its first fault, which would otherwise recur for each event."""
     ready = True
 
@@ -72,11 +102,10 @@ def load(session: Session, events: dict[int, Any], name: str) -> None:
         for ids in _chunks(list(set().union(*related_ids.values())))
         for each in session.scalars(select(model).where(model.id.in_(ids))).unique()
     }
-    for event_id, event in events.items():
+    for event_id, each_event in events.items():
         related = [by_id[each] for each in related_ids.get(event_id, ()) if each in by_id]
-        set_committed_value(
-            event, name, related if relationship.property.uselist else next(iter(related), None)
-        )
+        value = related if relationship.property.uselist else next(iter(related), None)
+        set_committed_value(each_event, name, value)
 
 
 def _chunks(ids: Sequence[int]) -> Iterator[Sequence[int]]:

@@ -1,20 +1,15 @@
 """Partitioned runs, on Airflow 3.2 and later."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow.models import asset as models
+from sqlalchemy.orm import Session
 
+from airflow_asset_link.compat.hooks import listening, rewriting, wrapping
 from airflow_asset_link.db.routines import PARTITION
-from airflow_asset_link.hooks import listening, noting_new_runs, rewriting, wrapping
-
-if TYPE_CHECKING:
-    from sqlalchemy.orm import Session
-
-    from airflow_asset_link.linker import Linker
+from airflow_asset_link.linking.linker import Linker
 
 CREATE = "_create_dagruns_for_partitioned_asset_dags"
 
@@ -32,13 +27,13 @@ def by_partition(runner: object, linker: Linker) -> AbstractContextManager[None]
         key_log = models.PartitionedAssetKeyLog.asset_partition_dag_run_id
         with (
             linker.hiding_events(CREATE),
-            rewriting(session, key_log, CREATE, lambda query: query if linker.shadow else query.distinct()),
+            rewriting(session, CREATE, key_log, lambda query: query if linker.shadow else query.distinct()),
             listening(session, "before_flush", note_fired_partitions),
-            noting_new_runs(session) as runs,
+            linker.noting_new_runs() as runs,
         ):
             dag_ids = create(session)
         for run in runs:
             linker.link(run, PARTITION, partition_run_id=partition_of_run[run.id])
         return dag_ids
 
-    return wrapping(runner, CREATE, create_and_link)
+    return wrapping(runner, {CREATE: create_and_link})

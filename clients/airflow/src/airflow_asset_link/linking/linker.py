@@ -6,23 +6,22 @@ import logging
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow.models.asset import AssetEvent, association_table
-from sqlalchemy import delete, select
+from airflow.models.dagrun import DagRun
+from sqlalchemy import delete, false, select
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
 
-from airflow_asset_link import metrics
-from airflow_asset_link.db.routines import CallFailed, Routines
-from airflow_asset_link.hooks import hiding, listening
-
-if TYPE_CHECKING:
-    from airflow.models.dagrun import DagRun
-    from sqlalchemy.orm import Session
+from airflow_asset_link.compat import metrics
+from airflow_asset_link.compat.hooks import listening, rewriting
+from airflow_asset_link.db.routines import UNCONSUMED, CallFailed, Routines
 
 log = logging.getLogger(__name__)
 
 IDS_SHOWN = 10
+_NO_EVENTS = select(AssetEvent).where(false())
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,21 @@ class Linker:
             metrics.count(metric, amount)
 
     def hiding_events(self, within: str) -> AbstractContextManager[None]:
-        return nullcontext() if self.shadow else hiding(self.session, AssetEvent, within)
+        """Makes one Airflow function's queries for events find nothing."""
+        if self.shadow:
+            return nullcontext()
+        return rewriting(self.session, within, AssetEvent, lambda _: _NO_EVENTS)
+
+    @contextmanager
+    def noting_new_runs(self) -> Iterator[list[DagRun]]:
+        runs: list[DagRun] = []
+
+        def on_insert(_: Session, instance: object) -> None:
+            if isinstance(instance, DagRun):
+                runs.append(instance)
+
+        with listening(self.session, "pending_to_persistent", on_insert):
+            yield runs
 
     def call(self, routine: str, dag_id: str | None, arguments: Mapping[str, object]) -> dict[str, Any]:
         return self.routines.call(self.session.connection(), routine, dag_id, arguments)
@@ -52,30 +65,33 @@ class Linker:
             self._compare(run, routine, arguments)
             return
         answer = self.call(routine, run.dag_id, arguments)
-        linked, consumed = answer["linked"], answer["consumed"]
-        self.session.expire(run, ["consumed_asset_events"])
-        log.info("%s linked %d events to run %s of Dag %s", routine, linked, run.run_id, run.dag_id)
-        self._counts.append(("events_linked", linked))
-        if linked != consumed:
+        if by_airflow := answer["consumed"] - answer["linked"]:
             log.warning(
-                "Airflow itself linked %d events to run %s of Dag %s, so %s did not: the plugin is not in control",
-                consumed - linked,
+                "Airflow itself linked %d events to run %s of Dag %s, so the plugin saves it no work",
+                by_airflow,
                 run.run_id,
                 run.dag_id,
-                routine,
             )
             self._counts.append(("fallbacks", 1))
+            # A routine leaves a linked run alone, and only this one would give it other events.
+            if routine == UNCONSUMED:
+                answer = self._link_anew(run, routine, arguments)
+        self.session.expire(run, ["consumed_asset_events"])
+        log.info("%s linked %d events to run %s of Dag %s", routine, answer["linked"], run.run_id, run.dag_id)
+        self._counts.append(("events_linked", answer["linked"]))
+
+    def _link_anew(self, run: DagRun, routine: str, arguments: Mapping[str, object]) -> dict[str, Any]:
+        self.session.connection().execute(delete(association_table).where(_links_of(run)))
+        return self.call(routine, run.dag_id, arguments)
 
     def _compare(self, run: DagRun, routine: str, arguments: Mapping[str, object]) -> None:
         connection = self.session.connection()
-        of_this_run = association_table.c.dag_run_id == run.id
-        links = select(association_table.c.event_id).where(of_this_run)
+        links = select(association_table.c.event_id).where(_links_of(run))
         try:
             airflows = set(connection.execute(links).scalars())
             # The session's own savepoints would trip the scheduler's commit guard.
             savepoint = connection.begin_nested()
-            connection.execute(delete(association_table).where(of_this_run))
-            self.call(routine, run.dag_id, arguments)
+            self._link_anew(run, routine, arguments)
             ours = set(connection.execute(links).scalars())
             savepoint.rollback()
         except DBAPIError as error:
@@ -93,6 +109,10 @@ class Linker:
                 _describe(ours - airflows),
                 _describe(airflows - ours),
             )
+
+
+def _links_of(run: DagRun) -> Any:
+    return association_table.c.dag_run_id == run.id
 
 
 def _describe(event_ids: set[int]) -> str:

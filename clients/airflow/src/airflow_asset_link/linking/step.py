@@ -1,13 +1,16 @@
 """The scheduler's step that creates runs: which hooks it gets, and what follows when one fails."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from airflow_asset_link import metrics, partitioned_runs, triggered_runs
+from airflow import settings
+from airflow.models.base import metadata
+from sqlalchemy.orm import Session
+
+from airflow_asset_link.compat import metrics
+from airflow_asset_link.compat.feature import EACH_EVENT_IS_QUEUED, PARTITIONS, Release
 from airflow_asset_link.db.routines import (
     PARTITION,
     QUEUE,
@@ -16,15 +19,12 @@ from airflow_asset_link.db.routines import (
     UNCONSUMED,
     WINDOW,
     CallFailed,
+    require,
 )
-from airflow_asset_link.health import Health
-from airflow_asset_link.linker import Linker
-
-if TYPE_CHECKING:
-    from sqlalchemy.orm import Session
-
-    from airflow_asset_link.options import Options
-    from airflow_asset_link.release import Release
+from airflow_asset_link.linking import holding, partitioned_runs, queued_runs, triggered_runs
+from airflow_asset_link.linking.health import Health
+from airflow_asset_link.linking.linker import Linker
+from airflow_asset_link.options import Options
 
 log = logging.getLogger(__name__)
 
@@ -33,13 +33,14 @@ DEADLOCK_RETRIES = 2
 FAILURES_IN_A_STEP = 3
 
 
-def idle_step(airflows_step: Callable[[], Any], runner: object, session: Session, *, hold: bool) -> Any:
-    """A step in which no routine is called. With `hold`, it creates no asset-triggered run."""
-    metrics.gauge("active", 0)
-    if not hold:
-        return airflows_step()
-    with triggered_runs.holding_all(runner, session):
-        return airflows_step()
+def attach(runner_class: type, options: Options, release: Release) -> type:
+    creation = RunCreation(options, release)
+    if options.required:
+        require(settings.engine, metadata.schema, creation.needed)
+    holding.wrap_step(runner_class, creation.step)
+    if options.rule == "unconsumed" and release >= EACH_EVENT_IS_QUEUED:
+        log.info("[asset_link] rule has no effect here: from 3.4, Airflow's own rule loses no events")
+    return runner_class
 
 
 class RunCreation:
@@ -47,12 +48,13 @@ class RunCreation:
         self._options = options
         self._release = release
         self._shadow = options.mode == "shadow"
-        if release.queues_each_event:
+        if release >= EACH_EVENT_IS_QUEUED:
             self._rule = {QUEUE, QUEUE_NEXT, QUEUE_SAMPLE}
         else:
             self._rule = {UNCONSUMED if options.rule == "unconsumed" else WINDOW}
-        self.health = Health(
-            self._rule | ({PARTITION} if release.has_partitions else set()),
+        self.needed = self._rule | ({PARTITION} if release >= PARTITIONS else set())
+        self._health = Health(
+            self.needed,
             # Airflow's window would repeat events that the opt-in rule has linked, and lose others.
             irreplaceable=set() if self._shadow else {UNCONSUMED},
             recheck_seconds=options.recheck_seconds,
@@ -60,31 +62,33 @@ class RunCreation:
 
     def step(self, airflows_step: Callable[[], Any], runner: object, session: Session) -> Any:
         try:
-            self.health.check_if_due(session)
-            if self.health.can_use_any():
+            self._health.check_if_due(session)
+            if self._health.can_use_any():
                 return self._step_with_retries(airflows_step, runner, session)
         except CallFailed:
-            self.health.keep_holding()
+            self._health.keep_holding()
         except Exception as error:  # noqa: BLE001 - if it is Airflow's own, the next line raises it again
             session.rollback()
             result = self._step_without_routines(airflows_step, runner, session)
-            self.health.set_all_aside(error)
+            self._health.set_all_aside(error)
             return result
         return self._step_without_routines(airflows_step, runner, session)
 
     def _step_without_routines(
         self, airflows_step: Callable[[], Any], runner: object, session: Session
     ) -> Any:
-        hold = self.health.must_wait_for(*self._rule)
-        if not hold:
-            metrics.count("fallbacks")
-        return idle_step(airflows_step, runner, session, hold=hold)
+        metrics.gauge("active", 0)
+        if self._health.must_wait_for(*self._rule):
+            with holding.all_dags(runner, session):
+                return airflows_step()
+        metrics.count("fallbacks")
+        return airflows_step()
 
     def _step_with_retries(self, airflows_step: Callable[[], Any], runner: object, session: Session) -> Any:
         """After a failed call, rolls back and starts again, as Airflow does after a database error."""
         deadlocks = failures = 0
         while True:
-            linker = Linker(session, self.health.routines, self._shadow)
+            linker = Linker(session, self._health.routines, self._shadow)
             try:
                 with ExitStack() as stack:
                     for hook in self._hooks(runner, linker):
@@ -96,29 +100,26 @@ class RunCreation:
                     deadlocks += 1
                     log.warning("%s; trying again", failure)
                     continue
-                self.health.set_aside(failure, session)
+                self._health.set_aside(failure, session)
                 failures += 1
                 if failures == FAILURES_IN_A_STEP:
                     raise
             else:
-                self.health.report()
+                self._health.report()
                 return result
 
-    def _hooks(self, runner: object, linker: Linker) -> Iterator[AbstractContextManager[None]]:
+    def _hooks(self, runner: object, linker: Linker) -> Iterator[AbstractContextManager[object]]:
         yield linker.counting_what_commits()
-        if self._release.has_partitions and self.health.can_use(PARTITION):
+        if self._release >= PARTITIONS and self._health.can_use(PARTITION):
             yield partitioned_runs.by_partition(runner, linker)
 
-        if not self.health.can_use(*self._rule):
-            if self.health.must_wait_for(*self._rule):
-                yield triggered_runs.holding_all(runner, linker.session)
+        if not self._health.can_use(*self._rule):
+            if self._health.must_wait_for(*self._rule):
+                yield holding.all_dags(runner, linker.session)
         elif QUEUE in self._rule:
-            # This module imports names that only 3.4 has.
-            from airflow_asset_link import queued_runs
-
             yield queued_runs.by_queue(runner, linker)
         elif UNCONSUMED in self._rule:
-            yield triggered_runs.holding(linker.session, self.health.held_dags)
+            yield holding.some_dags(linker.session, self._health.held_dags)
             yield triggered_runs.by_unconsumed(runner, linker, self._options.lookback_seconds)
         else:
             yield triggered_runs.by_window(runner, linker, self._release)

@@ -4,27 +4,23 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow.models.asset import AssetDagRunQueue as Queue
 from airflow.models.asset import AssetEvent
+from airflow.models.dagrun import DagRun
 from airflow.timetables.base import Timetable
 from sqlalchemy import select
 
+from airflow_asset_link.compat.hooks import Wrapper, wrapping
 from airflow_asset_link.db.routines import QUEUE, QUEUE_NEXT, CallFailed
-from airflow_asset_link.hooks import noting_new_runs, wrapping
-from airflow_asset_link.queue_sample import QueueSample, narrowing
-
-if TYPE_CHECKING:
-    from airflow.models.dagrun import DagRun
-    from airflow.serialization.definitions.dag import SerializedDAG
-
-    from airflow_asset_link.linker import Linker
+from airflow_asset_link.linking.linker import Linker
+from airflow_asset_link.linking.queue_sample import QueueSample, narrowing
 
 # Airflow serves an unbatched Dag with no more rows than this faster than our further calls would.
 SHORT_QUEUE = 20
@@ -38,7 +34,7 @@ def by_queue(runner: Any, linker: Linker) -> Iterator[None]:
     def create_and_link(create: Callable[..., None], *args: Any, gated: bool, **kwargs: Any) -> None:
         with ExitStack() as hooks:
             creation = _Creation(linker, sample, hooks, lock_rows, gated=gated)
-            wrappers: dict[str, Callable[..., Any]] = {
+            wrappers: dict[str, Wrapper] = {
                 "_get_current_dag": creation.note_dag,
                 "_lock_queued_asset_records": creation.lock_queue,
                 "_is_asset_condition_met": creation.check_condition,
@@ -46,19 +42,18 @@ def by_queue(runner: Any, linker: Linker) -> Iterator[None]:
                 "_delete_consumed_asset_records": creation.clear_queue,
                 "_queue_next_backlog_events": creation.queue_backlog,
             }
-            for method, wrapper in wrappers.items():
-                hooks.enter_context(wrapping(runner, method, wrapper))
-            runs = hooks.enter_context(noting_new_runs(linker.session))
+            hooks.enter_context(wrapping(runner, wrappers))
+            runs = hooks.enter_context(linker.noting_new_runs())
             create(*args, **kwargs)
         # Only now, because Airflow swallows what is raised while it creates a gated run.
         for run in runs:
             creation.link(run)
 
-    with ExitStack() as hooks:
-        for method, gated in (("_create_dag_runs", True), ("_create_dag_runs_asset_triggered", False)):
-            hooks.enter_context(wrapping(runner, method, partial(create_and_link, gated=gated)))
-        if not linker.shadow:
-            hooks.enter_context(sample.for_readiness())
+    creators: dict[str, Wrapper] = {
+        "_create_dag_runs": partial(create_and_link, gated=True),
+        "_create_dag_runs_asset_triggered": partial(create_and_link, gated=False),
+    }
+    with wrapping(runner, creators), nullcontext() if linker.shadow else sample.for_readiness():
         yield
 
 
@@ -115,14 +110,14 @@ class _Creation:
                 return rows
         return original(dag_id=dag_id, **arguments)
 
-    def check_condition(self, original: Callable[..., Any], dag: SerializedDAG, **arguments: Any) -> Any:
+    def check_condition(self, original: Callable[..., Any], dag: Any, **arguments: Any) -> Any:
         if dag.dag_id not in self._sampled:
             return original(dag, **arguments)
         sampled = self._sample.event_ids[dag.dag_id]
-        with narrowing(self._linker.session, Queue.asset_event_id, "_is_asset_condition_met", sampled):
+        with narrowing(self._linker.session, "_is_asset_condition_met", Queue.asset_event_id, sampled):
             return original(dag, **arguments)
 
-    def select_events(self, original: Callable[..., Any], dag: SerializedDAG, **arguments: Any) -> Any:
+    def select_events(self, original: Callable[..., Any], dag: Any, **arguments: Any) -> Any:
         if dag.dag_id not in self._ours:
             return original(dag, **arguments)
         if limit := arguments.get("limit"):
@@ -137,10 +132,10 @@ class _Creation:
         # With nothing outside the queue, the routine need not read the Dag's history again.
         batch.catchup = upcoming["backlog"] > 0
         # Airflow takes run_after from the latest event. The routine leaves a run alone once it has a link.
-        self._hooks.enter_context(wrapping(dag.timetable, "group_asset_events", _one_empty_group))
+        self._hooks.enter_context(wrapping(dag.timetable, {"group_asset_events": _one_empty_group}))
         return [SimpleNamespace(timestamp=datetime.strptime(upcoming["latest"], "%Y-%m-%dT%H:%M:%S.%f%z"))]
 
-    def clear_queue(self, original: Callable[..., None], dag: SerializedDAG, **arguments: Any) -> None:
+    def clear_queue(self, original: Callable[..., None], dag: Any, **arguments: Any) -> None:
         if batch := self._batches.get(dag.dag_id):
             # The routine has yet to read these rows.
             batch.airflows_clearing = partial(original, dag, **arguments)
@@ -169,10 +164,10 @@ class _Creation:
         return type(timetable).group_asset_events is Timetable.group_asset_events
 
     def _lock(self, dag_id: str, event_ids: Collection[int]) -> Any:
-        with narrowing(self._linker.session, Queue, "_lock_queued_asset_records", event_ids):
+        with narrowing(self._linker.session, "_lock_queued_asset_records", Queue, event_ids):
             return self._lock_rows(dag_id=dag_id, session=self._linker.session)
 
-    def _next(self, dag: SerializedDAG, locked: Sequence[Queue], how_many: int) -> dict[str, Any]:
+    def _next(self, dag: Any, locked: Sequence[Queue], how_many: int) -> dict[str, Any]:
         upcoming = self._linker.call(
             QUEUE_NEXT,
             dag.dag_id,
@@ -187,7 +182,7 @@ class _Creation:
             raise CallFailed(QUEUE_NEXT, dag.dag_id, "it found no event, although one is queued")
         return upcoming
 
-    def _earliest_events(self, dag: SerializedDAG, upcoming: dict[str, Any]) -> Sequence[AssetEvent]:
+    def _earliest_events(self, dag: Any, upcoming: dict[str, Any]) -> Sequence[AssetEvent]:
         earliest = json.loads(upcoming["earliest"])
         self._few[dag.dag_id] = _Few(earliest + json.loads(upcoming["spent"]), upcoming["backlog"] > 0)
         events = self._linker.session.scalars(select(AssetEvent).where(AssetEvent.id.in_(earliest)))

@@ -4,24 +4,19 @@ Airflow 3.4 queues a row for each event, and loads them all to learn which asset
 One unconsumed row for each Dag and asset tells it the same.
 """
 
-from __future__ import annotations
-
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow.models.asset import AssetDagRunQueue as Queue
 from sqlalchemy import bindparam, false
+from sqlalchemy.orm import Session
 
+from airflow_asset_link.compat.hooks import intercepting, rewriting
 from airflow_asset_link.db.routines import QUEUE_SAMPLE
-from airflow_asset_link.hooks import listening, rewriting, selects
-
-if TYPE_CHECKING:
-    from sqlalchemy.orm import ORMExecuteState, Session
-
-    from airflow_asset_link.linker import Linker
+from airflow_asset_link.linking.linker import Linker
 
 
 class QueueSample:
@@ -32,11 +27,9 @@ class QueueSample:
 
     def for_readiness(self) -> AbstractContextManager[None]:
         """Takes the sample, and gives it to the query that reads every Dag's queue in each scheduler loop."""
-        return listening(self._linker.session, "do_orm_execute", self._answer)
+        return intercepting(self._linker.session, "dags_needing_dagruns", Queue, self._answer)
 
-    def _answer(self, state: ORMExecuteState) -> Any:
-        if not selects(state, Queue, within="dags_needing_dagruns"):
-            return None
+    def _answer(self, execute: Callable[[Any], Any], query: Any) -> Any:
         self.event_ids, self.lengths = defaultdict(set), Counter()
         consumed_by_row = {}
         for dag_id, length, newest, unconsumed in json.loads(
@@ -48,13 +41,12 @@ class QueueSample:
             self.event_ids[dag_id] |= {newest, unconsumed or newest}
 
         # Airflow's second column says whether the event is consumed, which the routine has worked out.
-        query: Any = state.statement
         narrowed = query.with_only_columns(Queue, false()).where(_naming({id for _, id in consumed_by_row}))
-        result = state.invoke_statement(narrowed).freeze()
+        result = execute(narrowed).freeze()
         rows = {(row.target_dag_id, row.asset_event_id): row for row in result().scalars()}
         if any(row.dag_model.asset_expression is None for row in rows.values()):
             # Airflow must see each row of a Dag that has lost its asset schedule, in order to delete it.
-            return None
+            return execute(query)
         sampled: list[Any] = [
             (rows[key], consumed) for key, consumed in consumed_by_row.items() if key in rows
         ]
@@ -62,10 +54,10 @@ class QueueSample:
 
 
 def narrowing(
-    session: Session, first_column: object, within: str, event_ids: Collection[int]
+    session: Session, within: str, first_column: object, event_ids: Collection[int]
 ) -> AbstractContextManager[None]:
     """Keeps one of Airflow's queries on a Dag's queue to the rows of these events."""
-    return rewriting(session, first_column, within, lambda query: query.where(_naming(event_ids)))
+    return rewriting(session, within, first_column, lambda query: query.where(_naming(event_ids)))
 
 
 def _naming(event_ids: Collection[int]) -> Any:

@@ -1,7 +1,5 @@
 """Keeps the plugin's own faults away from Airflow, where Airflow can do the work without it."""
 
-from __future__ import annotations
-
 import logging
 import traceback
 from collections.abc import Iterator
@@ -9,7 +7,7 @@ from contextlib import contextmanager
 
 from sqlalchemy.exc import DBAPIError
 
-from airflow_asset_link import metrics
+from airflow_asset_link.compat import metrics
 
 log = logging.getLogger(__name__)
 

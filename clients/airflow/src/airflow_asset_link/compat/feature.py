@@ -1,0 +1,43 @@
+"""What a feature declares, and how releases differ. `npm run new-release` reads this with no Airflow installed."""
+
+from typing import NamedTuple
+
+
+class Release(NamedTuple):
+    """Patch releases count too: 3.3.1 changed which events a run consumes, and left the schema alone."""
+
+    major: int
+    minor: int
+    patch: int
+
+    def __str__(self) -> str:
+        return f"{self.major}.{self.minor}.{self.patch}"
+
+
+PARTITIONS = Release(3, 2, 0)
+BACKLOG_FOLLOWS_CATCHUP = Release(3, 3, 1)
+EACH_EVENT_IS_QUEUED = Release(3, 4, 0)
+
+
+class Internals(NamedTuple):
+    """Functions and classes of one Airflow module that a feature wraps or mirrors. No release has them all."""
+
+    module: str
+    names: str
+    since: Release = Release(3, 0, 0)
+
+
+class Feature(NamedTuple):
+    name: str
+    # Called with the scheduler's class or the API server's app, the options and the release. Returns the first.
+    attach: str
+    # What Airflow does where the feature stands aside.
+    instead: str
+    relies_on: tuple[Internals, ...] = ()
+    # Sent as 0 while it stands aside.
+    gauge: str = ""
+    # Called with the class even then. Returns what will happen, if that is not `instead`.
+    standby: str = ""
+
+    def names_in(self, release: Release) -> list[str]:
+        return [name for each in self.relies_on if each.since <= release for name in each.names.split()]

@@ -1,0 +1,95 @@
+"""Checks each feature against the Airflow that it finds, and attaches it or says why not."""
+
+import logging
+import time
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import airflow
+
+from airflow_asset_link.compat import fingerprints, hooks, metrics
+from airflow_asset_link.compat.containment import contained, describe
+from airflow_asset_link.compat.feature import Feature, Release
+from airflow_asset_link.options import Options, WrongOption, is_required
+
+log = logging.getLogger(__name__)
+
+# Why a feature stands aside is its gauge's value, since plain StatsD has no tags.
+_CAUSES = {fingerprints.Unknown: 1, ImportError: 1, ModuleNotFoundError: 1, WrongOption: 2}
+_OWN_FAULT = 3
+_SECONDS_BETWEEN_GAUGES = 10
+
+
+def in_scheduler(runner_class: type, *features: Feature) -> None:
+    def report_first(step: hooks.Wrapper, *args: Any, **kwargs: Any) -> Any:
+        _report(causes)
+        return step(*args, **kwargs)
+
+    _, causes = _attach_all(runner_class, features, "Airflow")
+    if hasattr(runner_class, "_create_dagruns_for_dags"):
+        hooks.wrap(runner_class, "_create_dagruns_for_dags", report_first)
+
+
+def in_api_server(app: Any, *features: Feature) -> Any:
+    next_report = time.monotonic()
+
+    async def refusing_to_start(_scope: Any, receive: Any, send: Any) -> None:
+        """A server takes an exception here to mean only that the app has no start-up step."""
+        await receive()
+        await send({"type": "lifespan.startup.failed", "message": reason})
+
+    async def reporting(scope: Any, receive: Any, send: Any) -> None:
+        nonlocal next_report
+        # Airflow's metrics are ready only once the server has started.
+        if scope["type"] == "http" and time.monotonic() >= next_report:
+            next_report = time.monotonic() + _SECONDS_BETWEEN_GAUGES
+            _report(causes)
+        await app(scope, receive, send)
+
+    try:
+        app, causes = _attach_all(app, features, "the API server of Airflow")
+    except SystemExit as refusal:
+        reason = str(refusal)
+        return refusing_to_start
+    return reporting
+
+
+def _attach_all(target: Any, features: tuple[Feature, ...], host: str) -> tuple[Any, dict[Feature, int]]:
+    if metrics.stats is None:
+        _stand_aside(Feature("metrics", "", "none is sent"), target, "Airflow has moved its Stats class")
+    causes = dict.fromkeys(features, 0)
+    for feature in features:
+        try:
+            options = Options.read()
+            release = _recognise(feature, options.assume_release)
+            target = resolve_name(feature.attach)(target, options, release)
+        except Exception as error:  # noqa: BLE001 - Airflow can go on without any feature
+            causes[feature] = _CAUSES.get(type(error), _OWN_FAULT)
+            _stand_aside(feature, target, str(error) if isinstance(error, ValueError) else describe(error))
+    if attached := ", ".join(feature.name for feature in features if not causes[feature]):
+        log.info("Attached to %s %s in mode %s: %s", host, airflow.__version__, options.mode, attached)
+    return target, causes
+
+
+def _recognise(feature: Feature, assumed: str) -> Release:
+    actual = fingerprints.take(Path(airflow.__file__).parent, feature.relies_on)
+    return fingerprints.recognise(feature, actual, fingerprints.recorded(), airflow.__version__, assumed)
+
+
+def _stand_aside(feature: Feature, target: object, reason: str) -> None:
+    if is_required():
+        # Airflow catches every Exception of a listener.
+        raise SystemExit(f"Not starting, since [asset_link] required is set: for {feature.name}, {reason}")
+    with contained(f"put {feature.name} on standby"):
+        if feature.standby and (instead := resolve_name(feature.standby)(target)):
+            log.error("%s: %s", instead, reason)
+            return
+    log.warning("Standing aside for %s, so %s: %s", feature.name, feature.instead, reason)
+
+
+def _report(causes: dict[Feature, int]) -> None:
+    for feature, cause in causes.items():
+        metrics.gauge(f"standing_aside.{feature.name}", cause)
+        if cause and feature.gauge:
+            metrics.gauge(feature.gauge, 0)

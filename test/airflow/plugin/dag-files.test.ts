@@ -1,0 +1,179 @@
+// Dag files break, go missing and change. Whatever stock Airflow delivers, the unconsumed rule delivers too.
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { engine, serverUrl } from "../../support/context.js";
+import { isChosen } from "../combinations.js";
+import { type Deployment, deploy } from "../deployment.js";
+import { type Operator, startOperator } from "../lost-events/operator.js";
+import { fullSize, releases } from "../selection.js";
+import { clearRunsAndEvents, runsByDag } from "../tables.js";
+
+const USUAL = { "3.1.8": "sqlite", "3.3.2": "postgres" } as const;
+const SEED = Number(process.env.ASSET_LINK_TEST_SEED ?? 1);
+const [DAYS, STEPS] = [fullSize ? 12 : 2, 20];
+const SIDES = { stock: { mode: "off" }, ours: { rule: "unconsumed" } };
+const DAGS = ["first", "second", "third"];
+/** Each schedule, and the events that it takes: by asset, or `f` for those that came through the alias. */
+const SCHEDULES = {
+  "[a]": "a",
+  "[b]": "b",
+  "a | c": "ac",
+  "a & b": "ab",
+  "[feed]": "f",
+  'Asset.ref(name="c")': "c",
+  None: "",
+};
+
+const schedule = fc.constantFrom(...Object.keys(SCHEDULES));
+const dag = fc.constantFrom(...DAGS);
+const weighted = (weight: number, what: string, details = {}) => ({
+  weight,
+  arbitrary: fc.record({ what: fc.constant(what), ...details }),
+});
+const step = fc.oneof(
+  weighted(9, "emit", { asset: fc.constantFrom("a", "b", "c"), aliased: fc.boolean() }),
+  weighted(4, "loop"),
+  weighted(2, "settle"),
+  weighted(2, "break", { dag }),
+  weighted(2, "remove", { dag }),
+  weighted(4, "mend"),
+  weighted(2, "reschedule", { dag, schedule }),
+);
+const day = fc.record({
+  schedules: fc.tuple(schedule, schedule, schedule),
+  steps: fc.array(step, { minLength: STEPS, maxLength: STEPS }),
+});
+
+function testRelease(version: string) {
+  let deployment: Deployment;
+  let operator: Operator;
+  let writes = 0;
+
+  const fileOf = (dagId: string) => join(deployment.airflow.home, "dags", `${dagId}.py`);
+
+  function write(dagId: string, scheduled: string) {
+    const source = `from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.sdk import DAG, Asset, AssetAlias
+a, b, c = (Asset(name=name, uri=f"test://assets/{name}") for name in "abc")
+feed = AssetAlias("feed")
+with DAG("${dagId}", schedule=${scheduled}, max_active_runs=1):
+    EmptyOperator(task_id="work")
+`;
+    // Python takes a file of the same size and second for unchanged.
+    writeFileSync(fileOf(dagId), source + "\n".repeat(++writes));
+  }
+
+  /** Resolves to each Dag's runs, and the events that came while it took them and were its due from then on. */
+  async function play(side: keyof typeof SIDES, { schedules, steps }) {
+    await clearRunsAndEvents(deployment);
+    await operator.restart(SIDES[side]);
+    const current = new Map(schedules.map((each, index) => [DAGS[index], each]));
+    const [absent, due] = [new Set<string>(), new Map(DAGS.map((dagId) => [dagId, new Set<string>()]))];
+    let events = 0;
+    const mend = () => {
+      absent.clear();
+      for (const [dagId, scheduled] of current) write(dagId, scheduled);
+    };
+    const actions = {
+      async emit({ asset, aliased = false }) {
+        const label = `${++events}`;
+        await operator.emit(asset, { extra: { label }, aliases: aliased ? ["feed"] : [] });
+        for (const [dagId, scheduled] of current) {
+          const takes = SCHEDULES[scheduled].includes(asset) || (aliased && SCHEDULES[scheduled] === "f");
+          if (takes && !absent.has(dagId)) due.get(dagId).add(label);
+        }
+      },
+      loop: () => operator.createRuns(),
+      async settle() {
+        for (let pass = 0; pass < 2; pass++) await operator.act("end_runs").then(operator.createRuns);
+      },
+      break: ({ dag }) => absent.add(dag) && write(dag, "[a"),
+      remove: ({ dag }) => absent.add(dag) && rmSync(fileOf(dag), { force: true }),
+      mend,
+      reschedule({ dag, schedule }) {
+        current.set(dag, schedule);
+        absent.delete(dag);
+        due.get(dag).clear();
+        write(dag, schedule);
+      },
+    };
+    const ending = [
+      { what: "mend" },
+      { what: "settle" },
+      ...["a", "b", "c"].map((asset) => ({ what: "emit", asset, aliased: true })),
+      { what: "settle" },
+    ];
+    for (const next of [{ what: "mend" }, ...steps, ...ending]) {
+      await actions[next.what](next);
+      if (!["break", "remove", "mend", "reschedule"].includes(next.what)) continue;
+      await operator.act("process_dag_files");
+      const scheduled = await deployment.db.column("SELECT dag_id FROM dag_schedule_asset_reference");
+      expect(
+        scheduled.filter((dagId) => absent.has(dagId)),
+        "Airflow deletes the rows",
+      ).toEqual([]);
+    }
+    return { runs: await runsByDag(deployment), due };
+  }
+
+  beforeAll(async () => {
+    deployment = await deploy(version, serverUrl, "plugin/dags/producer.py");
+    Object.assign(deployment.airflow.env, { AIRFLOW__CORE__MIN_SERIALIZED_DAG_UPDATE_INTERVAL: "0" });
+    operator = await startOperator(deployment);
+    // Airflow 3.3 deletes a broken Dag's schedule rows only once some file has been deleted.
+    write("retired", "None");
+    await operator.act("process_dag_files");
+    rmSync(fileOf("retired"));
+  });
+  afterAll(() => deployment?.remove());
+
+  const [a, b] = ["a", "b"].map((asset) => ({ what: "emit", asset }));
+  const loop = { what: "loop" };
+
+  describe.each(["break", "remove"])("when the file is made to %s and is mended", (what) => {
+    const outage = [{ what, dag: "first" }, { what: "mend" }];
+    const runsAfter = async (side, scheduled, steps) =>
+      (await play(side, { schedules: [scheduled, "None", "None"], steps })).runs.first;
+
+    test("events that waited behind a run arrive", async () => {
+      const steps = [a, loop, a, a, ...outage];
+      expect(await runsAfter("stock", "[a]", steps)).toEqual(["1", "2", "3 4"]);
+      expect(await runsAfter("ours", "[a]", steps)).toEqual(["1", "2 3", "4"]);
+    });
+
+    test("events that waited for a Dag's first run arrive", async () => {
+      expect(await runsAfter("ours", "a & b", [a, a, ...outage, b])).toEqual(["1 2 3", "4 5"]);
+    });
+  });
+
+  test("on seeded days, we deliver all that stock does, and once", async () => {
+    const tally = { byStock: 0, byUs: 0, beforeSubscribing: 0 };
+    for (const played of fc.sample(day, { seed: SEED, numRuns: DAYS, unbiased: true })) {
+      const [stock, ours] = [await play("stock", played), await play("ours", played)];
+      for (const dagId of DAGS) {
+        const [theirs, mine] = [stock, ours].map(({ runs }) => runs[dagId]?.join(" ").match(/\d+/g) ?? []);
+        // The one exception: without catchup, a first run does not get events from before its Dag subscribed.
+        const firstRun = stock.runs[dagId]?.[0].split(" ") ?? [];
+        const missed = theirs.filter((label) => !mine.includes(label));
+        const lost = missed.filter((label) => !firstRun.includes(label) || ours.due.get(dagId).has(label));
+        expect([lost, new Set(mine).size], `${dagId} in ${JSON.stringify(played)}`).toEqual([
+          [],
+          mine.length,
+        ]);
+        tally.byStock += theirs.length;
+        tally.byUs += mine.length;
+        tally.beforeSubscribing += missed.length;
+      }
+    }
+    console.log(`Airflow ${version} on ${engine}, seed ${SEED}: ${JSON.stringify(tally)}`);
+    expect(tally.byStock).toBeGreaterThan(DAYS);
+  });
+}
+
+for (const version of releases) {
+  describe.runIf(version < "3.4" && isChosen(version, USUAL))(`Airflow ${version}`, () =>
+    testRelease(version),
+  );
+}
