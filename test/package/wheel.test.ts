@@ -6,6 +6,8 @@ import { uv } from "../airflow/releases.js";
 import { projectRoot } from "../support/programs.js";
 import { scratch, snapshot } from "./snapshot.js";
 
+const { version } = JSON.parse(readFileSync(join(projectRoot, "package.json"), "utf8"));
+
 function built(kind: "--wheel" | "--sdist") {
   const directory = scratch();
   uv("build", kind, "--no-create-gitignore", "--out-dir", directory, join(projectRoot, "clients/airflow"));
@@ -25,7 +27,7 @@ const SOURCES = {
 };
 
 test.each(Object.keys(SOURCES))(
-  "from %s, it brings migrations/ and no other package",
+  "from %s, it has the npm package's version, and brings migrations/ and no other package",
   { timeout: 300_000 },
   async (source) => {
     const target = scratch();
@@ -33,7 +35,7 @@ test.each(Object.keys(SOURCES))(
 
     expect(readdirSync(target).filter((name) => !name.startsWith("."))).toEqual([
       "airflow_asset_link",
-      expect.stringMatching(/^airflow_asset_link-.*\.dist-info$/),
+      `airflow_asset_link-${version}.dist-info`,
     ]);
     expect(contentsOf(join(target, "airflow_asset_link/migrations"))).toEqual(
       contentsOf(join(projectRoot, "migrations")),

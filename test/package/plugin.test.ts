@@ -1,0 +1,44 @@
+// What can be said of the plugin with no Airflow installed.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { output, projectRoot } from "../support/programs.js";
+
+const source = join(projectRoot, "clients/airflow/src");
+const read = (file: string) => readFileSync(join(source, "airflow_asset_link", file), "utf8");
+const FEATURE_FOLDERS = ["linking", "task_start", "batching"];
+
+test("on a real patch release that it has no record of, a feature stands aside only for its own reasons", async () => {
+  const script = `
+import json, fingerprints as script
+record = script.fingerprints.recorded()
+print(json.dumps({str(each): list(script.changes(each, record)) for each in record if each.patch}))`;
+  const env = { PYTHONPATH: `${source}:${join(projectRoot, "scripts")}` };
+  const steps: Record<string, string[]> = JSON.parse(await output("python3", ["-c", script], { env }));
+  const known = Object.keys(steps).slice(0, 19);
+  const asideOn = (feature: string) => known.filter((release) => steps[release].includes(feature));
+  expect(known.at(-1)).toBe("3.4.1");
+  expect(asideOn("linking")).toEqual(["3.0.5", "3.1.7", "3.2.1", "3.3.1"]);
+  const others = ["task_start", "withholding", "callbacks", "rest_api"];
+  expect(others.map((feature) => asideOn(feature).length)).toEqual([7, 9, 0, 0]);
+});
+
+test.each(FEATURE_FOLDERS)("%s imports no other feature", (folder) => {
+  const files = readdirSync(join(source, "airflow_asset_link", folder)).filter((name) =>
+    name.endsWith(".py"),
+  );
+  const imported = files.flatMap(
+    (name) => read(join(folder, name)).match(/(?<=from airflow_asset_link\.)\w+/g) ?? [],
+  );
+  expect(imported).toContain("compat");
+  expect(imported.filter((name) => name !== folder && FEATURE_FOLDERS.includes(name))).toEqual([]);
+});
+
+test("the entry points import only Airflow's public modules", () => {
+  const entryPoints = ["plugin.py", "provider.py", "options.py"].map(read).join("\n");
+  expect(entryPoints.match(/(?<=^\s*(from|import) )airflow\b[\w.]*/gm)).toEqual([
+    "airflow.listeners",
+    "airflow.plugins_manager",
+    "airflow.configuration",
+  ]);
+});
