@@ -9,6 +9,7 @@ import {
   openSync,
   readFileSync,
   renameSync,
+  symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { basename, join } from "node:path";
@@ -17,9 +18,8 @@ import { migrate } from "../../src/index.js";
 import { dump, restore } from "../support/client-programs.js";
 import { createDatabase } from "../support/database.js";
 import { peakRssMbIn } from "../support/memory.js";
-import { projectRoot } from "../support/programs.js";
 import { waitFor } from "../support/wait.js";
-import { airflowOn, uv } from "./releases.js";
+import { airflowOn, installPlugin } from "./releases.js";
 
 export const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
@@ -156,8 +156,9 @@ export async function deploy(version: string, serverUrl: string, dagFile: string
   const deployment = await deployStock(version, serverUrl, dagFile);
   const { airflow, db } = deployment;
   return removedOnFailure(deployment.remove, async () => {
-    const target = ["--python", join(airflow.bin, "python"), "--target", deployment.pluginDirectory];
-    uv("pip", "install", "--reinstall", ...target, join(projectRoot, "clients/airflow"));
+    const shared = process.env.ASSET_LINK_TEST_PLUGIN;
+    if (shared) symlinkSync(shared, deployment.pluginDirectory);
+    else installPlugin(deployment.pluginDirectory);
     await airflow.cli(["dags", "reserialize"]);
     await migrate(deployment.url);
     const errors = await db.column("SELECT stacktrace FROM import_error");

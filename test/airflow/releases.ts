@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { cacheDirectory, condaBin, findProgram, output } from "../support/programs.js";
+import { cacheDirectory, condaBin, findProgram, output, projectRoot } from "../support/programs.js";
 
 /** Dependencies are held at what PyPI offered on `asOf`, just after the release. */
 export const RELEASES = {
@@ -50,6 +50,10 @@ function mysqlclientBuildFlags() {
 export function uv(...args: string[]) {
   const program = findProgram("uv") ?? join(condaBin("uv", ["uv"]), "uv");
   execFileSync(program, ["--quiet", "--native-tls", ...args], { stdio: ["ignore", "inherit", "inherit"] });
+}
+
+export function installPlugin(target: string) {
+  uv("pip", "install", "--reinstall", "--target", target, join(projectRoot, "clients/airflow"));
 }
 
 /** 3.4.1's API server imports one name that Task SDK 1.4.0 lacks. Only the triggerer calls it. */

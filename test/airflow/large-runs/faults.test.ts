@@ -38,7 +38,9 @@ function testRelease(version: string) {
     return run;
   }
 
-  const answerTo = async (run: number) => (await (await server.prepareStart(run))()).text();
+  // Where it has asked for the connection to be closed, fetch takes that for the end of the body.
+  const headers = { connection: "keep-alive" };
+  const answerTo = async (run: number) => (await (await server.prepareStart(run, { headers }))()).text();
 
   test("with the database away at the second page, the worker asks again, and its task gets every event", async () => {
     relay.before(SECOND_PAGE, async () => {

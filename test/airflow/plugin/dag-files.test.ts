@@ -62,7 +62,7 @@ with DAG("${dagId}", schedule=${scheduled}, max_active_runs=1):
     EmptyOperator(task_id="work")
 `;
     // Python takes a file of the same size and second for unchanged.
-    writeFileSync(fileOf(dagId), source + "\n".repeat(++writes));
+    writeFileSync(fileOf(dagId), source + "#".repeat(32 * ++writes));
   }
 
   /** Resolves to each Dag's runs, and the events that came while it took them and were its due from then on. */

@@ -113,7 +113,7 @@ class Operator(Stepper):
 
     def clean(self, before: str, tables: list[str]) -> None:
         run_cleanup(
-            clean_before_timestamp=datetime.fromisoformat(before),
+            clean_before_timestamp=datetime.fromisoformat(before.replace("Z", "+00:00")),
             table_names=tables,
             confirm=False,
             skip_archive=True,

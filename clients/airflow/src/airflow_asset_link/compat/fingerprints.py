@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
-import hashlib
 import json
 import zipfile
 from collections.abc import Iterable
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
 from airflow_asset_link.compat.feature import Feature, Internals, Release
@@ -15,7 +16,6 @@ Hashes = dict[str, str]
 
 RECORD = Path(__file__).with_suffix(".json")
 
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LOGGERS = ("log", "self.log", "cls.logger()")
 # A class's annotations do count: they define a model's fields.
 _WITHOUT_EFFECT = ("arg.annotation", "FunctionDef.returns", "AsyncFunctionDef.returns", "Constant.kind")
@@ -56,15 +56,21 @@ def recognise(
 
 def take(package: Path | zipfile.Path, relied_on: Iterable[Internals]) -> Hashes:
     """`package` is the `airflow` directory, installed or in a wheel."""
-    hashes = {}
-    for module, names, _ in relied_on:
-        file = package / f"{module.replace('.', '/')}.py"
-        nodes = ast.walk(ast.parse(file.read_bytes() if file.exists() else ""))
-        found = [node for node in nodes if isinstance(node, _DEFINITIONS) and node.name in names.split()]
-        for name in {node.name for node in found}:
-            code = ascii(_essence([node for node in found if node.name == name]))
-            hashes[name] = hashlib.sha256(code.encode()).hexdigest()[:12]
-    return dict(sorted(hashes.items()))
+    return dict(sorted(pair for each in relied_on for pair in _hashes_of(package, each)))
+
+
+@cache
+def _hashes_of(package: Path | zipfile.Path, internals: Internals) -> list[tuple[str, str]]:
+    file = package / f"{internals.module.replace('.', '/')}.py"
+    outermost = ast.parse(file.read_bytes() if file.exists() else "").body
+    nodes = outermost + [each for node in outermost if isinstance(node, ast.ClassDef) for each in node.body]
+    code = {
+        name: [each for each in nodes if getattr(each, "name", "") == name]
+        for name in internals.names.split()
+    }
+    return [
+        (name, sha256(ascii(_essence(code[name])).encode()).hexdigest()[:12]) for name in code if code[name]
+    ]
 
 
 def _essence(node: object) -> object:

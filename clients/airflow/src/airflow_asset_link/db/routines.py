@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import inspect, text
-from sqlalchemy.engine import Connection, Engine
+from sqlalchemy.engine import Connection
 from sqlalchemy.exc import DBAPIError
-
-log = logging.getLogger(__name__)
 
 WINDOW = "asset_link_window"
 UNCONSUMED = "asset_link_unconsumed"
@@ -21,8 +18,7 @@ QUEUE_NEXT = "asset_link_queue_next"
 QUEUE_SAMPLE = "asset_link_queue_sample"
 EVENTS_JSON = "asset_link_events_json"
 
-_MIGRATE = "run `airflow db migrate` or `asset-link migrate`"
-REMEDY = f"{_MIGRATE}, and let Airflow's account execute the routines"
+MIGRATE = "run `airflow db migrate` or `asset-link migrate`"
 
 _SCHEMA_OF_AIRFLOW = {
     "postgresql": """
@@ -84,18 +80,6 @@ class Routines:
             raise CallFailed.caused_by(error, routine, dag_id) from error
 
 
-def require(engine: Engine, configured_schema: str | None, needed: set[str]) -> None:
-    """Only an answer is a reason to refuse. A server's workers start at any time, and one that fails ends all."""
-    try:
-        with engine.connect() as connection:
-            missing = needed - Routines.find(connection, configured_schema).installed
-    except DBAPIError as error:
-        log.warning("Could not look for the routines, and starting all the same: %s", error.orig)
-        return
-    if missing:
-        raise ValueError(f"cannot find {', '.join(sorted(missing))}; {REMEDY}")
-
-
 def _run_stored_statements(
     connection: Connection, routine: str, dag_id: str | None, arguments: Mapping[str, object]
 ) -> dict[str, Any]:
@@ -112,5 +96,5 @@ def _run_stored_statements(
         if row.get("done"):
             break
     if answer is None:
-        raise CallFailed(routine, dag_id, f"its statements are missing; {_MIGRATE}")
+        raise CallFailed(routine, dag_id, f"its statements are missing; {MIGRATE}")
     return answer

@@ -66,12 +66,8 @@ class Linker:
             return
         answer = self.call(routine, run.dag_id, arguments)
         if by_airflow := answer["consumed"] - answer["linked"]:
-            log.warning(
-                "Airflow itself linked %d events to run %s of Dag %s, so the plugin saves it no work",
-                by_airflow,
-                run.run_id,
-                run.dag_id,
-            )
+            message = "Airflow itself linked %d events to run %s of Dag %s, so the plugin saves it no work"
+            log.warning(message, by_airflow, run.run_id, run.dag_id)
             self._counts.append(("fallbacks", 1))
             # A routine leaves a linked run alone, and only this one would give it other events.
             if routine == UNCONSUMED:
@@ -102,13 +98,8 @@ class Linker:
             log.info("Shadow: %s agrees with Airflow on the %d events of %s", routine, len(ours), subject)
         else:
             self._counts.append(("shadow_differences", 1))
-            log.warning(
-                "Shadow: %s differs from Airflow on %s: it would add %s and leave out %s",
-                routine,
-                subject,
-                _describe(ours - airflows),
-                _describe(airflows - ours),
-            )
+            message = "Shadow: %s differs from Airflow on %s: it would add %s and leave out %s"
+            log.warning(message, routine, subject, _describe(ours - airflows), _describe(airflows - ours))
 
 
 def _links_of(run: DagRun) -> Any:

@@ -5,22 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
-from airflow import settings
-from airflow.models.base import metadata
 from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.feature import EACH_EVENT_IS_QUEUED, PARTITIONS, Release
-from airflow_asset_link.db.routines import (
-    PARTITION,
-    QUEUE,
-    QUEUE_NEXT,
-    QUEUE_SAMPLE,
-    UNCONSUMED,
-    WINDOW,
-    CallFailed,
-    require,
-)
+from airflow_asset_link.db import routines
 from airflow_asset_link.linking import holding, partitioned_runs, queued_runs, triggered_runs
 from airflow_asset_link.linking.health import Health
 from airflow_asset_link.linking.linker import Linker
@@ -34,10 +23,7 @@ FAILURES_IN_A_STEP = 3
 
 
 def attach(runner_class: type, options: Options, release: Release) -> type:
-    creation = RunCreation(options, release)
-    if options.required:
-        require(settings.engine, metadata.schema, creation.needed)
-    holding.wrap_step(runner_class, creation.step)
+    holding.wrap_step(runner_class, RunCreation(options, release).step)
     if options.rule == "unconsumed" and release >= EACH_EVENT_IS_QUEUED:
         log.info("[asset_link] rule has no effect here: from 3.4, Airflow's own rule loses no events")
     return runner_class
@@ -47,38 +33,31 @@ class RunCreation:
     def __init__(self, options: Options, release: Release) -> None:
         self._options = options
         self._release = release
-        self._shadow = options.mode == "shadow"
         if release >= EACH_EVENT_IS_QUEUED:
-            self._rule = {QUEUE, QUEUE_NEXT, QUEUE_SAMPLE}
+            self._rule = {routines.QUEUE, routines.QUEUE_NEXT, routines.QUEUE_SAMPLE}
         else:
-            self._rule = {UNCONSUMED if options.rule == "unconsumed" else WINDOW}
-        self.needed = self._rule | ({PARTITION} if release >= PARTITIONS else set())
+            self._rule = {routines.UNCONSUMED if options.rule == "unconsumed" else routines.WINDOW}
         self._health = Health(
-            self.needed,
-            # Airflow's window would repeat events that the opt-in rule has linked, and lose others.
-            irreplaceable=set() if self._shadow else {UNCONSUMED},
-            recheck_seconds=options.recheck_seconds,
+            self._rule | ({routines.PARTITION} if release >= PARTITIONS else set()), options
         )
 
     def step(self, airflows_step: Callable[[], Any], runner: object, session: Session) -> Any:
         try:
             self._health.check_if_due(session)
-            if self._health.can_use_any():
+            if self._health.usable():
                 return self._step_with_retries(airflows_step, runner, session)
-        except CallFailed:
-            self._health.keep_holding()
+        except routines.CallFailed:
+            self._health.is_finding_faulty_dags = True
         except Exception as error:  # noqa: BLE001 - if it is Airflow's own, the next line raises it again
             session.rollback()
-            result = self._step_without_routines(airflows_step, runner, session)
+            result = self._step_unaided(airflows_step, runner, session)
             self._health.set_all_aside(error)
             return result
-        return self._step_without_routines(airflows_step, runner, session)
+        return self._step_unaided(airflows_step, runner, session)
 
-    def _step_without_routines(
-        self, airflows_step: Callable[[], Any], runner: object, session: Session
-    ) -> Any:
+    def _step_unaided(self, airflows_step: Callable[[], Any], runner: object, session: Session) -> Any:
         metrics.gauge("active", 0)
-        if self._health.must_wait_for(*self._rule):
+        if self._health.must_wait:
             with holding.all_dags(runner, session):
                 return airflows_step()
         metrics.count("fallbacks")
@@ -88,13 +67,13 @@ class RunCreation:
         """After a failed call, rolls back and starts again, as Airflow does after a database error."""
         deadlocks = failures = 0
         while True:
-            linker = Linker(session, self._health.routines, self._shadow)
+            linker = Linker(session, self._health.lookout.routines, shadow=self._options.mode == "shadow")
             try:
                 with ExitStack() as stack:
                     for hook in self._hooks(runner, linker):
                         stack.enter_context(hook)
                     result = airflows_step()
-            except CallFailed as failure:
+            except routines.CallFailed as failure:
                 session.rollback()
                 if failure.deadlock and deadlocks < DEADLOCK_RETRIES:
                     deadlocks += 1
@@ -110,15 +89,15 @@ class RunCreation:
 
     def _hooks(self, runner: object, linker: Linker) -> Iterator[AbstractContextManager[object]]:
         yield linker.counting_what_commits()
-        if self._release >= PARTITIONS and self._health.can_use(PARTITION):
+        if routines.PARTITION in self._health.usable():
             yield partitioned_runs.by_partition(runner, linker)
 
-        if not self._health.can_use(*self._rule):
-            if self._health.must_wait_for(*self._rule):
+        if not self._rule <= self._health.usable():
+            if self._health.must_wait:
                 yield holding.all_dags(runner, linker.session)
-        elif QUEUE in self._rule:
+        elif routines.QUEUE in self._rule:
             yield queued_runs.by_queue(runner, linker)
-        elif UNCONSUMED in self._rule:
+        elif routines.UNCONSUMED in self._rule:
             yield holding.some_dags(linker.session, self._health.held_dags)
             yield triggered_runs.by_unconsumed(runner, linker, self._options.lookback_seconds)
         else:

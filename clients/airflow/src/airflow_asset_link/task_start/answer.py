@@ -25,10 +25,6 @@ _EVENTS = "consumed_asset_events"
 _CLOSING = "]}}"
 
 
-class Doubt(Exception):
-    """The database's rendering cannot be shown to be Airflow's answer."""
-
-
 class TaskStart:
     _run: Run
     _first: Page
@@ -43,9 +39,8 @@ class TaskStart:
         """Renders the first page, and returns Airflow's query for the run, cut down to one event if it can be."""
         try:
             if self._render_first_page(session, query) and not self._shadow:
-                return query.options(
-                    with_loader_criteria(AssetEvent, AssetEvent.id == self._first.last_event_id)
-                )
+                only_one = AssetEvent.id == self._first.last_event_id
+                return query.options(with_loader_criteria(AssetEvent, only_one))
         except Exception as failure:  # noqa: BLE001 - Airflow's query is still as it was
             self.is_rendered = False
             self._renderer.report(failure)
@@ -78,9 +73,7 @@ class TaskStart:
         events = self._first_events_like([sample])
         alike = (each for each in events if each["timestamp"] == sample["timestamp"])
         if _canonical(sample) not in map(_canonical, alike):
-            raise Doubt(
-                f"{EVENTS_JSON} and Airflow differ on event {self._first.last_event_id} of {self._run}"
-            )
+            raise ValueError(f"{EVENTS_JSON} and Airflow differ on event {self._first.last_event_id}")
         # With the events last, the place for more is known without a search through users' text.
         whole = json.dumps({**context, "dag_run": {**run, _EVENTS: events}}, allow_nan=False)
         return self._pieces(whole.removesuffix(_CLOSING), "partition_key" in events[0])
@@ -93,8 +86,7 @@ class TaskStart:
                 count += page.event_count
                 yield f",{page.events[1:-1]}"
         if count != self._total:
-            raise Doubt(f"{self._run} had {self._total} events, and {count} were still there to be sent")
-        metrics.gauge("api_server_active", 1)
+            raise ValueError(f"{self._run} had {self._total} events, and {count} were still there to be sent")
         log.info("%s rendered %d events for a task in %s", EVENTS_JSON, count, self._run)
         metrics.count("events_rendered", count)
         yield _CLOSING
@@ -114,12 +106,9 @@ class TaskStart:
             )
             return
         metrics.count("shadow_differences", routine=EVENTS_JSON)
+        message = "Shadow: %s differs from Airflow on %s: it would add %d events and leave out %d"
         log.warning(
-            "Shadow: %s differs from Airflow on %s: it would add %d events and leave out %d",
-            EVENTS_JSON,
-            self._run,
-            sum((ours - theirs).values()),
-            sum((theirs - ours).values()),
+            message, EVENTS_JSON, self._run, sum((ours - theirs).values()), sum((theirs - ours).values())
         )
 
     def _first_events_like(self, airflows: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -5,8 +5,6 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from airflow import settings
-from airflow.models.base import metadata
 from airflow.models.dagrun import DagRun
 from sqlalchemy.orm import Session
 from starlette.concurrency import run_in_threadpool
@@ -15,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from airflow_asset_link.compat import hooks, metrics
 from airflow_asset_link.compat.containment import describe
-from airflow_asset_link.db.routines import EVENTS_JSON, require
+from airflow_asset_link.db.routines import EVENTS_JSON
 from airflow_asset_link.options import Options
 from airflow_asset_link.task_start import breaking_off
 from airflow_asset_link.task_start.answer import TaskStart
@@ -27,9 +25,7 @@ _TASK_START = re.compile(r"PATCH .*/execution/task-instances/[^/]+/run")
 
 
 def attach(app: ASGIApp, options: Options, _release: object) -> ASGIApp:
-    if options.required:
-        require(settings.engine, metadata.schema, {EVENTS_JSON})
-    return _Middleware(app, Renderer(options.recheck_seconds), shadow=options.mode == "shadow")
+    return _Middleware(app, Renderer(options), shadow=options.mode == "shadow")
 
 
 class _Middleware:
@@ -43,7 +39,7 @@ class _Middleware:
         if scope["type"] == "lifespan":
             breaking_off.prepare(scope)
         elif _TASK_START.fullmatch(f"{scope.get('method')} {scope['path']}"):
-            if not self._renderer.is_known_to_be_missing():
+            if self._renderer.may_be_installed():
                 return await self._start_task(scope, receive, send)
             metrics.count("fallbacks", routine=EVENTS_JSON)
         await self._app(scope, receive, send)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from airflow import settings
 from airflow.api_fastapi.execution_api.datamodels.taskinstance import AssetEventDagRunReference
 from airflow.models.asset import AssetEvent, association_table
-from airflow.models.base import metadata
 from airflow.utils.session import create_session
 from sqlalchemy import select
 from sqlalchemy.engine import Connection
@@ -18,7 +17,10 @@ from sqlalchemy.orm import selectinload
 
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.containment import describe
-from airflow_asset_link.db.routines import EVENTS_JSON, REMEDY, CallFailed, Routines
+from airflow_asset_link.db.lookout import Lookout
+from airflow_asset_link.db.routines import EVENTS_JSON
+from airflow_asset_link.options import Options
+from airflow_asset_link.task_start import TASK_START
 
 log = logging.getLogger(__name__)
 
@@ -44,40 +46,37 @@ class Page(NamedTuple):
 class Renderer:
     """Calls the routine. Requests' threads share one, so it remembers nothing of one run's faults."""
 
-    def __init__(self, recheck_seconds: int) -> None:
-        self._recheck_seconds = recheck_seconds
-        self._routines = Routines()
-        self._found: bool | None = None
-        self._next_check = self._next_complaint = time.monotonic()
+    def __init__(self, options: Options) -> None:
+        self._recheck_seconds, self._next_complaint = options.recheck_seconds, time.monotonic()
+        self._lookout = Lookout({EVENTS_JSON}, options, TASK_START.instead)
 
-    def is_known_to_be_missing(self) -> bool:
-        return not self._found and time.monotonic() < self._next_check
+    def may_be_installed(self) -> bool:
+        return EVENTS_JSON in self._lookout.routines.installed or self._lookout.is_due()
 
     def is_installed(self, connection: Connection) -> bool:
-        if time.monotonic() >= self._next_check:
-            self._routines = Routines.find(connection, metadata.schema)
-            self._note(EVENTS_JSON in self._routines.installed)
-            self._next_check = time.monotonic() + self._recheck_seconds
-        return bool(self._found)
+        if self._lookout.is_due():
+            self._lookout.look(connection)
+        found = EVENTS_JSON in self._lookout.routines.installed
+        metrics.gauge("api_server_active", int(found))
+        return found
 
     def report(self, failure: Exception) -> None:
         metrics.count("failures", routine=EVENTS_JSON)
         metrics.count("fallbacks", routine=EVENTS_JSON)
         metrics.gauge("api_server_active", 0)
-        # It may have gone.
-        self._next_check = time.monotonic()
+        self._lookout.next_look = time.monotonic()  # It may have gone.
         if time.monotonic() >= self._next_complaint:
             self._next_complaint = time.monotonic() + self._recheck_seconds
             log.error("%s. Airflow renders those events itself", describe(failure))
 
-    def page(self, connection: Connection, run: Run, after: int, size: int, partition_keys: bool) -> Page:
+    def page(self, connection: Connection, run: Run, after: int, size: int, keys: bool) -> Page:
         arguments = {
             "dag_run_id": run.id,
             "after_event_id": after,
             "max_events": size,
-            "partition_keys": partition_keys,
+            "partition_keys": keys,
         }
-        return Page(**self._routines.call(connection, EVENTS_JSON, run.dag_id, arguments))
+        return Page(**self._lookout.routines.call(connection, EVENTS_JSON, run.dag_id, arguments))
 
     def pages_after(self, page: Page, run: Run, partition_keys: bool) -> Iterator[Page]:
         """Holds no connection between pages, so a slow worker costs the pool nothing."""
@@ -87,25 +86,13 @@ class Renderer:
             try:
                 with settings.engine.connect() as connection:
                     page = self.page(connection, run, after, size, partition_keys)
-            except CallFailed as failure:
+            except Exception as failure:  # noqa: BLE001 - Airflow's models may finish the answer
                 self.report(failure)
                 page = _page_by_airflow(run, after, size, partition_keys)
             if not page.events:
                 metrics.count("fallbacks", routine=EVENTS_JSON)
                 page = _page_by_airflow(run, after, size, partition_keys)
             yield page
-
-    def _note(self, found: bool) -> None:
-        metrics.gauge("api_server_active", int(found))
-        if found and not self._found:
-            log.info("Found %s", EVENTS_JSON)
-        elif not found and self._found is not False:
-            log.warning(
-                "Cannot find %s; %s. Until then Airflow loads a run's events at each task's start",
-                EVENTS_JSON,
-                REMEDY,
-            )
-        self._found = found
 
 
 def _page_by_airflow(run: Run, after: int, size: int, partition_keys: bool) -> Page:
