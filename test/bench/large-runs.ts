@@ -12,6 +12,8 @@ const RELEASE = "3.3.2";
 const EVENTS = 50_000;
 const PATIENCE_SECONDS = 90;
 const ENDINGS = {
+  "A task's report of its success": { ending: "task_succeeds", dag: "watched" },
+  "A dead task, with no callback": { ending: "task_dies", dag: "quiet" },
   "A Dag callback": { ending: "run_fails", dag: "watched" },
   "A time-out, with no callback": { ending: "run_times_out", dag: "quiet" },
   "A missed heartbeat, with a callback": { ending: "task_misses_heartbeat", dag: "watched" },
@@ -67,7 +69,7 @@ async function measureTaskStarts(deployment: Deployment) {
   return rows;
 }
 
-async function bothSides(measure: (plugin: boolean) => Promise<object>) {
+async function bothSides<Cost>(measure: (plugin: boolean) => Promise<Cost>) {
   return { plugin: await measure(true), stock: await measure(false) };
 }
 
@@ -75,12 +77,16 @@ async function bothSides(measure: (plugin: boolean) => Promise<object>) {
 async function measureOtherLoads(deployment: Deployment) {
   const rows = [];
   for (const [name, ending] of Object.entries(ENDINGS)) {
-    const sides = await bothSides(async (plugin) => {
+    const measure = async (plugin: boolean, batchesAlone = false) => {
       await replaceEvents(deployment);
-      const [{ seconds, growthMb }] = await runEndings(deployment, [{ ...ending, plugin }]);
+      const [{ seconds, growthMb }] = await runEndings(deployment, [{ ...ending, plugin, batchesAlone }]);
       return { seconds, growthMb };
-    });
-    rows.push({ kind: "other", name, events: EVENTS, ...sides });
+    };
+    const sides = await bothSides(measure);
+    // Where there is a callback, nothing is withheld.
+    const withholds = ending.dag === "quiet" || ending.ending === "task_succeeds";
+    const batchesAlone = withholds ? await measure(true, true) : undefined;
+    rows.push({ kind: "other", name, events: EVENTS, ...sides, batchesAlone });
   }
   const run = await deployment.db.value("SELECT run_id FROM dag_run");
   const sides = await bothSides(async (plugin) => {

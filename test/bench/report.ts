@@ -154,12 +154,19 @@ function largeRunSections(rows) {
     ),
     ...section(
       `Other loads of a run's 50,000 events: ${release} on PostgreSQL`,
-      ["Load", "Stock s", "Plugin s", "Stock grows MB", "Plugin grows MB"],
-      of("other").map(({ name, stock, plugin }) => [
+      [
+        "Load",
+        "Stock s",
+        "Batches alone s",
+        "Plugin s",
+        "Stock grows MB",
+        "Batches alone MB",
+        "Plugin grows MB",
+      ],
+      of("other").map(({ name, stock, batchesAlone, plugin }) => [
         name,
-        ...[stock.seconds, plugin.seconds].map(figure),
-        growth(stock),
-        growth(plugin),
+        ...[stock, batchesAlone, plugin].map((side) => (side ? figure(side.seconds) : "")),
+        ...[stock, batchesAlone, plugin].map((side) => growth(side ?? {})),
       ]),
     ),
   ];

@@ -1,7 +1,7 @@
 """
 Takes runs that have consumed every event to each of their endings, in a real SchedulerJobRunner.
 
-Arguments: the file for the results, and a JSON list of `{ending, dag, plugin, listener, fault}`, with stock's first.
+Arguments: the file for the results, and a JSON list of `{ending, dag, plugin, batchesAlone, listener, fault}`, with stock's first.
 """
 
 import json
@@ -182,6 +182,10 @@ def main(results_file: str, cases: str) -> None:
     schedulers, results = {}, []
     for case in json.loads(cases):
         if case["plugin"] not in schedulers:
+            if case.get("batchesAlone"):
+                patch(
+                    "airflow_asset_link.batching.withholding.attach", lambda runner_class, *_: runner_class
+                ).start()
             schedulers[case["plugin"]] = Scheduler(case["plugin"])
         scheduler = schedulers[case["plugin"]]
         scheduler.begin(case["dag"])
