@@ -150,7 +150,9 @@ with DAG("${dagId}", schedule=${scheduled}, max_active_runs=1):
 
   test("on seeded days, we deliver all that stock does, and once", async () => {
     const tally = { byStock: 0, byUs: 0, beforeSubscribing: 0 };
-    for (const played of fc.sample(day, { seed: SEED, numRuns: DAYS, unbiased: true })) {
+    for (const drawn of fc.sample(day, { seed: SEED, numRuns: DAYS, unbiased: true })) {
+      // Before 3.2, stock's scheduler crashes on the queue of a Dag that has lost its schedule.
+      const played = version < "3.2" ? JSON.parse(JSON.stringify(drawn).replaceAll("None", "[b]")) : drawn;
       const [stock, ours] = [await play("stock", played), await play("ours", played)];
       for (const dagId of DAGS) {
         const [theirs, mine] = [stock, ours].map(({ runs }) => runs[dagId]?.join(" ").match(/\d+/g) ?? []);
