@@ -4,26 +4,16 @@
 -- Of the event `e`, or NULL. `by_window` is whether Airflow's own window is what passed it over.
 CASE
   WHEN {{allowed}} IS NOT TRUE THEN 'team'
-  WHEN {{of_event(column="partition_key")}} IS NOT NULL
+  WHEN {{rules/releases.of_event(column="partition_key")}} IS NOT NULL
     THEN CASE WHEN {{is_partitioned}} THEN 'unmapped_key' ELSE 'partition_key' END
   WHEN {{is_partitioned}} THEN 'no_partition_key'
   WHEN e.timestamp <= {{end_of_airflow_2}} THEN 'major_upgrade'
   -- 3.4 records which try of a task emitted an event. Earlier releases did not.
   WHEN :queue_names_events THEN CASE
-    WHEN e.source_task_id IS NOT NULL AND {{of_event(column="source_task_instance_id")}} IS NULL THEN 'upgrade'
+    WHEN e.source_task_id IS NOT NULL AND {{rules/releases.of_event(column="source_task_instance_id")}} IS NULL THEN 'upgrade'
   END
-  WHEN {{by_window}} THEN {{ignored_route(route, ignores_aliases=":ignores_aliases")}}
+  WHEN {{by_window}} THEN {{rules/routes.ignored_route(route, ignores_aliases=":ignores_aliases")}}
 END
-
--- name: ignored_route(route, ignores_aliases)
--- The routes that trigger a run but that Airflow's window takes no event from.
-CASE
-  WHEN {{route}} = 'reference' THEN 'reference_ignored'
-  WHEN {{route}} = 'alias' AND {{ignores_aliases}} THEN 'alias_ignored'
-END
-
--- name: of_event(column)
-{{inspect/lookups.later_column(table="asset_event", column, key="id", value="e.id", otherwise="NULL")}}
 
 -- name: made_by_airflow_2(run_id)
 -- The upgrade to 3.0 renames a run's type, but not the run.

@@ -4,16 +4,16 @@
 -- What the scheduler asks of a Dag before it makes a run. A column that is true names a cause.
 SELECT
   is_paused AS paused,
-  {{inspect/lookups.dag_flag(dag_id="dag.dag_id", column="is_draining")}} AS draining,
+  {{rules/releases.dag_flag(dag_id="dag.dag_id", column="is_draining")}} AS draining,
   is_stale AS stale,
   has_import_errors AS import_errors,
   NOT EXISTS (SELECT 1 FROM serialized_dag WHERE dag_id = :dag_id) AS not_serialized,
   active_runs >= max_active_runs AS max_active_runs,
   active_runs < max_active_runs
-    AND {{inspect/lookups.dag_flag(dag_id="dag.dag_id", column="exceeds_max_non_backfill")}} AS marked_as_full,
-  {{inspect/lookups.dag_flag(dag_id="dag.dag_id", column="timetable_asset_gated")}}
+    AND {{rules/releases.dag_flag(dag_id="dag.dag_id", column="exceeds_max_non_backfill")}} AS marked_as_full,
+  {{rules/releases.dag_flag(dag_id="dag.dag_id", column="timetable_asset_gated")}}
     AND (next_dagrun_create_after <= CURRENT_TIMESTAMP) IS NOT TRUE AS time_schedule,
-  {{inspect/lookups.is_partitioned(dag_id="dag.dag_id")}} AS is_partitioned,
+  {{rules/releases.is_partitioned(dag_id="dag.dag_id")}} AS is_partitioned,
   {{scans.json_text(json="asset_expression")}} AS asset_expression
 FROM dag
 CROSS JOIN (

@@ -8,7 +8,7 @@
 -- Whether the rule takes an event is its own selection's answer. The rest only names the cause.
 {{applied}},
 routes AS (
-  {{inspect/lookups.subscribed_events(which_dags="dag_id = {{dag_id}}", which_events="e.id = :event_id")}}
+  {{rules/routes.subscribed_events(which_dags="dag_id = {{dag_id}}", which_events="e.id = :event_id")}}
 ),
 facts AS (
   SELECT
@@ -16,9 +16,9 @@ facts AS (
     (SELECT misfit FROM fit) AS misfit,
     EXISTS (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = :dag_run_id AND event_id = :event_id) AS linked,
     EXISTS (SELECT 1 FROM selected WHERE id = :event_id) AS is_selected,
-    {{inspect/lookups.queued(dag_id, event_id=":event_id")}} AS is_queued,
+    {{rules/releases.queued(dag_id, event_id=":event_id")}} AS is_queued,
     (
-      SELECT route FROM routes ORDER BY {{inspect/lookups.rank_of_route()}} LIMIT 1
+      SELECT route FROM routes ORDER BY {{rules/routes.rank_of_route()}} LIMIT 1
     ) AS subscription,
     (
       SELECT MIN(other.id)
@@ -39,7 +39,7 @@ causes AS (
       -- Whether another partition holds the event is no part of this question.
       ELSE NULLIF(
         {{inspect/causes.cause(
-          route="subscription", allowed, is_partitioned=inspect/lookups.is_partitioned(dag_id="dags.dag_id"),
+          route="subscription", allowed, is_partitioned=rules/releases.is_partitioned(dag_id="dags.dag_id"),
           end_of_airflow_2="(SELECT {{inspect/causes.end_of_airflow_2()}} FROM dag_run WHERE dag_id = dags.dag_id)",
           by_window="'{{rule}}' = 'window'")}},
         'unmapped_key'

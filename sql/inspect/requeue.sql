@@ -1,72 +1,6 @@
 -- Which events can go back into Airflow's queue. The routine asset_link_requeue writes the row for one,
 -- and the wrapper asks `due` and `named` which to call it for.
 
--- name: refusal(route, is_partitioned, last_run, queue_names_events, ignores_aliases, unconsumed, lookback_seconds)
--- Why no queue row would bring the event `e` to a run, or NULL.
-CASE
-  WHEN {{is_partitioned}} THEN 'partitioned'
-  WHEN NOT EXISTS (SELECT 1 FROM asset WHERE id = e.asset_id) THEN 'asset_deleted'
-  WHEN {{queue_names_events}} THEN NULL
-  WHEN {{unconsumed}} THEN CASE
-    WHEN e.timestamp <= {{scans.seconds_before(time=last_run, seconds=lookback_seconds)}} THEN 'beyond_lookback'
-  END
-  ELSE COALESCE(
-    {{inspect/causes.ignored_route(route, ignores_aliases)}},
-    CASE WHEN e.timestamp <= {{last_run}} THEN 'window_passed' END
-  )
-END
-
--- name: verdict(dag_id, event_id, queue_names_events, ignores_aliases, unconsumed, lookback_seconds)
--- One row, if the event exists: the queue row that would bring it, or the refusal.
-SELECT
-  e.asset_id,
-  e.id AS event_id,
-  e.timestamp,
-  way.route,
-  -- No later than it must be, since a window that ends now passes over whatever is being committed.
-  -- But later than the last run, or the two would overlap.
-  CASE WHEN e.timestamp <= way.last_run THEN {{scans.seconds_before(time="way.last_run", seconds="(-1)")}} ELSE e.timestamp END
-    AS created_at,
-  CASE
-    WHEN {{scans.consumed(dag_id, event_id="e.id")}} THEN 'consumed'
-    WHEN way.route IS NULL THEN 'not_subscribed'
-    ELSE {{refusal(
-      route="way.route", is_partitioned=inspect/lookups.is_partitioned(dag_id), last_run="way.last_run",
-      queue_names_events, ignores_aliases, unconsumed, lookback_seconds)}}
-  END AS refusal
-FROM asset_event AS e
-CROSS JOIN (
-  SELECT
-    {{inspect/lookups.route_of_rank(rank="MIN({{inspect/lookups.rank_of_route()}})")}} AS route,
-    {{scans.previous_run(dag_id, run_after=scans.end_of_time())}} AS last_run
-  FROM (
-    {{inspect/lookups.subscribed_events(which_dags="dag_id = {{dag_id}}", which_events="e.id = {{event_id}}")}}
-  ) AS reached
-  WHERE reached.timestamp > reached.created_at
-) AS way
-WHERE e.id = {{event_id}}
-
--- name: asset_row(dag_id, event_id, unconsumed, lookback_seconds)
--- Before 3.4: the row for the event's asset, unless the one that is there covers the event. Whether
--- a 3.0 scheduler takes alias events depends on the plugin, so that is left to the caller.
-SELECT asset_id, {{dag_id}} AS target_dag_id, created_at
-FROM (
-  {{verdict(dag_id, event_id, queue_names_events="FALSE", ignores_aliases="FALSE", unconsumed, lookback_seconds)}}
-) AS verdict
-WHERE refusal IS NULL AND NOT EXISTS (
-  SELECT 1
-  FROM asset_dag_run_queue AS queued
-  WHERE queued.target_dag_id = {{dag_id}} AND queued.asset_id = verdict.asset_id AND queued.created_at >= verdict.timestamp
-)
-
--- name: event_row(dag_id, event_id)
--- From 3.4: the event's own row, unless it is there.
-SELECT asset_id, {{dag_id}} AS target_dag_id, timestamp, event_id
-FROM (
-  {{verdict(dag_id, event_id, queue_names_events="TRUE", ignores_aliases="FALSE", unconsumed="FALSE", lookback_seconds="0")}}
-) AS verdict
-WHERE refusal IS NULL AND NOT {{inspect/lookups.queued(dag_id, event_id)}}
-
 -- name: is_due()
 -- Whether a row of `judged` goes without being named. A queue row that is older than an event shows that no
 -- run has been made since.
@@ -86,14 +20,14 @@ SELECT
   COALESCE(refusal, CASE
     WHEN NOT COALESCE({{allowed}}, :queue_names_events OR route <> 'reference') THEN 'team'
     WHEN CASE
-      WHEN :queue_names_events THEN {{inspect/lookups.queued(dag_id="dags.dag_id", event_id="e.id")}}
+      WHEN :queue_names_events THEN {{rules/releases.queued(dag_id="dags.dag_id", event_id="e.id")}}
       ELSE verdict.timestamp <= (
         SELECT created_at FROM asset_dag_run_queue WHERE target_dag_id = dags.dag_id AND asset_id = e.asset_id
       )
     END THEN 'already_queued'
   END) AS refusal
 FROM (
-  {{verdict(
+  {{rules/requeue.verdict(
     dag_id=":dag_id", event_id=":event_id", queue_names_events=":queue_names_events",
     ignores_aliases=":ignores_aliases", unconsumed=":unconsumed", lookback_seconds=":lookback_seconds")}}
 ) AS verdict

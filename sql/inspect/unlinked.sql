@@ -23,9 +23,9 @@ runs AS (
 dags AS (
   SELECT
     dag.dag_id,
-    {{inspect/lookups.is_partitioned(dag_id="dag.dag_id")}} AS is_partitioned,
+    {{rules/releases.is_partitioned(dag_id="dag.dag_id")}} AS is_partitioned,
     MAX(CASE WHEN is_paused OR is_stale THEN 1 ELSE 0 END) = 1
-      OR {{inspect/lookups.dag_flag(dag_id="dag.dag_id", column="is_draining")}} AS is_switched_off,
+      OR {{rules/releases.dag_flag(dag_id="dag.dag_id", column="is_draining")}} AS is_switched_off,
     MAX(run_after) AS last_run,
     MAX(CASE WHEN place = 1 THEN {{creation()}} END) AS last_run_created,
     -- A late commit queues one more run. Until that run is there, it may have been deleted.
@@ -52,9 +52,9 @@ facts AS (
       WHEN NOT :queue_names_events THEN (
         SELECT created_at FROM asset_dag_run_queue WHERE target_dag_id = dags.dag_id AND asset_id = e.asset_id
       )
-      WHEN {{inspect/lookups.queued(dag_id="dags.dag_id", event_id="e.id")}} THEN e.timestamp
+      WHEN {{rules/releases.queued(dag_id="dags.dag_id", event_id="e.id")}} THEN e.timestamp
     END AS queued_until,
-    {{inspect/requeue.refusal(
+    {{rules/requeue.refusal(
       route="traced.route", is_partitioned="is_partitioned", last_run="last_run",
       queue_names_events=":queue_names_events", ignores_aliases=":ignores_aliases",
       unconsumed=":unconsumed", lookback_seconds=":lookback_seconds")}} AS refusal
@@ -111,7 +111,7 @@ NOT waits AND is_allowed IS NOT FALSE AND (is_passed OR NOT is_switched_off)
 -- each link once, on any plan. Asking for each event would read all its links for each of its Dags.
 SELECT dag_id, event_id, MIN(route) AS route, MAX(timestamp) AS timestamp
 FROM (
-  SELECT dag_id, event_id, {{inspect/lookups.rank_of_route()}} AS route, timestamp
+  SELECT dag_id, event_id, {{rules/routes.rank_of_route()}} AS route, timestamp
   {{reached(which_dags, which_events)}}
   UNION ALL
   SELECT dag_id, event_id, 0, NULL
@@ -128,7 +128,7 @@ HAVING MIN(route) > 0
 
 -- name: reached(which_dags, which_events)
 FROM (
-  {{inspect/lookups.subscribed_events(which_dags, which_events="TRUE")}}
+  {{rules/routes.subscribed_events(which_dags, which_events="TRUE")}}
 ) AS reached
 WHERE {{which_events}}
 
@@ -148,7 +148,7 @@ WHERE {{inspect/audit/common.asked_for(dag_id="target_dag_id")}}
 -- and created_at came with 3.2.
 COALESCE(
   NULLIF(
-    {{inspect/lookups.later_column(
+    {{rules/releases.later_column(
       table="dag_run", column="created_at", key="id", value="runs.id", otherwise=scans.beginning_of_time())}},
     {{scans.beginning_of_time()}}
   ),
@@ -164,7 +164,7 @@ COALESCE(
 SELECT
   dag_id,
   id AS event_id,
-  {{inspect/lookups.route_of_rank(rank="route")}} AS route,
+  {{rules/routes.route_of_rank(rank="route")}} AS route,
   first_gap IS NULL OR (settling_run < first_gap) IS TRUE AS no_run_is_missing
 FROM (
   SELECT

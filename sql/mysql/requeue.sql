@@ -28,11 +28,11 @@ BEGIN
   {{guards.find_column(table="asset_dag_run_queue", column="asset_event_id", into="v_queue_names_events")}}
   IF v_queue_names_events THEN
     INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
-    {{inspect/requeue.event_row(dag_id=dag_id(), event_id="p_event_id")}}
+    {{rules/requeue.event_row(dag_id=dag_id(), event_id="p_event_id")}}
     ON DUPLICATE KEY UPDATE asset_event_id = p_event_id;
   ELSE
     INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
-    {{inspect/requeue.asset_row(
+    {{rules/requeue.asset_row(
       dag_id=dag_id(), event_id="p_event_id", unconsumed="p_unconsumed", lookback_seconds="p_lookback_seconds")}}
     ON DUPLICATE KEY UPDATE created_at = GREATEST(asset_dag_run_queue.created_at, verdict.created_at);
   END IF;

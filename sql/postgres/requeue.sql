@@ -27,11 +27,11 @@ BEGIN
 
   IF {{guards.has_column(table="asset_dag_run_queue", column="asset_event_id")}} THEN
     INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
-    {{inspect/requeue.event_row(dag_id="p_dag_id", event_id="p_event_id")}}
+    {{rules/requeue.event_row(dag_id="p_dag_id", event_id="p_event_id")}}
     ON CONFLICT DO NOTHING;
   ELSE
     INSERT INTO asset_dag_run_queue AS existing (asset_id, target_dag_id, created_at)
-    {{inspect/requeue.asset_row(
+    {{rules/requeue.asset_row(
       dag_id="p_dag_id", event_id="p_event_id", unconsumed="p_unconsumed", lookback_seconds="p_lookback_seconds")}}
     ON CONFLICT (asset_id, target_dag_id) DO UPDATE SET created_at = GREATEST(existing.created_at, excluded.created_at);
   END IF;

@@ -1,4 +1,4 @@
--- What more than one rule says. How an engine finds the rows is in its scans.sql.
+-- What more than one rule says. How the rows are found is in sql/plans and each engine's scans.sql.
 
 -- name: direct_assets(dag_id)
 -- The assets in the Dag's schedule.
@@ -26,61 +26,15 @@ WHERE {{which_dags}}
 {{scans.asset_events(assets, lower_bound, upper_bound)}}
 UNION ALL
 SELECT e.id, e.timestamp
-FROM {{scans.events_of(ids=scans.alias_events(dag_id, span=alias_span(dag_id, lower_bound, upper_bound)))}}
+FROM {{scans.events_of(ids=scans.alias_events(dag_id, span=plans/alias_span.ids(dag_id, lower_bound, upper_bound)))}}
 WHERE e.timestamp > {{lower_bound}} AND e.timestamp <= {{upper_bound}}
   AND e.asset_id NOT IN (
     {{assets}}
   )
 
--- name: alias_span(dag_id, lower_bound, upper_bound)
--- The ids between which to read the Dag's aliases, which have no index on time. The ids that any
--- events have between the bounds say where to look, unless reading the aliases whole is cheaper.
-WITH glance AS (
-  SELECT MIN(id) AS first_id, MAX(id) AS last_id, COUNT(*) = 50000 AS cut_short
-  FROM (
-    {{scans.all_events(lower_bound, upper_bound, at_most="50000", if=scans.aliases_exceed(dag_id, events="200"))}}
-  ) AS bounded
-),
-whole_window AS (
-  SELECT MIN(id) AS first_id, MAX(id) AS last_id
-  FROM (
-    {{scans.all_events(lower_bound, upper_bound, at_most=highest_id(), if=both_are_long(dag_id))}}
-  ) AS bounded
-)
-SELECT
-  COALESCE(CASE WHEN cut_short THEN whole_window.first_id ELSE glance.first_id END, 0) AS first_id,
-  CASE
-    WHEN cut_short THEN COALESCE(whole_window.last_id, {{highest_id()}})
-    WHEN glance.last_id IS NOT NULL THEN glance.last_id
-    WHEN NOT {{scans.aliases_exceed(dag_id, events="200")}} THEN {{highest_id()}}
-  END AS last_id
-FROM glance CROSS JOIN whole_window
-
--- name: both_are_long(dag_id)
-(SELECT CASE WHEN cut_short THEN {{scans.aliases_exceed(dag_id, events="20000")}} END FROM glance)
-
 -- name: highest_id()
 -- Stands for "no limit".
 9223372036854775807
-
--- name: consumed_among(dag_id, event_id, ids)
--- Whether any run of the Dag has the event. The query `ids` names most of those that will be asked
--- about, and only chooses the way: to read each run of the Dag once, or every Dag's links to each event.
-CASE
-  WHEN {{scans.has_fewer_runs(dag_id, than=links_to(ids))}} AND {{event_id}} >= {{lowest(ids)}}
-  THEN {{scans.is_in(value=event_id, set=scans.links_of_dag_from(dag_id, first_id=lowest(ids)))}}
-  ELSE {{scans.consumed(dag_id, event_id)}}
-END
-
--- name: links_to(ids)
--- Roughly how many rows `consumed` would read for these events, from one event in 17.
-(
-  SELECT COUNT(*) + 17 * COALESCE(SUM(CASE WHEN asked.id % 17 = 0 THEN {{scans.link_count(event_id="asked.id")}} END), 0)
-  FROM ({{ids}}) AS asked
-)
-
--- name: lowest(ids)
-(SELECT MIN(asked.id) FROM ({{ids}}) AS asked)
 
 -- name: dag_of_run(dag_run_id)
 (SELECT dag_id FROM dag_run WHERE id = {{dag_run_id}})

@@ -57,7 +57,7 @@ WHERE target_dag_id = {{dag_id}} AND asset_event_id + 0 <= {{last_queued_id}}
 -- name: spent(dag_id, event_id)
 -- Whether the Dag is done with a row of its queue. It asks the links, not the last statement, so
 -- a row that committed after the insert stays queued.
-{{rules/common.consumed_among(dag_id, event_id,
+{{plans/consumed_among.is_consumed(dag_id, event_id,
   ids="SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}}")}}
 
 -- name: latest(dag_id, catchup, last_queued_id)

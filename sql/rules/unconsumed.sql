@@ -73,7 +73,7 @@ WITH visible AS (
 )
 SELECT visible.id, visible.timestamp
 FROM visible
-WHERE NOT {{rules/common.consumed_among(dag_id, event_id="visible.id", ids=scans.again(
+WHERE NOT {{plans/consumed_among.is_consumed(dag_id, event_id="visible.id", ids=scans.again(
   cte="SELECT id FROM visible",
   most_of_it=scans.asset_events(assets=rules/common.direct_assets(dag_id), lower_bound, upper_bound)))}}
 

@@ -12,7 +12,7 @@ WHERE NOT EXISTS (SELECT 1 FROM dag WHERE dag_id = :dag_id) OR NOT EXISTS (SELEC
 
 -- A step cannot branch. This one prepares on every release, and the last is reached only on 3.4.
 INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
-{{inspect/requeue.asset_row(
+{{rules/requeue.asset_row(
   dag_id=":dag_id", event_id=":event_id", unconsumed=":unconsumed", lookback_seconds=":lookback_seconds")}}
   AND NOT {{queue_names_events()}}
 ON CONFLICT DO UPDATE SET created_at = excluded.created_at;
@@ -20,7 +20,7 @@ ON CONFLICT DO UPDATE SET created_at = excluded.created_at;
 SELECT changes() AS queued, NOT {{queue_names_events()}} AS done;
 
 INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
-{{inspect/requeue.event_row(dag_id=":dag_id", event_id=":event_id")}};
+{{rules/requeue.event_row(dag_id=":dag_id", event_id=":event_id")}};
 
 SELECT changes() AS queued;
 

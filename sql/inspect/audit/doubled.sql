@@ -23,7 +23,7 @@ holders AS (
     repeated.event_id,
     link.dag_run_id,
     CASE WHEN {{inspect/causes.made_by_airflow_2(run_id="run.run_id")}} THEN 1 ELSE 0 END AS from_airflow_2,
-    {{inspect/lookups.later_column(table="dag_run", column="partition_key", key="id", value="link.dag_run_id", otherwise="NULL")}} AS run_partition
+    {{rules/releases.later_column(table="dag_run", column="partition_key", key="id", value="link.dag_run_id", otherwise="NULL")}} AS run_partition
   FROM repeated
   JOIN dagrun_asset_event AS link ON link.event_id = repeated.event_id
   JOIN dag_run AS run ON run.id = link.dag_run_id AND run.dag_id = repeated.dag_id

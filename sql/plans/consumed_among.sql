@@ -1,0 +1,20 @@
+-- The cheaper way to learn what a Dag has consumed. Both ways give the same answer.
+
+-- name: is_consumed(dag_id, event_id, ids)
+-- Whether any run of the Dag has the event. The query `ids` names most of those that will be asked
+-- about, and only chooses the way: to read each run of the Dag once, or every Dag's links to each event.
+CASE
+  WHEN {{scans.has_fewer_runs(dag_id, than=links_to(ids))}} AND {{event_id}} >= {{lowest(ids)}}
+  THEN {{scans.is_in(value=event_id, set=scans.links_of_dag_from(dag_id, first_id=lowest(ids)))}}
+  ELSE {{scans.consumed(dag_id, event_id)}}
+END
+
+-- name: links_to(ids)
+-- Roughly how many rows `consumed` would read for these events, from one event in 17.
+(
+  SELECT COUNT(*) + 17 * COALESCE(SUM(CASE WHEN asked.id % 17 = 0 THEN {{scans.link_count(event_id="asked.id")}} END), 0)
+  FROM ({{ids}}) AS asked
+)
+
+-- name: lowest(ids)
+(SELECT MIN(asked.id) FROM ({{ids}}) AS asked)
