@@ -21,8 +21,9 @@ FROM fit CROSS JOIN printed_bounds
 {{by_unconsumed(events=rules/unconsumed.events(dag_id=dag_id(), lower_bound=lower_bound(), upper_bound=upper_bound()))}}
 
 -- name: unconsumed_with_teams()
-{{by_unconsumed(events=rules/unconsumed.events_with_teams(
-  dag_id=dag_id(), lower_bound=lower_bound(), upper_bound=upper_bound()))}}
+{{by_unconsumed(events=rules/unconsumed.events_within_teams(
+  dag_id=dag_id(), lower_bound=lower_bound(), upper_bound=upper_bound(),
+  is_allowed=rules/teams.allowed(dag_id=dag_id(), event_id="offered.id")))}}
 
 -- name: by_unconsumed(events)
 {{applied(

@@ -29,7 +29,7 @@ SELECT
 FROM (
   {{rules/requeue.verdict(
     dag_id=":dag_id", event_id=":event_id", queue_names_events=":queue_names_events",
-    ignores_aliases=":ignores_aliases", unconsumed=":unconsumed", lookback_seconds=":lookback_seconds")}}
+    unconsumed=":unconsumed", lookback_seconds=":lookback_seconds")}}
 ) AS verdict
 JOIN asset_event AS e ON e.id = verdict.event_id
 JOIN dag AS dags ON dags.dag_id = :dag_id

@@ -54,7 +54,7 @@ facts AS (
       )
       WHEN {{rules/releases.queued(dag_id="dags.dag_id", event_id="e.id")}} THEN e.timestamp
     END AS queued_until,
-    {{rules/requeue.refusal(
+    {{rules/requeue.out_of_reach(
       route="traced.route", is_partitioned="is_partitioned", last_run="last_run",
       queue_names_events=":queue_names_events", ignores_aliases=":ignores_aliases",
       unconsumed=":unconsumed", lookback_seconds=":lookback_seconds")}} AS refusal

@@ -25,7 +25,12 @@ DELIMITER ;
 DROP PROCEDURE IF EXISTS {{routine}}$$
 {{definition}}
 
--- name: script(use_schema, names, migrations)
+-- name: replacement(routine, sql)
+-- An account may drop only a routine that it has made, even with IF EXISTS.
+CREATE PROCEDURE IF NOT EXISTS {{routine}}() SQL SECURITY INVOKER DO 0;
+{{sql}}
+
+-- name: script(use_schema, names, routines, records)
 -- Installs or upgrades airflow-asset-link. Safe to repeat, and a second run finishes one that stopped.
 -- Run it with the mysql client, without --force.
 
@@ -45,6 +50,9 @@ SET sql_mode = IF(
   @@sql_mode
 );
 
-{{migrations}}
+{{routines}}
+
+-- Each routine above stands for its earlier migrations too.
+{{records}}
 
 COMMIT;

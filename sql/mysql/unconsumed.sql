@@ -8,6 +8,7 @@ routine: BEGIN
   {{guards.variables()}}
   DECLARE v_lower_bound, v_upper_bound DATETIME(6);
   DECLARE v_has_teams BOOLEAN DEFAULT FALSE;
+  DECLARE v_allowed JSON DEFAULT JSON_ARRAY();
 
   {{guards.require_id(argument="dag_run_id")}}
   {{guards.require_boolean(argument="catchup")}}
@@ -36,11 +37,18 @@ routine: BEGIN
     END;
   END IF;
   IF v_has_teams THEN
-    {{scans.insert_links(events=rules/unconsumed.events_with_teams(
-      dag_id="JSON_UNQUOTE(v_quoted_dag_id)", lower_bound="v_lower_bound", upper_bound="v_upper_bound"))}}
-  ELSE
-    {{scans.insert_links(events=rules/unconsumed.events(
-      dag_id="JSON_UNQUOTE(v_quoted_dag_id)", lower_bound="v_lower_bound", upper_bound="v_upper_bound"))}}
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(JSON_ARRAYAGG(id), JSON_ARRAY()) INTO v_allowed
+    FROM (
+      {{rules/unconsumed.allowed_by_reference(
+        dag_id="JSON_UNQUOTE(v_quoted_dag_id)", lower_bound="v_lower_bound", upper_bound="v_upper_bound")}}
+    ) AS allowed;
   END IF;
+
+  {{scans.insert_links(events=rules/unconsumed.events_within_teams(
+    dag_id="JSON_UNQUOTE(v_quoted_dag_id)", lower_bound="v_lower_bound", upper_bound="v_upper_bound",
+    is_allowed=is_allowed()))}}
   SELECT v_count AS linked, v_count AS consumed;
 END
+
+-- name: is_allowed()
+NOT v_has_teams OR {{scans.is_in(value="offered.id", set=spelling.numbers(array="v_allowed"))}}

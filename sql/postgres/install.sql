@@ -29,7 +29,10 @@ WHERE NOT EXISTS (SELECT FROM asset_link_migration WHERE name = '{{name}}')
 
 {{definition}}
 
--- name: script(use_schema, names, migrations)
+-- name: replacement(routine, sql)
+{{sql}}
+
+-- name: script(use_schema, names, routines, records)
 -- Installs or upgrades airflow-asset-link, all or nothing. Safe to repeat.
 -- Run it with: psql -v ON_ERROR_STOP=1
 
@@ -50,6 +53,9 @@ BEGIN
 END
 $$;
 
-{{migrations}}
+{{routines}}
+
+-- Each routine above stands for its earlier migrations too.
+{{records}}
 
 COMMIT;

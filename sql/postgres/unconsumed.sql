@@ -17,7 +17,7 @@ DECLARE
   v_misfit text;
   v_lower_bound timestamptz;
   v_upper_bound timestamptz;
-  v_has_teams boolean := false;
+  v_allowed bigint[]; -- NULL where no team filter applies.
 BEGIN
   {{guards.require_id(argument="dag_run_id")}}
   {{guards.require_boolean(argument="catchup")}}
@@ -40,14 +40,15 @@ BEGIN
     AND {{guards.has_column(table="dag_schedule_asset_reference", column="allow_producer_teams")}}
     AND has_table_privilege(to_regclass('dag_bundle_team'), 'SELECT')
   THEN
-    v_has_teams := EXISTS ({{rules/teams.exist()}});
+    IF EXISTS ({{rules/teams.exist()}}) THEN
+      v_allowed := ARRAY(
+        {{rules/unconsumed.allowed_by_reference(dag_id="v_dag_id", lower_bound="v_lower_bound", upper_bound="v_upper_bound")}}
+      );
+    END IF;
   END IF;
-  IF v_has_teams THEN
-    {{scans.insert_links(events=rules/unconsumed.events_with_teams(
-      dag_id="v_dag_id", lower_bound="v_lower_bound", upper_bound="v_upper_bound"))}}
-  ELSE
-    {{scans.insert_links(events=rules/unconsumed.events(
-      dag_id="v_dag_id", lower_bound="v_lower_bound", upper_bound="v_upper_bound"))}}
-  END IF;
+
+  {{scans.insert_links(events=rules/unconsumed.events_within_teams(
+    dag_id="v_dag_id", lower_bound="v_lower_bound", upper_bound="v_upper_bound",
+    is_allowed="v_allowed IS NULL OR offered.id IN (SELECT unnest(v_allowed))"))}}
 END
 $$;

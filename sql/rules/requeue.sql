@@ -1,6 +1,13 @@
 -- The requeue rule: an event goes back into Airflow's queue if a row there would bring it to a run.
 
--- name: refusal(route, is_partitioned, last_run, queue_names_events, ignores_aliases, unconsumed, lookback_seconds)
+-- name: refusal(is_partitioned, out_of_reach)
+-- Why the event `e` gets no queue row, or NULL. Airflow never starts a plain Dag for an event with a key.
+CASE
+  WHEN NOT {{is_partitioned}} AND {{rules/releases.of_event(column="partition_key")}} IS NOT NULL THEN 'partition_key'
+  ELSE {{out_of_reach}}
+END
+
+-- name: out_of_reach(route, is_partitioned, last_run, queue_names_events, ignores_aliases, unconsumed, lookback_seconds)
 -- Why no queue row would bring the event `e` to a run, or NULL.
 CASE
   WHEN {{is_partitioned}} THEN 'partitioned'
@@ -15,28 +22,31 @@ CASE
   )
 END
 
--- name: verdict(dag_id, event_id, queue_names_events, ignores_aliases, unconsumed, lookback_seconds)
--- One row, if the event exists: the queue row that would bring it, or the refusal.
+-- name: row_time(last_run)
+-- Before 3.4, the time of the row for the event `e`. No later than it must be, since a window that ends now
+-- passes over whatever is being committed. But later than the last run, or the two would overlap.
+CASE WHEN e.timestamp <= {{last_run}} THEN {{scans.seconds_before(time=last_run, seconds="(-1)")}} ELSE e.timestamp END
+
+-- name: verdict(dag_id, event_id, queue_names_events, unconsumed, lookback_seconds)
+-- One row, if the event exists: the queue row that would bring it, or the refusal. Whether a 3.0
+-- scheduler takes alias events depends on the plugin, so that is left to the caller.
 SELECT
   e.asset_id,
   e.id AS event_id,
   e.timestamp,
-  way.route,
-  -- No later than it must be, since a window that ends now passes over whatever is being committed.
-  -- But later than the last run, or the two would overlap.
-  CASE WHEN e.timestamp <= way.last_run THEN {{scans.seconds_before(time="way.last_run", seconds="(-1)")}} ELSE e.timestamp END
-    AS created_at,
+  {{row_time(last_run="way.last_run")}} AS created_at,
   CASE
     WHEN {{scans.consumed(dag_id, event_id="e.id")}} THEN 'consumed'
     WHEN way.route IS NULL THEN 'not_subscribed'
-    ELSE {{refusal(
-      route="way.route", is_partitioned=rules/releases.is_partitioned(dag_id), last_run="way.last_run",
-      queue_names_events, ignores_aliases, unconsumed, lookback_seconds)}}
+    ELSE {{refusal(is_partitioned="way.is_partitioned", out_of_reach=out_of_reach(
+      route="way.route", is_partitioned="way.is_partitioned", last_run="way.last_run",
+      queue_names_events, ignores_aliases="FALSE", unconsumed, lookback_seconds))}}
   END AS refusal
 FROM asset_event AS e
 CROSS JOIN (
   SELECT
     {{rules/routes.route_of_rank(rank="MIN({{rules/routes.rank_of_route()}})")}} AS route,
+    {{rules/releases.is_partitioned(dag_id)}} AS is_partitioned,
     {{scans.previous_run(dag_id, run_after=scans.end_of_time())}} AS last_run
   FROM (
     {{rules/routes.subscribed_events(which_dags="dag_id = {{dag_id}}", which_events="e.id = {{event_id}}")}}
@@ -46,11 +56,10 @@ CROSS JOIN (
 WHERE e.id = {{event_id}}
 
 -- name: asset_row(dag_id, event_id, unconsumed, lookback_seconds)
--- Before 3.4: the row for the event's asset, unless the one that is there covers the event. Whether
--- a 3.0 scheduler takes alias events depends on the plugin, so that is left to the caller.
+-- Before 3.4: the row for the event's asset, unless the one that is there covers the event.
 SELECT asset_id, {{dag_id}} AS target_dag_id, created_at
 FROM (
-  {{verdict(dag_id, event_id, queue_names_events="FALSE", ignores_aliases="FALSE", unconsumed, lookback_seconds)}}
+  {{verdict(dag_id, event_id, queue_names_events="FALSE", unconsumed, lookback_seconds)}}
 ) AS verdict
 WHERE refusal IS NULL AND NOT EXISTS (
   SELECT 1
@@ -62,6 +71,6 @@ WHERE refusal IS NULL AND NOT EXISTS (
 -- From 3.4: the event's own row, unless it is there.
 SELECT asset_id, {{dag_id}} AS target_dag_id, timestamp, event_id
 FROM (
-  {{verdict(dag_id, event_id, queue_names_events="TRUE", ignores_aliases="FALSE", unconsumed="FALSE", lookback_seconds="0")}}
+  {{verdict(dag_id, event_id, queue_names_events="TRUE", unconsumed="FALSE", lookback_seconds="0")}}
 ) AS verdict
 WHERE refusal IS NULL AND NOT {{rules/releases.queued(dag_id, event_id)}}

@@ -83,22 +83,36 @@ WHERE NOT {{plans/consumed_among.is_consumed(dag_id, event_id="visible.id", ids=
   OR EXISTS (SELECT 1 FROM dag_schedule_asset_uri_reference WHERE dag_id = {{dag_id}})
 )
 
--- name: events_with_teams(dag_id, lower_bound, upper_bound)
--- The same where Airflow has a team filter. Its window takes direct and alias events whatever their
--- team. References are what this rule adds, so those must be known to have passed the filter.
-SELECT offered.id, offered.timestamp
-FROM (
-  {{events(dag_id, lower_bound, upper_bound)}}
-) AS offered
-WHERE NOT EXISTS ({{rules/teams.exist()}})
-  OR {{rules/teams.allowed(dag_id, event_id="offered.id")}}
-  OR (SELECT asset_id FROM asset_event WHERE id = offered.id) IN ({{rules/common.direct_assets(dag_id)}})
+-- name: passes_teams(dag_id, event_id, is_allowed)
+-- Where Airflow has a team filter, its window takes direct and alias events whatever their team.
+-- References are what this rule adds, so those must be known to have passed the filter.
+(
+  {{is_allowed}}
+  OR (SELECT asset_id FROM asset_event WHERE id = {{event_id}}) IN ({{rules/common.direct_assets(dag_id)}})
   OR EXISTS (
     SELECT 1
     FROM dag_schedule_asset_alias_reference AS by_alias
     JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = by_alias.alias_id
-    WHERE by_alias.dag_id = {{dag_id}} AND emitted.event_id = offered.id
+    WHERE by_alias.dag_id = {{dag_id}} AND emitted.event_id = {{event_id}}
   )
+)
+
+-- name: allowed_by_reference(dag_id, lower_bound, upper_bound)
+-- Ids of the referenced assets' events that the teams let through. It is a statement of its own,
+-- since the one that links must prepare where the teams' tables are missing.
+SELECT referenced.id
+FROM (
+  {{scans.asset_events(assets="{{assets(dag_id)}} WHERE route = 'reference'", lower_bound, upper_bound)}}
+) AS referenced
+WHERE {{rules/teams.allowed(dag_id, event_id="referenced.id")}}
+
+-- name: events_within_teams(dag_id, lower_bound, upper_bound, is_allowed)
+-- `is_allowed` is a condition on `offered.id`.
+SELECT offered.id, offered.timestamp
+FROM (
+  {{events(dag_id, lower_bound, upper_bound)}}
+) AS offered
+WHERE {{passes_teams(dag_id, event_id="offered.id", is_allowed)}}
 
 -- name: misfit()
 -- Why the dag_run row `run` cannot take this rule, or NULL.

@@ -23,7 +23,10 @@ DELETE FROM asset_link_statement WHERE routine = '{{routine}}';
 INSERT INTO asset_link_statement (routine, step, sql) VALUES
 {{steps}};
 
--- name: script(use_schema, names, migrations)
+-- name: replacement(routine, sql)
+{{sql}}
+
+-- name: script(use_schema, names, routines, records)
 -- Installs or upgrades airflow-asset-link, all or nothing. Safe to repeat.
 -- Run it with: sqlite3 -bail
 
@@ -41,7 +44,10 @@ INSERT INTO asset_link_check (is_airflow, is_newer) VALUES (
   EXISTS (SELECT 1 FROM asset_link_migration WHERE name NOT IN ({{names}}))
 );
 
-{{migrations}}
+{{routines}}
+
+-- Each routine above stands for its earlier migrations too.
+{{records}}
 
 -- Without -bail, sqlite3 goes on after a refusal. This undoes what it did since.
 INSERT OR ROLLBACK INTO asset_link_check (passed) SELECT COUNT(*) FROM asset_link_check;

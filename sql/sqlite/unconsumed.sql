@@ -9,13 +9,20 @@
 {{guards.require_run(misfit=rules/unconsumed.misfit())}}
 {{guards.stop_if_linked()}}
 
--- A step cannot branch, nor name a table that is missing. So the second insert is reached only if the first stood aside.
-{{scans.insert_links(bounds=bounds(), events=without_teams())}}
+{{scans.insert_links(bounds=bounds(), events=rules/unconsumed.events(
+  dag_id=dag_id(), lower_bound="(SELECT lower_bound FROM bounds)", upper_bound="(SELECT upper_bound FROM bounds)"))}}
 
+-- A step cannot be passed over, nor name a table that is missing. So the teams come last, and take links back.
 SELECT changes() AS linked, changes() AS consumed, NOT {{may_have_teams()}} AS done;
 
-{{scans.insert_links(bounds=bounds(), events=rules/unconsumed.events_with_teams(
-  dag_id=dag_id(), lower_bound="(SELECT lower_bound FROM bounds)", upper_bound="(SELECT upper_bound FROM bounds)"))}}
+DELETE FROM dagrun_asset_event
+WHERE dag_run_id = :dag_run_id
+  AND EXISTS ({{rules/teams.exist()}})
+  AND {{rules/unconsumed.passes_teams(
+    dag_id=dag_id(), event_id="dagrun_asset_event.event_id",
+    is_allowed=rules/teams.allowed(dag_id=dag_id(), event_id="dagrun_asset_event.event_id"))}} IS NOT TRUE;
+
+SELECT COUNT(*) AS linked, COUNT(*) AS consumed FROM dagrun_asset_event WHERE dag_run_id = :dag_run_id;
 
 -- name: bounds()
 {{rules/unconsumed.bounds(
@@ -23,14 +30,6 @@ SELECT changes() AS linked, changes() AS consumed, NOT {{may_have_teams()}} AS d
   run_after=rules/common.run_after_of_run(dag_run_id=":dag_run_id"),
   catchup=":catchup",
   lookback_seconds=":lookback_seconds")}}
-
--- name: without_teams()
-SELECT id
-FROM (
-  {{rules/unconsumed.events(
-    dag_id=dag_id(), lower_bound="(SELECT lower_bound FROM bounds)", upper_bound="(SELECT upper_bound FROM bounds)")}}
-)
-WHERE NOT {{may_have_teams()}}
 
 -- name: may_have_teams()
 (

@@ -3,9 +3,9 @@ import { DIALECT_NAMES, type DialectName } from "../db/dialects/dialect.js";
 import { dialects } from "../db/dialects/index.js";
 import { render } from "../db/template.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
-import { readMigrations } from "./shipped.js";
+import { latestByRoutine, readMigrations } from "./shipped.js";
 
-/** The whole install, ledger rows included, for psql, mysql or sqlite3. */
+/** The current routines and the whole ledger, for psql, mysql or sqlite3. */
 export function installScript(dialect: DialectName, { schema }: DatabaseOptions = {}): string {
   if (!DIALECT_NAMES.includes(dialect)) {
     throw new AssetLinkError(ErrorCode.BadArgument, `the dialect must be one of ${DIALECT_NAMES.join(", ")}`);
@@ -15,13 +15,15 @@ export function installScript(dialect: DialectName, { schema }: DatabaseOptions 
     throw new AssetLinkError(ErrorCode.BadArgument, "the schema's name has a control character or backslash");
   }
   const migrations = readMigrations(dialect);
-  const steps = migrations.map(
-    ({ name, sql }) => `-- ${name}\n\n${sql}\n${render(dialect, "install.record", { name })};`,
-  );
+  const current = [...latestByRoutine(migrations).values()].map(({ name, routine, sql }) => {
+    const replaces = migrations.some((other) => other.routine === routine && other.name !== name);
+    return `-- ${name}\n\n${replaces ? render(dialect, "install.replacement", { routine, sql }) : sql}`;
+  });
   const script = render(dialect, "install.script", {
     use_schema: schema ? dialects[dialect].useSchema(schema) : "",
     names: migrations.map(({ name }) => `'${name}'`).join(", "),
-    migrations: steps.join("\n\n"),
+    routines: current.join("\n"),
+    records: migrations.map(({ name }) => `${render(dialect, "install.record", { name })};`).join("\n"),
   });
   return `${script}\n`;
 }

@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { render } from "../../src/db/template.js";
 import { installScript, linkWindow, migrate, status, uninstall } from "../../src/index.js";
 import { latestByRoutine, readMigrations } from "../../src/install/shipped.js";
+import { createAccount } from "../support/accounts.js";
 import { pipeIntoClient } from "../support/client-programs.js";
 import { sqlitePath } from "../support/connection.js";
 import { engine, serverUrl } from "../support/context.js";
@@ -12,6 +13,7 @@ import { createDatabase } from "../support/database.js";
 import { freshAirflow, session } from "../support/fixture.js";
 import { untilBlocked } from "../support/locks.js";
 import { cli, cliPath } from "../support/programs.js";
+import { installReleased, RELEASED } from "../support/released.js";
 import { numbered } from "../support/state.js";
 import { waitFor } from "../support/wait.js";
 
@@ -177,10 +179,38 @@ test("the printed script, piped twice into the engine's client, is an install th
   expect(await linkWindow(airflow.url, 1, true)).toEqual({ linked: 1, consumed: 1 });
 });
 
+test("the printed script has each routine once, as it is today", () => {
+  const current = [...latestByRoutine(readMigrations(engine)).values()];
+  expect(installScript(engine).match(/^-- \d{4}_\w+$/gm)).toEqual(current.map(({ name }) => `-- ${name}`));
+});
+
+test.runIf(engine !== "sqlite")("the documented grants suffice for the printed script", async () => {
+  const installer = await createAccount("plain");
+  const airflow = await uninstalled();
+  await installer.grant(airflow, "install");
+  await pipeScript(installer.urlFor(airflow));
+  await pipeScript(installer.urlFor(airflow));
+  expect((await status(airflow.url)).ok).toBe(true);
+});
+
 describe.each([
   { installer: "migrate", install: migrate },
   { installer: "the printed script", install: pipeScript },
 ])("$installer", ({ install }) => {
+  test.each(Object.keys(RELEASED))(
+    "upgrades what release %s installed, and keeps its links",
+    async (release) => {
+      const airflow = await uninstalled();
+      await airflow.add(ONE_RUN);
+      await installReleased(airflow.url, release as keyof typeof RELEASED);
+      await linkWindow(airflow.url, 1, true);
+      expect((await status(airflow.url)).migrations.pending).toEqual(ALL.slice(RELEASED[release].migrations));
+      await install(airflow.url);
+      expect(await status(airflow.url)).toMatchObject({ ok: true, migrations: { applied: ALL } });
+      expect(await linkWindow(airflow.url, 1, true)).toEqual({ linked: 0, consumed: 1 });
+    },
+  );
+
   test("refuses a database that is not Airflow 3's, and leaves nothing", async () => {
     const { url, db } = await emptyDatabase();
     await db.query("CREATE TABLE dataset_event (id INTEGER PRIMARY KEY)");

@@ -8,6 +8,7 @@ import { sectionsOf } from "../../src/db/template.js";
 import { readMigrations } from "../../src/install/shipped.js";
 import { ENGINES } from "../support/connection.js";
 import { projectRoot } from "../support/programs.js";
+import { RELEASED } from "../support/released.js";
 
 const templatesOf = (folder: string) =>
   readdirSync(join(projectRoot, "sql", folder), { recursive: true, encoding: "utf8" }).filter((file) =>
@@ -33,11 +34,18 @@ test("every migration has the hash that was recorded when it was made", () => {
   expect(actual.sort()).toEqual(recorded.sort());
 });
 
+test.each(Object.entries(RELEASED))("the migrations of release %s are as it shipped them", (_, release) => {
+  const lines = readFileSync(join(projectRoot, "migrations/SHA256SUMS"), "utf8").split(/(?<=\n)/);
+  const asReleased = lines.slice(0, release.migrations * ENGINES.length).join("");
+  expect(createHash("sha256").update(asReleased).digest("hex")).toBe(release.sums);
+});
+
 test("the dialects have the same migrations, routines and queries", () => {
   const namesOf = (engine) => [
     ...readMigrations(engine).map(({ name }) => name),
     ...templatesOf(engine).sort(),
     ...sectionsOf(engine, "catalog").keys(),
+    ...sectionsOf(engine, "spelling").keys(),
   ];
   expect(namesOf("mysql")).toEqual(namesOf("postgres"));
   expect(namesOf("sqlite")).toEqual(namesOf("postgres"));

@@ -34,7 +34,7 @@ DECLARE
   v_misfit text;
   v_lower_bound timestamptz;
   v_upper_bound timestamptz;
-  v_has_teams boolean := false;
+  v_allowed bigint[]; -- NULL where no team filter applies.
 BEGIN
   IF p_dag_run_id IS NULL THEN
     RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: dag_run_id must be an integer';
@@ -177,268 +177,72 @@ BEGIN
     )
     AND has_table_privilege(to_regclass('dag_bundle_team'), 'SELECT')
   THEN
-    v_has_teams := EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1);
-  END IF;
-  IF v_has_teams THEN
-    -- Writes the rule's events and sets the results. Airflow tends to read links back in the order written.
-    BEGIN
-      INSERT INTO dagrun_asset_event (dag_run_id, event_id)
-      SELECT p_dag_run_id, selected.id
-      FROM (
-        -- The same where Airflow has a team filter. Its window takes direct and alias events whatever their
-        -- team. References are what this rule adds, so those must be known to have passed the filter.
-        SELECT offered.id, offered.timestamp
+    IF EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1) THEN
+      v_allowed := ARRAY(
+        -- Ids of the referenced assets' events that the teams let through. It is a statement of its own,
+        -- since the one that links must prepare where the teams' tables are missing.
+        SELECT referenced.id
         FROM (
-          -- The events between the bounds, by any route, that no run of the Dag has consumed.
-          WITH visible AS (
-            -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
-            -- of the Dag's aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
-            -- (id, timestamp) of the events of `assets` between the bounds.
-            SELECT e.id, e.timestamp
+          -- (id, timestamp) of the events of `assets` between the bounds.
+          SELECT e.id, e.timestamp
+          FROM (
+            -- The assets in the Dag's schedule, and those that it refers to by name or URI.
+            SELECT DISTINCT asset_id
             FROM (
-              -- The assets in the Dag's schedule, and those that it refers to by name or URI.
-              SELECT DISTINCT asset_id
-              FROM (
-                -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
-                SELECT dag_id, asset_id, 'direct' AS route, created_at
-                FROM dag_schedule_asset_reference
-                WHERE dag_id = v_dag_id
-                UNION ALL
-                SELECT dag_id, asset.id, 'reference', by_name.created_at
-                FROM dag_schedule_asset_name_reference AS by_name
-                JOIN asset ON asset.name = by_name.name
-                WHERE dag_id = v_dag_id
-                UNION ALL
-                SELECT dag_id, asset.id, 'reference', by_uri.created_at
-                FROM dag_schedule_asset_uri_reference AS by_uri
-                JOIN asset ON asset.uri = by_uri.uri
-                WHERE dag_id = v_dag_id
-              ) AS subscription
-            ) AS wanted
-            CROSS JOIN LATERAL (
-              SELECT id, timestamp
-              FROM asset_event
-              WHERE asset_id = wanted.asset_id AND timestamp > v_lower_bound AND timestamp <= v_upper_bound
-              OFFSET 0 -- One index range for each asset, whatever the statistics say.
-            ) AS e
-            UNION ALL
-            SELECT e.id, e.timestamp
-            FROM (
-              SELECT id, asset_id, timestamp
-              FROM asset_event
-              WHERE id = ANY (ARRAY(
-                -- Ids of the events that came through one of the Dag's aliases, from `span`'s first_id to its last_id.
-                SELECT DISTINCT emitted.event_id AS id
-                FROM dag_schedule_asset_alias_reference AS reference
-                CROSS JOIN (
-                  -- The ids between which to read the Dag's aliases, which have no index on time. The ids that any
-                  -- events have between the bounds say where to look, unless reading the aliases whole is cheaper.
-                  WITH glance AS (
-                    SELECT MIN(id) AS first_id, MAX(id) AS last_id, COUNT(*) = 50000 AS cut_short
-                    FROM (
-                      -- Ids of any asset's events between the bounds. Nothing is read unless `if`.
-                      -- (id, timestamp) of the events of `assets` between the bounds.
-                      SELECT e.id, e.timestamp
-                      FROM (
-                        -- Every asset id that has events, and some that have none. They come from the
-                        -- events, not from asset or asset_alias_asset, because events outlive a deleted asset.
-                        -- Finding the next id in the index costs more than trying one, so each find stands for eight.
-                        WITH RECURSIVE found (asset_id) AS (
-                          SELECT CAST((SELECT MIN(asset_id) FROM asset_event) AS BIGINT)
-                          WHERE ((
-                            SELECT 1
-                            FROM dag_schedule_asset_alias_reference AS reference
-                            CROSS JOIN LATERAL (SELECT FROM asset_alias_asset_event WHERE alias_id = reference.alias_id OFFSET 0) AS emitted
-                            WHERE reference.dag_id = v_dag_id
-                            LIMIT 1 OFFSET 200
-                          ) IS NOT NULL)
-                          UNION ALL
-                          SELECT (SELECT MIN(asset_id) FROM asset_event WHERE asset_id >= found.asset_id + 8)
-                          FROM found
-                          WHERE found.asset_id IS NOT NULL
-                        )
-                        SELECT found.asset_id + step.column1 AS asset_id
-                        FROM found
-                        CROSS JOIN (VALUES (0), (1), (2), (3), (4), (5), (6), (7)) AS step
-                        WHERE found.asset_id IS NOT NULL
-                      ) AS wanted
-                      CROSS JOIN LATERAL (
-                        SELECT id, timestamp
-                        FROM asset_event
-                        WHERE asset_id = wanted.asset_id AND timestamp > v_lower_bound AND timestamp <= v_upper_bound
-                        OFFSET 0 -- One index range for each asset, whatever the statistics say.
-                      ) AS e
-                      LIMIT 50000
-                    ) AS bounded
-                  ),
-                  whole_window AS (
-                    SELECT MIN(id) AS first_id, MAX(id) AS last_id
-                    FROM (
-                      -- Ids of any asset's events between the bounds. Nothing is read unless `if`.
-                      -- (id, timestamp) of the events of `assets` between the bounds.
-                      SELECT e.id, e.timestamp
-                      FROM (
-                        -- Every asset id that has events, and some that have none. They come from the
-                        -- events, not from asset or asset_alias_asset, because events outlive a deleted asset.
-                        -- Finding the next id in the index costs more than trying one, so each find stands for eight.
-                        WITH RECURSIVE found (asset_id) AS (
-                          SELECT CAST((SELECT MIN(asset_id) FROM asset_event) AS BIGINT)
-                          WHERE (SELECT CASE WHEN cut_short THEN ((
-                            SELECT 1
-                            FROM dag_schedule_asset_alias_reference AS reference
-                            CROSS JOIN LATERAL (SELECT FROM asset_alias_asset_event WHERE alias_id = reference.alias_id OFFSET 0) AS emitted
-                            WHERE reference.dag_id = v_dag_id
-                            LIMIT 1 OFFSET 20000
-                          ) IS NOT NULL) END FROM glance)
-                          UNION ALL
-                          SELECT (SELECT MIN(asset_id) FROM asset_event WHERE asset_id >= found.asset_id + 8)
-                          FROM found
-                          WHERE found.asset_id IS NOT NULL
-                        )
-                        SELECT found.asset_id + step.column1 AS asset_id
-                        FROM found
-                        CROSS JOIN (VALUES (0), (1), (2), (3), (4), (5), (6), (7)) AS step
-                        WHERE found.asset_id IS NOT NULL
-                      ) AS wanted
-                      CROSS JOIN LATERAL (
-                        SELECT id, timestamp
-                        FROM asset_event
-                        WHERE asset_id = wanted.asset_id AND timestamp > v_lower_bound AND timestamp <= v_upper_bound
-                        OFFSET 0 -- One index range for each asset, whatever the statistics say.
-                      ) AS e
-                      LIMIT 9223372036854775807
-                    ) AS bounded
-                  )
-                  SELECT
-                    COALESCE(CASE WHEN cut_short THEN whole_window.first_id ELSE glance.first_id END, 0) AS first_id,
-                    CASE
-                      WHEN cut_short THEN COALESCE(whole_window.last_id, 9223372036854775807)
-                      WHEN glance.last_id IS NOT NULL THEN glance.last_id
-                      WHEN NOT ((
-                        SELECT 1
-                        FROM dag_schedule_asset_alias_reference AS reference
-                        CROSS JOIN LATERAL (SELECT FROM asset_alias_asset_event WHERE alias_id = reference.alias_id OFFSET 0) AS emitted
-                        WHERE reference.dag_id = v_dag_id
-                        LIMIT 1 OFFSET 200
-                      ) IS NOT NULL) THEN 9223372036854775807
-                    END AS last_id
-                  FROM glance CROSS JOIN whole_window
-                ) AS span
-                CROSS JOIN LATERAL (
-                  -- Only the primary key can serve this comparison and this order.
-                  SELECT event_id
-                  FROM asset_alias_asset_event
-                  WHERE (alias_id, event_id) >= (reference.alias_id, span.first_id)
-                    AND alias_id <= reference.alias_id AND event_id <= span.last_id
-                  ORDER BY alias_id, event_id
-                  OFFSET 0
-                ) AS emitted
-                WHERE reference.dag_id = v_dag_id
-              ))
-              OFFSET 0
-            ) AS e
-            WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound
-              AND e.asset_id NOT IN (
-                -- The assets in the Dag's schedule, and those that it refers to by name or URI.
-                SELECT DISTINCT asset_id
-                FROM (
-                  -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
-                  SELECT dag_id, asset_id, 'direct' AS route, created_at
-                  FROM dag_schedule_asset_reference
-                  WHERE dag_id = v_dag_id
-                  UNION ALL
-                  SELECT dag_id, asset.id, 'reference', by_name.created_at
-                  FROM dag_schedule_asset_name_reference AS by_name
-                  JOIN asset ON asset.name = by_name.name
-                  WHERE dag_id = v_dag_id
-                  UNION ALL
-                  SELECT dag_id, asset.id, 'reference', by_uri.created_at
-                  FROM dag_schedule_asset_uri_reference AS by_uri
-                  JOIN asset ON asset.uri = by_uri.uri
-                  WHERE dag_id = v_dag_id
-                ) AS subscription
-              )
-          )
-          SELECT visible.id, visible.timestamp
-          FROM visible
-          WHERE NOT CASE
-            WHEN (SELECT 1 FROM dag_run WHERE dag_id = v_dag_id LIMIT 1 OFFSET (
-              SELECT COUNT(*) + 17 * COALESCE(SUM(CASE WHEN asked.id % 17 = 0 THEN (
-                SELECT COUNT(*)
-                FROM (
-                  -- In order, for the reason given in `consumed`.
-                  SELECT FROM dagrun_asset_event WHERE event_id BETWEEN asked.id AND asked.id ORDER BY event_id
-                ) AS link
-              ) END), 0)
-              FROM (SELECT id FROM visible) AS asked
-            ) / 2) IS NULL AND visible.id >= (SELECT MIN(asked.id) FROM (SELECT id FROM visible) AS asked)
-            THEN (visible.id IN (SELECT unnest(ARRAY(
-              -- Ids of the events, from `first_id` on, that the Dag's runs have.
-              SELECT link.event_id
-              FROM dag_run AS consumer
-              CROSS JOIN LATERAL (
-                -- Only the primary key can serve this comparison and this order.
-                SELECT event_id
-                FROM dagrun_asset_event
-                WHERE (dag_run_id, event_id) >= (consumer.id, (SELECT MIN(asked.id) FROM (SELECT id FROM visible) AS asked)) AND dag_run_id <= consumer.id
-                ORDER BY dag_run_id, event_id
-                OFFSET 0
-              ) AS link
-              WHERE consumer.dag_id = v_dag_id
-            ))))
-            ELSE ((
-              SELECT 1
-              FROM dagrun_asset_event AS link
-              -- With =, the ORDER BY would be redundant. Only the index on event_id gives that order, and a plan
-              -- made while the table was tiny would otherwise scan its primary key for each event.
-              WHERE link.event_id BETWEEN visible.id AND visible.id
-                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
-              ORDER BY link.event_id
-              LIMIT 1
-            ) IS NOT NULL)
+              -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+              SELECT dag_id, asset_id, 'direct' AS route, created_at
+              FROM dag_schedule_asset_reference
+              WHERE dag_id = v_dag_id
+              UNION ALL
+              SELECT dag_id, asset.id, 'reference', by_name.created_at
+              FROM dag_schedule_asset_name_reference AS by_name
+              JOIN asset ON asset.name = by_name.name
+              WHERE dag_id = v_dag_id
+              UNION ALL
+              SELECT dag_id, asset.id, 'reference', by_uri.created_at
+              FROM dag_schedule_asset_uri_reference AS by_uri
+              JOIN asset ON asset.uri = by_uri.uri
+              WHERE dag_id = v_dag_id
+            ) AS subscription WHERE route = 'reference'
+          ) AS wanted
+          CROSS JOIN LATERAL (
+            SELECT id, timestamp
+            FROM asset_event
+            WHERE asset_id = wanted.asset_id AND timestamp > v_lower_bound AND timestamp <= v_upper_bound
+            OFFSET 0 -- One index range for each asset, whatever the statistics say.
+          ) AS e
+        ) AS referenced
+        WHERE (
+          SELECT CASE
+            WHEN ours.team_name = theirs.team_name THEN TRUE
+            WHEN ours.team_name IS NULL THEN outlet.allow_global_consumers IS NOT FALSE
+            WHEN CAST(outlet.allow_consumer_teams AS text) <> 'null'
+              AND NOT (CAST(outlet.allow_consumer_teams AS jsonb) @> to_jsonb(ours.team_name)) THEN FALSE
+            WHEN theirs.team_name IS NULL THEN welcome.allow_global_producers IS NOT FALSE
+            ELSE (CAST(welcome.allow_producer_teams AS jsonb) @> to_jsonb(theirs.team_name)) IS TRUE
           END
-        ) AS offered
-        WHERE NOT EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1)
-          OR (
-            SELECT CASE
-              WHEN ours.team_name = theirs.team_name THEN TRUE
-              WHEN ours.team_name IS NULL THEN outlet.allow_global_consumers IS NOT FALSE
-              WHEN CAST(outlet.allow_consumer_teams AS text) <> 'null'
-                AND NOT (CAST(outlet.allow_consumer_teams AS jsonb) @> to_jsonb(ours.team_name)) THEN FALSE
-              WHEN theirs.team_name IS NULL THEN welcome.allow_global_producers IS NOT FALSE
-              ELSE (CAST(welcome.allow_producer_teams AS jsonb) @> to_jsonb(theirs.team_name)) IS TRUE
-            END
-            FROM asset_event AS sent
-            JOIN dag AS sender ON sender.dag_id = sent.source_dag_id
-            CROSS JOIN dag AS receiver
-            LEFT JOIN dag_bundle_team AS theirs ON theirs.dag_bundle_name = sender.bundle_name
-            LEFT JOIN dag_bundle_team AS ours ON ours.dag_bundle_name = receiver.bundle_name
-            LEFT JOIN task_outlet_asset_reference AS outlet
-              ON outlet.asset_id = sent.asset_id AND outlet.dag_id = sent.source_dag_id AND outlet.task_id = sent.source_task_id
-            LEFT JOIN dag_schedule_asset_reference AS welcome
-              ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
-            WHERE sent.id = offered.id AND receiver.dag_id = v_dag_id
-          )
-          OR (SELECT asset_id FROM asset_event WHERE id = offered.id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = v_dag_id)
-          OR EXISTS (
-            SELECT 1
-            FROM dag_schedule_asset_alias_reference AS by_alias
-            JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = by_alias.alias_id
-            WHERE by_alias.dag_id = v_dag_id AND emitted.event_id = offered.id
-          )
-      ) AS selected
-      ORDER BY selected.timestamp, selected.id;
-      GET DIAGNOSTICS linked = ROW_COUNT;
-      consumed := linked;
-    EXCEPTION WHEN unique_violation THEN
-      -- Above READ COMMITTED, our snapshot can miss the links of the caller that held the run before us.
-      RAISE serialization_failure USING MESSAGE = 'another transaction has linked this run; retry';
-    END;
-  ELSE
-    -- Writes the rule's events and sets the results. Airflow tends to read links back in the order written.
-    BEGIN
-      INSERT INTO dagrun_asset_event (dag_run_id, event_id)
-      SELECT p_dag_run_id, selected.id
+          FROM asset_event AS sent
+          JOIN dag AS sender ON sender.dag_id = sent.source_dag_id
+          CROSS JOIN dag AS receiver
+          LEFT JOIN dag_bundle_team AS theirs ON theirs.dag_bundle_name = sender.bundle_name
+          LEFT JOIN dag_bundle_team AS ours ON ours.dag_bundle_name = receiver.bundle_name
+          LEFT JOIN task_outlet_asset_reference AS outlet
+            ON outlet.asset_id = sent.asset_id AND outlet.dag_id = sent.source_dag_id AND outlet.task_id = sent.source_task_id
+          LEFT JOIN dag_schedule_asset_reference AS welcome
+            ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
+          WHERE sent.id = referenced.id AND receiver.dag_id = v_dag_id
+        )
+      );
+    END IF;
+  END IF;
+
+  -- Writes the rule's events and sets the results. Airflow tends to read links back in the order written.
+  BEGIN
+    INSERT INTO dagrun_asset_event (dag_run_id, event_id)
+    SELECT p_dag_run_id, selected.id
+    FROM (
+      -- `is_allowed` is a condition on `offered.id`.
+      SELECT offered.id, offered.timestamp
       FROM (
         -- The events between the bounds, by any route, that no run of the Dag has consumed.
         WITH visible AS (
@@ -648,14 +452,24 @@ BEGIN
             LIMIT 1
           ) IS NOT NULL)
         END
-      ) AS selected
-      ORDER BY selected.timestamp, selected.id;
-      GET DIAGNOSTICS linked = ROW_COUNT;
-      consumed := linked;
-    EXCEPTION WHEN unique_violation THEN
-      -- Above READ COMMITTED, our snapshot can miss the links of the caller that held the run before us.
-      RAISE serialization_failure USING MESSAGE = 'another transaction has linked this run; retry';
-    END;
-  END IF;
+      ) AS offered
+      WHERE (
+        v_allowed IS NULL OR offered.id IN (SELECT unnest(v_allowed))
+        OR (SELECT asset_id FROM asset_event WHERE id = offered.id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = v_dag_id)
+        OR EXISTS (
+          SELECT 1
+          FROM dag_schedule_asset_alias_reference AS by_alias
+          JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = by_alias.alias_id
+          WHERE by_alias.dag_id = v_dag_id AND emitted.event_id = offered.id
+        )
+      )
+    ) AS selected
+    ORDER BY selected.timestamp, selected.id;
+    GET DIAGNOSTICS linked = ROW_COUNT;
+    consumed := linked;
+  EXCEPTION WHEN unique_violation THEN
+    -- Above READ COMMITTED, our snapshot can miss the links of the caller that held the run before us.
+    RAISE serialization_failure USING MESSAGE = 'another transaction has linked this run; retry';
+  END;
 END
 $$;

@@ -1,0 +1,41 @@
+-- How MySQL reads JSON, and joins and matches text. A list that a caller binds is a JSON array.
+
+-- name: json(value)
+CAST({{value}} AS JSON)
+
+-- name: items(array)
+-- For a FROM clause: a row `listed` for each item, which is `listed.value`.
+JSON_TABLE({{array}}, '$[*]' COLUMNS (value JSON PATH '$', place FOR ORDINALITY)) AS listed
+
+-- name: item_place()
+listed.place
+
+-- name: item_text()
+JSON_UNQUOTE(listed.value)
+
+-- name: numbers(array)
+SELECT listed.id FROM JSON_TABLE({{array}}, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+
+-- name: length(array)
+JSON_LENGTH({{array}})
+
+-- name: member(object, key)
+JSON_EXTRACT({{object}}, '$.{{key}}')
+
+-- name: member_text(object, key)
+JSON_UNQUOTE({{member(object, key)}})
+
+-- name: long_text(text)
+-- The first row of a recursive query sets each column's type.
+CAST({{text}} AS CHAR(500))
+
+-- name: joined(left, right)
+CONCAT({{left}}, {{right}})
+
+-- name: comma_list(number)
+-- An aggregate, for a message.
+GROUP_CONCAT({{number}} ORDER BY {{number}} SEPARATOR ', ')
+
+-- name: matches(text, pattern)
+-- Only * is special in `pattern`. Case counts as it does for the column.
+{{text}} LIKE REPLACE(REPLACE(REPLACE(REPLACE({{pattern}}, '!', '!!'), '%', '!%'), '_', '!_'), '*', '%') ESCAPE '!'

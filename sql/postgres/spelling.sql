@@ -1,0 +1,41 @@
+-- How PostgreSQL reads JSON, and joins and matches text. A list that a caller binds is a JSON array.
+
+-- name: json(value)
+CAST({{value}} AS jsonb)
+
+-- name: items(array)
+-- For a FROM clause: a row `listed` for each item, which is `listed.value`.
+jsonb_array_elements({{json(value=array)}}) WITH ORDINALITY AS listed (value, place)
+
+-- name: item_place()
+listed.place
+
+-- name: item_text()
+(listed.value #>> '{}')
+
+-- name: numbers(array)
+SELECT CAST(listed.value AS bigint) AS id FROM {{items(array)}}
+
+-- name: length(array)
+jsonb_array_length({{array}})
+
+-- name: member(object, key)
+({{object}} -> '{{key}}')
+
+-- name: member_text(object, key)
+({{object}} ->> '{{key}}')
+
+-- name: long_text(text)
+-- The first row of a recursive query sets each column's type.
+CAST({{text}} AS text)
+
+-- name: joined(left, right)
+{{left}} || {{right}}
+
+-- name: comma_list(number)
+-- An aggregate, for a message.
+string_agg(CAST({{number}} AS text), ', ' ORDER BY {{number}})
+
+-- name: matches(text, pattern)
+-- Only * is special in `pattern`, and case counts.
+{{text}} LIKE REPLACE(REPLACE(REPLACE(REPLACE({{pattern}}, '!', '!!'), '%', '!%'), '_', '!_'), '*', '%') ESCAPE '!'

@@ -1,0 +1,40 @@
+-- How SQLite reads JSON, and joins and matches text. A list that a caller binds is a JSON array.
+
+-- name: json(value)
+{{value}}
+
+-- name: items(array)
+-- For a FROM clause: a row `listed` for each item, which is `listed.value`.
+json_each({{array}}) AS listed
+
+-- name: item_place()
+(listed.key + 1)
+
+-- name: item_text()
+listed.value
+
+-- name: numbers(array)
+SELECT listed.value AS id FROM {{items(array)}}
+
+-- name: length(array)
+json_array_length({{array}})
+
+-- name: member(object, key)
+json_extract({{object}}, '$.{{key}}')
+
+-- name: member_text(object, key)
+{{member(object, key)}}
+
+-- name: long_text(text)
+{{text}}
+
+-- name: joined(left, right)
+{{left}} || {{right}}
+
+-- name: comma_list(number)
+-- An aggregate, for a message.
+group_concat({{number}}, ', ')
+
+-- name: matches(text, pattern)
+-- Only * is special in `pattern`, and case counts, which it would not for LIKE.
+{{text}} GLOB REPLACE(REPLACE({{pattern}}, '[', '[[]'), '?', '[?]')
