@@ -1,11 +1,12 @@
 // npm run migrations: adds a migration for each routine whose SQL has changed. It never rewrites one.
+// It also renders queries/ anew.
 import { createHash } from "node:crypto";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DIALECT_NAMES, type DialectName } from "../src/db/dialects/dialect.js";
 import { migrationsDirectory, readMigrations } from "../src/install/shipped.js";
 import { freeze, isCurrent, lastFrozen, routineNames } from "./freeze.js";
-import { INSTALLER_FILE, installerStatements } from "./installer-statements.js";
+import { queriesFile, renderQueries } from "./queries.js";
 
 function addMigration(dialect: DialectName, name: string): void {
   const directory = migrationsDirectory(dialect);
@@ -23,4 +24,4 @@ for (const name of routineNames("postgres")) {
   if (DIALECT_NAMES.every((dialect) => isCurrent(dialect, name))) continue;
   for (const dialect of DIALECT_NAMES) addMigration(dialect, name);
 }
-writeFileSync(INSTALLER_FILE, installerStatements());
+for (const dialect of DIALECT_NAMES) writeFileSync(queriesFile(dialect), renderQueries(dialect));

@@ -1,3 +1,5 @@
+import { say } from "./catalogue.js";
+
 export const ErrorCode = {
   NotFound: "AL001",
   BadArgument: "AL002",
@@ -17,6 +19,8 @@ export type ErrorCode = (typeof ErrorCode)[keyof typeof ErrorCode];
 export class AssetLinkError extends Error {
   override readonly name = "AssetLinkError";
   readonly code: ErrorCode;
+  /** Where `requeue` of all Dags stopped halfway: those whose events it had requeued. */
+  declare readonly done?: string[];
 
   constructor(code: ErrorCode, message: string, cause?: unknown) {
     super(message.startsWith(code) ? message : `${code}: ${message}`, cause ? { cause } : {});
@@ -34,17 +38,10 @@ export function isErrorCode(code: unknown): code is ErrorCode {
   return Object.values<unknown>(ErrorCode).includes(code);
 }
 
-export function notInstalled(routine: string, cause?: unknown): AssetLinkError {
-  return new AssetLinkError(
-    ErrorCode.NotInstalled,
-    `${routine} is not installed; run "asset-link migrate"`,
-    cause,
-  );
-}
-
-export function missingRight(cause: DriverError): AssetLinkError {
-  const remedy = "ask for the grants in docs/install.md";
-  return new AssetLinkError(ErrorCode.MissingRight, `${cause.message}; ${remedy}`, cause);
+/** One of the catalogue's errors, each of which starts with its code. */
+export function refusal(name: string, values: object = {}, cause?: unknown): AssetLinkError {
+  const message = say("errors", name, values);
+  return new AssetLinkError(message.slice(0, 5) as ErrorCode, message, cause);
 }
 
 export function cannotConnect(place: string, cause: DriverError, remedy: string): AssetLinkError {
@@ -55,11 +52,6 @@ export function cannotConnect(place: string, cause: DriverError, remedy: string)
     `cannot connect to ${place}: ${reason}; ${remedy}`,
     cause,
   );
-}
-
-export function timedOut(cause?: unknown): AssetLinkError {
-  const message = "the statement timed out or was cancelled; narrow the filters or raise the timeout";
-  return new AssetLinkError(ErrorCode.TimedOut, message, cause);
 }
 
 export function installerBusy(cause?: unknown): AssetLinkError {

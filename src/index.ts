@@ -1,9 +1,10 @@
-export type { AirflowRelease, Rule } from "./db/airflow-schema.js";
+export type { Id } from "./arguments.js";
+export type { Block, Cause, FindingKind, Reason, Refusal } from "./catalogue.js";
 export { type Database, type DatabaseOptions, type Transaction, transaction } from "./db/database.js";
 export type { DialectName } from "./db/dialects/dialect.js";
+export type { SurveyOptions } from "./db/survey.js";
 export { AssetLinkError, ErrorCode } from "./errors.js";
-export type { Cause } from "./inspect/advice.js";
-export { type AuditOptions, type AuditResult, audit } from "./inspect/audit.js";
+export { type AuditOptions, type AuditResult, audit, type Finding } from "./inspect/audit.js";
 export { type DryRunResult, dryRun } from "./inspect/dry-run.js";
 export {
   type EventOptions,
@@ -12,27 +13,22 @@ export {
   type UnlinkedEvent,
   unlinkedEvents,
 } from "./inspect/events.js";
-export { type Explanation, explain, type Reason, type Route } from "./inspect/explain.js";
-export { type Block, type DagExplanation, explainDag, type ScheduledAsset } from "./inspect/explain-dag.js";
-export type { Finding, FindingKind } from "./inspect/findings.js";
+export { type Explanation, explain, type Route } from "./inspect/explain.js";
+export { type DagExplanation, explainDag, type ScheduledAsset } from "./inspect/explain-dag.js";
 export {
-  type Refusal,
   type RequeuedDag,
   type RequeueOptions,
   type RequeueResult,
   type RequeueTarget,
   requeue,
 } from "./inspect/requeue.js";
-export type { SurveyOptions } from "./inspect/survey.js";
 export type { Time } from "./inspect/time-span.js";
 export { type MigrateResult, migrate, type UninstallResult, uninstall } from "./install/migrate.js";
 export { installScript } from "./install/script.js";
 export type { RoutineState } from "./install/state.js";
-export { type Status, status } from "./install/status.js";
-export type { Id } from "./link/arguments.js";
-export type { RuleOptions } from "./link/choose-rule.js";
+export { type AirflowRelease, type Status, status } from "./install/status.js";
+export type { Rule, RuleOptions, RunName } from "./link/choose-rule.js";
 export { type EventsPage, eventsJson } from "./link/events-json.js";
-export type { RunName } from "./link/find-run.js";
 export { type LinkResult, link } from "./link/link.js";
 export {
   type LinkCounts,

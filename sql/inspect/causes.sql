@@ -1,9 +1,12 @@
 -- Why an event was kept from a Dag, where the rows show it. The audit and explain both ask here.
 
--- name: cause(route, allowed, is_partitioned, end_of_airflow_2, by_window)
--- Of the event `e`, or NULL. `by_window` is whether Airflow's own window is what passed it over.
+-- name: allowed(dag_id, event_id)
+/* if has_teams */ {{rules/teams.allowed(dag_id, event_id)}} /* else has_teams */ TRUE /* end has_teams */
+
+-- name: cause(route, is_partitioned, end_of_airflow_2, by_window)
+-- Of the event `e` and the Dag `dags`, or NULL. `by_window` is whether Airflow's own window is what passed it over.
 CASE
-  WHEN {{allowed}} IS NOT TRUE THEN 'team'
+  WHEN {{allowed(dag_id="dags.dag_id", event_id="e.id")}} IS NOT TRUE THEN 'team'
   WHEN {{rules/releases.of_event(column="partition_key")}} IS NOT NULL
     THEN CASE WHEN {{is_partitioned}} THEN 'unmapped_key' ELSE 'partition_key' END
   WHEN {{is_partitioned}} THEN 'no_partition_key'

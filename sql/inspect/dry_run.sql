@@ -1,60 +1,44 @@
--- What each rule would do for the run :dag_run_id, with no routine installed and nothing locked.
--- The sections that are named for a rule hand it the arguments that its routine would.
+-- What a rule would select, with no routine installed and nothing locked.
 
--- name: preview(applied)
-{{applied}}
+-- name: preview()
+-- For the run :dag_run_id.
+{{applied()}}
 SELECT
-  misfit,
   later_than,
   no_later_than,
-  (SELECT COUNT(*) FROM selected) AS selected,
-  (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = :dag_run_id) AS consumed
-FROM fit CROSS JOIN printed_bounds
+  counts.selected,
+  consumed,
+  CASE WHEN consumed = 0 THEN counts.selected ELSE 0 END AS would_link,
+  CASE WHEN misfit IS NOT NULL THEN 'run_does_not_fit' END AS error,
+  misfit
+FROM fit
+CROSS JOIN printed_bounds
+CROSS JOIN (
+  SELECT
+    COUNT(*) AS selected,
+    (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = :dag_run_id) AS consumed
+  FROM selected
+) AS counts
 
--- name: window()
-{{applied(
-  bounds=rules/window.bounds(dag_id=dag_id(), run_after=run_after(), include_backlog=":include_backlog"),
-  events=rules/window.events(dag_id=dag_id(), lower_bound=lower_bound(), upper_bound=upper_bound()),
-  misfit=rules/window.misfit())}}
-
--- name: unconsumed()
-{{by_unconsumed(events=rules/unconsumed.events(dag_id=dag_id(), lower_bound=lower_bound(), upper_bound=upper_bound()))}}
-
--- name: unconsumed_with_teams()
-{{by_unconsumed(events=rules/unconsumed.events_within_teams(
-  dag_id=dag_id(), lower_bound=lower_bound(), upper_bound=upper_bound(),
-  is_allowed=rules/teams.allowed(dag_id=dag_id(), event_id="offered.id")))}}
-
--- name: by_unconsumed(events)
-{{applied(
-  bounds=rules/unconsumed.bounds(
-    dag_id=dag_id(), run_after=run_after(), catchup=":catchup", lookback_seconds=":lookback_seconds"),
-  events,
-  misfit=rules/unconsumed.misfit())}}
-
--- name: queue()
-{{applied(
-  bounds=rules/queue.bounds(dag_run_id=":dag_run_id"),
-  events=rules/queue.events(
-    dag_id=dag_id(), catchup=":catchup", last_queued_id=rules/queue.whole_queue(), upper_bound=upper_bound()),
-  misfit=rules/queue.misfit())}}
-
--- name: partition()
-{{applied(
-  bounds=rules/partition.bounds(),
-  events=rules/partition.events(partition_run_id=":partition_run_id"),
-  misfit=rules/partition.misfit(partition_run_id=":partition_run_id"))}}
-
--- name: applied(bounds, events, misfit)
-WITH bounds AS (
-  {{bounds}}
-),
-selected AS (
-  {{events}}
-),
-fit AS (
-  SELECT {{rules/common.misfit_of_run(dag_run_id=":dag_run_id", misfit)}} AS misfit
-),
+-- name: applied()
+-- The start of a query, in which the run's rule has been given the arguments that its routine would.
+WITH
+/* if by_window */
+{{by_window(run_after=run_after(), include_backlog=":include_backlog")}},
+{{fit(misfit=rules/window.misfit())}},
+/* end by_window */
+/* if by_unconsumed */
+{{by_unconsumed(run_after=run_after(), lookback_seconds=":lookback_seconds")}},
+{{fit(misfit=rules/unconsumed.misfit())}},
+/* end by_unconsumed */
+/* if by_queue */
+{{by_queue(bounds=rules/queue.bounds(dag_run_id=":dag_run_id"))}},
+{{fit(misfit=rules/queue.misfit())}},
+/* end by_queue */
+/* if by_partition */
+{{selection(bounds=rules/partition.bounds(), events=rules/partition.events(partition_run_id=":partition_run_id"))}},
+{{fit(misfit=rules/partition.misfit(partition_run_id=":partition_run_id"))}},
+/* end by_partition */
 printed_bounds AS (
   SELECT
     {{scans.iso_text(time="NULLIF(lower_bound, {{scans.beginning_of_time()}})")}} AS later_than,
@@ -62,8 +46,34 @@ printed_bounds AS (
   FROM bounds
 )
 
--- name: dag_id()
-{{rules/common.dag_of_run(dag_run_id=":dag_run_id")}}
+-- name: by_window(run_after, include_backlog)
+{{selection(
+  bounds=rules/window.bounds(dag_id=":dag_id", run_after, include_backlog),
+  events=rules/window.events(dag_id=":dag_id", lower_bound=lower_bound(), upper_bound=upper_bound()))}}
+
+-- name: by_unconsumed(run_after, lookback_seconds)
+{{selection(
+  bounds=rules/unconsumed.bounds(dag_id=":dag_id", run_after, catchup=inspect/run.catchup(), lookback_seconds),
+  events=rules/unconsumed.events_within_teams(
+    dag_id=":dag_id", lower_bound=lower_bound(), upper_bound=upper_bound(),
+    is_allowed=inspect/causes.allowed(dag_id=":dag_id", event_id="offered.id")))}}
+
+-- name: by_queue(bounds)
+{{selection(bounds, events=rules/queue.events(
+  dag_id=":dag_id", catchup=inspect/run.catchup(), last_queued_id=rules/queue.whole_queue(), upper_bound=upper_bound()))}}
+
+-- name: selection(bounds, events)
+bounds AS (
+  {{bounds}}
+),
+selected AS (
+  {{events}}
+)
+
+-- name: fit(misfit)
+fit AS (
+  SELECT {{rules/common.misfit_of_run(dag_run_id=":dag_run_id", misfit)}} AS misfit
+)
 
 -- name: run_after()
 {{rules/common.run_after_of_run(dag_run_id=":dag_run_id")}}

@@ -1,24 +1,24 @@
--- Listings of events, by timestamp and then id. `extra` is payload() or nothing.
+-- Listings of events, by timestamp and then id.
 
--- name: of_run(extra)
-SELECT {{columns(extra)}}
+-- name: of_run()
+SELECT {{columns()}} {{payload()}}
 FROM dagrun_asset_event AS link
 JOIN asset_event AS e ON e.id = link.event_id
 LEFT JOIN asset ON asset.id = e.asset_id
 WHERE link.dag_run_id = :dag_run_id
 ORDER BY e.timestamp, e.id
 
--- name: unlinked(extra, allowed, logged)
+-- name: unlinked()
 -- What the audit counts as stranded or skipped.
-WITH {{inspect/unlinked.since_asked(allowed, logged)}}
-SELECT {{columns(extra)}}, kind, is_certain AS certain, cause
+WITH {{inspect/unlinked.since_asked()}}
+SELECT {{columns()}}, kind, is_certain AS certain, cause {{payload()}}
 FROM judged
 JOIN asset_event AS e ON e.id = judged.event_id
 LEFT JOIN asset ON asset.id = e.asset_id
 WHERE {{inspect/unlinked.is_lost()}}
 ORDER BY judged.timestamp, judged.event_id
 
--- name: columns(extra)
+-- name: columns()
 e.id,
   {{scans.iso_text(time="e.timestamp")}} AS timestamp,
   e.asset_id,
@@ -26,7 +26,7 @@ e.id,
   e.source_dag_id,
   e.source_run_id,
   e.source_task_id,
-  e.source_map_index{{extra}}
+  e.source_map_index
 
 -- name: payload()
-, {{scans.json_text(json="e.extra")}} AS extra
+/* if extra */, {{scans.json_text(json="e.extra")}} AS extra /* end extra */

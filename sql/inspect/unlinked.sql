@@ -1,14 +1,11 @@
 -- The events that no run of their Dag has, and what the rows say of each. The audit, requeue,
 -- `events --unlinked` and `explain --dag` all start from `judged`.
---
--- Two parameters stand for tables that only some databases have. `allowed` is allowed_by_teams() or
--- TRUE, and `logged` is key_log() or nothing.
 
--- name: judged(which_dags, which_events, allowed, logged)
+-- name: judged(which_dags, which_events)
 -- Common table expressions that end in `judged`. `which_events` is a condition on `reached`. It must
 -- leave in every event that is later than one it takes, since those are evidence.
 unlinked AS (
-  {{never_linked(which_dags, which_events, logged)}}
+  {{never_linked(which_dags, which_events)}}
 ),
 runs AS (
   SELECT
@@ -42,10 +39,11 @@ traced AS (
 facts AS (
   SELECT
     dags.*, traced.event_id, traced.route, traced.no_run_is_missing, e.asset_id, e.timestamp,
+    {{rules/releases.of_event(column="partition_key")}} AS event_key,
     (e.timestamp <= last_run) IS TRUE AS is_passed,
-    {{allowed}} AS is_allowed,
+    {{inspect/causes.allowed(dag_id="dags.dag_id", event_id="e.id")}} AS is_allowed,
     {{inspect/causes.cause(
-      route="traced.route", allowed, is_partitioned="is_partitioned", end_of_airflow_2="end_of_airflow_2",
+      route="traced.route", is_partitioned="is_partitioned", end_of_airflow_2="end_of_airflow_2",
       by_window="NOT :unconsumed OR e.timestamp <= last_run")}} AS cause,
     -- The time up to which the queue stands for the event's asset. From 3.4 a row stands for one event.
     CASE
@@ -57,7 +55,7 @@ facts AS (
     {{rules/requeue.out_of_reach(
       route="traced.route", is_partitioned="is_partitioned", last_run="last_run",
       queue_names_events=":queue_names_events", ignores_aliases=":ignores_aliases",
-      unconsumed=":unconsumed", lookback_seconds=":lookback_seconds")}} AS refusal
+      unconsumed=":unconsumed", lookback_seconds=":lookback")}} AS out_of_reach
   FROM traced
   JOIN dags ON dags.dag_id = traced.dag_id
   JOIN asset_event AS e ON e.id = traced.event_id
@@ -76,7 +74,8 @@ judged AS (
   SELECT
     facts.*,
     CASE WHEN is_passed OR is_partitioned THEN 'skipped' ELSE 'stranded' END AS kind,
-    queued_until IS NOT NULL AND (refusal IS NULL OR NOT (is_passed OR is_partitioned)) AS waits,
+    {{rules/requeue.refusal(is_partitioned="is_partitioned", event_key="event_key", out_of_reach="out_of_reach")}} AS refusal,
+    queued_until IS NOT NULL AND (out_of_reach IS NULL OR NOT (is_passed OR is_partitioned)) AS waits,
     CASE
       WHEN cause = 'no_partition_key' THEN no_run_is_missing
       WHEN cause NOT IN ('reference_ignored', 'alias_ignored') THEN FALSE
@@ -89,12 +88,11 @@ judged AS (
   FROM facts
 )
 
--- name: since_asked(allowed, logged)
+-- name: since_asked()
 -- `judged`, for the Dag and from the time that the caller names.
 {{judged(
-  which_dags=inspect/audit/common.asked_for(dag_id="dag_id"),
-  which_events="{{after_subscribing()}} AND {{inspect/audit/common.since(time=reached_at())}}",
-  allowed, logged)}}
+  which_dags=inspect/survey.asked_for(dag_id="dag_id"),
+  which_events="{{after_subscribing()}} AND {{inspect/audit/common.since(time=reached_at())}}")}}
 
 -- name: reached_at()
 reached.timestamp
@@ -106,7 +104,7 @@ reached.timestamp > reached.created_at
 -- Whether a row of `judged` is a finding. What comes while a Dag is switched off is not lost yet.
 NOT waits AND is_allowed IS NOT FALSE AND (is_passed OR NOT is_switched_off)
 
--- name: never_linked(which_dags, which_events, logged)
+-- name: never_linked(which_dags, which_events)
 -- Each event with its best route, unless a run of the Dag has it. Grouping the two sides together reads
 -- each link once, on any plan. Asking for each event would read all its links for each of its Dags.
 SELECT dag_id, event_id, MIN(route) AS route, MAX(timestamp) AS timestamp
@@ -121,7 +119,13 @@ FROM (
     SELECT MIN(event_id)
     {{reached(which_dags, which_events)}}
   )
-  {{logged}}
+  /* if has_partitions */
+  UNION ALL
+  -- A partitioned Dag's events wait in the key log, which also outlives their run.
+  SELECT target_dag_id, asset_event_id, 0, NULL
+  FROM partitioned_asset_key_log
+  WHERE {{inspect/survey.asked_for(dag_id="target_dag_id")}}
+  /* end has_partitions */
 ) AS mentions
 GROUP BY dag_id, event_id
 HAVING MIN(route) > 0
@@ -131,17 +135,6 @@ FROM (
   {{rules/routes.subscribed_events(which_dags, which_events="TRUE")}}
 ) AS reached
 WHERE {{which_events}}
-
--- name: key_log()
--- A partitioned Dag's events wait in the key log, which also outlives their run.
-UNION ALL
-SELECT target_dag_id, asset_event_id, 0, NULL
-FROM partitioned_asset_key_log
-WHERE {{inspect/audit/common.asked_for(dag_id="target_dag_id")}}
-
--- name: allowed_by_teams()
--- Of the event `e` and the Dag `dags`.
-{{rules/teams.allowed(dag_id="dags.dag_id", event_id="e.id")}}
 
 -- name: creation()
 -- When the row of `runs` was made, or failing that an earlier time. Clearing a run resets queued_at,

@@ -1,11 +1,12 @@
--- What the wrapper asks about a database, in this engine's own terms.
+-- What the clients ask about a database, in this engine's own terms.
 
--- name: columns()
-SELECT DATABASE() AS schema_name, table_name AS table_name, column_name AS column_name
+-- name: columns(tables)
+SELECT DATABASE() AS schema_name, table_name AS table_name, column_name AS column_name,
+  FIND_IN_SET('select', privileges) > 0 AS readable
 FROM information_schema.columns
 WHERE table_schema = DATABASE()
   AND table_name IN (
-    {{inspect/lookups.telling_tables()}}
+    {{tables}}
   )
 
 -- name: routines()
@@ -19,14 +20,16 @@ WHERE routine_schema = DATABASE() AND routine_type = 'PROCEDURE' AND LEFT(routin
 
 -- name: catchup()
 -- Only the serialized Dag knows. Some releases leave the key out when it is false.
+/* if has_serialized_dags */
 WITH versions AS (
   SELECT data, data_compressed, created_at
   FROM serialized_dag
   -- Unlike every other dag_id, this one ignores case.
   WHERE dag_id = :dag_id AND CAST(dag_id AS BINARY) = CAST(:dag_id AS BINARY)
 )
-SELECT data ->> '$.dag.catchup' AS catchup, HEX(data_compressed) AS compressed
+SELECT data ->> '$.dag.catchup' AS written, HEX(data_compressed) AS compressed
 FROM versions
 -- Sorting rows with large JSON would overrun sort_buffer_size.
 WHERE created_at = (SELECT MAX(created_at) FROM versions)
 LIMIT 1
+/* end has_serialized_dags */

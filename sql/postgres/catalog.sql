@@ -1,13 +1,14 @@
--- What the wrapper asks about a database, in this engine's own terms.
+-- What the clients ask about a database, in this engine's own terms.
 
--- name: columns()
-SELECT current_schema() AS schema_name, relname AS table_name, attname AS column_name
+-- name: columns(tables)
+SELECT current_schema() AS schema_name, relname AS table_name, attname AS column_name,
+  has_table_privilege(pg_class.oid, 'SELECT') AS readable
 FROM pg_class
 JOIN pg_namespace ON pg_namespace.oid = relnamespace
 JOIN pg_attribute ON attrelid = pg_class.oid
 WHERE nspname = current_schema()
   AND relname IN (
-    {{inspect/lookups.telling_tables()}}
+    {{tables}}
   )
 
 -- name: routines()
@@ -26,8 +27,10 @@ WHERE nspname = current_schema() AND starts_with(proname, 'asset_link_')
 
 -- name: catchup()
 -- Only the serialized Dag knows. Some releases leave the key out when it is false.
-SELECT data -> 'dag' ->> 'catchup' AS catchup, encode(data_compressed, 'hex') AS compressed
+/* if has_serialized_dags */
+SELECT data -> 'dag' ->> 'catchup' AS written, encode(data_compressed, 'hex') AS compressed
 FROM serialized_dag
 WHERE dag_id = :dag_id
 ORDER BY created_at DESC
 LIMIT 1
+/* end has_serialized_dags */

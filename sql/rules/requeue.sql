@@ -1,9 +1,9 @@
 -- The requeue rule: an event goes back into Airflow's queue if a row there would bring it to a run.
 
--- name: refusal(is_partitioned, out_of_reach)
--- Why the event `e` gets no queue row, or NULL. Airflow never starts a plain Dag for an event with a key.
+-- name: refusal(is_partitioned, event_key, out_of_reach)
+-- Why an event gets no queue row, or NULL. Airflow never starts a plain Dag for an event with a key.
 CASE
-  WHEN NOT {{is_partitioned}} AND {{rules/releases.of_event(column="partition_key")}} IS NOT NULL THEN 'partition_key'
+  WHEN NOT {{is_partitioned}} AND {{event_key}} IS NOT NULL THEN 'partition_key'
   ELSE {{out_of_reach}}
 END
 
@@ -38,9 +38,11 @@ SELECT
   CASE
     WHEN {{scans.consumed(dag_id, event_id="e.id")}} THEN 'consumed'
     WHEN way.route IS NULL THEN 'not_subscribed'
-    ELSE {{refusal(is_partitioned="way.is_partitioned", out_of_reach=out_of_reach(
-      route="way.route", is_partitioned="way.is_partitioned", last_run="way.last_run",
-      queue_names_events, ignores_aliases="FALSE", unconsumed, lookback_seconds))}}
+    ELSE {{refusal(
+      is_partitioned="way.is_partitioned", event_key=rules/releases.of_event(column="partition_key"),
+      out_of_reach=out_of_reach(
+        route="way.route", is_partitioned="way.is_partitioned", last_run="way.last_run",
+        queue_names_events, ignores_aliases="FALSE", unconsumed, lookback_seconds))}}
   END AS refusal
 FROM asset_event AS e
 CROSS JOIN (

@@ -1,11 +1,11 @@
--- What the wrapper asks about a database, in this engine's own terms.
+-- What the clients ask about a database, in this engine's own terms.
 
--- name: columns()
-SELECT 'main' AS schema_name, tables.name AS table_name, columns.name AS column_name
+-- name: columns(tables)
+SELECT 'main' AS schema_name, tables.name AS table_name, columns.name AS column_name, TRUE AS readable
 FROM sqlite_master AS tables
 JOIN pragma_table_info(tables.name) AS columns
 WHERE tables.name IN (
-    {{inspect/lookups.telling_tables()}}
+    {{tables}}
   )
 
 -- name: routines()
@@ -20,8 +20,10 @@ GROUP BY routine
 
 -- name: catchup()
 -- Only the serialized Dag knows. Some releases leave the key out when it is false.
-SELECT json_type(data, '$.dag.catchup') AS catchup, hex(data_compressed) AS compressed
+/* if has_serialized_dags */
+SELECT json_type(data, '$.dag.catchup') AS written, hex(data_compressed) AS compressed
 FROM serialized_dag
 WHERE dag_id = :dag_id
 ORDER BY created_at DESC
 LIMIT 1
+/* end has_serialized_dags */

@@ -180,7 +180,7 @@ json_array({{items}})
 replace({{time}}, ' ', 'T') || 'Z'
 
 -- name: in_time(column)
--- SQLite has no statement timeout. The wrapper gives its connection this function, which fails
+-- SQLite has no statement timeout. A client gives its connection this function, which fails
 -- once the time is up. Without a column to depend on, it would be called only once.
 asset_link_in_time({{column}})
 

@@ -5,7 +5,7 @@ import type { Command } from "commander";
 import { openFile } from "../db/dialects/sqlite/connect.js";
 import { migrate } from "../install/migrate.js";
 import { type LinkCounts, linkWindow } from "../link/routines.js";
-import { type JsonFlag, withJson } from "./options.js";
+import type { Flags } from "./options.js";
 import { counted, fields, print } from "./output.js";
 
 interface DemoResult extends LinkCounts {
@@ -34,9 +34,11 @@ async function runDemo(path: string): Promise<DemoResult> {
 }
 
 export function addDemoCommand(program: Command): void {
-  withJson(program.command("demo"))
+  program
+    .command("demo")
+    .option("--json", "print one JSON value")
     .description("link 50,000 events in a scratch SQLite database, and show the time and memory")
-    .action(async (flags: JsonFlag) => {
+    .action(async (flags: Flags) => {
       const directory = mkdtempSync(join(tmpdir(), "asset-link-demo-"));
       const result = await runDemo(join(directory, "airflow.db")).finally(() =>
         rmSync(directory, { recursive: true }),

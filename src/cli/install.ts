@@ -1,18 +1,17 @@
 import { type Command, Option } from "commander";
+import { optionsIn, say } from "../catalogue.js";
 import { DIALECT_NAMES, type DialectName } from "../db/dialects/dialect.js";
 import { migrate, uninstall } from "../install/migrate.js";
 import { installScript } from "../install/script.js";
 import { isDamaged } from "../install/state.js";
 import { type Status, status } from "../install/status.js";
-import { type DatabaseFlags, databaseName, databaseUrl, withDatabase, withSchema } from "./options.js";
+import { addCommand, addOption, databaseName, databaseUrl, type Flags } from "./options.js";
 import { counted, EXIT, fields, print, printNamingDatabase } from "./output.js";
 
 function verdict({ ok, migrations, routines }: Status): string {
-  if (ok) return "Installed and ready.";
-  if (migrations.unknown.length > 0) return "A newer airflow-asset-link is installed here; use that version.";
-  const damaged = routines.some(isDamaged);
-  if (damaged || migrations.pending.length > 0) return 'Run "asset-link migrate".';
-  return "Installed, but this account cannot call it; ask for the grants in docs/install.md.";
+  if (ok) return "ready";
+  if (migrations.unknown.length > 0) return "newer";
+  return routines.some(isDamaged) || migrations.pending.length > 0 ? "migrate" : "cannot_call";
 }
 
 function describeStatus(found: Status, database: string): string[] {
@@ -29,43 +28,39 @@ function describeStatus(found: Status, database: string): string[] {
       Warning: found.warnings.join("; "),
     }),
     ...found.routines.flatMap(({ name, state }) => fields({ Routine: `${name.padEnd(28)}${state}` })),
-    verdict(found),
+    say("remarks", verdict(found)),
   ];
 }
 
 export function addInstallCommands(program: Command): void {
-  withDatabase(program.command("migrate"))
-    .description("install or upgrade the routines, and restore missing or changed ones")
-    .action(async (flags: DatabaseFlags, command: Command) => {
-      const result = await migrate(databaseUrl(command), flags);
-      const done = [
-        ...result.restored.map((name) => `Restored ${name}`),
-        ...result.applied.map((name) => `Applied ${name}`),
-      ];
-      printNamingDatabase(command, result, [...done, "Up to date."]);
-    });
+  addCommand(program, "migrate", async (flags, command) => {
+    const result = await migrate(databaseUrl(command), flags);
+    const done = [
+      ...result.restored.map((name) => `Restored ${name}`),
+      ...result.applied.map((name) => `Applied ${name}`),
+    ];
+    printNamingDatabase(command, result, [...done, "Up to date."]);
+  });
 
-  withDatabase(program.command("uninstall"))
-    .description("remove every object of ours; links stay")
-    .action(async (flags: DatabaseFlags, command: Command) => {
-      const result = await uninstall(databaseUrl(command), flags);
-      const done = result.removed.map((name) => `Removed ${name}`);
-      printNamingDatabase(command, result, done.length > 0 ? done : ["Nothing is installed here."]);
-    });
+  addCommand(program, "uninstall", async (flags, command) => {
+    const result = await uninstall(databaseUrl(command), flags);
+    const done = result.removed.map((name) => `Removed ${name}`);
+    printNamingDatabase(command, result, done.length > 0 ? done : ["Nothing is installed here."]);
+  });
 
-  withDatabase(program.command("status"))
-    .description("show the Airflow schema, what is installed, and what is wrong")
-    .action(async (flags: DatabaseFlags, command: Command) => {
-      const found = await status(databaseUrl(command), flags);
-      const database = databaseName(command);
-      print(flags, { ...found, database }, describeStatus(found, database));
-      if (!found.ok) process.exitCode = EXIT.found;
-    });
+  addCommand(program, "status", async (flags, command) => {
+    const found = await status(databaseUrl(command), flags);
+    const database = databaseName(command);
+    print(flags, { ...found, database }, describeStatus(found, database));
+    if (!found.ok) process.exitCode = EXIT.found;
+  });
 
   const dialect = new Option("--dialect <name>", "the engine").choices([...DIALECT_NAMES, "postgresql"]);
-  withSchema(program.command("sql").addOption(dialect.makeOptionMandatory()))
+  const script = program.command("sql").addOption(dialect.makeOptionMandatory());
+  for (const [name, spec] of optionsIn(["database"])) if (name !== "url") addOption(script, name, spec);
+  script
     .description("print the install script for psql, mysql or sqlite3; needs no database")
-    .action((flags: DatabaseFlags & { dialect: DialectName | "postgresql" }) => {
+    .action((flags: Flags & { dialect: DialectName | "postgresql" }) => {
       const name = flags.dialect === "postgresql" ? "postgres" : flags.dialect;
       const sql = installScript(name, flags);
       print(flags, { dialect: name, sql }, sql.trimEnd().split("\n"));

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type DryRunResult, dryRun } from "../inspect/dry-run.js";
 import { type LinkResult, link } from "../link/link.js";
-import { databaseUrl, type RuleFlags, runName, withRule, withRun } from "./options.js";
+import { addCommand, databaseUrl, runName } from "./options.js";
 import {
   boundFields,
   counted,
@@ -31,17 +31,14 @@ function describeDryRun(result: DryRunResult): string[] {
 }
 
 export function addLinkCommand(program: Command): void {
-  withRule(withRun(program.command("link")))
-    .description("link a run to its events, by the rule that fits the run and schema")
-    .option("--dry-run", "show the bounds and counts; writes nothing and needs nothing installed")
-    .action(async (id: string | undefined, flags: RuleFlags & { dryRun?: boolean }, command: Command) => {
-      const [run, url] = [runName(command, id), databaseUrl(command)];
-      if (flags.dryRun) {
-        const result = await dryRun(url, run, flags);
-        print(flags, result, describeDryRun(result));
-      } else {
-        const result = await link(url, run, flags);
-        printNamingDatabase(command, result, [describeLink(result)]);
-      }
-    });
+  addCommand<{ dryRun?: boolean }>(program, "link", async (flags, command) => {
+    const [run, url] = [runName(command, command.args[0]), databaseUrl(command)];
+    if (flags.dryRun) {
+      const result = await dryRun(url, run, flags);
+      print(flags, result, describeDryRun(result));
+    } else {
+      const result = await link(url, run, flags);
+      printNamingDatabase(command, result, [describeLink(result)]);
+    }
+  });
 }

@@ -1,20 +1,24 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
+import { say } from "../catalogue.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
 import { addDemoCommand } from "./demo.js";
-import { addInspectCommands } from "./inspect/index.js";
+import { addAuditCommand } from "./inspect/audit.js";
+import { addEventsCommand } from "./inspect/events.js";
+import { addExplainCommand } from "./inspect/explain.js";
+import { addRequeueCommand } from "./inspect/requeue.js";
 import { addInstallCommands } from "./install.js";
 import { cancelQueriesOnSignals, wasInterrupted } from "./interrupt.js";
 import { addLinkCommand } from "./link.js";
 import { EXIT, printable } from "./output.js";
 
-function fail(message: string, code: string | null, status: number): void {
+function fail(message: string, code: string | null, status: number, done?: string[]): void {
   if (wasInterrupted()) return;
   // A URL typed in the wrong place comes back in the complaint about it.
   const safe = message.trim().replace(/:\/\/.*@/s, "://***@");
   console.error(`asset-link: ${printable(safe.replaceAll("\n", " "))}`);
-  if (process.argv.includes("--json")) console.log(JSON.stringify({ error: { code, message: safe } }));
+  if (process.argv.includes("--json")) console.log(JSON.stringify({ error: { code, message: safe, done } }));
   process.exitCode = status;
 }
 
@@ -24,10 +28,19 @@ const { version }: { version: string } = JSON.parse(
 const program = new Command("asset-link")
   .description("Links asset events to Apache Airflow Dag runs inside the database.")
   .version(version)
-  .addHelpText("after", "\nExit status: 0 fine, 1 failed, 2 wrong usage, 3 ran and found something.")
+  .addHelpText("after", `\n${say("remarks", "exit_status")}`)
   .configureOutput({ outputError: (message) => fail(message.replace(/^error: /, ""), null, EXIT.usage) })
   .exitOverride();
-for (const add of [addDemoCommand, addInstallCommands, addLinkCommand, addInspectCommands]) add(program);
+for (const add of [
+  addDemoCommand,
+  addInstallCommands,
+  addLinkCommand,
+  addEventsCommand,
+  addExplainCommand,
+  addAuditCommand,
+  addRequeueCommand,
+])
+  add(program);
 
 // The reader has seen enough, as `head` does.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
@@ -41,6 +54,9 @@ try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.fine : EXIT.usage;
-  else if (!(error instanceof AssetLinkError)) fail((error as Error).message, null, EXIT.failed);
-  else fail(error.message, error.code, error.code === ErrorCode.BadArgument ? EXIT.usage : EXIT.failed);
+  else {
+    const code = error instanceof AssetLinkError ? error.code : null;
+    const { message, done } = error as AssetLinkError;
+    fail(message, code, code === ErrorCode.BadArgument ? EXIT.usage : EXIT.failed, done);
+  }
 }

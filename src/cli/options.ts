@@ -1,88 +1,71 @@
-// The options that several commands share, and how their text is read.
+// Gives a command the catalogue's options, and reads their text.
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { RULES } from "../db/airflow-schema.js";
+import { camelCase, catalogue, type OptionSpec, optionsIn, say } from "../catalogue.js";
 import type { DatabaseOptions } from "../db/database.js";
 import { dialects } from "../db/dialects/index.js";
+import type { SurveyOptions } from "../db/survey.js";
 import { parseUrl } from "../db/url.js";
-import { DEFAULT_LOOKBACK_SECONDS, type RuleOptions } from "../link/choose-rule.js";
-import type { RunName } from "../link/find-run.js";
+import type { RunName } from "../link/choose-rule.js";
 import { findAirflowDatabase, URL_VARIABLE } from "./airflow-settings.js";
 
-export interface JsonFlag {
+/** Each has the name that the API gives it. */
+export interface Flags extends DatabaseOptions {
   json?: boolean;
-}
-
-export interface DatabaseFlags extends DatabaseOptions, JsonFlag {
   url?: string;
   /** The variable that gave the URL, if no flag did. */
   source?: string;
-}
-
-export interface RunFlags extends DatabaseFlags {
-  dag?: string;
+  dagId?: string;
   runId?: string;
 }
 
-export type RuleFlags = RunFlags & RuleOptions;
-
-export function wholeNumber(text: string): number {
-  const digits = text.trim();
-  if (/^\d+$/.test(digits) && Number.isSafeInteger(Number(digits))) return Number(digits);
-  throw new InvalidArgumentError("It must be a whole number.");
+function wholeNumber(text: string): number {
+  if (/^\s*\d+\s*$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text);
+  throw new InvalidArgumentError(say("usage", "integer"));
 }
 
-/** For a flag that may be repeated, and may have several values separated by commas or white space. */
-export function listOf<Item>(parse: (text: string) => Item): (text: string, earlier?: Item[]) => Item[] {
-  return (text, earlier = []) => [
-    ...earlier,
-    ...text
-      .trim()
-      .split(/[\s,]+/)
-      .map((item) => parse(item)),
-  ];
+const words = (text: string): string[] => text.trim().split(/[\s,]+/);
+
+/** By the option's type. A list may be repeated, and may have several items separated by commas or white space. */
+const PARSERS: Record<string, (text: string, earlier?: never) => unknown> = {
+  integer: wholeNumber,
+  integers: (text, earlier: number[] = []) => [...earlier, ...words(text).map(wholeNumber)],
+  names: (text, earlier: string[] = []) => [...earlier, ...words(text)],
+  name(text, earlier = text as never) {
+    if (earlier === text) return text;
+    throw new InvalidArgumentError(say("usage", "name"));
+  },
+  seconds(text) {
+    if (/^\s*\d*\.?\d+\s*$/.test(text)) return Number(text);
+    throw new InvalidArgumentError(say("usage", "seconds"));
+  },
+};
+
+export function addOption(command: Command, name: string, spec: OptionSpec): Command {
+  const option = Object.assign(new Option(spec.flag, spec.help), { attributeName: () => camelCase(name) });
+  const parse = PARSERS[spec.type];
+  if (parse) option.argParser((text, earlier) => parse(text, earlier as never));
+  if (spec.choices) option.choices(spec.choices);
+  if (spec.variable) option.env(spec.variable);
+  command.addOption(option.default(spec.default));
+  return spec.type === "truth" ? command.option(spec.flag.replace("--", "--no-"), "the opposite") : command;
 }
 
-export function withJson(command: Command): Command {
-  return command.option("--json", "print one JSON value");
-}
-
-export function withSchema(command: Command): Command {
-  const schema = new Option("--schema <name>", "the schema of Airflow's tables");
-  return withJson(command.addOption(schema.env("AIRFLOW__DATABASE__SQL_ALCHEMY_SCHEMA")));
-}
-
-export function withDatabase(command: Command): Command {
-  const help = `the database (default: Airflow's, as from $${URL_VARIABLE}; else $DATABASE_URL)`;
-  return withSchema(command.option("--url <url>", help));
-}
-
-export function withRun(command: Command): Command {
-  return withDatabase(
-    command
-      .argument("[run]", "the run's dag_run.id")
-      .option("--dag <dag_id>", "the Dag; with --run-id, names the run")
-      .option("--run-id <run_id>", "the run id that Airflow shows"),
-  );
-}
-
-export function withRule(command: Command): Command {
-  return command
-    .addOption(new Option("--rule <rule>", "default: Airflow's own for this run and schema").choices(RULES))
-    .option("--catchup", "the Dag's catchup (default: read from the serialized Dag)")
-    .option("--no-catchup", "the opposite")
-    .option("--include-backlog", "window: a first run takes events from before the Dag subscribed")
-    .option("--no-include-backlog", "the opposite (default: include before Airflow 3.3, then as catchup)")
-    .option("--partition-run-id <id>", "partition: its asset_partition_dag_run.id", wholeNumber)
-    .option(
-      "--lookback-seconds <n>",
-      `unconsumed: how far before the previous run to look (default: ${DEFAULT_LOOKBACK_SECONDS})`,
-      wholeNumber,
-    );
+/** `action` gets the flags and the command. The command's `args` are its arguments. */
+export function addCommand<Options>(
+  program: Command,
+  name: string,
+  action: (flags: Flags & Options, command: Command) => Promise<void>,
+): void {
+  const { help = "", arguments: args = {}, groups = [] } = catalogue.commands[name] ?? {};
+  const command = program.command(name).description(help);
+  for (const [argument, meaning] of Object.entries(args)) command.argument(`[${argument}]`, meaning);
+  for (const option of optionsIn(groups)) addOption(command, ...option);
+  command.action(() => action(command.opts(), command));
 }
 
 /** Settles the command's `url` and `schema` flags on the first call, since finding them may run a program. */
 export function databaseUrl(command: Command): string {
-  const flags = command.opts<DatabaseFlags>();
+  const flags = command.opts<Flags>();
   // An empty --url is a script's mistake, and must not fall through to another database.
   if (flags.url === undefined) {
     const found = findAirflowDatabase() ?? { url: process.env.DATABASE_URL, source: "DATABASE_URL" };
@@ -94,12 +77,26 @@ export function databaseUrl(command: Command): string {
 /** For people, with no password. */
 export function databaseName(command: Command): string {
   const url = parseUrl(databaseUrl(command));
-  return `${dialects[url.dialect].nameOf(url)}, from ${command.opts<DatabaseFlags>().source ?? "--url"}`;
+  return `${dialects[url.dialect].nameOf(url)}, from ${command.opts<Flags>().source ?? "--url"}`;
 }
 
 export function runName(command: Command, id: string | undefined): RunName {
-  const { dag, runId } = command.opts<RunFlags>();
-  if (id === undefined && dag !== undefined && runId !== undefined) return { dagId: dag, runId };
-  if (dag === undefined && runId === undefined && /^\d+$/.test(id ?? "")) return BigInt(id ?? "");
-  return command.error("name the run by its number in dag_run.id, or by both --dag and --run-id");
+  const { dagId, runId } = command.opts<Flags>();
+  if (id === undefined && dagId !== undefined && runId !== undefined) return { dagId, runId };
+  if (dagId === undefined && runId === undefined && /^\d+$/.test(id ?? "")) return BigInt(id ?? "");
+  return command.error(say("usage", "run"));
+}
+
+/** The flags, with the plugin's variables as the plugin reads them. Call it after `databaseUrl`. */
+export function withPlugin<Options extends Flags>(flags: Options, command: Command): Options {
+  const variable = (name: string, valid: RegExp): string | undefined => {
+    const value = process.env[`AIRFLOW__ASSET_LINK__${name}`]?.trim().toLowerCase() || undefined;
+    if (value && !valid.test(value)) command.error(`AIRFLOW__ASSET_LINK__${name} cannot be "${value}"`);
+    return value;
+  };
+  const given = command.opts<SurveyOptions>();
+  const links = (variable("MODE", /./) ?? "on") === "on";
+  const rule = given.rule ?? (links ? variable("RULE", /^(stock|window|unconsumed)$/) : undefined);
+  const lookback = given.lookbackSeconds ?? variable("LOOKBACK_SECONDS", /^\d{1,10}$/);
+  return { ...flags, plugin: { rule, lookbackSeconds: lookback && Number(lookback) } };
 }

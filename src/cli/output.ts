@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Bounds } from "../inspect/dry-run.js";
 import type { Plan } from "../link/choose-rule.js";
-import { databaseName, type JsonFlag } from "./options.js";
+import { databaseName, type Flags } from "./options.js";
 
 export const EXIT = { fine: 0, failed: 1, usage: 2, found: 3 };
 
@@ -13,13 +13,13 @@ export function printable(text: string): string {
   );
 }
 
-export function print(flags: JsonFlag, result: unknown, lines: string[]): void {
+export function print(flags: Flags, result: unknown, lines: string[]): void {
   console.log(flags.json ? JSON.stringify(result, null, 2) : lines.map(printable).join("\n"));
 }
 
 /** For a command that wrote. The JSON is the API's result, so then the name goes to standard error. */
 export function printNamingDatabase(command: Command, result: unknown, lines: string[]): void {
-  const flags = command.opts<JsonFlag>();
+  const flags = command.opts<Flags>();
   const named = `Database: ${databaseName(command)}`;
   print(flags, result, [...lines, named]);
   if (flags.json) console.error(printable(named));
@@ -33,11 +33,6 @@ export function fields(values: Record<string, string | number | null>): string[]
 
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-export function firstFew(items: (string | number)[]): string {
-  const more = items.length - 10;
-  return items.slice(0, 10).join(", ") + (more > 0 ? ` and ${more.toLocaleString("en")} more` : "");
 }
 
 export function describeRun(plan: Plan): string {

@@ -3,7 +3,7 @@
 import { AssetLinkError, ErrorCode } from "../errors.js";
 import type { Dialect, DialectName, Row, Session, Values } from "./dialects/dialect.js";
 import { dialects } from "./dialects/index.js";
-import { inTransaction } from "./transaction.js";
+import { inTransaction, whileSet } from "./transaction.js";
 import { inScope, type Line, lineFor, type Scope } from "./turns.js";
 import { parseUrl } from "./url.js";
 
@@ -53,7 +53,7 @@ async function openSession(database: Database, { schema }: DatabaseOptions): Pro
   throw new AssetLinkError(ErrorCode.BadArgument, `the database must be ${expected}`);
 }
 
-function translated(session: Session, error: unknown): unknown {
+export function translated(session: Session, error: unknown): unknown {
   const isDrivers = error instanceof Error && !(error instanceof AssetLinkError);
   return (isDrivers && session.dialect.translate(error)) || error;
 }
@@ -91,18 +91,12 @@ export function withSession<Result>(
   );
 }
 
-export async function whileReading<Result>(
+export function whileReading<Result>(
   session: Session,
   work: () => Promise<Result>,
   timeoutMs?: number,
 ): Promise<Result> {
-  const stopReading = await session.beginReading(timeoutMs);
-  const result = await work().catch(async (error: unknown) => {
-    await stopReading().catch(() => {});
-    throw error;
-  });
-  await stopReading();
-  return result;
+  return whileSet(session.beginReading(timeoutMs), work);
 }
 
 /**

@@ -1,32 +1,28 @@
 import { Readable } from "node:stream";
 import { type Database, type DatabaseOptions, whileReading, withSession } from "./database.js";
-import type { Session, Values } from "./dialects/dialect.js";
+import type { Session } from "./dialects/dialect.js";
+import { type Survey, typed } from "./survey.js";
 import type { Line } from "./turns.js";
 
-export interface Query {
-  sql: string;
-  values: Values;
-}
-
 /**
- * Yields the rows of the query that `prepare` gives, no faster than they are taken. If another call
+ * Yields the rows of the query `name`, no faster than they are taken. If another call
  * wants the connection, the rest are read into memory: that call may be the loop's own.
  */
 export async function* streamRows<Result>(
   database: Database,
   options: DatabaseOptions,
-  prepare: (session: Session) => Promise<Query>,
-  timeoutMs?: number,
+  name: string,
+  prepare: (session: Session) => Promise<Survey>,
 ): AsyncGenerator<Result, void> {
   let goOn = (): void => {};
   const wake = (): void => goOn();
   const rows = new Readable({ objectMode: true, highWaterMark: 256, read: wake });
 
   const pump = async (session: Session, line: Line): Promise<void> => {
-    const { sql, values } = await prepare(session);
-    for await (const row of session.stream(sql, values)) {
+    const survey = await prepare(session);
+    for await (const row of session.stream(survey.sqlOf(name), survey.values)) {
       if (rows.destroyed) return;
-      if (rows.push(row) || line.length > 1) continue;
+      if (rows.push(typed(row)) || line.length > 1) continue;
       await new Promise<void>((resolve) => {
         goOn = resolve;
         line.onJoin = wake;
@@ -35,7 +31,8 @@ export async function* streamRows<Result>(
     }
   };
   const pumped = withSession(database, options, (session, line) =>
-    whileReading(session, () => pump(session, line), timeoutMs),
+    // No timeout, since the reader sets the pace.
+    whileReading(session, () => pump(session, line), 0),
   ).then(
     () => rows.push(null),
     (error: Error) => rows.destroy(error),

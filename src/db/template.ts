@@ -1,7 +1,7 @@
 // Renders the sections in sql/; docs/development.md describes them.
 // Arguments are SQL that we wrote. What users type is always bound as a parameter.
 import { readFileSync } from "node:fs";
-import type { DialectName, Session, Values } from "./dialects/dialect.js";
+import type { DialectName, Values } from "./dialects/dialect.js";
 
 type Arguments = Record<string, string>;
 
@@ -20,6 +20,7 @@ interface Place {
 const HEADING = /^-- name: (\w+)\((.*)\)\n/m;
 const TAG = /\{\{((?:"[^"]*"|[^"}])*)\}\}/g;
 const TOKEN = /"[^"]*"|[\w/.]+|\S/g;
+const BRANCHES = /\/\* if (\w+) \*\/(.*?)(?:\/\* else \1 \*\/(.*?))?\/\* end \1 \*\//gs;
 
 const files = new Map<string, Map<string, Section>>();
 
@@ -101,12 +102,10 @@ export function render(dialect: DialectName, name: string, args: Arguments = {})
   }
 }
 
-/** Runs a section, binding each of `values` to its `:name`. */
-export function runQuery<Result>(
-  session: Session,
-  name: string,
-  values: Values = {},
-  args: Arguments = {},
-): Promise<Result[]> {
-  return session.query<Result>(render(session.dialect.name, name, args), values);
+/** Settles each "if" by the value of that name, which counts as true unless it is null or false. */
+export function chooseBranches(sql: string, values: Values): string {
+  return sql.replace(BRANCHES, (_, name: string, then: string, otherwise = "") => {
+    if (values[name] === undefined) throw new Error(`nothing has found out ${name}`);
+    return chooseBranches(values[name] === null || values[name] === false ? otherwise : then, values);
+  });
 }

@@ -1,17 +1,16 @@
+import { valuesOf } from "../arguments.js";
+import { type Cause, catalogue, type FindingKind, KINDS, paragraph, say } from "../catalogue.js";
 import type { Database } from "../db/database.js";
-import type { Session, Values } from "../db/dialects/dialect.js";
-import { runQuery } from "../db/template.js";
-import { AssetLinkError, ErrorCode } from "../errors.js";
-import { requireInteger } from "../link/arguments.js";
-import { readCatchup } from "../link/choose-rule.js";
-import { FINDING_KINDS, type Finding, type FindingKind, type FlaggedRow, toFindings } from "./findings.js";
-import { type Survey, type SurveyOptions, withSurvey } from "./survey.js";
-import { type Time, timeSpan } from "./time-span.js";
-
-export const DEFAULT_OVERSIZED = 10_000;
+import type { Values } from "../db/dialects/dialect.js";
+import { type SurveyOptions, withSurvey } from "../db/survey.js";
+import { refusal } from "../errors.js";
+import type { Time } from "./time-span.js";
 
 export interface AuditOptions extends SurveyOptions {
   dagId?: string;
+  /** Only these Dags, and not those. In both, `*` matches any text. */
+  dags?: string[];
+  skipDags?: string[];
   /** Both ends are included. They apply to an event's timestamp, or a run's run_after. */
   since?: Time;
   until?: Time;
@@ -25,85 +24,80 @@ export interface AuditOptions extends SurveyOptions {
   oversized?: number;
 }
 
+export interface Finding {
+  kind: FindingKind;
+  dag_id: string;
+  /** False where an ordinary operation, such as a pause or `airflow db clean`, could have left the same rows. */
+  certain: boolean;
+  /** Where the rows show it. */
+  cause: Cause | null;
+  /** Events; but runs for `empty_run`, and pending rows for `split_partition`. */
+  count: number;
+  /** ISO 8601, in UTC. */
+  earliest: string;
+  latest: string;
+  /** Up to five of each. */
+  event_ids: number[];
+  dag_run_ids: number[];
+  /** For `split_partition` and `stuck_partition`. */
+  partition_key: string | null;
+  advice: string;
+}
+
 export interface AuditResult {
   findings: Finding[];
 }
 
-interface Check {
-  kinds: FindingKind[];
-  run(session: Session, found: Survey, values: Values): Promise<FlaggedRow[]>;
-}
-
-const ofRuns =
-  (name: string): Check["run"] =>
-  (session, _found, values) =>
-    runQuery(session, `inspect/audit/${name}.check`, values);
-
-const ofPartitions =
-  (name: string): Check["run"] =>
-  async (session, found, values) =>
-    found.airflow.rules.includes("partition")
-      ? runQuery(session, `inspect/audit/partitions.${name}`, values)
-      : [];
-
-const ofEvents =
-  (name: string): Check["run"] =>
-  (session, { tables }, values) =>
-    runQuery(session, `inspect/audit/${name}.check`, values, tables);
-
-/** SQL cannot read catchup from a compressed Dag, so it answers for both and each Dag's answer is kept. */
-const ofUpgrade: Check["run"] = async (session, found, values) => {
-  if (found.values.queue_names_events) return [];
-  const catchups = new Map<string, boolean>();
-  const kept: FlaggedRow[] = [];
-  for (const catchup of [false, true]) {
-    for (const row of await ofEvents("upgrade")(session, found, { ...values, catchup })) {
-      if (!catchups.has(row.dag_id))
-        catchups.set(row.dag_id, (await readCatchup(session, found.airflow, row.dag_id)) ?? false);
-      if (catchups.get(row.dag_id) === catchup) kept.push(row);
-    }
-  }
-  return kept;
-};
-
-const USUAL: Check[] = [
-  { kinds: ["stranded", "skipped"], run: ofEvents("unlinked") },
-  { kinds: ["doubled"], run: ofRuns("doubled") },
-  { kinds: ["empty_run"], run: ofEvents("empty_run") },
-  { kinds: ["oversized_run"], run: ofRuns("oversized_run") },
-  { kinds: ["split_partition"], run: ofPartitions("split") },
-  { kinds: ["stuck_partition"], run: ofPartitions("stuck") },
-];
-const BEFORE_UPGRADE: Check[] = [{ kinds: ["dropped_by_upgrade", "repeated_by_upgrade"], run: ofUpgrade }];
+type Flagged = Finding & { place: number; remedy: string | null } & Record<
+    "event_id" | "dag_run_id",
+    number | null
+  >;
 
 /** A kind that is never looked for would make an alert that never fires. */
-function chooseChecks({ kinds, beforeUpgrade }: AuditOptions): Check[] {
-  const checks = beforeUpgrade ? BEFORE_UPGRADE : USUAL;
-  if (!kinds?.length) return checks;
-  const possible = checks.flatMap((check) => check.kinds);
-  const odd = kinds.find((kind) => !possible.includes(kind));
-  if (odd === undefined) return checks.filter((check) => check.kinds.some((kind) => kinds.includes(kind)));
-  const hint = FINDING_KINDS.includes(odd) ? ` ${beforeUpgrade ? "with" : "without"} --before-upgrade` : "";
-  throw new AssetLinkError(
-    ErrorCode.BadArgument,
-    `there is no kind "${odd}"${hint}; choose from ${possible.join(", ")}`,
-  );
+function checksFor(values: Values, asked: FindingKind[]): Set<string> {
+  const modeOf = (kind: FindingKind): string | null => catalogue.kinds[kind]?.only_with ?? null;
+  const mode = KINDS.map(modeOf).find((name) => name && values[name]) ?? null;
+  const possible = KINDS.filter((kind) => modeOf(kind) === mode);
+  const kind = asked.find((each) => !possible.includes(each));
+  if (kind !== undefined) {
+    const flag = catalogue.groups.audit?.[mode ?? modeOf(kind) ?? ""]?.flag;
+    const hint = KINDS.includes(kind) ? ` ${mode ? "with" : "without"} ${flag}` : "";
+    throw refusal("no_kind", { kind, hint, choices: possible.join(", ") });
+  }
+  const wanted = possible.filter((each) => asked.length === 0 || asked.includes(each));
+  return new Set(wanted.map((each) => catalogue.kinds[each]?.check ?? ""));
+}
+
+/** A finding's rows come together, each with one of its first events or runs. */
+function addRow(findings: Finding[], { place, event_id, dag_run_id, remedy, ...finding }: Flagged): void {
+  const advice = paragraph(say("causes", finding.cause), say("remedies", remedy));
+  if (place === 1) findings.push({ ...finding, event_ids: [], dag_run_ids: [], advice });
+  const { event_ids, dag_run_ids } = findings.at(-1) as Finding;
+  if (event_id !== null && !event_ids.includes(event_id)) event_ids.push(event_id);
+  if (dag_run_id !== null && !dag_run_ids.includes(dag_run_id)) dag_run_ids.push(dag_run_id);
 }
 
 /** Finds lost and doubled events. It only reads, and needs nothing installed. */
 export async function audit(database: Database, options: AuditOptions = {}): Promise<AuditResult> {
-  const { dagId, certain, kinds, oversized = DEFAULT_OVERSIZED } = options;
-  const checks = chooseChecks(options);
-  const filters = {
-    ...timeSpan(options.since, options.until),
-    oversized: requireInteger("oversized", oversized),
-  };
-  const isWanted = (finding: Finding): boolean =>
-    (finding.certain || !certain) && (!kinds?.length || kinds.includes(finding.kind));
-
-  return withSurvey(database, dagId, options, async (session, found) => {
-    const rows: FlaggedRow[][] = [];
-    for (const check of checks) rows.push(await check.run(session, found, { ...found.values, ...filters }));
-    return { findings: toFindings(rows.flat(), found.airflow.rules.includes("queue")).filter(isWanted) };
+  const values = valuesOf(["audit", "schedulers", "timeout"], {
+    ...options,
+    dags: options.dags ?? options.dagId,
   });
+  const checks = checksFor(values, options.kinds ?? []);
+  return withSurvey(database, options, values, async (survey) => {
+    await survey.learn(...catalogue.survey);
+    const withCatchup: string[] = [];
+    for (const { dag_id } of await survey.ask<{ dag_id: string }>("inspect/audit/common.dags_to_read"))
+      if (await survey.catchupOf(dag_id)) withCatchup.push(dag_id);
+    values.catchup_dags = JSON.stringify(withCatchup);
+
+    const findings: Finding[] = [];
+    for (const check of checks) for (const row of await survey.ask<Flagged>(check)) addRow(findings, row);
+    return { findings: findings.sort((a, b) => Number(b.certain) - Number(a.certain) || byDag(a, b)) };
+  });
+}
+
+/** The same order on every engine and in every locale. */
+export function byDag(a: { dag_id: string }, b: { dag_id: string }): number {
+  return Number(a.dag_id > b.dag_id) - Number(a.dag_id < b.dag_id);
 }

@@ -1,31 +1,14 @@
 // sql/inspect/requeue.sql chooses the events, and the routine asset_link_requeue writes their rows.
-import { type Database, whileReading, withSession } from "../db/database.js";
-import type { Session } from "../db/dialects/dialect.js";
-import { runQuery } from "../db/template.js";
+import { type Id, valuesOf } from "../arguments.js";
+import { catalogue, firstFew, REFUSALS, type Refusal, say } from "../catalogue.js";
+import { type Database, translated, whileReading, withSession } from "../db/database.js";
+import { Survey, type SurveyOptions, timeoutMsOf } from "../db/survey.js";
 import { inTransaction } from "../db/transaction.js";
-import { AssetLinkError, ErrorCode } from "../errors.js";
-import { type Id, requireInteger } from "../link/arguments.js";
-import { CAUSES } from "./advice.js";
-import { type Survey, type SurveyOptions, survey, timeoutMsOf } from "./survey.js";
+import { refusal } from "../errors.js";
+import { byDag } from "./audit.js";
 
-const REFUSALS = {
-  consumed: "A run of the Dag has them.",
-  not_subscribed: "The Dag is not scheduled on them, or was not when they were emitted.",
-  window_passed:
-    "Airflow's window has passed them, and no later one takes them. Turn on the unconsumed rule and requeue with --rule unconsumed, or emit them again.",
-  beyond_lookback:
-    "They are older than the lookback before the Dag's last run. Raise lookback_seconds on the schedulers and here, or emit them again.",
-  reference_ignored: CAUSES.reference_ignored,
-  alias_ignored: CAUSES.alias_ignored,
-  partitioned: "A partitioned Dag takes nothing from the queue. Emit them again with a partition key.",
-  asset_deleted: "Their asset has been deleted, and a queue row needs one.",
-  team: CAUSES.team,
-};
-
-export type Refusal = keyof typeof REFUSALS;
-
-/** One Dag, with any uncertain events that should go too; or every Dag. */
-export type RequeueTarget = { dagId: string; eventIds?: Id[] } | { all: true };
+/** One Dag, with some or all of its uncertain events if they should go too; or every Dag. */
+export type RequeueTarget = { dagId: string; eventIds?: Id[]; uncertain?: boolean } | { all: true };
 
 export interface RequeueOptions extends SurveyOptions {
   /** Writes nothing, and needs nothing installed. */
@@ -39,6 +22,8 @@ export interface RequeuedDag {
   /** Named events that the queue already covers. */
   already_queued: number[];
   undeliverable: { reason: Refusal; explanation: string; event_ids: number[] }[];
+  /** In a dry run: every event that the Dag's next run would then get. Empty if none is requeued. */
+  next_run?: number[];
 }
 
 export interface RequeueResult {
@@ -46,56 +31,62 @@ export interface RequeueResult {
   dags: RequeuedDag[];
 }
 
-interface Candidate {
+interface Outcome {
   dag_id: string;
   event_id: number;
-  asset_id: number;
-  timestamp: string;
-  refusal: Refusal | "already_queued" | null;
+  outcome: Refusal | "requeued" | "already_queued";
+  covering_event_id: number;
 }
 
-function groupBy<Key>(candidates: Candidate[], keyOf: (each: Candidate) => Key): Map<Key, Candidate[]> {
-  const groups = new Map<Key, Candidate[]>();
-  for (const candidate of candidates) {
-    const group = groups.get(keyOf(candidate)) ?? [];
-    groups.set(keyOf(candidate), group);
-    group.push(candidate);
-  }
-  return groups;
+function idsOf(rows: Outcome[], wanted: Outcome["outcome"]): number[] {
+  return rows.filter(({ outcome }) => outcome === wanted).map(({ event_id }) => event_id);
 }
 
-const idsOf = (candidates: Candidate[] = []): number[] => candidates.map(({ event_id }) => Number(event_id));
+function describe(dag_id: string, rows: Outcome[]): RequeuedDag {
+  const refused = REFUSALS.map((reason) => ({
+    reason,
+    explanation: say("refusals", reason),
+    event_ids: idsOf(rows, reason),
+  }));
+  return {
+    dag_id,
+    requeued: idsOf(rows, "requeued"),
+    already_queued: idsOf(rows, "already_queued"),
+    undeliverable: refused.filter(({ event_ids }) => event_ids.length > 0),
+  };
+}
 
-async function choose(session: Session, { values, tables }: Survey, named: Id[]): Promise<Candidate[]> {
-  const candidates = await runQuery<Candidate>(session, "inspect/requeue.due", values, tables);
-  const due = new Set(idsOf(candidates));
-  for (const event_id of new Set(named.map(BigInt))) {
-    if (due.has(Number(event_id))) continue;
-    const [candidate] = await runQuery<Candidate>(
-      session,
-      "inspect/requeue.named",
-      { ...values, event_id },
-      { allowed: tables.allowed },
-    );
-    if (!candidate) throw new AssetLinkError(ErrorCode.NotFound, `no asset event has id ${event_id}`);
-    candidates.push(candidate);
-  }
-  return candidates.sort((a, b) => a.timestamp.localeCompare(b.timestamp) || a.event_id - b.event_id);
+async function nextRun(survey: Survey, { dag_id, requeued }: RequeuedDag): Promise<number[]> {
+  if (requeued.length === 0) return [];
+  const values = { dag_id, event_ids: JSON.stringify(requeued), catchup: await survey.catchupOf(dag_id) };
+  return (await survey.ask<Outcome>("inspect/requeue.next_run", values)).map(({ event_id }) => event_id);
 }
 
 /** Returns those that a row was written for. A scheduler or a producer may have seen to the rest meanwhile. */
-async function write(session: Session, { values }: Survey, accepted: Candidate[]): Promise<Candidate[]> {
-  const { queue_names_events, unconsumed = false, lookback_seconds = 0 } = values;
-  // Before 3.4, the row for an asset's latest event covers the others.
-  const rowOf = (candidate: Candidate): number =>
-    queue_names_events ? candidate.event_id : candidate.asset_id;
-  const latest = new Map(accepted.map((candidate) => [rowOf(candidate), candidate]));
+async function write({ session, values }: Survey, dag_id: string, rows: Outcome[]): Promise<number[]> {
+  const { unconsumed = false, lookback: lookback_seconds = 0 } = values;
+  const accepted = rows.filter(({ outcome }) => outcome === "requeued");
   const written = new Set<number>();
-  for (const [row, { dag_id, event_id }] of latest) {
-    const args = { dag_id, event_id: Number(event_id), unconsumed, lookback_seconds };
-    if (Number((await session.call("asset_link_requeue", args)).queued) > 0) written.add(row);
+  for (const event_id of new Set(accepted.map((row) => row.covering_event_id))) {
+    const { queued } = await session.call("asset_link_requeue", {
+      dag_id,
+      event_id,
+      unconsumed,
+      lookback_seconds,
+    });
+    if (Number(queued) > 0) written.add(event_id);
   }
-  return accepted.filter((candidate) => written.has(rowOf(candidate)));
+  return accepted.filter((row) => written.has(row.covering_event_id)).map(({ event_id }) => event_id);
+}
+
+function sayHowFar(error: unknown, dags: RequeuedDag[], stoppedAt: RequeuedDag): unknown {
+  const names = dags
+    .filter((dag) => dag === stoppedAt || dag.requeued.length > 0)
+    .map(({ dag_id }) => dag_id);
+  const left = names.splice(names.indexOf(stoppedAt.dag_id));
+  const progress = { dag_id: stoppedAt.dag_id, done: firstFew(names) || "none", left: firstFew(left) };
+  const message = `${(error as Error).message}. ${say("remarks", "requeue_stopped", progress)}`;
+  return Object.assign(error as Error, { message, done: names });
 }
 
 /** Hands lost events back to Airflow's scheduler, through its queue. Each Dag has a transaction of its own. */
@@ -104,39 +95,31 @@ export async function requeue(
   target: RequeueTarget,
   options: RequeueOptions = {},
 ): Promise<RequeueResult> {
-  const { dagId, eventIds = [], all }: { dagId?: string; eventIds?: Id[]; all?: boolean } = { ...target };
-  if (all === true ? dagId !== undefined || eventIds.length > 0 : typeof dagId !== "string")
-    throw new AssetLinkError(ErrorCode.BadArgument, "name one Dag and any of its events, or else all Dags");
-  const named = eventIds.map((id) => requireInteger("event_id", id));
-  const dry_run = Boolean(options.dryRun);
-  const timeoutMs = timeoutMsOf(options);
+  const values = valuesOf(["requeue", "schedulers", "timeout"], { ...options, ...target });
+  const { all, dag_id, event_ids, uncertain } = values;
+  if (all ? dag_id !== null || event_ids || uncertain : dag_id === null) throw refusal("no_target");
+  const [dry_run, timeoutMs] = [Boolean(values.dry_run), timeoutMsOf(values)];
 
   return withSession(database, options, async (session) => {
-    const plan = async (): Promise<[Survey, Candidate[]]> => {
-      const found = await survey(session, dagId, options);
-      return [found, await choose(session, found, named)];
+    const survey = new Survey(session, values);
+    const rowsByDag = new Map<string, Outcome[]>();
+    const plan = async (): Promise<RequeuedDag[]> => {
+      await survey.learn(...catalogue.survey, "inspect/requeue.unknown_event");
+      for (const row of await survey.ask<Outcome>("inspect/requeue.outcomes"))
+        if (!rowsByDag.get(row.dag_id)?.push(row)) rowsByDag.set(row.dag_id, [row]);
+      const dags = [...rowsByDag].map((entry) => describe(...entry)).sort(byDag);
+      if (dry_run) for (const dag of dags) dag.next_run = await nextRun(survey, dag);
+      return dags;
     };
-    const [found, candidates] = await whileReading(session, plan, timeoutMs);
-    const dags: RequeuedDag[] = [];
-    for (const [dag_id, ofDag] of groupBy(candidates, (candidate) => candidate.dag_id)) {
-      const byRefusal = groupBy(ofDag, ({ refusal }) => refusal);
-      const accepted = byRefusal.get(null) ?? [];
-      const writes = !dry_run && accepted.length > 0;
-      dags.push({
-        dag_id,
-        requeued: idsOf(
-          writes ? await inTransaction(session, () => write(session, found, accepted)) : accepted,
-        ),
-        already_queued: idsOf(byRefusal.get("already_queued")),
-        undeliverable: (Object.keys(REFUSALS) as Refusal[])
-          .filter((reason) => byRefusal.has(reason))
-          .map((reason) => ({
-            reason,
-            explanation: REFUSALS[reason],
-            event_ids: idsOf(byRefusal.get(reason)),
-          })),
+    const dags = await whileReading(session, plan, timeoutMs);
+    // In the caller's transaction, no Dag is done until that commits.
+    const commitsEach = all && !(await session.inCallersTransaction());
+    for (const dag of dry_run ? [] : dags.filter(({ requeued }) => requeued.length > 0)) {
+      const work = (): Promise<number[]> => write(survey, dag.dag_id, rowsByDag.get(dag.dag_id) ?? []);
+      dag.requeued = await inTransaction(session, work, timeoutMs).catch((error: unknown) => {
+        throw commitsEach ? sayHowFar(translated(session, error), dags, dag) : error;
       });
     }
-    return { dry_run, dags: dags.sort((a, b) => a.dag_id.localeCompare(b.dag_id, "en")) };
+    return { dry_run, dags };
   });
 }

@@ -1,5 +1,5 @@
 // Reads the ends of a span of time. They stay text, because a Date would lose their microseconds.
-import { AssetLinkError, ErrorCode } from "../errors.js";
+import { refusal } from "../errors.js";
 
 /** A Date; ISO 8601 text, which is UTC unless it has a zone; or an age such as `24h`. */
 export type Time = Date | string;
@@ -26,17 +26,14 @@ function parse(time: Time, end: "since" | "until"): [date: Date, microseconds?: 
 function utcText(time: Time | undefined, end: "since" | "until"): string | null {
   if (time === undefined) return null;
   const [date, microseconds] = parse(time, end);
-  if (!(date.getUTCFullYear() >= 1 && date.getUTCFullYear() <= 9999)) {
-    const forms = "2026-01-31, 2026-01-31T09:30, 2026-01-31T09:30+01:00, or an age such as 30m, 24h or 7d";
-    throw new AssetLinkError(ErrorCode.BadArgument, `${end} is not a valid date. Write it as ${forms}.`);
-  }
+  if (!(date.getUTCFullYear() >= 1 && date.getUTCFullYear() <= 9999))
+    throw refusal("not_a_time", { name: end });
   const iso = date.toISOString();
   return `${iso.slice(0, 10)} ${iso.slice(11, 19)}.${microseconds ?? `${iso.slice(20, 23)}000`}`;
 }
 
 export function timeSpan(from?: Time, to?: Time): { since: string | null; until: string | null } {
   const [since, until] = [utcText(from, "since"), utcText(to, "until")];
-  if (since && until && since > until)
-    throw new AssetLinkError(ErrorCode.BadArgument, "since is later than until");
+  if (since && until && since > until) throw refusal("reversed_span");
   return { since, until };
 }

@@ -1,6 +1,6 @@
-import { readAirflowSchema, readCatalog } from "../db/airflow-schema.js";
 import { type Database, type DatabaseOptions, withSession } from "../db/database.js";
 import type { Session } from "../db/dialects/dialect.js";
+import { Survey, typed } from "../db/survey.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
 import { migrationsDirectory } from "./shipped.js";
 import { type Installation, isDamaged, readInstallation } from "./state.js";
@@ -39,7 +39,8 @@ function refuseNewer({ unknown }: Installation): void {
 /** Installs or upgrades the routines, and restores any that are missing or changed. */
 export function migrate(database: Database, options: DatabaseOptions = {}): Promise<MigrateResult> {
   return alone(database, options, async (session) => {
-    const installation = await readInstallation(session, await readAirflowSchema(session));
+    const { values } = await new Survey(session).learn("inspect/survey.tables");
+    const installation = await readInstallation(session, values.has_ledger);
     refuseNewer(installation);
     const damaged = installation.routines.filter(isDamaged);
     for (const { migration, state } of damaged)
@@ -53,10 +54,15 @@ export function migrate(database: Database, options: DatabaseOptions = {}): Prom
 /** Removes every object of ours. The links stay, since they are Airflow's rows. */
 export function uninstall(database: Database, options: DatabaseOptions = {}): Promise<UninstallResult> {
   return alone(database, options, async (session) => {
-    const catalog = await readCatalog(session);
-    const installation = await readInstallation(session, catalog);
+    // Airflow's tables may be gone already, so the answer's error is passed over.
+    const [found = {}] = await session.query(new Survey(session).sqlOf("inspect/survey.tables"));
+    const { has_statements, has_ledger } = typed(found);
+    const installation = await readInstallation(session, has_ledger);
     refuseNewer(installation);
-    const tables = ["asset_link_statement", "asset_link_migration"].filter((table) => catalog.has(table));
+    const tables = [
+      has_statements ? ["asset_link_statement"] : [],
+      has_ledger ? ["asset_link_migration"] : [],
+    ].flat();
     const removed = [...installation.present, ...tables];
     if (removed.length > 0) await session.installer.remove(installation.present);
     return { removed };

@@ -1,7 +1,6 @@
 // What of ours a database holds, set against what this package ships.
-import type { Catalog } from "../db/airflow-schema.js";
 import type { Migration, Session } from "../db/dialects/dialect.js";
-import { runQuery } from "../db/template.js";
+import { Survey } from "../db/survey.js";
 import { essenceOf, latestByRoutine, readMigrations } from "./shipped.js";
 
 export type RoutineState = "ok" | "missing" | "changed" | "cannot tell";
@@ -23,13 +22,11 @@ export interface Installation {
   present: string[];
 }
 
-export async function readInstallation(session: Session, catalog: Catalog): Promise<Installation> {
+export async function readInstallation(session: Session, hasLedger: unknown): Promise<Installation> {
   const { installer } = session;
   const shipped = readMigrations(session.dialect.name);
   const names = shipped.map((migration) => migration.name);
-  const ledger = catalog.has("asset_link_migration")
-    ? await runQuery<{ name: string }>(session, "inspect/lookups.ledger")
-    : [];
+  const ledger = hasLedger ? await new Survey(session).ask<{ name: string }>("inspect/status.ledger") : [];
   const applied = ledger.map((row) => row.name);
   const ours = [...latestByRoutine(shipped).keys()];
   const found = await installer.findRoutines(ours);

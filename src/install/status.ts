@@ -1,9 +1,11 @@
-import { type AirflowRelease, type Rule, readAirflowSchema } from "../db/airflow-schema.js";
+import { say } from "../catalogue.js";
 import { type Database, type DatabaseOptions, whileReading, withSession } from "../db/database.js";
-import type { DialectName, Session } from "../db/dialects/dialect.js";
-import { runQuery } from "../db/template.js";
-import { missingTableRights } from "./rights.js";
+import type { DialectName, Session, TableRight } from "../db/dialects/dialect.js";
+import { Survey } from "../db/survey.js";
+import type { Rule } from "../link/choose-rule.js";
 import { isDamaged, type RoutineState, readInstallation } from "./state.js";
+
+export type AirflowRelease = "3.0" | "3.1" | "3.2" | "3.3" | "3.4";
 
 export interface Status {
   /** Everything is installed as shipped, as far as this account can see, and it may call it. */
@@ -19,29 +21,28 @@ export interface Status {
 }
 
 async function readStatus(session: Session): Promise<Status> {
-  const airflow = await readAirflowSchema(session);
-  const { applied, pending, unknown, routines } = await readInstallation(session, airflow);
-  const [version] = airflow.has("alembic_version")
-    ? await runQuery<{ version_num: string }>(session, "inspect/lookups.revision")
-    : [];
-  const revision = version?.version_num ?? null;
-
-  const missingRights = routines
+  const survey = await new Survey(session).learn("inspect/survey.tables", "inspect/status.revision");
+  const { schema_name, airflow_release, revision, is_known_revision, rules, has_ledger } = survey.values;
+  const { applied, pending, unknown, routines } = await readInstallation(session, has_ledger);
+  const onTables: string[] = [];
+  for (const right of await survey.ask<TableRight>("inspect/status.rights"))
+    if (!(await session.installer.hasRight(right)))
+      onTables.push(`${right.privilege} on ${right.table_name}`);
+  const missing_rights = routines
     .filter(({ callable }) => !callable)
-    .map(({ migration }) => `EXECUTE on ${migration.routine}`);
-  missingRights.push(...(await missingTableRights(session, airflow.rules)));
-  const damaged = routines.filter(isDamaged);
-  const unknownRevision = `Airflow revision ${revision ?? "(none)"} is not one this package knows; its tables look like ${airflow.release}'s`;
+    .map(({ migration }) => `EXECUTE on ${migration.routine}`)
+    .concat(onTables.sort());
+  const warning = say("remarks", "unknown_revision", { airflow_release, revision: revision ?? "(none)" });
   return {
-    ok: [pending, unknown, damaged, missingRights].every((problems) => problems.length === 0),
+    ok: [pending, unknown, routines.filter(isDamaged), missing_rights].every(({ length }) => length === 0),
     dialect: session.dialect.name,
-    schema: airflow.schema,
-    airflow: { release: airflow.release, revision },
-    rules: airflow.rules,
+    schema: String(schema_name),
+    airflow: { release: airflow_release, revision } as Status["airflow"],
+    rules: String(rules).split(", ") as Rule[],
     migrations: { applied, pending, unknown },
     routines: routines.map(({ migration, state }) => ({ name: migration.routine, state })),
-    missing_rights: missingRights,
-    warnings: airflow.revisions.includes(revision ?? "") ? [] : [unknownRevision],
+    missing_rights,
+    warnings: is_known_revision ? [] : [warning],
   };
 }
 

@@ -1,14 +1,13 @@
-// Works out which routine Airflow's own rule calls for, and with what arguments.
-import { inflateSync } from "node:zlib";
-import { type AirflowSchema, type Rule, readAirflowSchema } from "../db/airflow-schema.js";
+// Asks sql/inspect/run.sql which routine a run calls for, and with what arguments.
+import { type Id, requireInteger } from "../arguments.js";
 import type { DatabaseOptions } from "../db/database.js";
-import type { Session, Values } from "../db/dialects/dialect.js";
-import { runQuery } from "../db/template.js";
-import { AssetLinkError, ErrorCode } from "../errors.js";
-import { type Id, requireBetween, requireBoolean, requireInteger } from "./arguments.js";
-import { findRun, type RunIdentity, type RunName } from "./find-run.js";
+import type { Values } from "../db/dialects/dialect.js";
+import type { Survey } from "../db/survey.js";
 
-export const DEFAULT_LOOKBACK_SECONDS = 3600;
+export type Rule = "window" | "partition" | "queue" | "unconsumed";
+
+/** `dag_run.id`, or the names that Airflow shows. */
+export type RunName = Id | { dagId: string; runId: string };
 
 export interface RuleOptions extends DatabaseOptions {
   /** By default, the rule that Airflow uses for this run and schema. */
@@ -23,100 +22,29 @@ export interface RuleOptions extends DatabaseOptions {
   lookbackSeconds?: number;
 }
 
-export interface Plan extends RunIdentity {
+export interface Plan {
+  dag_run_id: number;
+  dag_id: string;
+  run_id: string;
   rule: Rule;
   /** The routine's arguments after `dag_run_id`. */
   arguments: Values;
 }
 
-export async function readCatchup(
-  session: Session,
-  airflow: AirflowSchema,
-  dagId: string,
-): Promise<boolean | undefined> {
-  type Serialized = { catchup: string | null; compressed: string | null };
-  const [row] = airflow.has("serialized_dag")
-    ? await runQuery<Serialized>(session, "catalog.catchup", { dag_id: dagId })
-    : [];
-  if (!row?.compressed) return row && row.catchup === "true";
-  const { dag }: { dag: { catchup?: boolean } } = JSON.parse(
-    inflateSync(Buffer.from(row.compressed, "hex")).toString(),
+export function findRun(survey: Survey, run: RunName): Promise<Survey> {
+  Object.assign(
+    survey.values,
+    typeof run === "object" && run !== null
+      ? { dag_id: String(run.dagId), run_id: String(run.runId) }
+      : { dag_run_id: requireInteger("dag_run_id", run) },
   );
-  return dag.catchup === true;
+  return survey.learn("inspect/survey.tables", "inspect/run.find");
 }
 
-async function findPartition(session: Session, dagRunId: number, given?: Id): Promise<number> {
-  const rows = await (given === undefined
-    ? runQuery<{ id: number }>(session, "inspect/lookups.partitions_of_run", { dag_run_id: dagRunId })
-    : runQuery<{ id: number }>(session, "inspect/lookups.partition", {
-        partition_run_id: requireInteger("partition_run_id", given),
-      }));
-  const [id, ...others] = rows.map((row) => Number(row.id));
-  if (id === undefined) {
-    const which =
-      given === undefined ? "has fired for this run or is pending with its key" : `has id ${given}`;
-    throw new AssetLinkError(
-      ErrorCode.NotFound,
-      `no partition ${which}; see the table asset_partition_dag_run`,
-    );
-  }
-  if (others.length === 0) return id;
-  throw new AssetLinkError(
-    ErrorCode.BadArgument,
-    `partitions ${[id, ...others].join(", ")} all have this run's key; name one`,
-  );
-}
-
-function refuseUnused(rule: Rule, options: RuleOptions): void {
-  const meantFor: [unknown, string, Rule][] = [
-    [options.includeBacklog, "include_backlog", "window"],
-    [options.partitionRunId, "partition_run_id", "partition"],
-    [options.lookbackSeconds, "lookback_seconds", "unconsumed"],
-  ];
-  for (const [value, name, owner] of meantFor) {
-    if (value === undefined || owner === rule) continue;
-    throw new AssetLinkError(
-      ErrorCode.BadArgument,
-      `${name} is for the ${owner} rule, and this is the ${rule} rule`,
-    );
-  }
-}
-
-export async function planLink(session: Session, name: RunName, options: RuleOptions): Promise<Plan> {
-  const airflow = await readAirflowSchema(session);
-  const { identity, partitioned } = await findRun(session, name);
-  const usual = airflow.rules.includes("queue") ? "queue" : "window";
-  const rule = options.rule ?? (partitioned || options.partitionRunId !== undefined ? "partition" : usual);
-  if (!airflow.rules.includes(rule)) {
-    const message = `the ${rule} rule does not fit Airflow ${airflow.release}; use ${airflow.rules.join(" or ")}`;
-    throw new AssetLinkError(ErrorCode.SchemaDoesNotFit, message);
-  }
-  refuseUnused(rule, options);
-
-  const catchup = async (unknown: boolean): Promise<boolean> =>
-    requireBoolean(
-      "catchup",
-      options.catchup ?? (await readCatchup(session, airflow, identity.dag_id)) ?? unknown,
-    );
-  const lookback = options.lookbackSeconds ?? DEFAULT_LOOKBACK_SECONDS;
-  const argumentsFor: Record<Rule, () => Promise<Values>> = {
-    window: async () => ({
-      include_backlog: requireBoolean(
-        "include_backlog",
-        options.includeBacklog ?? (airflow.release !== "3.3" || (await catchup(true))),
-      ),
-    }),
-    partition: async () => ({
-      partition_run_id: await findPartition(session, identity.dag_run_id, options.partitionRunId),
-    }),
-    queue: async () => ({ catchup: await catchup(false) }),
-    unconsumed: async () => ({
-      catchup: await catchup(false),
-      lookback_seconds: requireInteger(
-        "lookback_seconds",
-        requireBetween("lookback_seconds", lookback, 0, 2 ** 31 - 1),
-      ),
-    }),
-  };
-  return { ...identity, rule, arguments: await argumentsFor[rule]() };
+export async function planLink(survey: Survey, run: RunName): Promise<Plan> {
+  const { values } = await (await findRun(survey, run)).learn("inspect/run.rule", "inspect/run.partition");
+  if (values.needs_catchup) values.catchup = await survey.catchupOf(String(values.dag_id));
+  const [args] = await survey.ask<Values>("inspect/run.arguments");
+  const { dag_run_id, dag_id, run_id, chosen_rule } = Object.assign(values, args);
+  return { dag_run_id, dag_id, run_id, rule: chosen_rule, arguments: args } as Plan;
 }

@@ -1,6 +1,6 @@
 import { type Database, type DatabaseOptions, withSession } from "../db/database.js";
 import { inTransaction } from "../db/transaction.js";
-import { type Id, requireBoolean, requireInteger } from "./arguments.js";
+import { type Id, requireBoolean, requireInteger } from "../arguments.js";
 
 export interface EventsPage {
   /** A JSON array, left as text so that no number is rounded. Null if Airflow would not pass an event on as stored. */

@@ -1,10 +1,10 @@
 // One function for each routine, with the same arguments in the same order.
-import type { Rule } from "../db/airflow-schema.js";
 import { type Database, type DatabaseOptions, withSession } from "../db/database.js";
 import type { Session, Values } from "../db/dialects/dialect.js";
 import { inTransaction } from "../db/transaction.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
-import { type Id, requireBoolean, requireInteger } from "./arguments.js";
+import { type Id, requireBoolean, requireInteger } from "../arguments.js";
+import type { Rule } from "./choose-rule.js";
 
 export interface LinkCounts {
   /** Links that this call wrote. */

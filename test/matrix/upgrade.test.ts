@@ -13,7 +13,7 @@ import { numbered } from "../support/state.js";
 test("a changed routine gets a new migration, which upgrades today's install in place", async () => {
   const cwd = mkdtempSync(join(tmpdir(), "asset-link-next-"));
   onTestFinished(() => rmSync(cwd, { recursive: true }));
-  for (const path of ["package.json", "src", "scripts", "sql", "migrations"]) {
+  for (const path of ["package.json", "src", "scripts", "sql", "migrations", "queries"]) {
     cpSync(join(projectRoot, path), join(cwd, path), { recursive: true });
   }
   symlinkSync(join(projectRoot, "node_modules"), join(cwd, "node_modules"));

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isCurrent, routineNames } from "../../scripts/freeze.js";
-import { INSTALLER_FILE, installerStatements } from "../../scripts/installer-statements.js";
+import { queriesFile, renderQueries } from "../../scripts/queries.js";
 import { sectionsOf } from "../../src/db/template.js";
 import { readMigrations } from "../../src/install/shipped.js";
 import { ENGINES } from "../support/connection.js";
@@ -20,9 +20,12 @@ test.each(ENGINES)("the %s migrations end at what sql/ says; if not, run npm run
   expect(routineNames(engine).filter((name) => !isCurrent(engine, name))).toEqual([]);
 });
 
-test("the Airflow provider's statements are those of sql/; if not, run npm run migrations", () => {
-  expect(readFileSync(INSTALLER_FILE, "utf8")).toBe(installerStatements());
-});
+test.each(ENGINES)(
+  "the provider's %s queries are those of sql/; if not, run npm run migrations",
+  (engine) => {
+    expect(readFileSync(queriesFile(engine), "utf8")).toBe(renderQueries(engine));
+  },
+);
 
 test("every migration has the hash that was recorded when it was made", () => {
   const recorded = readFileSync(join(projectRoot, "migrations/SHA256SUMS"), "utf8").trim().split("\n");

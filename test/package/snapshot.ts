@@ -21,6 +21,7 @@ export async function snapshot() {
     "src",
     "sql",
     "migrations",
+    "queries",
     "docs",
     "clients/airflow",
     ".gitignore",

@@ -1,8 +1,5 @@
 -- What every check of the audit shares.
 
--- name: asked_for(dag_id)
-({{dag_id}} = :dag_id OR :dag_id IS NULL)
-
 -- name: since(time)
 {{time}} >= COALESCE(:since, {{scans.beginning_of_time()}}) AND {{scans.in_time(column=time)}}
 
@@ -16,11 +13,13 @@ AND {{time}} <= COALESCE(:until, {{scans.end_of_time()}})
 {{scans.seconds_before(time, seconds="3600")}}
 
 -- name: summary()
--- Folds the rows of `flagged` into findings, and returns the first five rows of each.
+-- Folds the rows of `flagged` into findings, and returns the first five rows of each that the caller wants.
 SELECT
-  kind, dag_id, certain, cause, subject, total, event_id, dag_run_id,
+  place, kind, dag_id, certain, cause, total AS count, event_id, dag_run_id,
   {{scans.iso_text(time="earliest")}} AS earliest,
-  {{scans.iso_text(time="latest")}} AS latest
+  {{scans.iso_text(time="latest")}} AS latest,
+  CASE WHEN kind IN ('split_partition', 'stuck_partition') THEN subject END AS partition_key,
+  {{remedy()}} AS remedy
 FROM (
   SELECT
     flagged.*,
@@ -33,4 +32,41 @@ FROM (
   WINDOW finding AS (PARTITION BY kind, dag_id, certain, cause, subject)
 ) AS numbered
 WHERE {{scans.in_time(column="place")}} AND place <= 5
+  /* if certain */ AND certain /* end certain */
+  /* if kinds */ AND {{scans.json_lists(json=":kinds", text="kind")}} /* end kinds */
 ORDER BY dag_id, kind, certain DESC, cause, subject, place
+
+-- name: remedy()
+-- Which of the catalogue's remedies follows the sentence for the cause, if any.
+CASE
+  -- No queue row helps these, and the cause says what does.
+  WHEN kind IN ('stranded', 'skipped', 'dropped_by_upgrade')
+    AND cause IN ('partition_key', 'no_partition_key', 'unmapped_key') THEN NULL
+  WHEN kind IN ('stranded', 'skipped') THEN CASE
+    -- Under Airflow's own rule, one more trigger would only make one more empty run.
+    WHEN cause IN ('reference_ignored', 'alias_ignored') THEN CASE WHEN certain THEN 'ignored' ELSE 'maybe_ignored' END
+    WHEN cause IS NOT NULL THEN 'name_them'
+    -- From 3.4 a queue row brings any event, however old.
+    WHEN kind = 'stranded' OR :queue_names_events THEN CASE WHEN certain THEN 'stranded' ELSE 'maybe_stranded' END
+    WHEN certain THEN 'skipped'
+    ELSE 'maybe_skipped'
+  END
+  WHEN kind = 'empty_run' AND NOT certain THEN 'maybe_empty_run'
+  WHEN kind = 'dropped_by_upgrade' AND NOT certain THEN 'maybe_dropped_by_upgrade'
+  ELSE kind
+END
+
+-- name: dags_to_read()
+-- The Dags whose catchup a check needs, as :catchup_dags. SQL cannot read it from a compressed Dag.
+/* if before_upgrade */
+SELECT dag_id
+FROM (
+  SELECT dag_id FROM ({{rules/common.asset_subscriptions(which_dags="TRUE")}}) AS by_asset
+  UNION
+  SELECT dag_id FROM dag_schedule_asset_alias_reference
+) AS scheduled
+WHERE {{inspect/survey.asked_for(dag_id="dag_id")}} AND NOT :queue_names_events
+/* end before_upgrade */
+
+-- name: has_catchup()
+(dag_id IN ({{inspect/survey.matching(patterns=":catchup_dags")}}))

@@ -13,7 +13,7 @@ repeated AS (
   FROM shared_events
   JOIN dagrun_asset_event AS link ON link.event_id = shared_events.event_id
   JOIN dag_run AS run ON run.id = link.dag_run_id
-  WHERE {{inspect/audit/common.asked_for(dag_id="run.dag_id")}} AND {{scans.in_time(column="link.event_id")}}
+  WHERE {{inspect/survey.asked_for(dag_id="run.dag_id")}} AND {{scans.in_time(column="link.event_id")}}
   GROUP BY run.dag_id, link.event_id
   HAVING COUNT(*) > 1
 ),
@@ -30,7 +30,7 @@ holders AS (
 ),
 flagged AS (
   SELECT
-    'doubled' AS kind, twice.dag_id, 1 AS certain,
+    'doubled' AS kind, twice.dag_id, TRUE AS certain,
     CASE WHEN MAX(from_airflow_2) = 1 THEN 'major_upgrade' END AS cause,
     '' AS subject,
     e.timestamp AS happened_at, twice.event_id, MAX(twice.dag_run_id) AS dag_run_id

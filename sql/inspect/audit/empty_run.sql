@@ -1,15 +1,15 @@
--- name: check(allowed, logged)
+-- name: check()
 -- empty_run: asset-triggered runs with no events, for as long as the event that started one is lost.
 WITH empty_runs AS (
   SELECT run.id, run.dag_id, run.run_after
   FROM dag_run AS run
-  WHERE {{inspect/audit/common.asked_for(dag_id="run.dag_id")}}
+  WHERE {{inspect/survey.asked_for(dag_id="run.dag_id")}}
     AND run.run_type = 'asset_triggered'
     AND {{inspect/audit/common.in_span(time="run.run_after")}}
     AND NOT EXISTS (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id)
 ),
 {{inspect/unlinked.judged(
-  which_dags=has_empty_run(), which_events=inspect/unlinked.after_subscribing(), allowed, logged)}},
+  which_dags=has_empty_run(), which_events=inspect/unlinked.after_subscribing())}},
 timeline AS (
   -- Each lost event opens a stretch, and is blamed for the empty runs in it.
   SELECT
@@ -43,14 +43,14 @@ oldest AS (
   GROUP BY dag_id
 ),
 flagged AS (
-  SELECT 'empty_run' AS kind, dag_id, certain, cause, '' AS subject, happened_at, NULL AS event_id, dag_run_id
+  SELECT 'empty_run' AS kind, dag_id, certain = 1 AS certain, cause, '' AS subject, happened_at, NULL AS event_id, dag_run_id
   FROM blamed
   WHERE dag_run_id > 0
     AND {{inspect/audit/common.in_span(time="happened_at")}}
     AND (previous_run IS NULL OR lost_at > {{inspect/audit/common.longest_stall(time="previous_run")}})
   UNION ALL
   -- db clean deletes the oldest events first, so it may have taken all of this run's.
-  SELECT 'empty_run', empty_runs.dag_id, 0, NULL, '', run_after, NULL, id
+  SELECT 'empty_run', empty_runs.dag_id, FALSE, NULL, '', run_after, NULL, id
   FROM empty_runs
   LEFT JOIN oldest ON oldest.dag_id = empty_runs.dag_id
   WHERE (oldest.timestamp <= run_after) IS NOT TRUE

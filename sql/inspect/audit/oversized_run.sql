@@ -3,13 +3,13 @@
 WITH oversized AS (
   SELECT run.id, run.dag_id
   FROM dag_run AS run
-  WHERE {{inspect/audit/common.asked_for(dag_id="run.dag_id")}}
+  WHERE {{inspect/survey.asked_for(dag_id="run.dag_id")}}
     AND {{inspect/audit/common.in_span(time="run.run_after")}}
     AND (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = run.id) > :oversized
 ),
 flagged AS (
   SELECT
-    'oversized_run' AS kind, oversized.dag_id, 1 AS certain, NULL AS cause, oversized.id AS subject,
+    'oversized_run' AS kind, oversized.dag_id, TRUE AS certain, NULL AS cause, oversized.id AS subject,
     e.timestamp AS happened_at, e.id AS event_id, oversized.id AS dag_run_id
   FROM oversized
   JOIN dagrun_asset_event AS link ON link.dag_run_id = oversized.id

@@ -12,17 +12,18 @@ LEFT JOIN (
   GROUP BY dag_id, partition_key
 ) AS ran ON ran.dag_id = target_dag_id AND ran.partition_key = waiting.partition_key
 WHERE created_dag_run_id IS NULL
-  AND {{inspect/audit/common.asked_for(dag_id="target_dag_id")}}
+  AND {{inspect/survey.asked_for(dag_id="target_dag_id")}}
   AND (last_run IS NULL OR last_run <= created_at)
 
 -- name: split()
 -- split_partition: pending rows that share a Dag and a key, so that each waits for what another holds.
+/* if has_partitions */
 WITH pending AS (
   {{pending()}}
 ),
 flagged AS (
   SELECT
-    'split_partition' AS kind, target_dag_id AS dag_id, 1 AS certain, NULL AS cause, partition_key AS subject,
+    'split_partition' AS kind, target_dag_id AS dag_id, TRUE AS certain, NULL AS cause, partition_key AS subject,
     created_at AS happened_at,
     (
       SELECT MIN(asset_event_id) FROM partitioned_asset_key_log WHERE asset_partition_dag_run_id = pending.id
@@ -32,10 +33,12 @@ flagged AS (
   WHERE pieces > 1 AND {{inspect/audit/common.in_span(time="created_at")}}
 )
 {{inspect/audit/common.summary()}}
+/* end has_partitions */
 
 -- name: stuck()
 -- stuck_partition: a pending row that has had no event since a later partition began, and that one has run.
 -- It is never certain, since the missing events may still come.
+/* if has_partitions */
 WITH pending AS (
   {{pending()}}
 ),
@@ -57,10 +60,11 @@ held AS (
 ),
 flagged AS (
   SELECT
-    'stuck_partition' AS kind, held.target_dag_id AS dag_id, 0 AS certain, NULL AS cause, partition_key AS subject,
+    'stuck_partition' AS kind, held.target_dag_id AS dag_id, FALSE AS certain, NULL AS cause, partition_key AS subject,
     timestamp AS happened_at, id AS event_id, NULL AS dag_run_id
   FROM held
   JOIN last_fired ON last_fired.target_dag_id = held.target_dag_id
   WHERE last_event_at < began_at AND {{inspect/audit/common.in_span(time="timestamp")}}
 )
 {{inspect/audit/common.summary()}}
+/* end has_partitions */

@@ -1,6 +1,6 @@
--- name: check(allowed, logged)
+-- name: check()
 -- stranded and skipped: events that came after the Dag subscribed, and that no run of it has or is about to get.
-WITH {{inspect/unlinked.since_asked(allowed, logged)}},
+WITH {{inspect/unlinked.since_asked()}},
 flagged AS (
   SELECT
     kind, dag_id, is_certain AS certain, cause, '' AS subject,

@@ -1,19 +1,21 @@
--- name: check(allowed, logged)
--- What the upgrade to 3.4 would do to a Dag whose catchup is :catchup.
+-- name: check()
+-- What the upgrade to 3.4 would do.
+/* if queue_names_events */ /* else queue_names_events */
 WITH {{inspect/unlinked.judged(
-  which_dags=inspect/audit/common.asked_for(dag_id="dag_id"),
-  which_events="(:catchup OR {{inspect/unlinked.after_subscribing()}})", allowed, logged)}},
+  which_dags=inspect/survey.asked_for(dag_id="dag_id"),
+  which_events="({{inspect/audit/common.has_catchup()}} OR {{inspect/unlinked.after_subscribing()}})")}},
 foreseen AS (
   SELECT
     judged.*,
     CASE
       -- With catchup, 3.4 takes every event that no run has, however old.
-      WHEN :catchup AND route <> 'reference' THEN CASE WHEN is_passed AND NOT is_certain THEN 'repeated_by_upgrade' END
+      WHEN {{inspect/audit/common.has_catchup()}} AND route <> 'reference'
+        THEN CASE WHEN is_passed AND NOT is_certain THEN 'repeated_by_upgrade' END
       -- Airflow's migration queues the events of assets that have a row, up to the Dag's latest row.
       WHEN queued_until IS NOT NULL AND NOT is_passed
         AND timestamp <= (SELECT MAX(created_at) FROM asset_dag_run_queue WHERE target_dag_id = judged.dag_id)
         THEN NULL
-      WHEN refusal IS NULL AND is_allowed IS NOT FALSE THEN 'dropped_by_upgrade'
+      WHEN out_of_reach IS NULL AND is_allowed IS NOT FALSE THEN 'dropped_by_upgrade'
     END AS fate
   FROM judged
   WHERE NOT is_partitioned AND {{inspect/audit/common.in_span(time="timestamp")}}
@@ -26,3 +28,4 @@ flagged AS (
   WHERE fate IS NOT NULL
 )
 {{inspect/audit/common.summary()}}
+/* end queue_names_events */

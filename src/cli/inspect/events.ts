@@ -1,14 +1,14 @@
 import { once } from "node:events";
 import type { Command } from "commander";
+import { catalogue, say } from "../../catalogue.js";
 import { events, type UnlinkedEvent, unlinkedEvents } from "../../inspect/events.js";
-import { databaseUrl, type RunFlags, runName, withRun } from "../options.js";
+import { addCommand, databaseUrl, type Flags, runName, withPlugin } from "../options.js";
 import { printable } from "../output.js";
-import { surveyOptions, withSchedulersRule } from "./schedulers.js";
 
 type Listed = Partial<UnlinkedEvent>;
 type Column = keyof Listed;
 
-interface EventFlags extends RunFlags {
+interface EventFlags extends Flags {
   unlinked?: boolean;
   extra?: boolean;
 }
@@ -18,17 +18,6 @@ interface EventFormat {
   row(event: Listed, first: boolean): string;
   closing: string;
 }
-
-const COLUMNS: Column[] = [
-  "id",
-  "timestamp",
-  "asset_id",
-  "asset_name",
-  "source_dag_id",
-  "source_run_id",
-  "source_task_id",
-  "source_map_index",
-];
 
 /** The payload goes in as it is stored, so that its large integers keep their digits. */
 function asJsonObject(event: Listed): string {
@@ -43,7 +32,10 @@ const AS_JSON: EventFormat = {
 };
 
 function asTabs({ unlinked, extra }: EventFlags): EventFormat {
-  const columns = COLUMNS.concat(unlinked ? ["kind", "certain", "cause"] : [], extra ? ["extra"] : []);
+  const columns = catalogue.columns.events.concat(
+    unlinked ? catalogue.columns.unlinked : [],
+    extra ? ["extra"] : [],
+  ) as Column[];
   return {
     opening: `${columns.join("\t")}\n`,
     row: (event) => `${columns.map((column) => printable(String(event[column] ?? ""))).join("\t")}\n`,
@@ -70,17 +62,12 @@ function chooseEvents(id: string | undefined, flags: EventFlags, command: Comman
     const run = runName(command, id);
     return events(databaseUrl(command), run, flags);
   }
-  if (flags.dag === undefined || (id ?? flags.runId) !== undefined)
-    command.error("--unlinked takes --dag, and no run");
-  return unlinkedEvents(databaseUrl(command), flags.dag, { ...surveyOptions(command), extra: flags.extra });
+  if (flags.dagId === undefined || (id ?? flags.runId) !== undefined) command.error(say("usage", "unlinked"));
+  return unlinkedEvents(databaseUrl(command), flags.dagId, withPlugin(flags, command));
 }
 
 export function addEventsCommand(program: Command): void {
-  withSchedulersRule(withRun(program.command("events")))
-    .description("list a run's events, or a Dag's lost ones, by timestamp and id, separated by tabs")
-    .option("--unlinked", "with --dag and no run: the events that audit counts as stranded or skipped")
-    .option("--extra", "add each event's payload")
-    .action((id: string | undefined, flags: EventFlags, command: Command) =>
-      printEvents(chooseEvents(id, flags, command), flags.json ? AS_JSON : asTabs(flags)),
-    );
+  addCommand<EventFlags>(program, "events", (flags, command) =>
+    printEvents(chooseEvents(command.args[0], flags, command), flags.json ? AS_JSON : asTabs(flags)),
+  );
 }

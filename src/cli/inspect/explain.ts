@@ -1,9 +1,9 @@
 import type { Command } from "commander";
+import { firstFew, say } from "../../catalogue.js";
 import { type Explanation, explain } from "../../inspect/explain.js";
 import { type DagExplanation, explainDag, type ScheduledAsset } from "../../inspect/explain-dag.js";
-import { databaseUrl, type RuleFlags, runName, withRule, withRun } from "../options.js";
-import { boundFields, counted, describeRun, fields, firstFew, print } from "../output.js";
-import { surveyOptions, withTimeout } from "./schedulers.js";
+import { addCommand, databaseUrl, type Flags, runName, withPlugin } from "../options.js";
+import { boundFields, counted, describeRun, fields, print } from "../output.js";
 
 function describeExplanation(result: Explanation): string[] {
   return [
@@ -49,25 +49,19 @@ function describeDag({
   ];
 }
 
-async function explainEvent(flags: RuleFlags, command: Command): Promise<void> {
+async function explainEvent(flags: Flags, command: Command): Promise<void> {
   const [event = "", id] = command.args.toReversed();
-  if (!/^\d+$/.test(event) || (id ?? flags.runId) === undefined) {
-    command.error("give the run and the event, the event by its number in asset_event.id; or --dag alone");
-  }
+  if (!/^\d+$/.test(event) || (id ?? flags.runId) === undefined) command.error(say("usage", "explain"));
   const run = runName(command, id);
-  const result = await explain(databaseUrl(command), run, BigInt(event), flags);
+  const result = await explain(databaseUrl(command), run, BigInt(event), withPlugin(flags, command));
   print(flags, result, describeExplanation(result));
 }
 
 export function addExplainCommand(program: Command): void {
-  withTimeout(withRule(withRun(program.command("explain"))))
-    .description("say why an event is in or out of a run, or with --dag alone why a Dag is not running")
-    .argument("[event]", "the event's asset_event.id")
-    .usage("[options] [run] <event> | --dag <dag_id>")
-    .action(async (_run: unknown, _event: unknown, flags: RuleFlags, command: Command) => {
-      if (flags.dag === undefined || flags.runId !== undefined || command.args.length > 0)
-        return explainEvent(flags, command);
-      const result = await explainDag(databaseUrl(command), flags.dag, surveyOptions(command));
-      print(flags, result, describeDag(result));
-    });
+  addCommand(program, "explain", async (flags, command) => {
+    if (flags.dagId === undefined || flags.runId !== undefined || command.args.length > 0)
+      return explainEvent(flags, command);
+    const result = await explainDag(databaseUrl(command), flags.dagId, withPlugin(flags, command));
+    print(flags, result, describeDag(result));
+  });
 }

@@ -1,24 +1,17 @@
 import type { Command } from "commander";
-import { type RequeuedDag, requeue } from "../../inspect/requeue.js";
-import { type DatabaseFlags, databaseUrl, listOf, wholeNumber, withDatabase } from "../options.js";
-import { counted, EXIT, firstFew, printNamingDatabase } from "../output.js";
-import { surveyOptions, withSchedulersRule, withTimeout } from "./schedulers.js";
+import { firstFew, say } from "../../catalogue.js";
+import { type RequeuedDag, type RequeueTarget, requeue } from "../../inspect/requeue.js";
+import { addCommand, databaseUrl, withPlugin } from "../options.js";
+import { counted, EXIT, printNamingDatabase } from "../output.js";
 
-interface RequeueFlags extends DatabaseFlags {
-  dag?: string;
-  all?: boolean;
-  event?: number[];
-  dryRun?: boolean;
-}
+type RequeueFlags = { all?: true; eventIds?: number[]; uncertain?: boolean };
 
-function describeDag(
-  { dag_id, requeued, already_queued, undeliverable }: RequeuedDag,
-  dryRun: boolean,
-): string[] {
+function describeDag({ dag_id, requeued, already_queued, undeliverable, next_run }: RequeuedDag): string[] {
   const line = (what: string, ids: number[]): string[] =>
     ids.length > 0 ? [`${dag_id}: ${what} ${counted(ids.length, "event")}: ${firstFew(ids)}`] : [];
   return [
-    ...line(dryRun ? "would requeue" : "requeued", requeued),
+    ...line(next_run ? "would requeue" : "requeued", requeued),
+    ...line("its next run would get", next_run ?? []),
     ...line("the queue already covers", already_queued),
     ...undeliverable.flatMap(({ reason, explanation, event_ids }) => [
       ...line("cannot deliver", event_ids),
@@ -28,27 +21,16 @@ function describeDag(
 }
 
 export function addRequeueCommand(program: Command): void {
-  withTimeout(withSchedulersRule(withDatabase(program.command("requeue"))))
-    .description("put events that are certainly lost back in Airflow's queue")
-    .option("--dag <dag_id>", "this Dag's events")
-    .option("--all", "every Dag's")
-    .option("--event <ids>", "with --dag: these events too, separated by commas", listOf(wholeNumber))
-    .option("--dry-run", "say what it would do, and write nothing")
-    .action(async (flags: RequeueFlags, command: Command) => {
-      if (flags.all ? (flags.dag ?? flags.event) !== undefined : flags.dag === undefined)
-        command.error("give --dag, with --event if you wish; or --all alone");
-      const target =
-        flags.dag === undefined ? { all: true as const } : { dagId: flags.dag, eventIds: flags.event };
-      const result = await requeue(databaseUrl(command), target, {
-        ...surveyOptions(command),
-        dryRun: flags.dryRun,
-      });
-      const lines = result.dags.flatMap((dag) => describeDag(dag, result.dry_run));
-      if (lines.length === 0)
-        lines.push("Nothing to requeue. Events that are not certainly lost go only by --event.");
-      if (!result.dry_run && result.dags.some(({ requeued }) => requeued.length > 0))
-        lines.push('If no run follows, "asset-link explain --dag" says what the Dag waits for.');
-      printNamingDatabase(command, result, lines);
-      if (result.dags.some(({ undeliverable }) => undeliverable.length > 0)) process.exitCode = EXIT.found;
-    });
+  addCommand<RequeueFlags>(program, "requeue", async (flags, command) => {
+    const { all, dagId, eventIds, uncertain } = flags;
+    if (all ? (dagId ?? eventIds ?? uncertain) !== undefined : dagId === undefined)
+      command.error(say("usage", "requeue"));
+    const result = await requeue(databaseUrl(command), flags as RequeueTarget, withPlugin(flags, command));
+    const lines = result.dags.flatMap(describeDag);
+    if (lines.length === 0) lines.push(say("remarks", "nothing_to_requeue"));
+    if (!result.dry_run && result.dags.some(({ requeued }) => requeued.length > 0))
+      lines.push(say("remarks", "after_requeue"));
+    printNamingDatabase(command, result, lines);
+    if (result.dags.some(({ undeliverable }) => undeliverable.length > 0)) process.exitCode = EXIT.found;
+  });
 }

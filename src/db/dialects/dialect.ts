@@ -39,6 +39,7 @@ export interface Dialect {
   /** Our error for one of the driver's, where we can say more than it does. */
   translate(error: DriverError): AssetLinkError | undefined;
   isDeadlock(error: DriverError): boolean;
+  isLockTimeout(error: DriverError): boolean;
 }
 
 export interface Session {
@@ -56,8 +57,10 @@ export interface Session {
   stream<Result = Row>(sql: string, values: Values): AsyncIterable<Result>;
   /** Whether the caller has a transaction open on a connection that it lent us. */
   inCallersTransaction(): Promise<boolean>;
-  /** Begins a transaction that suits every routine. */
-  begin(): Promise<void>;
+  /** Begins a transaction that suits every routine. On SQLite, this is where a writer waits. */
+  begin(timeoutMs?: number): Promise<void>;
+  /** Needs a transaction. Until undone, no wait for a lock lasts longer; 0 is no limit. */
+  limitWaits(timeoutMs: number): Promise<Undo>;
   /** Needs a transaction, and leaves it usable after a refusal. Arguments go in the order of their keys. */
   call(routine: string, args: Values): Promise<Row>;
   /** Until undone, queries run in Airflow's schema and in UTC. A timeout replaces the server's, and 0 is none. */

@@ -13,7 +13,7 @@ export async function applyWithUmzug(
   const umzug = new Umzug({
     migrations: migrations.map((migration) => ({ name: migration.name, up: () => run(migration) })),
     storage: {
-      executed: async () => (await query("inspect/lookups.ledger")).map((row) => row.name),
+      executed: async () => (await query("inspect/status.ledger")).map((row) => row.name),
       logMigration: async ({ name }) => {
         await query("install.record", { name });
       },

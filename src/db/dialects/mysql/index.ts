@@ -1,8 +1,8 @@
 import type { Connection, Pool } from "mysql2/promise";
-import { AssetLinkError, isErrorCode, missingRight, timedOut } from "../../../errors.js";
+import { AssetLinkError, isErrorCode, refusal } from "../../../errors.js";
 import type { Dialect } from "../dialect.js";
 import { connect, nameOf, settlesTls } from "./connect.js";
-import { ACCESS_DENIED, DEADLOCK, QUERY_TIMEOUT } from "./error-numbers.js";
+import { ACCESS_DENIED, DEADLOCK, LOCK_WAIT_TIMEOUT, QUERY_TIMEOUT } from "./error-numbers.js";
 import { MysqlSession, quoteName } from "./session.js";
 
 export const mysql: Dialect = {
@@ -38,10 +38,13 @@ export const mysql: Dialect = {
 
   translate(error) {
     if (isErrorCode(error.sqlState)) return new AssetLinkError(error.sqlState, error.message, error);
-    if (ACCESS_DENIED.includes(error.errno)) return missingRight(error);
-    if (error.errno === QUERY_TIMEOUT) return timedOut(error);
+    if (ACCESS_DENIED.includes(error.errno))
+      return refusal("missing_right", { reason: error.message }, error);
+    if (error.errno === QUERY_TIMEOUT) return refusal("timed_out", {}, error);
     return undefined;
   },
 
   isDeadlock: (error) => error.errno === DEADLOCK,
+
+  isLockTimeout: (error) => error.errno === LOCK_WAIT_TIMEOUT,
 };

@@ -1,6 +1,6 @@
 import type { Connection as CallbackConnection } from "mysql2";
 import type { Connection, ResultSetHeader } from "mysql2/promise";
-import { AssetLinkError, type DriverError, ErrorCode, notInstalled } from "../../../errors.js";
+import { AssetLinkError, type DriverError, ErrorCode, refusal } from "../../../errors.js";
 import type { Dialect, Installer, Row, Session, Undo, Values } from "../dialect.js";
 import { replacePlaceholders } from "../placeholders.js";
 import { NO_SUCH_ROUTINE, UNKNOWN_DATABASE } from "./error-numbers.js";
@@ -10,6 +10,7 @@ const IN_TRANSACTION = 1;
 const AUTOCOMMIT = 2;
 const NO_BACKSLASH_ESCAPES = 512;
 const AUDIT_MEMORY_BYTES = 128 * 2 ** 20;
+const LONGEST_WAIT_SECONDS = 31_536_000;
 
 const PLAIN_TEXT = /'[^']*'|"[^"]*"/;
 const ESCAPED_TEXT = /'(?:[^'\\]|\\[^])*'|"(?:[^"\\]|\\[^])*"/;
@@ -109,6 +110,20 @@ export class MysqlSession implements Session {
     await this.query("START TRANSACTION");
   }
 
+  async limitWaits(timeoutMs: number): Promise<Undo> {
+    const apply = "SET innodb_lock_wait_timeout = :on_rows, lock_wait_timeout = :on_tables";
+    const [before] = await this.query<Row>(
+      "SELECT @@innodb_lock_wait_timeout AS on_rows, @@lock_wait_timeout AS on_tables",
+    );
+    const seconds = Math.ceil(timeoutMs / 1000) || LONGEST_WAIT_SECONDS;
+    await this.query(apply, { on_rows: seconds, on_tables: seconds });
+    return async () =>
+      void (await this.query(apply, {
+        on_rows: Number(before?.on_rows),
+        on_tables: Number(before?.on_tables),
+      }));
+  }
+
   async call(routine: string, args: Values): Promise<Row> {
     const name = this.schema ? `${quoteName(this.schema)}.${routine}` : routine;
     const placeholders = Object.keys(args).map((argument) => `:${argument}`);
@@ -116,7 +131,9 @@ export class MysqlSession implements Session {
       const [rows] = await this.query<Row[]>(`CALL ${name}(${placeholders.join(", ")})`, args);
       return rows?.[0] ?? {};
     } catch (error) {
-      throw (error as DriverError).errno === NO_SUCH_ROUTINE ? notInstalled(routine, error) : error;
+      throw (error as DriverError).errno === NO_SUCH_ROUTINE
+        ? refusal("not_installed", { routine }, error)
+        : error;
     }
   }
 

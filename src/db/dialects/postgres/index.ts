@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type pg from "pg";
-import { AssetLinkError, isErrorCode, missingRight, timedOut } from "../../../errors.js";
+import { AssetLinkError, isErrorCode, refusal } from "../../../errors.js";
 import type { Dialect } from "../dialect.js";
 import { connect, nameOf } from "./connect.js";
 import { PostgresSession, quoteName } from "./session.js";
@@ -8,6 +8,7 @@ import { PostgresSession, quoteName } from "./session.js";
 const INSUFFICIENT_PRIVILEGE = "42501";
 const QUERY_CANCELED = "57014";
 const DEADLOCK_DETECTED = "40P01";
+const LOCK_NOT_AVAILABLE = "55P03";
 
 // A lost connection also fails the query in flight. With no listener it would end the process.
 const ignore = (): void => {};
@@ -67,10 +68,13 @@ export const postgres: Dialect = {
 
   translate(error) {
     if (isErrorCode(error.code)) return new AssetLinkError(error.code, error.message, error);
-    if (error.code === INSUFFICIENT_PRIVILEGE) return missingRight(error);
-    if (error.code === QUERY_CANCELED) return timedOut(error);
+    if (error.code === INSUFFICIENT_PRIVILEGE)
+      return refusal("missing_right", { reason: error.message }, error);
+    if (error.code === QUERY_CANCELED) return refusal("timed_out", {}, error);
     return undefined;
   },
 
   isDeadlock: (error) => error.code === DEADLOCK_DETECTED,
+
+  isLockTimeout: (error) => error.code === LOCK_NOT_AVAILABLE,
 };

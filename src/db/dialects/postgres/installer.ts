@@ -3,7 +3,6 @@ import { AssetLinkError, type DriverError, ErrorCode, installerBusy } from "../.
 import { render } from "../../template.js";
 import type { InstalledRoutine, Installer, Row, Session } from "../dialect.js";
 
-const LOCK_NOT_AVAILABLE = "55P03";
 const silent = (): void => {};
 
 interface PostgresSession extends Session {
@@ -24,7 +23,7 @@ export function postgresInstaller(session: PostgresSession): Installer {
         return result;
       } catch (error) {
         await session.query("ROLLBACK").catch(silent);
-        throw (error as DriverError).code === LOCK_NOT_AVAILABLE ? installerBusy(error) : error;
+        throw session.dialect.isLockTimeout(error as DriverError) ? installerBusy(error) : error;
       }
     },
 

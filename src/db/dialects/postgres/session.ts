@@ -1,5 +1,5 @@
 import type pg from "pg";
-import { type DriverError, notInstalled } from "../../../errors.js";
+import { type DriverError, refusal } from "../../../errors.js";
 import { render } from "../../template.js";
 import type { Dialect, Installer, Row, Session, Undo, Value, Values } from "../dialect.js";
 import { replacePlaceholders } from "../placeholders.js";
@@ -45,6 +45,8 @@ function castFor(value: Value): string {
 function bind(sql: string, values: Values): { text: string; values: Value[] } {
   const bound = new Map<string, Value>();
   const text = replacePlaceholders(sql, values, PASSED_OVER, (value, name) => {
+    // As a parameter, it would need a type.
+    if (value === null) return "NULL";
     const position = [...bound.set(name, value).keys()].indexOf(name) + 1;
     return `$${position}${castFor(value)}`;
   });
@@ -95,6 +97,14 @@ export class PostgresSession implements Session {
     await this.query("BEGIN ISOLATION LEVEL READ COMMITTED");
   }
 
+  async limitWaits(timeoutMs: number): Promise<Undo> {
+    const [before] = await this.query<Row>("SHOW lock_timeout");
+    const apply = async (limit: string): Promise<void> =>
+      void (await this.query("SELECT set_config('lock_timeout', :limit, true)", { limit }));
+    await apply(`${timeoutMs}ms`);
+    return () => apply(String(before?.lock_timeout));
+  }
+
   async call(routine: string, args: Values): Promise<Row> {
     const name = this.schema ? `${quoteName(this.schema)}.${routine}` : routine;
     const placeholders = Object.keys(args).map((argument) => `:${argument}`);
@@ -106,7 +116,7 @@ export class PostgresSession implements Session {
     } catch (error) {
       await this.query(UNDO_SAVEPOINT).catch(() => {});
       throw UNDEFINED_ROUTINE_OR_SCHEMA.includes((error as DriverError).code ?? "")
-        ? notInstalled(routine, error)
+        ? refusal("not_installed", { routine }, error)
         : error;
     }
   }

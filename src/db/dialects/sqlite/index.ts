@@ -1,14 +1,12 @@
 import { resolve } from "node:path";
 import type { Database } from "better-sqlite3";
-import { AssetLinkError, ErrorCode } from "../../../errors.js";
+import { AssetLinkError, ErrorCode, refusal } from "../../../errors.js";
 import type { Dialect } from "../dialect.js";
 import { connect } from "./connect.js";
 import { SqliteSession } from "./session.js";
 
 function refuseSchema(schema?: string): void {
-  if (schema && schema !== "main") {
-    throw new AssetLinkError(ErrorCode.BadArgument, "SQLite has no schemas; leave the schema out");
-  }
+  if (schema && schema !== "main") throw refusal("no_schemas");
 }
 
 export const sqlite: Dialect = {
@@ -43,4 +41,6 @@ export const sqlite: Dialect = {
 
   // A transaction that starts with the write lock cannot deadlock.
   isDeadlock: () => false,
+
+  isLockTimeout: (error) => String(error.code).startsWith("SQLITE_BUSY"),
 };

@@ -1,10 +1,11 @@
 import { setTimeout } from "node:timers/promises";
 import type { Database, Statement } from "better-sqlite3";
-import { AssetLinkError, type DriverError, isErrorCode, notInstalled, timedOut } from "../../../errors.js";
+import { AssetLinkError, type DriverError, isErrorCode, refusal } from "../../../errors.js";
 import type { Dialect, Installer, Row, Session, Undo, Value, Values } from "../dialect.js";
 import { sqliteInstaller } from "./installer.js";
 
 const AUDIT_CACHE_KB = 128_000;
+const STREAM_CACHE_KB = 2000;
 
 /** The driver refuses booleans, and binds a number as REAL. */
 function bindable(values: Values): Values {
@@ -50,6 +51,8 @@ export class SqliteSession implements Session {
   }
 
   async *stream<Result>(sql: string, values: Values): AsyncIterable<Result> {
+    // Sorting takes as much memory as the cache may.
+    if (!this.lent) this.database.pragma(`cache_size = -${STREAM_CACHE_KB}`);
     yield* this.database.prepare<Values, Result>(sql).safeIntegers(false).iterate(bindable(values));
   }
 
@@ -58,21 +61,24 @@ export class SqliteSession implements Session {
   }
 
   /** The driver's own wait blocks the thread, and with it a writer in this process that we wait for. */
-  async begin(): Promise<void> {
+  async begin(timeoutMs?: number): Promise<void> {
     const patienceMs = Number(this.database.pragma("busy_timeout", { simple: true }));
-    const giveUpAt = performance.now() + patienceMs;
+    const giveUpAt = performance.now() + Math.min(patienceMs, timeoutMs || Infinity);
     for (;;) {
       try {
         this.database.exec("PRAGMA busy_timeout = 0; BEGIN IMMEDIATE");
         return;
       } catch (error) {
-        if (!(error as DriverError).code?.startsWith("SQLITE_BUSY") || performance.now() > giveUpAt)
-          throw error;
+        if (!this.dialect.isLockTimeout(error as DriverError) || performance.now() > giveUpAt) throw error;
       } finally {
         this.database.pragma(`busy_timeout = ${patienceMs}`);
       }
       await setTimeout(5);
     }
+  }
+
+  async limitWaits(): Promise<Undo> {
+    return async () => {};
   }
 
   hasStatements(): boolean {
@@ -85,7 +91,7 @@ export class SqliteSession implements Session {
     const steps = this.hasStatements()
       ? execute<{ sql: string }>(prepareOnce(this.database, stored), { routine })
       : [];
-    if (steps.length === 0) throw notInstalled(routine);
+    if (steps.length === 0) throw refusal("not_installed", { routine });
 
     // Inside a transaction, the driver makes this a savepoint.
     return this.database.transaction(() => {
@@ -104,7 +110,7 @@ export class SqliteSession implements Session {
     if (timeoutMs === undefined) return async () => {};
     this.timeoutMs = timeoutMs;
     this.database.function("asset_link_in_time", { varargs: true }, () => {
-      if (performance.now() > this.deadline) throw timedOut();
+      if (performance.now() > this.deadline) throw refusal("timed_out");
       return 1;
     });
     // An audit probes all over the file, unlike a link. A caller's connection keeps its own setting.

@@ -1,0 +1,96 @@
+-- What is asked before any other question. Each column of an answer is a :name for the queries that follow.
+
+-- name: tables()
+-- Recognises a release by its structure, which also covers revisions that we have not seen.
+SELECT
+  found.*,
+  CASE
+    WHEN queue_names_events THEN 'queue, partition'
+    WHEN has_partitions THEN 'window, partition, unconsumed'
+    ELSE 'window, unconsumed'
+  END AS rules,
+  CASE WHEN airflow_release IS NULL THEN CASE WHEN is_airflow_2 THEN 'airflow_2' ELSE 'no_airflow' END END AS error
+FROM (
+  SELECT
+    MAX(schema_name) AS schema_name,
+    CASE
+      WHEN NOT ({{has_table(table="dagrun_asset_event")}} AND {{has(table="dag_run", column="run_after")}}) THEN NULL
+      WHEN {{has(table="asset_dag_run_queue", column="asset_event_id")}} THEN '3.4'
+      WHEN {{has(table="asset_partition_dag_run", column="partition_date")}} THEN '3.3'
+      WHEN {{has_table(table="asset_partition_dag_run")}} THEN '3.2'
+      WHEN {{has(table="dag_run", column="triggering_user_name")}} THEN '3.1'
+      ELSE '3.0'
+    END AS airflow_release,
+    {{has_table(table="dataset_event")}} AS is_airflow_2,
+    {{has(table="asset_dag_run_queue", column="asset_event_id")}} AS queue_names_events,
+    {{has_table(table="asset_partition_dag_run")}} AS has_partitions,
+    {{has_table(table="serialized_dag")}} AS has_serialized_dags,
+    {{has_table(table="alembic_version")}} AS has_revision,
+    {{has_table(table="asset_link_migration")}} AS has_ledger,
+    {{has_table(table="asset_link_statement")}} AS has_statements,
+    -- Teams that this account may not read count as none, as they do in the unconsumed routine.
+    {{has(table="dag_schedule_asset_reference", column="allow_producer_teams")}}
+      AND COUNT(CASE WHEN table_name = 'dag_bundle_team' AND readable THEN 1 END) > 0 AS may_read_teams
+  FROM (
+    {{catalog.columns(tables=telling_tables())}}
+  ) AS described
+) AS found
+
+-- name: telling_tables()
+'alembic_version', 'asset_dag_run_queue', 'asset_link_migration', 'asset_link_statement', 'asset_partition_dag_run',
+'dag_bundle_team', 'dag_run', 'dag_schedule_asset_reference', 'dagrun_asset_event', 'dataset_event', 'serialized_dag'
+
+-- name: has_table(table)
+(COUNT(CASE WHEN table_name = '{{table}}' THEN 1 END) > 0)
+
+-- name: has(table, column)
+(COUNT(CASE WHEN table_name = '{{table}}' AND column_name = '{{column}}' THEN 1 END) > 0)
+
+-- name: schedulers()
+-- How they link before 3.4: as the caller says, or else as the plugin is configured to.
+SELECT
+  /* if may_read_teams */ EXISTS ({{rules/teams.exist()}}) /* else may_read_teams */ FALSE /* end may_read_teams */ AS has_teams,
+  :airflow_release = '3.0' AND linking = 'stock' AS ignores_aliases,
+  linking = 'unconsumed' AS unconsumed,
+  {{lookback()}} AS lookback
+FROM (
+  -- With no routines to call, the plugin leaves Airflow's window in place.
+  SELECT COALESCE(:rule, CASE WHEN :has_ledger OR :plugin_rule = 'unconsumed' THEN :plugin_rule END, 'stock') AS linking
+) AS told
+
+-- name: lookback()
+COALESCE(:lookback_seconds, :plugin_lookback_seconds, 3600)
+
+-- name: dag()
+/* if dag_id */
+SELECT CASE WHEN COUNT(*) = 0 THEN 'no_dag' END AS error FROM dag WHERE dag_id = :dag_id
+/* end dag_id */
+
+-- name: dags()
+-- A pattern that matches nothing would make an alert that never fires. A lone Dag is then found by its key.
+/* if dags */
+SELECT
+  CASE WHEN unmatched IS NOT NULL THEN 'no_matching_dag' END AS error,
+  unmatched,
+  (SELECT CASE WHEN COUNT(*) = 1 THEN MIN(dag_id) END FROM ({{matching(patterns=":dags")}}) AS matching) AS dag_id
+FROM (
+  SELECT MIN({{spelling.item_text()}}) AS unmatched
+  FROM {{spelling.items(array=":dags")}}
+  WHERE (SELECT COUNT(*) FROM dag WHERE {{is_matched()}}) = 0
+) AS patterns
+/* end dags */
+
+-- name: asked_for(dag_id)
+-- Whether the caller asked about this Dag.
+(
+  /* if dag_id */ {{dag_id}} = :dag_id /* else dag_id */
+    /* if dags */ {{dag_id}} IN ({{matching(patterns=":dags")}}) /* else dags */ TRUE /* end dags */
+  /* end dag_id */
+  /* if skip_dags */ AND {{dag_id}} NOT IN ({{matching(patterns=":skip_dags")}}) /* end skip_dags */
+)
+
+-- name: matching(patterns)
+SELECT dag.dag_id FROM dag WHERE (SELECT COUNT(*) FROM {{spelling.items(array=patterns)}} WHERE {{is_matched()}}) > 0
+
+-- name: is_matched()
+{{spelling.matches(text="dag.dag_id", pattern=spelling.item_text())}}

@@ -1,0 +1,51 @@
+// Drivers would round 1.5 or take "no" for true, and SQL could not tell.
+import { camelCase, catalogue, type OptionSpec, optionsIn } from "./catalogue.js";
+import type { Value, Values } from "./db/dialects/dialect.js";
+import { refusal } from "./errors.js";
+import { type Time, timeSpan } from "./inspect/time-span.js";
+
+export type Id = number | bigint;
+
+export function requireInteger(name: string, value: Id): Id {
+  const fits = typeof value === "bigint" ? BigInt.asIntN(64, value) === value : Number.isSafeInteger(value);
+  if (!fits) throw refusal("not_an_integer", { name });
+  return value;
+}
+
+export function requireBoolean(name: string, value: boolean): boolean {
+  if (typeof value !== "boolean") throw refusal("not_a_truth", { name });
+  return value;
+}
+
+function checked(name: string, { type, choices, most }: OptionSpec, value: unknown): Value {
+  if (choices && !choices.includes(value as string))
+    throw refusal("not_a_choice", { name, choices: choices.join(", ") });
+  if (most && !(Number(value) >= 0 && Number(value) <= most)) throw refusal("out_of_range", { name, most });
+  const list = [value].flat();
+  if (list.length === 0) return null;
+  if (type === "names") return JSON.stringify(list.map(String));
+  if (type === "integers") return `[${list.map((item) => requireInteger(name, item as Id)).join()}]`;
+  if (type === "integer") return requireInteger(name, value as Id);
+  if (type === "truth") return requireBoolean(name, value as boolean);
+  return type === "switch" ? Boolean(value) : String(value as string);
+}
+
+/** The catalogue's options as the queries' `:names`. Only those in `groups` are read from `options`. */
+export function valuesOf(groups: string[], options: object): Values {
+  const values: Values = {};
+  for (const [name, { type }] of optionsIn(Object.keys(catalogue.groups)))
+    values[name] = type === "switch" ? false : null;
+  const given = (name: string): unknown => Reflect.get(options, camelCase(name));
+  for (const [name, spec] of optionsIn(groups)) {
+    const value = given(name) ?? spec.default;
+    if (value !== undefined) values[name] = checked(name, spec, value);
+  }
+  const { rule = null, lookbackSeconds = null } = (given("plugin") ?? {}) as Values;
+  return {
+    ...values,
+    ...(groups.includes("audit") && timeSpan(given("since") as Time, given("until") as Time)),
+    plugin_rule: rule,
+    plugin_lookback_seconds: lookbackSeconds,
+    airflow_version: null,
+  };
+}

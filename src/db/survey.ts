@@ -1,0 +1,90 @@
+// Runs the queries in sql/inspect. What one of them finds out becomes a `:name` for those that follow.
+import { inflateSync } from "node:zlib";
+import { catalogue } from "../catalogue.js";
+import { refusal } from "../errors.js";
+import { type Database, type DatabaseOptions, whileReading, withSession } from "./database.js";
+import type { Row, Session, Values } from "./dialects/dialect.js";
+import { chooseBranches, render } from "./template.js";
+
+export interface SurveyOptions extends DatabaseOptions {
+  /** How the schedulers link before 3.4, which the database does not show. `stock` by default. */
+  rule?: "stock" | "window" | "unconsumed";
+  /** The schedulers' lookback under `unconsumed`. An hour by default. */
+  lookbackSeconds?: number;
+  /** The plugin's own settings, which stand in for those two where they are not given. */
+  plugin?: Pick<SurveyOptions, "rule" | "lookbackSeconds">;
+  /** For each statement. 0 is none. */
+  timeoutSeconds?: number;
+}
+
+const TRUTHS = new RegExp(catalogue.columns.truths);
+
+/** Engines give a truth value as a boolean, a number or its text. */
+export function isTrue(value: unknown): boolean {
+  return Number(value) === 1;
+}
+
+export function typed(row: Row): Row {
+  for (const column in row) {
+    if (row[column] === null) continue;
+    if (TRUTHS.test(column)) row[column] = isTrue(row[column]);
+    else if (catalogue.columns.integers.includes(column)) row[column] = Number(row[column]);
+  }
+  return row;
+}
+
+export class Survey {
+  constructor(
+    readonly session: Session,
+    readonly values: Values = {},
+  ) {}
+
+  /** Empty where the question does not arise. */
+  sqlOf(name: string, values = this.values): string {
+    const sql = chooseBranches(render(this.session.dialect.name, name), values);
+    return /^\s*[^-\s]/m.test(sql) ? sql : "";
+  }
+
+  /** A row whose `error` is set names one of the catalogue's, which is thrown. */
+  async ask<Result = Row>(name: string, more: Values = {}): Promise<Result[]> {
+    const values = { ...this.values, ...more };
+    const sql = this.sqlOf(name, values);
+    return (sql ? await this.session.query(sql, values) : []).map(({ error, ...row }) => {
+      const found = Object.entries(row).filter(([, value]) => value !== null);
+      if (typeof error === "string") throw refusal(error, { ...values, ...Object.fromEntries(found) });
+      return typed(row) as Result;
+    });
+  }
+
+  async learn(...names: string[]): Promise<this> {
+    for (const name of names) Object.assign(this.values, ...(await this.ask(name)));
+    return this;
+  }
+
+  /** Null if the Dag is not serialized. */
+  async catchupOf(dag_id: string): Promise<boolean | null> {
+    type Serialized = { written: string | null; compressed: string | null };
+    const [row] = await this.ask<Serialized>("catalog.catchup", { dag_id });
+    if (!row?.compressed) return row ? row.written === "true" : null;
+    const { dag }: { dag: { catchup?: boolean } } = JSON.parse(
+      inflateSync(Buffer.from(row.compressed, "hex")).toString(),
+    );
+    return dag.catchup === true;
+  }
+}
+
+export function timeoutMsOf({ timeout_seconds }: Values): number | undefined {
+  return timeout_seconds === null ? undefined : Math.ceil(Number(timeout_seconds) * 1000);
+}
+
+/** Runs `work`, which only reads. */
+export function withSurvey<Result>(
+  database: Database,
+  options: DatabaseOptions,
+  values: Values,
+  work: (survey: Survey) => Promise<Result>,
+): Promise<Result> {
+  return withSession(database, options, (session) =>
+    whileReading(session, () => work(new Survey(session, values)), timeoutMsOf(values)),
+  );
+}
