@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { audit, unlinkedEvents } from "../../src/index.js";
+import { audit, unlinkedEvents } from "../support/inspection.js";
 import { addEvents } from "../support/bulk.js";
 import { moveToNewYork } from "../support/callers.js";
 import { engine } from "../support/context.js";
@@ -95,6 +95,26 @@ test("filters narrow by Dag and by time, both ends included", async () => {
     { dag_id: "Consumer", event_ids: [2, 3] },
   ]);
   await expect(audit(airflow.url, { dagId: "consumre" })).rejects.toMatchObject({ code: "AL001" });
+});
+
+test("Dags are chosen and left out by patterns, in which only * is special", async () => {
+  const names = ["a_b", "a-b", "a.b.c"];
+  await airflow.db.insert(
+    "dag",
+    names.map((dag_id) => ({ dag_id, is_paused: false, is_stale: false })),
+  );
+  await airflow.add({
+    references: [...names, DAG, "Consumer"].map((dag) => ({ asset: 1, dag })),
+    events: numbered(1),
+  });
+  const found = async (options) => (await audit(airflow.url, options)).findings.map(({ dag_id }) => dag_id);
+  expect(await found({ dags: ["a_b"] })).toEqual(["a_b"]);
+  expect(await found({ dags: [DAG, "a_*"] })).toEqual(["a_b", DAG]);
+  expect(await found({ dags: ["c*r"] })).toEqual([DAG]);
+  expect(await found({ dags: ["a*"], skipDags: ["*.c", "a_b"] })).toEqual(["a-b"]);
+  expect(await found({ skipDags: ["a*", "no_such_dag"] })).toEqual(["Consumer", DAG]);
+  for (const unmatched of ["a?b", "a%", "[a]*", "z*", "é😀", ""])
+    await expect(found({ dags: [DAG, unmatched] })).rejects.toThrow(`AL001: no Dag is named "${unmatched}"`);
 });
 
 test("a date includes its day, a printed time can be pasted back, and an age counts from now", async () => {

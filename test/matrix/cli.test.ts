@@ -186,6 +186,11 @@ test("an alert's flags set the exit status, and lost events are listed with thei
     await statusOf("--kind", "lost"),
   ]).toEqual([0, 3, 2]);
 
+  expect([
+    await statusOf("--dag", "consumer", "--dag", "other"),
+    await statusOf("--skip-dag", "cons*", "--skip-dag", "other"),
+  ]).toEqual([3, 0]);
+
   expect((await ask("events", "--dag", "consumer", "--unlinked", "--extra")).stdout).toMatch(
     /\tkind\tcertain\tcause\textra\n2\t.*\tstranded\tfalse\t\t\{"n": 9007199254740993\}\n$/,
   );

@@ -1,6 +1,7 @@
 // What the audit takes for evidence, and the causes that it names. test/airflow/lost-events has the same on real releases.
+import { deflateSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { audit, explain } from "../../src/index.js";
+import { audit, explain } from "../support/inspection.js";
 import { summarise } from "../support/findings.js";
 import { useAirflow } from "../support/fixture.js";
 import { DAG, numbered, queued } from "../support/state.js";
@@ -266,6 +267,17 @@ describe("before the upgrade to 3.4", () => {
       [DAG, '{"dag": {"catchup": true}}'],
     );
     expect(await foreseen()).toEqual(["repeated_by_upgrade? 1,2"]);
+  });
+
+  test("a compressed Dag's catchup counts too, and only for that Dag", async () => {
+    await windowEra.load({ references: [{ asset: 1 }, { asset: 1, dag: "Consumer" }], events: numbered(1) });
+    await windowEra.db.query(
+      "INSERT INTO serialized_dag (dag_id, data_compressed, created_at) VALUES (?, ?, CURRENT_TIMESTAMP)",
+      [DAG, deflateSync('{"dag": {"catchup": true}}')],
+    );
+    expect((await audit(windowEra.url, { beforeUpgrade: true })).findings).toMatchObject([
+      { dag_id: "Consumer" },
+    ]);
   });
 
   test("3.4 has nothing to foresee", async () => {

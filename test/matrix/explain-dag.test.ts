@@ -1,5 +1,6 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
-import { explainDag } from "../../src/index.js";
+import { explainDag } from "../support/inspection.js";
 import { useAirflow } from "../support/fixture.js";
 import { cli } from "../support/programs.js";
 import { DAG, iso, numbered, queued } from "../support/state.js";
@@ -114,6 +115,38 @@ for (const [shape, airflow, cases] of [
     expect((await explainDag(airflow.url, DAG)).blocked_by).toEqual(expected);
   });
 }
+
+test("a condition of any shape is met just when its logic says so", async () => {
+  const { condition } = fc.letrec<{ condition: object }>((tie) => {
+    const members = fc.array(tie("condition"), { minLength: 1, maxLength: 3 });
+    const leaf = fc.integer({ min: 1, max: 3 }).map(asset);
+    return {
+      condition: fc.oneof({ maxDepth: 4 }, leaf, fc.record({ all: members }), fc.record({ any: members })),
+    };
+  });
+  const isMet = ({ all, any, asset }, names) =>
+    all?.every((part) => isMet(part, names)) ??
+    any?.some((part) => isMet(part, names)) ??
+    names.includes(asset.name);
+  const wide = { all: [...Array(11).fill(asset(1)), { all: Array(11).fill(asset(2)) }, asset(3)] };
+  const verdicts = new Set();
+  for (const ids of [[1], [1, 3], [1, 2, 3]]) {
+    const events = ids.map((id) => ({ id, asset: id }));
+    await load(oldest, { ...three, events, queue: ids.map((id) => ({ asset: id, at: id })) });
+    for (const tree of [wide, ...fc.sample(condition, { seed: ids.length, numRuns: 8 })]) {
+      await oldest.db.query("UPDATE dag SET asset_expression = ?", [JSON.stringify(tree)]);
+      const met = isMet(
+        tree as never,
+        ids.map((id) => `a${id}`),
+      );
+      expect((await explainDag(oldest.url, DAG)).blocked_by, JSON.stringify(tree)).toEqual(
+        met ? [] : ["waiting_for_assets"],
+      );
+      verdicts.add(met);
+    }
+  }
+  expect(verdicts.size).toBe(2);
+});
 
 test("the command says what waits on each asset, and since when", async () => {
   await load(queueEra, {

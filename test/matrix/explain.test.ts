@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { events, explain } from "../../src/index.js";
+import { events, explain } from "../support/inspection.js";
 import { useAirflow } from "../support/fixture.js";
 import { iso, numbered, queued } from "../support/state.js";
 

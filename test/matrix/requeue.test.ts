@@ -1,10 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { linkUnconsumed, linkWindow, requeue, transaction } from "../../src/index.js";
+import { linkUnconsumed, linkWindow, transaction } from "../../src/index.js";
 import { createAccount } from "../support/accounts.js";
-import { moveToNewYork } from "../support/callers.js";
+import { callAndCommit, moveToNewYork } from "../support/callers.js";
 import { engine } from "../support/context.js";
 import { summarise } from "../support/findings.js";
 import { freshAirflow, session, useAirflow } from "../support/fixture.js";
+import { audit, requeue } from "../support/inspection.js";
 import { untilBlocked } from "../support/locks.js";
 import { cli } from "../support/programs.js";
 import { DAG, numbered, queued, utc } from "../support/state.js";
@@ -89,14 +90,23 @@ describe("before 3.4", () => {
   });
 
   const throughAlias = (asset) => ({ references: [{ alias: 1 }], events: [{ id: 1, asset, aliases: [1] }] });
+  const partitioned = { dags: { [DAG]: { timetable_partitioned: true } } };
   const theirs = { events: [{ id: 1, from: "other" }], teams: { [DAG]: "ours", other: "theirs" } };
   test.each([
     ["reference_ignored", airflow, { references: [{ name: 1 }] }, {}],
     ["alias_ignored", oldest, throughAlias(1), {}],
     ["requeued", oldest, throughAlias(1), { rule: "window" }],
     ["asset_deleted", airflow, throughAlias(4), {}],
-    ["partitioned", airflow, { dags: { [DAG]: { timetable_partitioned: true } } }, {}],
+    ["partitioned", airflow, partitioned, {}],
     ["not_subscribed", airflow, { references: [{ asset: 1, at: 5 }] }, {}],
+    ["partition_key", airflow, { events: [{ id: 1, key: "k" }] }, {}],
+    ["partition_key", queueEra, { events: [{ id: 1, key: "k" }] }, {}],
+    [
+      "partitioned",
+      airflow,
+      { ...partitioned, events: [{ id: 1, key: "k" }], partitions: [{ id: 1, events: [1] }] },
+      {},
+    ],
     ["team", airflow, theirs, {}],
     ["team", queueEra, theirs, {}],
   ])("a named event is %s", async (outcome, era, state, options) => {
@@ -135,6 +145,114 @@ test("on 3.4 each named event gets a row, once", async () => {
   });
   expect(await outcomes(queueEra.url, [1, 4])).toEqual({ already_queued: [1, 4] });
   expect([await queueEra.queue(), await summarise(queueEra)]).toEqual([[1, 4, 5], ["skipped? 2"]]);
+});
+
+test.each([airflow, queueEra])(
+  "an event with a partition key is never queued, nor said to be mendable so",
+  async (era) => {
+    await era.load({ references, events: [{ id: 1, key: "k" }] });
+    expect((await callAndCommit(era.db, "requeue", DAG, 1, false, 0)).queued).toBe(0);
+    expect((await audit(era.url)).findings[0].advice).not.toContain("requeue");
+  },
+);
+
+test.each([airflow, queueEra])(
+  "the uncertain events go together, with a reason for those that cannot",
+  async (era) => {
+    await era.load({
+      references,
+      events: [...numbered(1, 2, 3), { id: 4, key: "k" }],
+      runs: [{ id: 1, at: 1, events: [1] }],
+    });
+    const uncertain = async () => (await requeue(era.url, { dagId: DAG, uncertain: true })).dags;
+    expect(await uncertain()).toMatchObject([{ requeued: [2, 3], undeliverable: [{ event_ids: [4] }] }]);
+    expect([await queueRows(era), await summarise(era)]).toEqual(
+      era === airflow ? [[1], []] : [[1, 1], ["stranded? 4 partition_key"]],
+    );
+    await expect(requeue(era.url, { dagId: "", uncertain: true })).rejects.toMatchObject({ code: "AL001" });
+  },
+);
+
+describe("a dry run shows all that the next run would get", () => {
+  const PAUSE = {
+    references: [{ asset: 1 }, { asset: 2 }, { alias: 1 }],
+    events: [
+      ...numbered(1, 2, 5, 6, 9),
+      { id: 3, at: 0.5 },
+      { id: 4, asset: 3, aliases: [1] },
+      { id: 7, asset: 2 },
+    ],
+    runs: [{ id: 1, at: 1, events: [1] }],
+  };
+  const behindARow = { queue: [{ asset: 2, at: 7, event: 7 }] };
+  test.each([
+    ["the window up to the event", airflow, {}, {}, [2, 4, 5]],
+    ["the window up to a later row", airflow, behindARow, {}, [2, 4, 5, 6, 7]],
+    ["no alias on stock 3.0", oldest, {}, {}, [2, 5]],
+    ["whatever is unconsumed", airflow, {}, { rule: "unconsumed" }, [3, 2, 4, 5, 6, 7, 9]],
+    ["the queue on 3.4", queueEra, behindARow, {}, [5, 7]],
+    ["the backlog with catchup on 3.4", queueEra, { catchup: true }, {}, [3, 2, 4, 5, 6, 7, 9]],
+  ])("%s", async (_, era, state, options, next_run) => {
+    await era.load({ ...PAUSE, ...state });
+    await era.db.query(
+      "INSERT INTO serialized_dag (dag_id, data, created_at) VALUES (?, ?, CURRENT_TIMESTAMP)",
+      [DAG, JSON.stringify({ dag: { catchup: "catchup" in state } })],
+    );
+    const { dags } = await requeue(era.url, { dagId: DAG, eventIds: [5] }, { ...options, dryRun: true });
+    expect(dags).toMatchObject([{ requeued: [5], next_run }]);
+  });
+});
+
+describe("behind a lock that is never freed", () => {
+  async function lock(dagId: string) {
+    const holder = await session(airflow);
+    await holder.begin();
+    await holder.query("UPDATE dag SET is_stale = FALSE WHERE dag_id = ?", [dagId]);
+    return () => holder.query("ROLLBACK");
+  }
+
+  test("it gives up at the timeout, and leaves a lent connection its own limit", async () => {
+    await airflow.load(BURST);
+    const lent = await session(airflow);
+    const limit = () =>
+      lent.value(
+        {
+          postgres: "SHOW lock_timeout",
+          mysql: "SELECT @@innodb_lock_wait_timeout",
+          sqlite: "PRAGMA busy_timeout",
+        }[engine],
+      );
+    const before = await limit();
+    await lock(DAG);
+    if (engine !== "sqlite") await lent.begin();
+    await expect(outcomes(lent.driver, [], { timeoutSeconds: 1 })).rejects.toThrow(/^AL010: .* lock/);
+    expect(await limit()).toBe(before);
+  });
+
+  test.runIf(engine !== "sqlite")(
+    "requeue of all Dags says how far it got, and a second run does the rest",
+    async () => {
+      const dags = ["Consumer", DAG, "other"];
+      await airflow.load({
+        events: BURST.events,
+        references: dags.map((dag) => ({ asset: 1, dag })),
+        runs: dags.map((dag, index) => ({ ...BURST.runs[0], id: index + 1, dag })),
+      });
+      const free = await lock(DAG);
+      await expect(requeue(airflow.url, { all: true }, { timeoutSeconds: 1 })).rejects.toMatchObject({
+        code: "AL010",
+        message: expect.stringContaining(
+          "Done: Consumer. Not done: consumer, other. It is safe to run it again.",
+        ),
+        done: ["Consumer"],
+      });
+      await free();
+      expect((await requeue(airflow.url, { all: true })).dags.map(({ dag_id }) => dag_id)).toEqual([
+        DAG,
+        "other",
+      ]);
+    },
+  );
 });
 
 describe.runIf(engine !== "sqlite")("beside", () => {

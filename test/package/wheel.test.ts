@@ -1,6 +1,6 @@
 // The Airflow provider as pip gets it: from a wheel, from a source archive, and from git.
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { uv } from "../airflow/releases.js";
 import { projectRoot } from "../support/programs.js";
@@ -27,7 +27,7 @@ const SOURCES = {
 };
 
 test.each(Object.keys(SOURCES))(
-  "from %s, it has the npm package's version, and brings migrations/ and no other package",
+  "from %s, it has the npm package's version, and brings the SQL and no other package",
   { timeout: 300_000 },
   async (source) => {
     const target = scratch();
@@ -36,9 +36,13 @@ test.each(Object.keys(SOURCES))(
     expect(readdirSync(target).filter((name) => !name.startsWith("."))).toEqual([
       "airflow_asset_link",
       `airflow_asset_link-${version}.dist-info`,
+      "bin",
     ]);
-    expect(contentsOf(join(target, "airflow_asset_link/migrations"))).toEqual(
-      contentsOf(join(projectRoot, "migrations")),
-    );
+    expect(readdirSync(join(target, "bin"))).toEqual(["airflow-asset-link"]);
+    for (const folder of ["migrations", "queries", "sql/catalogue"]) {
+      expect(contentsOf(join(target, "airflow_asset_link", basename(folder)))).toEqual(
+        contentsOf(join(projectRoot, folder)),
+      );
+    }
   },
 );

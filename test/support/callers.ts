@@ -9,6 +9,7 @@ const ARGUMENTS = {
   unconsumed: ["dag_run_id", "catchup", "lookback_seconds"],
   queue_next: ["dag_id", "catchup", "last_queued_id", "how_many"],
   queue_sample: [],
+  requeue: ["dag_id", "event_id", "unconsumed", "lookback_seconds"],
   queue_run_after: ["dag_id", "catchup"],
   events_json: ["dag_run_id", "after_event_id", "max_events", "partition_keys"],
 };

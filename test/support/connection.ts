@@ -56,10 +56,13 @@ const drivers = {
   },
 };
 
+export const urlOfDriver = new WeakMap<object, string>();
+
 /** A session as Airflow opens it: in UTC, at READ COMMITTED. Placeholders are `?` on every engine. */
 export async function connect(url: string) {
   const engine = engineOf(url);
   const { driver, query, close } = await drivers[engine](url);
+  urlOfDriver.set(driver, url);
   const quote = (name) => (engine === "mysql" ? `\`${name}\`` : `"${name}"`);
   const column = async (sql, values = []) => (await query(sql, values)).map((row) => Object.values(row)[0]);
   return {

@@ -1,4 +1,4 @@
-import { audit } from "../../src/index.js";
+import { audit } from "./inspection.js";
 
 /** Findings as "kind ids cause", in order of kind. A question mark means not certain; an empty run gives run ids. */
 export async function summarise({ url }, options = {}) {

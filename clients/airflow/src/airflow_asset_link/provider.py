@@ -56,6 +56,7 @@ def get_provider_info() -> dict[str, object]:
         "package-name": "airflow-asset-link",
         "name": "Asset link",
         "description": "Links asset events to Dag runs inside the database.",
+        "cli": ["airflow_asset_link.cli.airflow_commands"],
         "db-managers": ["airflow_asset_link.db_manager.AssetLinkDBManager"],
         "config": {
             SECTION: {

@@ -142,11 +142,7 @@ export class MysqlSession implements Session {
     const [before] = await this.query<{ name: string | null }>("SELECT DATABASE() AS name");
     await this.query(this.dialect.useSchema(this.schema)).catch((error: DriverError) => {
       if (error.errno !== UNKNOWN_DATABASE) throw error;
-      throw new AssetLinkError(
-        ErrorCode.SchemaDoesNotFit,
-        `${error.message}; check the schema's name`,
-        error,
-      );
+      throw refusal("no_schema", { reason: error.message }, error);
     });
     return async () => {
       if (before?.name) await this.query(this.dialect.useSchema(before.name));

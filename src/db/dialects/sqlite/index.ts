@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Database } from "better-sqlite3";
-import { AssetLinkError, ErrorCode, refusal } from "../../../errors.js";
+import { refusal } from "../../../errors.js";
 import type { Dialect } from "../dialect.js";
 import { connect } from "./connect.js";
 import { SqliteSession } from "./session.js";
@@ -33,11 +33,10 @@ export const sqlite: Dialect = {
 
   settlesTls: () => true,
 
-  translate(error) {
-    if (!String(error.code).startsWith("SQLITE_READONLY")) return undefined;
-    const remedy = "this account must be able to write the file and its directory";
-    return new AssetLinkError(ErrorCode.MissingRight, `${error.message}; ${remedy}`, error);
-  },
+  translate: (error) =>
+    String(error.code).startsWith("SQLITE_READONLY")
+      ? refusal("read_only", { reason: error.message }, error)
+      : undefined,
 
   // A transaction that starts with the write lock cannot deadlock.
   isDeadlock: () => false,

@@ -14,7 +14,7 @@ from airflow_asset_link.db.shipped import (
     Migration,
     latest_by_routine,
     read_migrations,
-    read_statements,
+    read_queries,
 )
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Installer(ABC):
         self._connection = connection
         self._schema = schema and connection.dialect.identifier_preparer.quote_schema(schema)
         self._shipped = read_migrations(self.dialect)
-        self._sql = read_statements(self.dialect)
+        self._sql = read_queries(self.dialect)
 
     def migrate(self) -> list[str]:
         """Installs or upgrades the routines, restores missing or changed ones, and returns what it did."""
@@ -60,10 +60,10 @@ class Installer(ABC):
             self._restore(migration, exists=migration.routine in state.present)
         # With nothing pending, an account that may create nothing has nothing to complain of.
         if state.pending:
-            self._run(self._sql["ledger"])
+            self._run(self._sql["install.ledger"])
         for migration in state.pending:
             self._apply(migration)
-            self._run(self._sql["record"].replace("{name}", migration.name))
+            self._run(self._sql["install.record"].replace("{name}", migration.name))
         self._run("COMMIT")
         restored = [f"restored {migration.routine}" for migration in state.damaged]
         return restored + [f"applied {migration.name}" for migration in state.pending]
@@ -75,10 +75,10 @@ class Installer(ABC):
         return bool(state.unknown) or not (state.pending or state.damaged)
 
     def _read_state(self) -> State:
-        tables = {row.table_name for row in self._run(self._sql["columns"])}
-        if "dagrun_asset_event" not in tables:
+        [tables] = self._run(self._sql["inspect/survey.tables"])
+        if tables.error:
             raise Refusal("AL003: this account sees no Airflow 3 tables here; check the database and schema")
-        ledger = self._run(self._sql["applied"]) if "asset_link_migration" in tables else []
+        ledger = self._run(self._sql["inspect/status.ledger"]) if tables.has_ledger else []
         applied = {row.name for row in ledger}
         definitions = {row.name: row.definition for row in self._find_routines(tables)}
 
@@ -105,8 +105,8 @@ class Installer(ABC):
     def _statements_of(self, migration: Migration) -> list[str]:
         """In the pieces that the driver takes."""
 
-    def _find_routines(self, tables: set[str]) -> list[Any]:
-        return self._run(self._sql["routines"])
+    def _find_routines(self, tables: Any) -> list[Any]:
+        return self._run(self._sql["catalog.routines"])
 
     def _apply(self, migration: Migration) -> None:
         for statement in self._statements_of(migration):
@@ -125,10 +125,10 @@ class PostgresInstaller(Installer):
 
     def _enter(self) -> None:
         self._run("BEGIN ISOLATION LEVEL READ COMMITTED")
-        self._run(self._sql["lock"])
+        self._run(self._sql["install.lock"])
         if self._schema:
             self._run(f"SET LOCAL search_path = {self._schema}")
-        self._run(self._sql["enter_schema"])
+        self._run(self._sql["install.enter_schema"])
 
     def _statements_of(self, migration: Migration) -> list[str]:
         return [migration.sql]
@@ -140,7 +140,7 @@ class MysqlInstaller(Installer):
     def _enter(self) -> None:
         if self._schema:
             self._run(f"USE {self._schema}")
-        if self._run(self._sql["lock"])[0].locked != 1:
+        if self._run(self._sql["install.lock"])[0].locked != 1:
             raise Refusal(_BUSY)
 
     def _statements_of(self, migration: Migration) -> list[str]:
@@ -170,8 +170,8 @@ class SqliteInstaller(Installer):
                 statements.append("")
         return statements
 
-    def _find_routines(self, tables: set[str]) -> list[Any]:
-        return super()._find_routines(tables) if "asset_link_statement" in tables else []
+    def _find_routines(self, tables: Any) -> list[Any]:
+        return super()._find_routines(tables) if tables.has_statements else []
 
 
 _INSTALLERS: dict[str, type[Installer]] = {

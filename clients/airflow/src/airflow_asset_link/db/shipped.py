@@ -1,4 +1,4 @@
-"""The project's migrations/ folder, which the build puts in the wheel."""
+"""The project's migrations/ and queries/ folders, which the build puts in the wheel."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-_FOLDER = Path(__file__).parent.parent / "migrations"
+_PACKAGE = Path(__file__).parent.parent
 
 
 class Migration(NamedTuple):
@@ -28,14 +28,15 @@ class Migration(NamedTuple):
 
 def read_migrations(dialect: str) -> list[Migration]:
     return [
-        Migration(file.stem, file.read_text("utf-8")) for file in sorted(_FOLDER.glob(f"{dialect}/*.sql"))
+        Migration(file.stem, file.read_text("utf-8"))
+        for file in sorted(_PACKAGE.glob(f"migrations/{dialect}/*.sql"))
     ]
 
 
-def read_statements(dialect: str) -> dict[str, str]:
-    """The lock, the ledger and the catalog queries, as `asset-link migrate` runs them."""
-    statements: dict[str, str] = json.loads((_FOLDER / "installer.json").read_text("utf-8"))[dialect]
-    return statements
+def read_queries(dialect: str) -> dict[str, str]:
+    """By the names of their sections in sql/."""
+    queries: dict[str, str] = json.loads((_PACKAGE / f"queries/{dialect}.json").read_text("utf-8"))
+    return queries
 
 
 def latest_by_routine(migrations: Iterable[Migration]) -> list[Migration]:

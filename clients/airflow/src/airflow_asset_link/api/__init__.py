@@ -1,0 +1,21 @@
+"""The operator's commands as functions. Each returns what its command prints with --json.
+
+They take the command's options by the names in sql/catalogue/commands.json, and use Airflow's own
+database unless they are given a `url` or a SQLAlchemy `engine`.
+"""
+
+from airflow_asset_link.api.catalogue import AssetLinkError
+from airflow_asset_link.api.inspection import audit, events, explain, explain_dag, unlinked_events
+from airflow_asset_link.api.installation import status
+from airflow_asset_link.api.requeuing import requeue
+
+__all__ = [
+    "AssetLinkError",
+    "audit",
+    "events",
+    "explain",
+    "explain_dag",
+    "requeue",
+    "status",
+    "unlinked_events",
+]

@@ -1,0 +1,83 @@
+"""Checks a caller's options against the catalogue. Drivers would take "no" for true, and SQL could not tell."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime, time, timedelta, timezone
+from typing import Any
+
+from airflow_asset_link.api.catalogue import CATALOGUE, options_in, refusal
+
+_AGE = re.compile(r"(\d+) ?([smhdw])", re.ASCII)
+_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_ISO = re.compile(
+    r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)? ?(?:Z|([+-]\d\d)(?::?(\d\d))?)?)?", re.ASCII
+)
+
+
+def values_of(groups: Iterable[str], options: Mapping[str, Any]) -> dict[str, Any]:
+    """The catalogue's options as the queries' `:names`. Only those in `groups` may be given."""
+    taken = options_in(groups)
+    for name in options:
+        if name not in taken:
+            raise refusal("not_an_option", name=name, choices=", ".join(taken))
+    values: dict[str, Any] = {
+        name: False if spec["type"] == "switch" else None
+        for name, spec in options_in(CATALOGUE["groups"]).items()
+    }
+    for name, spec in taken.items():
+        value = spec.get("default") if options.get(name) is None else options[name]
+        if value is not None:
+            values[name] = _checked(name, spec, value)
+    if values["since"] and values["until"] and values["since"] > values["until"]:
+        raise refusal("reversed_span")
+    return values
+
+
+def require_integer(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or not -(2**63) <= value < 2**63:
+        raise refusal("not_an_integer", name=name)
+    return value
+
+
+def _checked(name: str, spec: Mapping[str, Any], value: Any) -> object:
+    kind = spec["type"]
+    if value not in spec.get("choices", [value]):
+        raise refusal("not_a_choice", name=name, choices=", ".join(spec["choices"]))
+    if "most" in spec and not (isinstance(value, (int, float)) and 0 <= value <= spec["most"]):
+        raise refusal("out_of_range", name=name, most=spec["most"])
+    if kind in ("names", "integers"):
+        items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        listed = [str(item) if kind == "names" else require_integer(name, item) for item in items]
+        return json.dumps(listed) if listed else None
+    if kind in ("truth", "switch") and not isinstance(value, bool):
+        raise refusal("not_a_truth", name=name)
+    if kind in ("start", "end"):
+        return _utc_text(name, str(value).strip(), time.min if kind == "start" else time.max)
+    if kind == "integer":
+        return require_integer(name, value)
+    return str(value) if kind in ("text", "name") else value
+
+
+def _utc_text(name: str, text: str, time_of_bare_date: time) -> str:
+    """In the form that all three engines compare with their timestamps."""
+    try:
+        instant = _read_time(text, time_of_bare_date).astimezone(timezone.utc)
+    except (ValueError, OverflowError):
+        raise refusal("not_a_time", name=name) from None
+    return instant.replace(tzinfo=None).isoformat(" ", "microseconds")
+
+
+def _read_time(text: str, time_of_bare_date: time) -> datetime:
+    if age := _AGE.fullmatch(text):
+        return datetime.now(timezone.utc) - timedelta(seconds=int(age[1]) * _SECONDS_IN[age[2]])
+    # Before Python 3.11, fromisoformat reads only what isoformat writes.
+    if not (parts := _ISO.fullmatch(text)):
+        raise ValueError(text)
+    day, minute, second, fraction, hours, minutes = parts.groups()
+    if not minute:
+        return datetime.combine(date.fromisoformat(day), time_of_bare_date, timezone.utc)
+    zone = f"{hours or '+00'}:{minutes or '00'}"
+    return datetime.fromisoformat(f"{day}T{minute}:{second or '00'}.{fraction or '':0<6.6}{zone}")

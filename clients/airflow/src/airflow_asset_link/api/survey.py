@@ -1,0 +1,109 @@
+"""Runs the queries in sql/inspect. What one of them finds out becomes a `:name` for those that follow."""
+
+from __future__ import annotations
+
+import json
+import re
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from airflow_asset_link.api.arguments import values_of
+from airflow_asset_link.api.catalogue import CATALOGUE, AssetLinkError, refusal
+from airflow_asset_link.api.database import Database
+from airflow_asset_link.api.sessions import Row, Session, reading_session
+from airflow_asset_link.options import Options, WrongOption
+
+_BRANCHES = re.compile(r"/\* if (\w+) \*/(.*?)(?:/\* else \1 \*/(.*?))?/\* end \1 \*/")
+
+
+@dataclass(frozen=True)
+class Survey:
+    session: Session
+    values: dict[str, Any]
+
+    def ask(self, name: str, **more: object) -> list[Row]:
+        """A row whose `error` is set names one of the catalogue's, which is raised."""
+        values = {**self.values, **more}
+        sql = _choose_branches(self.session.queries[name], values)
+        rows = self.session.query(sql, values) if sql.strip() else []
+        for row in rows:
+            if error := row.pop("error", None):
+                found = {column: value for column, value in row.items() if value is not None}
+                raise refusal(error, **{**values, **found})
+        return [_typed(row) for row in rows]
+
+    def learn(self, *names: str) -> None:
+        for name in names:
+            for row in self.ask(name):
+                self.values.update(row)
+
+    def stream(self, name: str) -> Iterator[Row]:
+        for row in self.session.stream(
+            _choose_branches(self.session.queries[name], self.values), self.values
+        ):
+            yield _typed(row)
+
+    def catchup_of(self, dag_id: str) -> bool | None:
+        """None if the Dag is not serialized."""
+        for row in self.ask("catalog.catchup", dag_id=dag_id):
+            if not row["compressed"]:
+                return bool(row["written"] == "true")
+            return json.loads(zlib.decompress(bytes.fromhex(row["compressed"])))["dag"].get("catchup") is True
+        return None
+
+
+@contextmanager
+def surveying(groups: list[str], options: Mapping[str, Any], **fixed: object) -> Iterator[Survey]:
+    """`options` are the caller's: the database, and those in the catalogue's `groups`."""
+    given = dict(options)
+    where = {name: given.pop(name, None) for name in ("url", "schema", "engine")}
+    values = {**values_of(groups, given), **fixed}
+    if {"rule", "schedulers"} & set(groups):
+        values.update(_plugin_settings())
+    database = Database.find(**where)
+    with (
+        database.connect() as connection,
+        reading_session(connection, database.schema, values["timeout_seconds"]) as session,
+    ):
+        yield Survey(session, {**values, "airflow_version": database.airflow_version})
+
+
+def _plugin_settings() -> dict[str, object]:
+    try:
+        options = Options.read()
+    except WrongOption as error:
+        raise AssetLinkError(f"AL002: {error}", "AL002") from None
+    # The plugin's "stock" is our window rule, which on 3.0 takes aliases too.
+    rule = "window" if options.rule == "stock" else options.rule
+    return {
+        "plugin_rule": rule if options.mode == "on" else None,
+        "plugin_lookback_seconds": options.lookback_seconds,
+    }
+
+
+def _choose_branches(sql: str, values: Mapping[str, object]) -> str:
+    """Settles each "if" by the value of that name, which counts as true unless it is null or false."""
+
+    def choose(branches: re.Match[str]) -> str:
+        name, then, otherwise = branches.groups("")
+        return _choose_branches(otherwise if values[name] is None or values[name] is False else then, values)
+
+    return _BRANCHES.sub(choose, sql)
+
+
+@cache
+def _type_of(column: str) -> type | None:
+    if re.search(CATALOGUE["columns"]["truths"], column):
+        return bool
+    return int if column in CATALOGUE["columns"]["integers"] else None
+
+
+def _typed(row: Row) -> Row:
+    for column, value in row.items():
+        if value is not None and (convert := _type_of(column)):
+            row[column] = convert(value)
+    return row

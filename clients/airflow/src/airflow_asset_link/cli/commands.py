@@ -1,0 +1,142 @@
+"""Each command calls its function and prints the answer."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from typing import Any, TextIO
+
+from airflow_asset_link import api
+from airflow_asset_link.api.catalogue import CATALOGUE, options_in, say
+from airflow_asset_link.api.database import Database
+from airflow_asset_link.api.inspection import RunName
+from airflow_asset_link.api.sessions import Row
+from airflow_asset_link.cli import interrupt, text
+from airflow_asset_link.cli.parser import WrongUsage, parse
+
+FINE, FAILED, USAGE, FOUND = range(4)
+
+
+@dataclass(frozen=True)
+class Call:
+    arguments: list[str]
+    flags: dict[str, Any]
+    out: TextIO
+    err: TextIO
+
+    def options(self, *groups: str) -> dict[str, Any]:
+        return {name: self.flags[name] for name in ("url", "schema", *options_in(groups))}
+
+    def run_name(self, ids: list[str]) -> RunName:
+        dag_id, run_id = self.flags["dag_id"], self.flags["run_id"]
+        if not ids and dag_id is not None and run_id is not None:
+            return dag_id, run_id
+        if ids and dag_id is None and run_id is None and ids[0].isdecimal():
+            return int(ids[0])
+        raise WrongUsage(say("usage", "run"))
+
+    def database_name(self) -> str:
+        database = Database.find(self.flags["url"])
+        return f"{database.name}, from {database.source}"
+
+    def print(self, result: Row, lines: Iterable[str]) -> None:
+        as_json = json.dumps(result, indent=2, ensure_ascii=False)
+        print(as_json if self.flags["json"] else "\n".join(map(text.printable, lines)), file=self.out)
+
+
+def _audit(call: Call) -> int:
+    result = api.audit(**call.options("audit", "schedulers", "timeout"))
+    call.print(result, text.describe_audit(result["findings"]))
+    return FOUND if result["findings"] else FINE
+
+
+def _events(call: Call) -> int:
+    flags = call.flags
+    if not flags["unlinked"]:
+        rows = api.events(call.run_name(call.arguments), **call.options("events"))
+    elif flags["dag_id"] is None or flags["run_id"] is not None or call.arguments:
+        raise WrongUsage(say("usage", "unlinked"))
+    else:
+        rows = api.unlinked_events(flags["dag_id"], **call.options("events", "schedulers"))
+    names = CATALOGUE["columns"]
+    columns = names["events"] + names["unlinked"] * flags["unlinked"] + ["extra"] * flags["extra"]
+    call.out.writelines(text.events_as_json(rows) if flags["json"] else text.events_as_tabs(rows, columns))
+    return FINE
+
+
+def _explain(call: Call) -> int:
+    flags, ids = call.flags, call.arguments
+    if flags["dag_id"] is not None and flags["run_id"] is None and not ids:
+        result = api.explain_dag(flags["dag_id"], **call.options("schedulers", "timeout"))
+        call.print(result, text.describe_dag(result))
+    elif ids and ids[-1].isdecimal() and (ids[1:] or flags["run_id"] is not None):
+        result = api.explain(call.run_name(ids[:-1]), int(ids[-1]), **call.options("rule", "timeout"))
+        call.print(result, text.describe_explanation(result))
+    else:
+        raise WrongUsage(say("usage", "explain"))
+    return FINE
+
+
+def _requeue(call: Call) -> int:
+    flags = call.flags
+    of_one_dag = flags["dag_id"] is not None or flags["event_ids"] or flags["uncertain"]
+    if of_one_dag if flags["all"] else flags["dag_id"] is None:
+        raise WrongUsage(say("usage", "requeue"))
+    result = api.requeue(**call.options("requeue", "schedulers", "timeout"))
+    named = f"Database: {call.database_name()}"
+    call.print(result, [*text.describe_requeue(result), named])
+    if flags["json"]:
+        print(text.printable(named), file=call.err)
+    return FOUND if any(dag["undeliverable"] for dag in result["dags"]) else FINE
+
+
+def _status(call: Call) -> int:
+    found = {**api.status(**call.options()), "database": call.database_name()}
+    call.print(found, text.describe_status(found))
+    return FINE if found["ok"] else FOUND
+
+
+_COMMANDS: dict[str, Callable[[Call], int]] = {
+    "audit": _audit,
+    "events": _events,
+    "explain": _explain,
+    "requeue": _requeue,
+    "status": _status,
+}
+
+
+def run(program: str, arguments: list[str], out: TextIO, err: TextIO) -> int:
+    """Returns the exit status."""
+    try:
+        try:
+            with redirect_stdout(out):
+                command, given, flags = parse(program, arguments, _COMMANDS)
+            return _COMMANDS[command](Call(given, flags, out, err))
+        except (WrongUsage, api.AssetLinkError) as error:
+            return _fail(error, "--json" in arguments, out, err)
+        finally:
+            out.flush()
+    except BrokenPipeError:
+        # The reader has seen enough, as `head` does. To close MySQL's stream in good order is to read it all.
+        os._exit(FINE)
+
+
+def _fail(error: Exception, as_json: bool, out: TextIO, err: TextIO) -> int:
+    code, done = getattr(error, "code", None), getattr(error, "done", None)
+    # A URL typed in the wrong place comes back in the complaint about it.
+    message = re.sub(r"(?s)://.*@", "://***@", str(error))
+    # A query that we cancelled is no news.
+    if not interrupt.stopping:
+        print(f"asset-link: {text.printable(message)}", file=err)
+        if as_json:
+            print(
+                text.compact_json(
+                    {"error": {"code": code, "message": message, **({} if done is None else {"done": done})}}
+                ),
+                file=out,
+            )
+    return USAGE if isinstance(error, WrongUsage) or code == "AL002" else FAILED

@@ -1,0 +1,161 @@
+"""Lays answers out for people, as the Node command does. A test compares the two."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from airflow_asset_link.api.catalogue import CATALOGUE, first_few, say
+from airflow_asset_link.api.installation import is_damaged
+from airflow_asset_link.api.sessions import Row
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def printable(text: str) -> str:
+    """Names come from the database, and must not drive the terminal or break a line."""
+    return _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
+
+
+def describe_audit(findings: list[Row]) -> Iterator[str]:
+    for finding in findings:
+        count = _counted(finding["count"], CATALOGUE["kinds"][finding["kind"]]["counts"])
+        yield f"{finding['dag_id']}: {finding['kind']}, {count} ({'certain' if finding['certain'] else 'not certain'})"
+        details = {
+            "From": finding["earliest"],
+            "To": finding["latest"],
+            "Cause": finding["cause"],
+            "Partition": finding["partition_key"],
+            "First events": first_few(finding["event_ids"]),
+            "First runs": first_few(finding["dag_run_ids"]),
+            "What to do": finding["advice"],
+        }
+        yield from (f"  {line}" for line in _fields(details))
+        yield ""
+    certain = sum(finding["certain"] for finding in findings)
+    yield f"{_counted(len(findings), 'finding')}, {certain} certain." if findings else "No findings."
+
+
+def describe_explanation(result: Row) -> Iterator[str]:
+    run = "run {dag_run_id} ({dag_id}, {run_id})".format_map(result)
+    yield f"Event {result['event_id']} is {'in' if result['linked'] else 'not in'} {run}."
+    arguments = ", ".join(f"{name} {_plain(value)}" for name, value in result["arguments"].items())
+    yield from _fields(
+        {
+            "Why": result["explanation"],
+            "Route": result["route"] or "none",
+            "Timestamp": result["timestamp"],
+            "Rule": f"{result['rule']} ({arguments})",
+            "Later than": result["later_than"] or "no bound",
+            "No later than": result["no_later_than"] or "no bound",
+            "Linked to run": result["other_dag_run_id"],
+        }
+    )
+
+
+def describe_dag(result: Row) -> Iterator[str]:
+    dag_id = result["dag_id"]
+    yield (
+        f"{dag_id} is held back:" if result["blocked_by"] else f"Nothing in the database holds {dag_id} back."
+    )
+    yield from (f"  {block}: {why}" for block, why in zip(result["blocked_by"], result["explanations"]))
+    if result["assets"]:
+        yield "Assets:"
+    yield from (f"  {_describe_asset(asset)}" for asset in result["assets"])
+    pending = ["{partition_key} since {since}".format_map(each) for each in result["pending_partitions"]]
+    yield from _fields({"Pending": first_few(pending)})
+
+
+def describe_requeue(result: Row) -> list[str]:
+    lines = [line for dag in result["dags"] for line in _describe_requeued(dag)]
+    if not result["dry_run"] and any(dag["requeued"] for dag in result["dags"]):
+        lines.append(say("remarks", "after_requeue"))
+    return lines or [say("remarks", "nothing_to_requeue")]
+
+
+def describe_status(found: Row) -> Iterator[str]:
+    migrations = found["migrations"]
+    yield from _fields(
+        {
+            "Airflow": f"{found['airflow']['release']} on {found['dialect']}, in schema {found['schema']}",
+            "Database": found["database"],
+            "Rules that fit": ", ".join(found["rules"]),
+            "Applied": _counted(len(migrations["applied"]), "migration"),
+            "Pending": ", ".join(migrations["pending"]),
+            "Unknown": ", ".join(migrations["unknown"]),
+            "Missing rights": ", ".join(found["missing_rights"]),
+            "Warning": "; ".join(found["warnings"]),
+        }
+    )
+    for routine in found["routines"]:
+        yield from _fields({"Routine": "{name:28}{state}".format_map(routine)})
+    if found["ok"] or migrations["unknown"]:
+        yield say("remarks", "ready" if found["ok"] else "newer")
+    else:
+        yield say(
+            "remarks",
+            "migrate" if migrations["pending"] or any(map(is_damaged, found["routines"])) else "cannot_call",
+        )
+
+
+def events_as_json(events: Iterator[Row]) -> Iterator[str]:
+    separator = "["
+    for event in events:
+        # The payload goes in as it is stored, so that its numbers keep their digits.
+        payload = f',"extra":{event.pop("extra")}' if "extra" in event else ""
+        yield f"{separator}\n{compact_json(event)[:-1]}{payload}}}"
+        separator = ","
+    yield "\n]\n" if separator == "," else "[\n]\n"
+
+
+def events_as_tabs(events: Iterator[Row], columns: list[str]) -> Iterator[str]:
+    # Nothing is written before the run is found.
+    first = list(islice(events, 1))
+    yield "\t".join(columns) + "\n"
+    for event in chain(first, events):
+        yield "\t".join([_plain(event[column]) for column in columns]) + "\n"
+
+
+def _describe_asset(asset: Row) -> str:
+    way = "" if asset["via"] is None else f"{asset['route']} {asset['via']}"
+    if asset["name"] is None:
+        return f"{way}: comes to no asset"
+    facts = [
+        f"{_counted(asset['waiting'], 'event')} waiting since {asset['waiting_since']}"
+        if asset["waiting"]
+        else "nothing waits",
+        "queued" if asset["queued"] else "not queued",
+        f"last event {asset['last_event_at']}" if asset["last_event_at"] else "no event yet",
+        "" if asset["twin_id"] is None else f"a twin of asset {asset['twin_id']}",
+    ]
+    return f"{asset['name']} ({asset['uri']}{way and f', by {way}'}): {'; '.join(filter(None, facts))}"
+
+
+def _describe_requeued(dag: Row) -> Iterator[str]:
+    def line(what: str, ids: list[int]) -> list[str]:
+        return [f"{dag['dag_id']}: {what} {_counted(len(ids), 'event')}: {first_few(ids)}"] if ids else []
+
+    yield from line("would requeue" if "next_run" in dag else "requeued", dag["requeued"])
+    yield from line("its next run would get", dag.get("next_run", []))
+    yield from line("the queue already covers", dag["already_queued"])
+    for refused in dag["undeliverable"]:
+        yield from line("cannot deliver", refused["event_ids"])
+        yield "  {reason}: {explanation}".format_map(refused)
+
+
+def _fields(values: Row) -> list[str]:
+    """Labelled lines, leaving out those with nothing to say."""
+    return [f"{label + ':':16}{value}" for label, value in values.items() if value not in (None, "")]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, str):
+        return printable(value)
+    return "" if value is None else str(value).lower()

@@ -1,0 +1,21 @@
+"""Runs the command again and again in one process, since Airflow takes seconds to load."""
+
+import io
+import json
+import os
+import sys
+
+from airflow_asset_link.cli.commands import run
+
+with os.fdopen(3, "w") as answers:
+    for line in sys.stdin:
+        arguments, environment = json.loads(line)
+        out, err = io.StringIO(), io.StringIO()
+        os.environ.update(environment)
+        status = run("airflow-asset-link", arguments, out, err)
+        for name in environment:
+            del os.environ[name]
+        print(
+            json.dumps({"status": status, "stdout": out.getvalue(), "stderr": err.getvalue()}), file=answers
+        )
+        answers.flush()
