@@ -40,12 +40,12 @@ export function valuesOf(groups: string[], options: object): Values {
     const value = given(name) ?? spec.default;
     if (value !== undefined) values[name] = checked(name, spec, value);
   }
-  const { rule = null, lookbackSeconds = null } = (given("plugin") ?? {}) as Values;
+  const plugin = given("plugin") ? valuesOf(["schedulers"], given("plugin") as object) : {};
   return {
     ...values,
     ...(groups.includes("audit") && timeSpan(given("since") as Time, given("until") as Time)),
-    plugin_rule: rule,
-    plugin_lookback_seconds: lookbackSeconds,
+    plugin_rule: plugin.rule ?? null,
+    plugin_lookback_seconds: plugin.lookback_seconds ?? null,
     airflow_version: null,
   };
 }

@@ -1,4 +1,6 @@
 -- What is asked before any other question. Each column of an answer is a :name for the queries that follow.
+-- In these files, a client keeps the text between "if name" and "end name" only where :name is set and not false.
+-- A query with nothing left is not run. A column named `error` names one of the catalogue's errors, or is NULL.
 
 -- name: tables()
 -- Recognises a release by its structure, which also covers revisions that we have not seen.
@@ -63,7 +65,7 @@ COALESCE(:lookback_seconds, :plugin_lookback_seconds, 3600)
 
 -- name: dag()
 /* if dag_id */
-SELECT CASE WHEN COUNT(*) = 0 THEN 'no_dag' END AS error FROM dag WHERE dag_id = :dag_id
+SELECT CASE WHEN COUNT(*) = 0 THEN 'no_dag' END AS error FROM dag WHERE dag_id = {{spelling.any_text(text=":dag_id")}}
 /* end dag_id */
 
 -- name: dags()

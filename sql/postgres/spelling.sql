@@ -36,6 +36,9 @@ CAST({{text}} AS text)
 -- An aggregate, for a message.
 string_agg(CAST({{number}} AS text), ', ' ORDER BY {{number}})
 
+-- name: any_text(text)
+{{text}}
+
 -- name: matches(text, pattern)
 -- Only * is special in `pattern`, and case counts.
 {{text}} LIKE REPLACE(REPLACE(REPLACE(REPLACE({{pattern}}, '!', '!!'), '%', '!%'), '_', '!_'), '*', '%') ESCAPE '!'

@@ -35,6 +35,9 @@ json_extract({{object}}, '$.{{key}}')
 -- An aggregate, for a message.
 group_concat({{number}}, ', ')
 
+-- name: any_text(text)
+{{text}}
+
 -- name: matches(text, pattern)
 -- Only * is special in `pattern`, and case counts, which it would not for LIKE.
 {{text}} GLOB REPLACE(REPLACE({{pattern}}, '[', '[[]'), '?', '[?]')

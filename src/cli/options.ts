@@ -96,7 +96,7 @@ export function withPlugin<Options extends Flags>(flags: Options, command: Comma
   };
   const given = command.opts<SurveyOptions>();
   const links = (variable("MODE", /./) ?? "on") === "on";
-  const rule = given.rule ?? (links ? variable("RULE", /^(stock|window|unconsumed)$/) : undefined);
-  const lookback = given.lookbackSeconds ?? variable("LOOKBACK_SECONDS", /^\d{1,10}$/);
+  const rule = links && !given.rule ? variable("RULE", /^(stock|window|unconsumed)$/) : undefined;
+  const lookback = given.lookbackSeconds === undefined ? variable("LOOKBACK_SECONDS", /^\d+$/) : undefined;
   return { ...flags, plugin: { rule, lookbackSeconds: lookback && Number(lookback) } };
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { explainDag } from "../support/inspection.js";
+import { explain, explainDag } from "../support/inspection.js";
 import { useAirflow } from "../support/fixture.js";
 import { cli } from "../support/programs.js";
 import { DAG, iso, numbered, queued } from "../support/state.js";
@@ -166,5 +166,9 @@ test("the command says what waits on each asset, and since when", async () => {
     ],
   });
   expect((await explained(DAG)).stdout).toContain("a2 (s3://a2): nothing waits; not queued; no event yet");
-  expect(await explained("consumre")).toMatchObject({ status: 1, stderr: expect.stringContaining("AL001") });
+});
+
+test.each(["consumre", "", "😀"])("no Dag is named %j", async (name) => {
+  await expect(explainDag(oldest.url, name)).rejects.toMatchObject({ code: "AL001" });
+  await expect(explain(oldest.url, { dagId: name, runId: name }, 1)).rejects.toMatchObject({ code: "AL001" });
 });

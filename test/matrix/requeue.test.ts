@@ -316,7 +316,7 @@ test("only a dry run needs nothing installed", async () => {
 });
 
 test.runIf(engine !== "sqlite").each(["3.3", "3.4"])("on %s the documented grants suffice", async (shape) => {
-  const mender = await createAccount();
+  const mender = await createAccount("plain");
   const fresh = await freshAirflow(shape);
   await fresh.add(BURST);
   await mender.grant(fresh, "read");

@@ -36,12 +36,19 @@ afterAll(() => rmSync(root, { recursive: true }));
 mkdirSync(join(root, "sql/rules"), { recursive: true });
 writeFileSync(join(root, "sql/rules/sample.sql"), SECTIONS);
 cpSync(join(projectRoot, "dist/db/template.js"), join(root, "dist/db/template.mjs"));
-const { render } = await import(join(root, "dist/db/template.mjs"));
+const { chooseBranches, render } = await import(join(root, "dist/db/template.mjs"));
 
 test("calls nest, keep their indentation, and leave the text of an argument alone", () => {
   expect(render("sqlite", "rules/sample.nested", { value: "{{x}}" })).toBe(
     "  -- A pair.\n  ({{x}},\n  -- A pair.\n  ({{x}} + 1,\n  2))",
   );
+});
+
+test("branches nest, only null and false choose the other one, and a mistyped name is an error", () => {
+  const sql = "/* if a */A/* if b */B/* end b *//* else a */C/* end a */";
+  const choices = [{ a: "", b: 0 }, { a: true, b: null }, { a: false }];
+  expect(choices.map((values) => chooseBranches(sql, values))).toEqual(["AB", "A", "C"]);
+  expect(() => chooseBranches(sql, { a: true })).toThrow("nothing has found out b");
 });
 
 test.each([

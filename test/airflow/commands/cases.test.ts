@@ -2,6 +2,7 @@
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { migrate } from "../../../src/index.js";
 import { createAccount } from "../../support/accounts.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { freshAirflow, useAirflow } from "../../support/fixture.js";
@@ -11,173 +12,182 @@ import { installReleased } from "../../support/released.js";
 import { freePort } from "../../support/servers.js";
 import { DAG, numbered } from "../../support/state.js";
 import { twoSchemas } from "../../support/two-schemas.js";
+import { isChosen } from "../combinations.js";
 import { type Deployment, deployEmpty, here } from "../deployment.js";
 import { installWheel } from "../provider/wheel.js";
 import { fullSize, releases } from "../selection.js";
 
 /** The cases bring their own tables. A release brings its Python, SQLAlchemy and drivers. */
-const USUAL = { sqlite: "3.0.6", mysql: "3.1.8", postgres: "3.4.0" };
+const USUAL = { "3.0.6": "sqlite", "3.1.8": "mysql", "3.4.0": "postgres" } as const;
+
+/** The two commands run the same SQL, so by default the servers take only the cases in which a session matters. */
+const CASES =
+  fullSize || engine === "sqlite" ? ["audit", "evidence", "explain", "explain-dag", "requeue"] : ["requeue"];
 
 const DRIVERS = {
   postgres: ["postgresql+psycopg2", "postgresql+psycopg"],
   mysql: ["mysql+pymysql", "mysql+mysqldb"],
 };
 
-describe.each(releases.filter((version) => fullSize || version === USUAL[engine]))(
-  "on Airflow %s",
-  async (version) => {
-    let deployment: Deployment;
-    let send: (args: string[], env?: object) => Promise<{ status: number; stdout: string; stderr: string }>;
+for (const version of releases)
+  describe.runIf(isChosen(version, USUAL))(`on Airflow ${version}`, () => declare(version));
 
-    beforeAll(async () => {
-      deployment = await deployEmpty(version, serverUrl, "plugin/dags/single.py");
-      installWheel(deployment.pluginDirectory);
-      // The Node command assumes no plugin.
-      const settings = { plugin: true, options: { mode: "off" } };
-      const { child, log } = deployment.start("python", [here("commands/serve.py")], settings);
-      const answers = createInterface(child.stdio[3] as Readable)[Symbol.asyncIterator]();
-      // SQLAlchemy 1.4 has no psycopg 3.
-      const drivers = DRIVERS[engine]?.slice(0, engine === "postgres" && version < "3.1" ? 1 : 2);
-      let calls = 0;
-      send = async (args, env = {}) => {
-        const driver = drivers?.[calls++ % drivers.length];
-        const named = args.map((arg) => arg.replace(/^--url=(postgres\w*|mysql):/, `--url=${driver}:`));
-        child.stdin.write(`${JSON.stringify([named, env])}\n`);
-        const { value } = await answers.next();
-        if (!value) throw new Error(log().slice(-8000));
-        return JSON.parse(value);
-      };
-      compareWith(send);
+function declare(version: string) {
+  let deployment: Deployment;
+  let send: (args: string[], env?: object) => Promise<{ status: number; stdout: string; stderr: string }>;
+
+  beforeAll(async () => {
+    deployment = await deployEmpty(version, serverUrl, "plugin/dags/single.py");
+    installWheel(deployment.pluginDirectory);
+    // The Node command assumes no plugin.
+    const settings = { plugin: true, options: { mode: "off" } };
+    const { child, log } = deployment.start("python", [here("commands/serve.py")], settings);
+    const answers = createInterface(child.stdio[3] as Readable)[Symbol.asyncIterator]();
+    // SQLAlchemy 1.4 has no psycopg 3.
+    const drivers = DRIVERS[engine]?.slice(0, engine === "postgres" && version < "3.1" ? 1 : 2);
+    let calls = 0;
+    send = async (args, env = {}) => {
+      const driver = drivers?.[calls++ % drivers.length];
+      const named = args.map((arg) => arg.replace(/^--url=(postgres\w*|mysql):/, `--url=${driver}:`));
+      child.stdin.write(`${JSON.stringify([named, env])}\n`);
+      const { value } = await answers.next();
+      if (!value) throw new Error(log().slice(-8000));
+      return JSON.parse(value);
+    };
+    compareWith(send);
+  });
+  afterAll(() => deployment?.remove());
+
+  for (const cases of CASES) {
+    describe(cases, async () => {
+      let before: number;
+      beforeAll(() => void (before = comparisons));
+      afterAll(() => expect(comparisons).toBeGreaterThan(before));
+      await import(`${here(`../matrix/${cases}.test.ts`)}?on=${version.replaceAll(".", "-")}`);
     });
-    afterAll(() => deployment?.remove());
+  }
 
-    for (const cases of ["audit", "evidence", "explain", "explain-dag", "requeue"]) {
-      describe(cases, async () => {
-        let before: number;
-        beforeAll(() => void (before = comparisons));
-        afterAll(() => expect(comparisons).toBeGreaterThan(before));
-        await import(`${here(`../matrix/${cases}.test.ts`)}?on=${version.replaceAll(".", "-")}`);
-      });
-    }
+  /** Returns what both printed. */
+  async function expectAlike(url: string, line: string | string[], env = {}) {
+    const args = [...(Array.isArray(line) ? line : line.split(" ")), `--url=${url}`];
+    const [node, python] = await Promise.all([
+      cli(args, env),
+      send(args, { AIRFLOW__ASSET_LINK__MODE: "on", ...env }),
+    ]);
+    expect(python, args.join(" ")).toEqual(node);
+    return node;
+  }
 
-    /** Returns what both printed. */
-    async function expectAlike(url: string, line: string | string[], env = {}) {
-      const args = [...(Array.isArray(line) ? line : line.split(" ")), `--url=${url}`];
-      const [node, python] = await Promise.all([
-        cli(args, env),
-        send(args, { AIRFLOW__ASSET_LINK__MODE: "on", ...env }),
-      ]);
-      expect(python, args.join(" ")).toEqual(node);
-      return node;
-    }
-
-    describe("the two commands print the same", () => {
-      const airflow = useAirflow("3.3");
-      const STATE = {
-        references: [{ asset: 1 }, { alias: 1 }, { name: 2 }],
-        events: [...numbered(1, 2, 3), { id: 4, extra: '{"é": 9007199254740993}' }, { id: 5, key: "k" }],
-        runs: [
-          { id: 1, at: 2, events: [2] },
-          { id: 2, at: 3, created: 4.5, name: "\u001b[2J\u202e😀" },
-        ],
-      };
-
-      test.each([
-        ["audit --dag c*,other --skip-dag oth*", 3],
-        ["explain 2 3", 0],
-        ["explain --dag consumer --run-id run-1 --no-include-backlog 2 --json", 0],
-        ["explain --dag consumer", 0],
-        ["events --dag consumer --unlinked --extra", 0],
-        ["events --dag consumer --unlinked --extra --json", 0],
-        ["events 2 --json", 0],
-        ["events 404", 1],
-        ["requeue --dag consumer --uncertain --dry-run", 3],
-        ["requeue --all --uncertain --json", 2],
-        ["status", 0],
-      ])("for %s", async (line, status) => {
-        await airflow.load(STATE);
-        expect((await expectAlike(airflow.url, line)).status).toBe(status);
-      });
-
-      test("for a requeue that writes, under the rule that the plugin is given", async () => {
-        const args = ["requeue", "--all", "--json", `--url=${airflow.url}`];
-        const env = { AIRFLOW__ASSET_LINK__MODE: "on", AIRFLOW__ASSET_LINK__RULE: "unconsumed" };
-        await airflow.load(STATE);
-        const node = await cli(args, env);
-        await airflow.load(STATE);
-        expect(await send(args, env)).toEqual(node);
-        expect(JSON.parse(node.stdout).dags).toMatchObject([{ dag_id: DAG, requeued: [1, 3] }]);
-        expect((await expectAlike(airflow.url, "explain 2 1", env)).stdout).toContain(
-          "unconsumed (catchup false",
-        );
-      });
-
-      test("for an install that is old, damaged and out of the account's reach", async () => {
-        const auditor = engine === "sqlite" ? undefined : await createAccount();
-        const old = await freshAirflow("3.4", { install: false });
-        await installReleased(old.url);
-        await old.db.query("UPDATE alembic_version SET version_num = 'feedface'");
-        await old.db.query(
-          auditor ? "DROP PROCEDURE asset_link_queue" : "DELETE FROM asset_link_statement WHERE step = 1",
-        );
-        await auditor?.grant(old, "read");
-        for (const url of [old.url, auditor?.urlFor(old) ?? []].flat())
-          expect((await expectAlike(url, "status --json")).status).toBe(3);
-      });
-
-      test.runIf(engine !== "sqlite")("in a schema that is not the connection's own", async () => {
-        const { decoy, schema } = await twoSchemas();
-        const listed = await expectAlike(decoy.url, [
-          "events",
-          "--dag",
-          DAG,
-          "--unlinked",
-          "--schema",
-          schema,
-        ]);
-        expect(listed.stdout).toMatch(/\n2\t/);
-        expect((await expectAlike(decoy.url, "audit --schema nowhere")).stderr).toContain("AL003");
-      });
-    });
+  describe("the two commands print the same", () => {
+    const airflow = useAirflow("3.3");
+    const STATE = {
+      references: [{ asset: 1 }, { alias: 1 }, { name: 2 }],
+      events: [...numbered(1, 2, 3), { id: 4, extra: '{"é": 9007199254740993}' }, { id: 5, key: "k" }],
+      runs: [
+        { id: 1, at: 2, events: [2] },
+        { id: 2, at: 3, created: 4.5, name: "\u001b[2J\u202eé" },
+      ],
+    };
 
     test.each([
-      [["requeue", "--all", "--timeout", ""], "number of seconds"],
-      [["requeue", "--dag", "a", "--dag", "b"], "only one"],
-      [["requeue", "--dag", "a", "--event", "1,x"], "whole number"],
-      [["audit", "--cert"], "unrecognized"],
-      [["audit", "--ulr=postgresql://airflow:hunter2@db/airflow"], "unrecognized"],
-      [["audit", "--url", "postgresql://airflow:hunter2@hunter2@db/airflow"], "%40"],
-      [["audit", "--url", "airflow:hunter2@db"], "SQLAlchemy's"],
-      [["audit", "--url", ""], "SQLAlchemy's"],
-      [["explain", "1"], "give the run and the event"],
-      [["migrate"], "invalid choice"],
-      [[], "required"],
-    ])("%j is wrong usage, said in one line with no password", async (args, complaint) => {
-      const { status, stdout, stderr } = await send(args);
-      expect([status, stdout, stderr]).toEqual([
-        2,
-        "",
-        expect.stringMatching(`^asset-link: .*${complaint}.*\n$`),
-      ]);
-      expect(stderr).not.toContain("hunter2");
+      ["audit --dag c*,other --skip-dag oth*", 3],
+      ["explain 2 3", 0],
+      ["explain --dag consumer --run-id run-1 --no-include-backlog 2 --json", 0],
+      ["explain --dag consumer", 0],
+      ["events --dag consumer --unlinked --extra", 0],
+      ["events --dag consumer --unlinked --extra --json", 0],
+      ["events 2 --json", 0],
+      ["events 404", 1],
+      ["requeue --dag consumer --uncertain --dry-run", 3],
+      ["requeue --all --uncertain --json", 2],
+      ["status", 0],
+    ])("for %s", async (line, status) => {
+      await airflow.load(STATE);
+      expect((await expectAlike(airflow.url, line)).status).toBe(status);
     });
 
-    test("a wrong option of the plugin's, and a database that is not there, are named", async () => {
-      expect(await send(["audit"], { AIRFLOW__ASSET_LINK__LOOKBACK_SECONDS: "1h" })).toMatchObject({
-        status: 2,
-        stderr: expect.stringContaining("[asset_link] lookback_seconds is '1h'"),
-      });
-      const host = `127.0.0.1:${await freePort()}`;
-      const url =
-        engine === "sqlite"
-          ? `${deployment.url}.typo`
-          : Object.assign(new URL(serverUrl), { host, password: "hunter2" }).href;
-      const { status, stderr } = await send(["status", `--url=${url}`]);
-      expect([status, stderr]).toEqual([
-        1,
-        expect.stringMatching(/^asset-link: AL008: cannot connect to .*\n$/),
-      ]);
-      expect(stderr).not.toContain("hunter2");
+    test("for a requeue that writes, under the rule that the plugin is given", async () => {
+      const args = ["requeue", "--all", "--json", `--url=${airflow.url}`];
+      const env = { AIRFLOW__ASSET_LINK__MODE: "on", AIRFLOW__ASSET_LINK__RULE: "unconsumed" };
+      await airflow.load(STATE);
+      const node = await cli(args, env);
+      await airflow.load(STATE);
+      expect(await send(args, env)).toEqual(node);
+      expect(JSON.parse(node.stdout).dags).toMatchObject([{ dag_id: DAG, requeued: [1, 3] }]);
+      expect((await expectAlike(airflow.url, "explain 2 1", env)).stdout).toContain(
+        "unconsumed (catchup false",
+      );
     });
-  },
-);
+
+    test("for an install that is old, damaged and out of the account's reach", async () => {
+      const auditor = engine === "sqlite" ? undefined : await createAccount("plain");
+      const old = await freshAirflow("3.4", { install: false });
+      await installReleased(old.url);
+      await old.db.query("UPDATE alembic_version SET version_num = 'feedface'");
+      await old.db.query(
+        auditor ? "DROP PROCEDURE asset_link_queue" : "DELETE FROM asset_link_statement WHERE step = 1",
+      );
+      await auditor?.grant(old, "read");
+      for (const url of [old.url, auditor?.urlFor(old) ?? []].flat())
+        expect((await expectAlike(url, "status --json")).status).toBe(3);
+    });
+
+    test.runIf(engine !== "sqlite")("in a schema that is not the connection's own", async () => {
+      const { decoy, schema } = await twoSchemas();
+      const listed = await expectAlike(decoy.url, ["events", "--dag", DAG, "--unlinked", "--schema", schema]);
+      expect(listed.stdout).toMatch(/\n2\t/);
+      expect((await expectAlike(decoy.url, "audit --schema nowhere")).stderr).toContain("AL003");
+    });
+  });
+
+  test("on 3.0 an alias event is the plugin's to deliver, once it has its routines", async () => {
+    const airflow = await freshAirflow("3.0", { install: false });
+    await airflow.add({ references: [{ alias: 1 }], events: [{ id: 1, aliases: [1] }] });
+    const args = ["requeue", "--dag", DAG, "--uncertain", "--dry-run", `--url=${airflow.url}`];
+    const said = async (mode: string) => (await send(args, { AIRFLOW__ASSET_LINK__MODE: mode })).stdout;
+    expect(await said("on")).toContain("alias_ignored");
+    await migrate(airflow.url);
+    expect(await said("shadow")).toContain("alias_ignored");
+    expect(await said("on")).toContain("its next run would get 1 event");
+  });
+
+  test.each([
+    [["requeue", "--all", "--timeout", ""], "number of seconds"],
+    [["requeue", "--dag", "a", "--dag", "b"], "only one"],
+    [["requeue", "--dag", "a", "--event", "1,x"], "whole number"],
+    [["audit", "--cert"], "unrecognized"],
+    [["audit", "--ulr=postgresql://airflow:hunter2@db/airflow"], "unrecognized"],
+    [["audit", "--url", "postgresql://airflow:hunter2@hunter2@db/airflow"], "%40"],
+    [["audit", "--url", "airflow:hunter2@db"], "SQLAlchemy's"],
+    [["audit", "--url", ""], "SQLAlchemy's"],
+    [["explain", "1"], "give the run and the event"],
+    [["migrate"], "invalid choice"],
+    [[], "required"],
+  ])("%j is wrong usage, said in one line with no password", async (args, complaint) => {
+    const { status, stdout, stderr } = await send(args);
+    expect([status, stdout, stderr]).toEqual([
+      2,
+      "",
+      expect.stringMatching(`^asset-link: .*${complaint}.*\n$`),
+    ]);
+    expect(stderr).not.toContain("hunter2");
+  });
+
+  test("a wrong option of the plugin's, and a database that is not there, are named", async () => {
+    expect(await send(["audit"], { AIRFLOW__ASSET_LINK__LOOKBACK_SECONDS: "1h" })).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("[asset_link] lookback_seconds is '1h'"),
+    });
+    const host = `127.0.0.1:${await freePort()}`;
+    const url =
+      engine === "sqlite"
+        ? `${deployment.url}.typo`
+        : Object.assign(new URL(serverUrl), { host, password: "hunter2" }).href;
+    const { status, stderr } = await send(["status", `--url=${url}`]);
+    expect([status, stderr]).toEqual([
+      1,
+      expect.stringMatching(/^asset-link: AL008: cannot connect to .*\n$/),
+    ]);
+    expect(stderr).not.toContain("hunter2");
+  });
+}

@@ -7,14 +7,15 @@ import sys
 
 from airflow_asset_link.cli.commands import run
 
+usual = dict(os.environ)
 with os.fdopen(3, "w") as answers:
     for line in sys.stdin:
         arguments, environment = json.loads(line)
         out, err = io.StringIO(), io.StringIO()
         os.environ.update(environment)
         status = run("airflow-asset-link", arguments, out, err)
-        for name in environment:
-            del os.environ[name]
+        os.environ.clear()
+        os.environ.update(usual)
         print(
             json.dumps({"status": status, "stdout": out.getvalue(), "stderr": err.getvalue()}), file=answers
         )
