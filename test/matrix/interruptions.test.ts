@@ -8,6 +8,7 @@ import { events } from "../../src/index.js";
 import { addEvents } from "../support/bulk.js";
 import { engine } from "../support/context.js";
 import { session, useAirflow } from "../support/fixture.js";
+import { lockLinks } from "../support/locks.js";
 import { cliPath } from "../support/programs.js";
 import { waitFor } from "../support/wait.js";
 
@@ -92,17 +93,7 @@ if (engine === "sqlite") {
     ["SIGTERM", ["link", "1"]],
   ] as const)("%s stops the query of %j on the server", async (signal, args) => {
     await airflow.load({ runs: [{ id: 1, at: 1 }] });
-    const holder = await session(airflow);
-    await holder.begin();
-    await holder.query(
-      engine === "mysql" ? "LOCK TABLES dagrun_asset_event WRITE" : "LOCK dagrun_asset_event",
-    );
-    const waiting = () =>
-      airflow.db.value(
-        engine === "mysql"
-          ? "SELECT COUNT(*) FROM performance_schema.processlist WHERE db = DATABASE() AND state LIKE 'Waiting%'"
-          : "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'",
-      );
+    const waiting = await lockLinks(airflow);
     const { child, stderr, exit } = start(...args);
     await waitFor("the query", waiting);
     child.kill(signal);

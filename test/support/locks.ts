@@ -1,4 +1,4 @@
-import type { Airflow } from "./fixture.js";
+import { type Airflow, session } from "./fixture.js";
 import { waitFor } from "./wait.js";
 
 const WAITING = {
@@ -18,3 +18,17 @@ export function untilBlocked({ db }: Airflow, sessions = 1) {
 
 /** A promise's value or error, so that it can fail while the test is busy elsewhere. */
 export const outcomeOf = (promise: Promise<unknown>) => promise.catch((error) => error);
+
+/** Keeps even readers from the links until the test ends. Returns a function that counts those who wait. */
+export async function lockLinks(airflow: Airflow) {
+  const isMysql = airflow.engine === "mysql";
+  const holder = await session(airflow);
+  await holder.begin();
+  await holder.query(isMysql ? "LOCK TABLES dagrun_asset_event WRITE" : "LOCK dagrun_asset_event");
+  return () =>
+    airflow.db.value(
+      isMysql
+        ? "SELECT COUNT(*) FROM performance_schema.processlist WHERE db = DATABASE() AND state LIKE 'Waiting%'"
+        : `SELECT COUNT(*) FROM (${WAITING.postgres}) AS waiting`,
+    );
+}

@@ -6,7 +6,8 @@ import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { addEvents } from "../../support/bulk.js";
 import { engine, serverUrl } from "../../support/context.js";
-import { type Airflow, openAirflow, session } from "../../support/fixture.js";
+import { type Airflow, openAirflow } from "../../support/fixture.js";
+import { lockLinks } from "../../support/locks.js";
 import { peakRssMbIn } from "../../support/memory.js";
 import { cliPath } from "../../support/programs.js";
 import { DAG } from "../../support/state.js";
@@ -87,17 +88,7 @@ describe.runIf(isChosenEngine("postgres"))("a Dag with many lost events", () => 
   });
 
   test.runIf(engine !== "sqlite")("Ctrl-C stops the Airflow command's query on the server", async () => {
-    const holder = await session(airflow);
-    await holder.begin();
-    await holder.query(
-      engine === "mysql" ? "LOCK TABLES dagrun_asset_event WRITE" : "LOCK dagrun_asset_event",
-    );
-    const waiting = () =>
-      airflow.db.value(
-        engine === "mysql"
-          ? "SELECT COUNT(*) FROM performance_schema.processlist WHERE db = DATABASE() AND state LIKE 'Waiting%'"
-          : "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'",
-      );
+    const waiting = await lockLinks(airflow);
     const { child, stderr, exit } = start("Airflow", ["audit", "--timeout", "0"]);
     await waitFor("the query", waiting);
     child.kill("SIGINT");
