@@ -117,11 +117,9 @@ export class MysqlSession implements Session {
     );
     const seconds = Math.ceil(timeoutMs / 1000) || LONGEST_WAIT_SECONDS;
     await this.query(apply, { on_rows: seconds, on_tables: seconds });
-    return async () =>
-      void (await this.query(apply, {
-        on_rows: Number(before?.on_rows),
-        on_tables: Number(before?.on_tables),
-      }));
+    return async () => {
+      await this.query(apply, { on_rows: Number(before?.on_rows), on_tables: Number(before?.on_tables) });
+    };
   }
 
   async call(routine: string, args: Values): Promise<Row> {

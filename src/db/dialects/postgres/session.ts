@@ -99,8 +99,9 @@ export class PostgresSession implements Session {
 
   async limitWaits(timeoutMs: number): Promise<Undo> {
     const [before] = await this.query<Row>("SHOW lock_timeout");
-    const apply = async (limit: string): Promise<void> =>
-      void (await this.query("SELECT set_config('lock_timeout', :limit, true)", { limit }));
+    const apply = async (limit: string): Promise<void> => {
+      await this.query("SELECT set_config('lock_timeout', :limit, true)", { limit });
+    };
     await apply(`${timeoutMs}ms`);
     return () => apply(String(before?.lock_timeout));
   }
