@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { catalogue, say } from "../../catalogue.js";
 import { events, type UnlinkedEvent, unlinkedEvents } from "../../inspect/events.js";
@@ -45,6 +46,8 @@ function asTabs({ unlinked, extra }: EventFlags): EventFormat {
 
 /** Waits for a slow reader, so that memory stays flat. Nothing is written before the run is found. */
 async function printEvents(rows: AsyncIterable<Listed>, format: EventFormat): Promise<void> {
+  // Rows die young. V8 would answer so many by growing its nursery to 32 MB.
+  setFlagsFromString("--semi-space-growth-factor=1");
   let pending = format.opening;
   let first = true;
   for await (const event of rows) {

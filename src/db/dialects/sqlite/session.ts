@@ -51,8 +51,9 @@ export class SqliteSession implements Session {
   }
 
   async *stream<Result>(sql: string, values: Values): AsyncIterable<Result> {
-    // Sorting takes as much memory as the cache may.
-    if (!this.lent) this.database.pragma(`cache_size = -${STREAM_CACHE_KB}`);
+    // Sorting takes as much memory as the cache may, and each automatic index has a cache that no setting limits.
+    if (!this.lent)
+      this.database.exec(`PRAGMA cache_size = -${STREAM_CACHE_KB}; PRAGMA automatic_index = OFF`);
     yield* this.database.prepare<Values, Result>(sql).safeIntegers(false).iterate(bindable(values));
   }
 
