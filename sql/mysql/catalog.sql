@@ -1,7 +1,8 @@
 -- What the clients ask about a database, in this engine's own terms.
 
 -- name: columns(tables)
-SELECT DATABASE() AS schema_name, table_name AS table_name, column_name AS column_name,
+-- An aggregate would cut DATABASE() off at 34 characters.
+SELECT table_schema AS schema_name, table_name AS table_name, column_name AS column_name,
   FIND_IN_SET('select', privileges) > 0 AS readable
 FROM information_schema.columns
 WHERE table_schema = DATABASE()
