@@ -156,15 +156,19 @@ export async function deploy(version: string, serverUrl: string, dagFile: string
   const deployment = await deployStock(version, serverUrl, dagFile);
   const { airflow, db } = deployment;
   return removedOnFailure(deployment.remove, async () => {
-    const shared = process.env.ASSET_LINK_TEST_PLUGIN;
-    if (shared) symlinkSync(shared, deployment.pluginDirectory);
-    else installPlugin(deployment.pluginDirectory);
+    providePlugin(deployment);
     await airflow.cli(["dags", "reserialize"]);
     await migrate(deployment.url);
     const errors = await db.column("SELECT stacktrace FROM import_error");
     if (errors.length) throw new Error(errors.join("\n"));
     return deployment;
   });
+}
+
+export function providePlugin({ pluginDirectory }: { pluginDirectory: string }) {
+  const shared = process.env.ASSET_LINK_TEST_PLUGIN;
+  if (shared) symlinkSync(shared, pluginDirectory);
+  else installPlugin(pluginDirectory);
 }
 
 function removedOnFailure<Result>(remove: () => Promise<void>, setUp: () => Promise<Result>) {

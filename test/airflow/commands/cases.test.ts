@@ -13,8 +13,7 @@ import { freePort } from "../../support/servers.js";
 import { DAG, numbered } from "../../support/state.js";
 import { twoSchemas } from "../../support/two-schemas.js";
 import { isChosen } from "../combinations.js";
-import { type Deployment, deployEmpty, here } from "../deployment.js";
-import { installWheel } from "../provider/wheel.js";
+import { type Deployment, deployEmpty, here, providePlugin } from "../deployment.js";
 import { fullSize, releases } from "../selection.js";
 
 /** The cases bring their own tables. A release brings its Python, SQLAlchemy and drivers. */
@@ -38,7 +37,7 @@ function declare(version: string) {
 
   beforeAll(async () => {
     deployment = await deployEmpty(version, serverUrl, "plugin/dags/single.py");
-    installWheel(deployment.pluginDirectory);
+    providePlugin(deployment);
     // The Node command assumes no plugin.
     const settings = { plugin: true, options: { mode: "off" } };
     const { child, log } = deployment.start("python", [here("commands/serve.py")], settings);

@@ -17,7 +17,7 @@ slowTest(
     onTestFinished(deployment.remove);
     const { airflow, db, pluginDirectory } = deployment;
     const env = { ...airflow.env, PATH: airflow.bin, PYTHONPATH: pluginDirectory };
-    const script = [join(pluginDirectory, "bin/airflow-asset-link")];
+    const script = [join(airflow.bin, "python"), join(pluginDirectory, "bin/airflow-asset-link")];
     const usual = version < "3.2" ? script : [join(airflow.bin, "airflow"), "asset-link"];
     async function ask(line: string, [program, ...args] = usual, settings = {}) {
       const { status, stdout, stderr } = await run(program, [...args, ...line.split(" "), "--json"], {

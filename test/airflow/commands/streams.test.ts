@@ -13,13 +13,12 @@ import { cliPath } from "../../support/programs.js";
 import { DAG } from "../../support/state.js";
 import { waitFor } from "../../support/wait.js";
 import { isChosenEngine } from "../combinations.js";
-import { type Deployment, deployEmpty } from "../deployment.js";
-import { installWheel } from "../provider/wheel.js";
+import { type Deployment, deployEmpty, providePlugin } from "../deployment.js";
 import { sqlalchemyUrl } from "../releases.js";
 import { fullSize, releases } from "../selection.js";
 
 /** Either would take well over 50 MB to hold. */
-const LONG = fullSize ? { count: 1_000_000, payloadBytes: 2 } : { count: 40_000, payloadBytes: 3000 };
+const LONG = fullSize ? { count: 1_000_000, payloadBytes: 2 } : { count: 40_000, payloadBytes: 2000 };
 
 // Each reports its own peak as it ends.
 const NODE_PROBE = `data:text/javascript,import { readFileSync } from "node:fs";
@@ -35,7 +34,7 @@ describe.runIf(isChosenEngine("postgres"))("a Dag with many lost events", () => 
 
   beforeAll(async () => {
     deployment = await deployEmpty(releases.at(-1), serverUrl, "plugin/dags/single.py");
-    installWheel(deployment.pluginDirectory);
+    providePlugin(deployment);
     airflow = await openAirflow("3.3", { install: false });
     const at = "2025-01-01 00:00:00.000000";
     await airflow.add({

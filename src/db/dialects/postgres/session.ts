@@ -80,7 +80,7 @@ export class PostgresSession implements Session {
   async *stream<Result>(sql: string, values: Values): AsyncIterable<Result> {
     await this.query(`DECLARE asset_link_rows NO SCROLL CURSOR FOR ${sql}`, values);
     for (;;) {
-      const rows = await this.query<Result>("FETCH 1000 FROM asset_link_rows");
+      const rows = await this.query<Result>("FETCH 250 FROM asset_link_rows");
       if (rows.length === 0) return;
       yield* rows;
     }
