@@ -203,58 +203,6 @@ describe("a dry run shows all that the next run would get", () => {
   });
 });
 
-describe("behind a lock that is never freed", () => {
-  async function lock(dagId: string) {
-    const holder = await session(airflow);
-    await holder.begin();
-    await holder.query("UPDATE dag SET is_stale = FALSE WHERE dag_id = ?", [dagId]);
-    return () => holder.query("ROLLBACK");
-  }
-
-  test("it gives up at the timeout, and leaves a lent connection its own limit", async () => {
-    await airflow.load(BURST);
-    const lent = await session(airflow);
-    const limit = () =>
-      lent.value(
-        {
-          postgres: "SHOW lock_timeout",
-          mysql: "SELECT @@innodb_lock_wait_timeout",
-          sqlite: "PRAGMA busy_timeout",
-        }[engine],
-      );
-    const before = await limit();
-    await lock(DAG);
-    if (engine !== "sqlite") await lent.begin();
-    await expect(outcomes(lent.driver, [], { timeoutSeconds: 1 })).rejects.toThrow(/^AL010: .* lock/);
-    expect(await limit()).toBe(before);
-  });
-
-  test.runIf(engine !== "sqlite")(
-    "requeue of all Dags says how far it got, and a second run does the rest",
-    async () => {
-      const dags = ["Consumer", DAG, "other"];
-      await airflow.load({
-        events: BURST.events,
-        references: dags.map((dag) => ({ asset: 1, dag })),
-        runs: dags.map((dag, index) => ({ ...BURST.runs[0], id: index + 1, dag })),
-      });
-      const free = await lock(DAG);
-      await expect(requeue(airflow.url, { all: true }, { timeoutSeconds: 1 })).rejects.toMatchObject({
-        code: "AL010",
-        message: expect.stringContaining(
-          "Done: Consumer. Not done: consumer, other. It is safe to run it again.",
-        ),
-        done: ["Consumer"],
-      });
-      await free();
-      expect((await requeue(airflow.url, { all: true })).dags.map(({ dag_id }) => dag_id)).toEqual([
-        DAG,
-        "other",
-      ]);
-    },
-  );
-});
-
 describe.runIf(engine !== "sqlite")("beside", () => {
   test.each([
     ["3.3", airflow],

@@ -20,8 +20,8 @@ import { fullSize, releases } from "../selection.js";
 const USUAL = { "3.0.6": "sqlite", "3.1.8": "mysql", "3.4.0": "postgres" } as const;
 
 /** The two commands run the same SQL, so by default the servers take only the cases in which a session matters. */
-const CASES =
-  fullSize || engine === "sqlite" ? ["audit", "evidence", "explain", "explain-dag", "requeue"] : ["requeue"];
+const takesAll = fullSize || engine === "sqlite";
+const CASES = ["timeouts", ...(takesAll ? ["audit", "evidence", "explain", "explain-dag", "requeue"] : [])];
 
 const DRIVERS = {
   postgres: ["postgresql+psycopg2", "postgresql+psycopg"],
@@ -88,22 +88,30 @@ function declare(version: string) {
       ],
     };
 
-    test.each([
+    const FROM_EACH_ENGINE = [
       ["audit --dag c*,other --skip-dag oth*", 3],
+      ["explain --dag consumer --json", 0],
+      ["events --dag consumer --unlinked --extra --json", 0],
+      ["requeue --dag consumer --uncertain --dry-run", 3],
+    ];
+    const LAYOUTS = [
       ["explain 2 3", 0],
       ["explain --dag consumer --run-id run-1 --no-include-backlog 2 --json", 0],
       ["explain --dag consumer", 0],
       ["events --dag consumer --unlinked --extra", 0],
-      ["events --dag consumer --unlinked --extra --json", 0],
       ["events 2 --json", 0],
       ["events 404", 1],
-      ["requeue --dag consumer --uncertain --dry-run", 3],
       ["requeue --all --uncertain --json", 2],
       ["status", 0],
-    ])("for %s", async (line, status) => {
-      await airflow.load(STATE);
-      expect((await expectAlike(airflow.url, line)).status).toBe(status);
-    });
+    ];
+
+    test.each([...FROM_EACH_ENGINE, ...(takesAll ? LAYOUTS : [])] as [string, number][])(
+      "for %s",
+      async (line, status) => {
+        await airflow.load(STATE);
+        expect((await expectAlike(airflow.url, line)).status).toBe(status);
+      },
+    );
 
     test("for a requeue that writes, under the rule that the plugin is given", async () => {
       const args = ["requeue", "--all", "--json", `--url=${airflow.url}`];
