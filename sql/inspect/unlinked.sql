@@ -57,9 +57,10 @@ facts AS (
       queue_names_events=":queue_names_events", ignores_aliases=":ignores_aliases",
       unconsumed=":unconsumed", lookback_seconds=":lookback")}} AS out_of_reach
   FROM traced
-  JOIN dags ON dags.dag_id = traced.dag_id
-  JOIN asset_event AS e ON e.id = traced.event_id
-  WHERE {{scans.in_time(column="e.id")}}
+  -- To SQLite, CROSS JOIN fixes the order, so that `traced` is read as it is made and never stored.
+  CROSS JOIN dags
+  CROSS JOIN asset_event AS e
+  WHERE dags.dag_id = traced.dag_id AND e.id = traced.event_id AND {{scans.in_time(column="e.id")}}
 ),
 triggered_again AS (
   -- Dags with an event that came after the last run and that no queue row accounts for. It may have
@@ -184,4 +185,5 @@ FROM (
   ) AS timeline
   WHERE {{scans.in_time(column="id")}}
 ) AS swept
-WHERE what = 'event'
+-- For =, SQLite would store the rows in an index.
+WHERE what NOT IN ('deleted', 'run')

@@ -5,7 +5,7 @@ import type { Dialect, Installer, Row, Session, Undo, Value, Values } from "../d
 import { sqliteInstaller } from "./installer.js";
 
 const AUDIT_CACHE_KB = 128_000;
-const STREAM_CACHE_KB = 2000;
+const STREAM_CACHE_KB = 1000;
 
 /** The driver refuses booleans, and binds a number as REAL. */
 function bindable(values: Values): Values {
@@ -51,9 +51,8 @@ export class SqliteSession implements Session {
   }
 
   async *stream<Result>(sql: string, values: Values): AsyncIterable<Result> {
-    // Sorting takes as much memory as the cache may, and each automatic index has a cache that no setting limits.
-    if (!this.lent)
-      this.database.exec(`PRAGMA cache_size = -${STREAM_CACHE_KB}; PRAGMA automatic_index = OFF`);
+    // Each sort takes as much memory as the cache may.
+    if (!this.lent) this.database.pragma(`cache_size = -${STREAM_CACHE_KB}`);
     yield* this.database.prepare<Values, Result>(sql).safeIntegers(false).iterate(bindable(values));
   }
 
