@@ -40,12 +40,14 @@ export function valuesOf(groups: string[], options: object): Values {
     const value = given(name) ?? spec.default;
     if (value !== undefined) values[name] = checked(name, spec, value);
   }
-  const plugin = given("plugin") ? valuesOf(["schedulers"], given("plugin") as object) : {};
+  const settings = given("plugin") as { maxEventsPerRun?: number } | undefined;
+  const plugin = settings ? valuesOf(["schedulers"], settings) : {};
   return {
     ...values,
     ...(groups.includes("audit") && timeSpan(given("since") as Time, given("until") as Time)),
     plugin_rule: plugin.rule ?? null,
     plugin_lookback_seconds: plugin.lookback_seconds ?? null,
+    plugin_max_events: requireInteger("max_events_per_run", settings?.maxEventsPerRun ?? 0),
     airflow_version: null,
   };
 }

@@ -27,6 +27,14 @@ export { type MigrateResult, migrate, type UninstallResult, uninstall } from "./
 export { installScript } from "./install/script.js";
 export type { RoutineState } from "./install/state.js";
 export { type AirflowRelease, type Status, status } from "./install/status.js";
+export {
+  type Cap,
+  type CappedCounts,
+  capOf,
+  linkCapped,
+  linkQueueCapped,
+  queueGlance,
+} from "./link/capped.js";
 export type { Rule, RuleOptions, RunName } from "./link/choose-rule.js";
 export { type EventsPage, eventsJson } from "./link/events-json.js";
 export { type LinkResult, link } from "./link/link.js";

@@ -83,6 +83,17 @@ ORDER BY COALESCE(assets.name, via), route, via, assets.asset_id
 -- name: holds(block)
 COUNT(CASE WHEN held_by = '{{block}}' THEN 1 END) > 0 AS {{block}}
 
+-- name: cap()
+-- No row unless the plugin's option or a tag asks for a cap.
+SELECT max_events, exemption, wrong_tag, COALESCE(exemption, CASE WHEN max_events > 0 THEN 'capped' ELSE 'uncapped' END) AS verdict
+FROM (
+  {{rules/cap.of_dag(dag_id=":dag_id", max_events="COALESCE(:plugin_max_events, 0)", tags=readable_tags())}}
+) AS cap
+WHERE max_events > 0 OR exemption IS NOT NULL OR wrong_tag IS NOT NULL
+
+-- name: readable_tags()
+/* if may_read_tags */ {{rules/cap.tags(dag_id=":dag_id")}} /* else may_read_tags */ SELECT '' AS name /* end may_read_tags */
+
 -- name: pending_partitions()
 /* if is_partitioned */
 SELECT partition_key, {{scans.iso_text(time="created_at")}} AS since

@@ -55,7 +55,7 @@ printed_bounds AS (
 {{selection(
   bounds=rules/unconsumed.bounds(dag_id=":dag_id", run_after, catchup=inspect/run.catchup(), lookback_seconds),
   events=rules/unconsumed.events_within_teams(
-    dag_id=":dag_id", lower_bound=lower_bound(), upper_bound=upper_bound(),
+    dag_id=":dag_id", assets=rules/unconsumed.assets(dag_id=":dag_id"), lower_bound=lower_bound(), upper_bound=upper_bound(),
     is_allowed=inspect/causes.allowed(dag_id=":dag_id", event_id="offered.id")))}}
 
 -- name: by_queue(bounds)

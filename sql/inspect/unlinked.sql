@@ -27,6 +27,10 @@ dags AS (
     MAX(CASE WHEN place = 1 THEN {{creation()}} END) AS last_run_created,
     -- A late commit queues one more run. Until that run is there, it may have been deleted.
     MAX(CASE WHEN place > 1 OR is_empty THEN run_after END) AS followed_until,
+    -- Where any asset starts a run, one queue row stands for the others too. A capped Dag's can do so for long.
+    CASE WHEN NOT :queue_names_events AND {{rules/cap.needs_several_assets(dag_id="dag.dag_id")}} IS FALSE THEN (
+      SELECT MAX(created_at) FROM asset_dag_run_queue WHERE target_dag_id = dag.dag_id
+    ) END AS next_run_after,
     {{inspect/causes.end_of_airflow_2()}} AS end_of_airflow_2
   FROM dag
   LEFT JOIN runs ON runs.dag_id = dag.dag_id
@@ -76,7 +80,8 @@ judged AS (
     facts.*,
     CASE WHEN is_passed OR is_partitioned THEN 'skipped' ELSE 'stranded' END AS kind,
     {{rules/requeue.refusal(is_partitioned="is_partitioned", event_key="event_key", out_of_reach="out_of_reach")}} AS refusal,
-    queued_until IS NOT NULL AND (out_of_reach IS NULL OR NOT (is_passed OR is_partitioned)) AS waits,
+    (queued_until IS NOT NULL AND (out_of_reach IS NULL OR NOT (is_passed OR is_partitioned)))
+      OR (out_of_reach IS NULL AND timestamp <= next_run_after) IS TRUE AS waits,
     CASE
       WHEN cause = 'no_partition_key' THEN no_run_is_missing
       WHEN cause NOT IN ('reference_ignored', 'alias_ignored') THEN FALSE

@@ -35,6 +35,12 @@ IF p_{{argument}} NOT BETWEEN 0 AND 2147483647 THEN
     MESSAGE_TEXT = 'AL002: {{argument}} must be from 0 to 2147483647';
 END IF;
 
+-- name: require_cap()
+{{require_id(argument="max_events")}}
+IF p_max_events NOT BETWEEN 1 AND 2147483647 THEN
+  SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: max_events must be from 1 to 2147483647';
+END IF;
+
 -- name: require_schema(table, column, present, message)
 -- Asking information_schema would cost more than a small link does.
 BEGIN
@@ -85,10 +91,16 @@ IF v_message IS NOT NULL THEN
 END IF;
 
 -- name: stop_if_linked()
+{{stop_if_linked_and(answer="SELECT 0 AS linked, v_count AS consumed")}}
+
+-- name: stop_if_linked_with(more)
+{{stop_if_linked_and(answer="SELECT 0 AS linked, v_count AS consumed, {{more}} AS more")}}
+
+-- name: stop_if_linked_and(answer)
 -- A locking read: a snapshot could miss the links of the caller that held the run before us.
 SELECT COUNT(*) INTO v_count FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id FOR SHARE;
 IF v_count > 0 THEN
-  SELECT 0 AS linked, v_count AS consumed;
+  {{answer}};
   LEAVE routine;
 END IF;
 
@@ -97,4 +109,14 @@ END IF;
 BEGIN
   DECLARE CONTINUE HANDLER FOR 1054 BEGIN END; -- No such column.
   SELECT COUNT({{column}}) = 0 INTO {{into}} FROM {{table}} WHERE FALSE;
+END;
+
+-- name: undo_on_error(savepoint)
+DECLARE EXIT HANDLER FOR SQLEXCEPTION
+BEGIN
+  BEGIN
+    DECLARE CONTINUE HANDLER FOR 1305 BEGIN END; -- A deadlock has already undone everything.
+    ROLLBACK TO SAVEPOINT {{savepoint}};
+  END;
+  RESIGNAL;
 END;

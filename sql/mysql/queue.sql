@@ -28,14 +28,7 @@ routine: BEGIN
   -- A CALL is not atomic, and this one writes twice.
   SAVEPOINT asset_link_queue;
   BEGIN
-    DECLARE EXIT HANDLER FOR SQLEXCEPTION
-    BEGIN
-      BEGIN
-        DECLARE CONTINUE HANDLER FOR 1305 BEGIN END; -- A deadlock has already undone everything.
-        ROLLBACK TO SAVEPOINT asset_link_queue;
-      END;
-      RESIGNAL;
-    END;
+    {{guards.undo_on_error(savepoint="asset_link_queue")}}
 
     {{scans.insert_links(events=rules/queue.events(
       dag_id="JSON_UNQUOTE(v_quoted_dag_id)",
@@ -85,6 +78,9 @@ FROM asset_dag_run_queue
 WHERE target_dag_id = {{dag_id}} AND {{rules/queue.spent(dag_id, event_id="asset_event_id")}}
 FOR UPDATE SKIP LOCKED;
 
+{{delete_listed_rows(dag_id)}}
+
+-- name: delete_listed_rows(dag_id)
 DELETE /*+ INDEX(queued `PRIMARY`) */ queued
 FROM JSON_TABLE(v_spent_ids, '$[*]' COLUMNS (event_id BIGINT PATH '$')) AS spent
 STRAIGHT_JOIN asset_dag_run_queue AS queued ON queued.asset_event_id = spent.event_id

@@ -110,6 +110,24 @@ FROM dag_run AS consumer
 STRAIGHT_JOIN dagrun_asset_event AS link ON link.dag_run_id = consumer.id
 WHERE consumer.dag_id = {{dag_id}}
 
+-- name: queue_in_order(dag_id, condition)
+-- From the FROM clause on: the Dag's queue on Airflow 3.4, oldest first.
+FROM asset_dag_run_queue FORCE INDEX (PRIMARY)
+WHERE target_dag_id = {{dag_id}} AND {{condition}}
+ORDER BY asset_event_id
+
+-- name: newest_queue_rows(most_rows)
+-- So many of each Dag's.
+SELECT queued.target_dag_id, queued.asset_id, queued.asset_event_id
+FROM dag
+CROSS JOIN LATERAL (
+  SELECT target_dag_id, asset_id, asset_event_id
+  FROM asset_dag_run_queue FORCE INDEX (PRIMARY)
+  WHERE target_dag_id = dag.dag_id
+  ORDER BY asset_event_id DESC
+  LIMIT {{most_rows}}
+) AS queued
+
 -- name: is_in(value, set)
 -- Reads `set` once, into an indexed temporary table.
 ({{value}} IN (
@@ -174,6 +192,9 @@ TIMESTAMP '2038-01-19 03:14:07.999999'
 
 -- name: just_before(time)
 {{time}} - INTERVAL 1 MICROSECOND
+
+-- name: just_after(time)
+{{time}} + INTERVAL 1 MICROSECOND
 
 -- name: seconds_before(time, seconds)
 {{time}} - INTERVAL {{seconds}} SECOND

@@ -43,3 +43,11 @@ JSON_UNQUOTE(JSON_QUOTE({{text}}))
 -- name: matches(text, pattern)
 -- Only * is special in `pattern`, and case counts. It may have characters that Airflow's columns cannot.
 CONVERT({{text}} USING utf8mb4) COLLATE utf8mb4_bin LIKE REPLACE(REPLACE(REPLACE(REPLACE({{pattern}}, '!', '!!'), '%', '!%'), '_', '!_'), '*', '%') ESCAPE '!'
+
+-- name: count_in(text)
+-- The whole number that the text is, or NULL.
+CASE WHEN {{text}} REGEXP '^[0-9]{1,9}$' THEN CAST({{text}} AS SIGNED) END
+
+-- name: has_second_item(json, key)
+-- Whether a list of that name, at any depth, has more than one.
+JSON_CONTAINS_PATH({{json}}, 'one', '$**.{{key}}[1]')

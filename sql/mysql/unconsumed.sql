@@ -26,29 +26,32 @@ routine: BEGIN
     catchup="p_catchup",
     lookback_seconds="p_lookback_seconds"))}}
 
-  -- A caller that may not read the teams has none: Airflow's own account must, wherever they are in use.
-  SELECT {{rules/unconsumed.has_reference(dag_id="JSON_UNQUOTE(v_quoted_dag_id)")}} INTO v_found;
-  IF v_found THEN
-    BEGIN
-      DECLARE CONTINUE HANDLER FOR 1054, 1142, 1146 BEGIN END; -- No such column, not granted, no such table.
-      SELECT COUNT(allow_producer_teams) = 0 AND EXISTS ({{rules/teams.exist()}}) INTO v_has_teams
-      FROM dag_schedule_asset_reference
-      WHERE FALSE;
-    END;
-  END IF;
-  IF v_has_teams THEN
-    SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(JSON_ARRAYAGG(id), JSON_ARRAY()) INTO v_allowed
-    FROM (
-      {{rules/unconsumed.allowed_by_reference(
-        dag_id="JSON_UNQUOTE(v_quoted_dag_id)", lower_bound="v_lower_bound", upper_bound="v_upper_bound")}}
-    ) AS allowed;
-  END IF;
-
-  {{scans.insert_links(events=rules/unconsumed.events_within_teams(
-    dag_id="JSON_UNQUOTE(v_quoted_dag_id)", lower_bound="v_lower_bound", upper_bound="v_upper_bound",
-    is_allowed=is_allowed()))}}
+  {{link(assets=rules/unconsumed.assets(dag_id="JSON_UNQUOTE(v_quoted_dag_id)"))}}
   SELECT v_count AS linked, v_count AS consumed;
 END
 
 -- name: is_allowed()
 NOT v_has_teams OR {{scans.is_in(value="offered.id", set=spelling.numbers(array="v_allowed"))}}
+
+-- name: link(assets)
+-- A caller that may not read the teams has none: Airflow's own account must, wherever they are in use.
+SELECT {{rules/unconsumed.has_reference(dag_id="JSON_UNQUOTE(v_quoted_dag_id)")}} INTO v_found;
+IF v_found THEN
+  BEGIN
+    DECLARE CONTINUE HANDLER FOR 1054, 1142, 1146 BEGIN END; -- No such column, not granted, no such table.
+    SELECT COUNT(allow_producer_teams) = 0 AND EXISTS ({{rules/teams.exist()}}) INTO v_has_teams
+    FROM dag_schedule_asset_reference
+    WHERE FALSE;
+  END;
+END IF;
+IF v_has_teams THEN
+  SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(JSON_ARRAYAGG(id), JSON_ARRAY()) INTO v_allowed
+  FROM (
+    {{rules/unconsumed.allowed_by_reference(
+      dag_id="JSON_UNQUOTE(v_quoted_dag_id)", lower_bound="v_lower_bound", upper_bound="v_upper_bound")}}
+  ) AS allowed;
+END IF;
+
+{{scans.insert_links(events=rules/unconsumed.events_within_teams(
+  dag_id="JSON_UNQUOTE(v_quoted_dag_id)", assets, lower_bound="v_lower_bound", upper_bound="v_upper_bound",
+  is_allowed=is_allowed()))}}

@@ -21,6 +21,12 @@ IF p_{{argument}} NOT BETWEEN 0 AND 2147483647 THEN
   RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: {{argument}} must be from 0 to 2147483647';
 END IF;
 
+-- name: require_cap()
+{{require_id(argument="max_events")}}
+IF p_max_events NOT BETWEEN 1 AND 2147483647 THEN
+  RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: max_events must be from 1 to 2147483647';
+END IF;
+
 -- name: require_schema(table, column, present, message)
 IF {{has_column(table, column)}} <> {{present}} THEN
   RAISE SQLSTATE 'AL003' USING MESSAGE = 'AL003: {{message}}';

@@ -147,6 +147,25 @@ SELECT event_id
 FROM dagrun_asset_event
 WHERE dag_run_id = ANY (ARRAY(SELECT id FROM dag_run WHERE dag_id = {{dag_id}}))
 
+-- name: queue_in_order(dag_id, condition)
+-- From the FROM clause on: the Dag's queue on Airflow 3.4, oldest first.
+FROM asset_dag_run_queue
+-- Only the primary key can serve this comparison and this order.
+WHERE target_dag_id BETWEEN {{dag_id}} AND {{dag_id}} AND {{condition}}
+ORDER BY target_dag_id, asset_event_id
+
+-- name: newest_queue_rows(most_rows)
+-- So many of each Dag's.
+SELECT queued.target_dag_id, queued.asset_id, queued.asset_event_id
+FROM dag
+CROSS JOIN LATERAL (
+  SELECT target_dag_id, asset_id, asset_event_id
+  FROM asset_dag_run_queue
+  WHERE target_dag_id BETWEEN dag.dag_id AND dag.dag_id
+  ORDER BY target_dag_id DESC, asset_event_id DESC
+  LIMIT {{most_rows}}
+) AS queued
+
 -- name: is_in(value, set)
 -- Reads `set` once, into a hash table. The planner does that only for a set that it takes to be
 -- small, as it does any array; otherwise it would search the set for each value.
@@ -220,6 +239,9 @@ timestamptz 'infinity'
 
 -- name: just_before(time)
 {{time}} - interval '1 microsecond'
+
+-- name: just_after(time)
+{{time}} + interval '1 microsecond'
 
 -- name: seconds_before(time, seconds)
 -- Seconds, unlike days, mean the same in every time zone.

@@ -42,3 +42,11 @@ string_agg(CAST({{number}} AS text), ', ' ORDER BY {{number}})
 -- name: matches(text, pattern)
 -- Only * is special in `pattern`, and case counts.
 {{text}} LIKE REPLACE(REPLACE(REPLACE(REPLACE({{pattern}}, '!', '!!'), '%', '!%'), '_', '!_'), '*', '%') ESCAPE '!'
+
+-- name: count_in(text)
+-- The whole number that the text is, or NULL.
+CASE WHEN {{text}} ~ '^[0-9]{1,9}$' THEN CAST({{text}} AS integer) END
+
+-- name: has_second_item(json, key)
+-- Whether a list of that name, at any depth, has more than one.
+jsonb_path_exists({{json(value=json)}}, '$.**.{{key}}[1]')

@@ -35,20 +35,23 @@ BEGIN
     catchup="p_catchup",
     lookback_seconds="p_lookback_seconds"))}}
 
-  -- A caller that may not read the teams has none: Airflow's own account must, wherever they are in use.
-  IF {{rules/unconsumed.has_reference(dag_id="v_dag_id")}}
-    AND {{guards.has_column(table="dag_schedule_asset_reference", column="allow_producer_teams")}}
-    AND has_table_privilege(to_regclass('dag_bundle_team'), 'SELECT')
-  THEN
-    IF EXISTS ({{rules/teams.exist()}}) THEN
-      v_allowed := ARRAY(
-        {{rules/unconsumed.allowed_by_reference(dag_id="v_dag_id", lower_bound="v_lower_bound", upper_bound="v_upper_bound")}}
-      );
-    END IF;
-  END IF;
-
-  {{scans.insert_links(events=rules/unconsumed.events_within_teams(
-    dag_id="v_dag_id", lower_bound="v_lower_bound", upper_bound="v_upper_bound",
-    is_allowed="v_allowed IS NULL OR offered.id IN (SELECT unnest(v_allowed))"))}}
+  {{link(assets=rules/unconsumed.assets(dag_id="v_dag_id"))}}
 END
 $$;
+
+-- name: link(assets)
+-- A caller that may not read the teams has none: Airflow's own account must, wherever they are in use.
+IF {{rules/unconsumed.has_reference(dag_id="v_dag_id")}}
+  AND {{guards.has_column(table="dag_schedule_asset_reference", column="allow_producer_teams")}}
+  AND has_table_privilege(to_regclass('dag_bundle_team'), 'SELECT')
+THEN
+  IF EXISTS ({{rules/teams.exist()}}) THEN
+    v_allowed := ARRAY(
+      {{rules/unconsumed.allowed_by_reference(dag_id="v_dag_id", lower_bound="v_lower_bound", upper_bound="v_upper_bound")}}
+    );
+  END IF;
+END IF;
+
+{{scans.insert_links(events=rules/unconsumed.events_within_teams(
+  dag_id="v_dag_id", assets, lower_bound="v_lower_bound", upper_bound="v_upper_bound",
+  is_allowed="v_allowed IS NULL OR offered.id IN (SELECT unnest(v_allowed))"))}}

@@ -98,6 +98,9 @@ FROM (
 -- name: sample()
 -- For each Dag and asset in the queue: the Dag, its number of rows, the newest event, and the newest
 -- that is not consumed. That is nearly always the same one, so the others are seldom asked about.
+{{sample_of(rows="asset_dag_run_queue")}}
+
+-- name: sample_of(rows)
 SELECT {{scans.json_list(item=scans.json_tuple(items="dag_id, length, newest, unconsumed"))}} AS sample
 FROM (
   SELECT
@@ -111,7 +114,7 @@ FROM (
     ) END AS unconsumed
   FROM (
     SELECT target_dag_id AS dag_id, asset_id + 0 AS asset_id, COUNT(*) AS length, MAX(asset_event_id) AS newest
-    FROM asset_dag_run_queue
+    FROM {{rows}}
     -- Grouped by the column itself, each row would be looked up from the index on asset_id.
     GROUP BY target_dag_id, asset_id + 0
   ) AS waiting

@@ -68,8 +68,11 @@ FROM (
 
 -- name: events(dag_id, lower_bound, upper_bound)
 -- The events between the bounds, by any route, that no run of the Dag has consumed.
+{{events_of_assets(dag_id, assets=assets(dag_id), lower_bound, upper_bound)}}
+
+-- name: events_of_assets(dag_id, assets, lower_bound, upper_bound)
 WITH visible AS (
-  {{rules/common.scheduled_events(dag_id, assets=assets(dag_id), lower_bound, upper_bound)}}
+  {{rules/common.scheduled_events(dag_id, assets, lower_bound, upper_bound)}}
 )
 SELECT visible.id, visible.timestamp
 FROM visible
@@ -106,11 +109,11 @@ FROM (
 ) AS referenced
 WHERE {{rules/teams.allowed(dag_id, event_id="referenced.id")}}
 
--- name: events_within_teams(dag_id, lower_bound, upper_bound, is_allowed)
+-- name: events_within_teams(dag_id, assets, lower_bound, upper_bound, is_allowed)
 -- `is_allowed` is a condition on `offered.id`.
 SELECT offered.id, offered.timestamp
 FROM (
-  {{events(dag_id, lower_bound, upper_bound)}}
+  {{events_of_assets(dag_id, assets, lower_bound, upper_bound)}}
 ) AS offered
 WHERE {{passes_teams(dag_id, event_id="offered.id", is_allowed)}}
 

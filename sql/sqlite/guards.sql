@@ -18,6 +18,11 @@ WHERE :{{argument}} IS NULL;
 SELECT 'AL002' AS error_code, 'AL002: {{argument}} must be from 0 to 2147483647' AS error_message
 WHERE CAST(:{{argument}} AS INTEGER) NOT BETWEEN 0 AND 2147483647;
 
+-- name: require_cap()
+{{require_id(argument="max_events")}}
+SELECT 'AL002' AS error_code, 'AL002: max_events must be from 1 to 2147483647' AS error_message
+WHERE CAST(:max_events AS INTEGER) NOT BETWEEN 1 AND 2147483647;
+
 -- name: require_schema(table, column, present, message)
 SELECT 'AL003' AS error_code, 'AL003: {{message}}' AS error_message
 WHERE {{has_column(table, column)}} <> {{present}};
@@ -38,3 +43,8 @@ WHERE dag_run_id = :dag_run_id;
 
 -- name: has_column(table, column)
 EXISTS (SELECT 1 FROM pragma_table_info('{{table}}') WHERE name = '{{column}}')
+
+-- name: stop_if_linked_with(more)
+SELECT 0 AS linked, COUNT(*) AS consumed, {{more}} AS more, COUNT(*) > 0 AS done
+FROM dagrun_asset_event
+WHERE dag_run_id = :dag_run_id;

@@ -106,6 +106,21 @@ FROM dag_run AS consumer
 CROSS JOIN dagrun_asset_event AS link ON link.dag_run_id = consumer.id
 WHERE consumer.dag_id = {{dag_id}}
 
+-- name: queue_in_order(dag_id, condition)
+-- From the FROM clause on: the Dag's queue on Airflow 3.4, oldest first.
+FROM asset_dag_run_queue
+WHERE target_dag_id = {{dag_id}} AND {{condition}}
+ORDER BY asset_event_id
+
+-- name: newest_queue_rows(most_rows)
+-- So many of each Dag's.
+SELECT queued.target_dag_id, queued.asset_id, queued.asset_event_id
+FROM dag
+CROSS JOIN asset_dag_run_queue AS queued ON queued.target_dag_id = dag.dag_id AND queued.asset_event_id > COALESCE((
+  SELECT asset_event_id FROM asset_dag_run_queue WHERE target_dag_id = dag.dag_id
+  ORDER BY asset_event_id DESC LIMIT 1 OFFSET {{most_rows}}
+), 0)
+
 -- name: is_in(value, set)
 -- Reads `set` once, into a temporary index.
 ({{value}} IN (
@@ -166,6 +181,13 @@ json_array({{items}})
 (
   SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || ' seconds')
     || printf('.%06d', (substr(instant, 21) + 999999) % 1000000)
+  FROM (SELECT {{time}} AS instant)
+)
+
+-- name: just_after(time)
+(
+  SELECT datetime(substr(instant, 1, 19), (substr(instant, 21) + 0 = 999999) || ' seconds')
+    || printf('.%06d', (substr(instant, 21) + 1) % 1000000)
   FROM (SELECT {{time}} AS instant)
 )
 

@@ -41,3 +41,11 @@ group_concat({{number}}, ', ')
 -- name: matches(text, pattern)
 -- Only * is special in `pattern`, and case counts, which it would not for LIKE.
 {{text}} GLOB REPLACE(REPLACE({{pattern}}, '[', '[[]'), '?', '[?]')
+
+-- name: count_in(text)
+-- The whole number that the text is, or NULL.
+CASE WHEN length({{text}}) BETWEEN 1 AND 9 AND {{text}} NOT GLOB '*[^0-9]*' THEN CAST({{text}} AS INTEGER) END
+
+-- name: has_second_item(json, key)
+-- Whether a list of that name, at any depth, has more than one.
+EXISTS (SELECT 1 FROM json_tree({{json}}) WHERE fullkey LIKE '%.{{key}}[1]')

@@ -15,12 +15,7 @@
 -- A step cannot be passed over, nor name a table that is missing. So the teams come last, and take links back.
 SELECT changes() AS linked, changes() AS consumed, NOT {{may_have_teams()}} AS done;
 
-DELETE FROM dagrun_asset_event
-WHERE dag_run_id = :dag_run_id
-  AND EXISTS ({{rules/teams.exist()}})
-  AND {{rules/unconsumed.passes_teams(
-    dag_id=dag_id(), event_id="dagrun_asset_event.event_id",
-    is_allowed=rules/teams.allowed(dag_id=dag_id(), event_id="dagrun_asset_event.event_id"))}} IS NOT TRUE;
+{{unlink_other_teams()}}
 
 SELECT COUNT(*) AS linked, COUNT(*) AS consumed FROM dagrun_asset_event WHERE dag_run_id = :dag_run_id;
 
@@ -39,3 +34,11 @@ SELECT COUNT(*) AS linked, COUNT(*) AS consumed FROM dagrun_asset_event WHERE da
 
 -- name: dag_id()
 {{rules/common.dag_of_run(dag_run_id=":dag_run_id")}}
+
+-- name: unlink_other_teams()
+DELETE FROM dagrun_asset_event
+WHERE dag_run_id = :dag_run_id
+  AND EXISTS ({{rules/teams.exist()}})
+  AND {{rules/unconsumed.passes_teams(
+    dag_id=dag_id(), event_id="dagrun_asset_event.event_id",
+    is_allowed=rules/teams.allowed(dag_id=dag_id(), event_id="dagrun_asset_event.event_id"))}} IS NOT TRUE;

@@ -98,5 +98,6 @@ export function withPlugin<Options extends Flags>(flags: Options, command: Comma
   const links = (variable("MODE", /./) ?? "on") === "on";
   const rule = links && !given.rule ? variable("RULE", /^(stock|window|unconsumed)$/) : undefined;
   const lookback = given.lookbackSeconds === undefined ? variable("LOOKBACK_SECONDS", /^\d+$/) : undefined;
-  return { ...flags, plugin: { rule, lookbackSeconds: lookback && Number(lookback) } };
+  const maxEventsPerRun = links ? Number(variable("MAX_EVENTS_PER_RUN", /^\d+$/) ?? 0) : 0;
+  return { ...flags, plugin: { rule, lookbackSeconds: lookback && Number(lookback), maxEventsPerRun } };
 }

@@ -12,7 +12,7 @@ export interface SurveyOptions extends DatabaseOptions {
   /** The schedulers' lookback under `unconsumed`. An hour by default. */
   lookbackSeconds?: number;
   /** The plugin's own settings, which stand in for those two where they are not given. */
-  plugin?: Pick<SurveyOptions, "rule" | "lookbackSeconds">;
+  plugin?: Pick<SurveyOptions, "rule" | "lookbackSeconds"> & { maxEventsPerRun?: number };
   /** For each statement. 0 is none. */
   timeoutSeconds?: number;
 }

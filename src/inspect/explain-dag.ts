@@ -3,6 +3,7 @@ import { BLOCKS, type Block, catalogue, say } from "../catalogue.js";
 import type { Database } from "../db/database.js";
 import type { Row } from "../db/dialects/dialect.js";
 import { isTrue, type SurveyOptions, withSurvey } from "../db/survey.js";
+import type { Cap } from "../link/capped.js";
 
 export interface ScheduledAsset {
   route: "direct" | "alias" | "reference";
@@ -30,10 +31,17 @@ export interface DagExplanation {
   explanations: string[];
   assets: ScheduledAsset[];
   pending_partitions: { partition_key: string; since: string }[];
+  /** Only where the plugin's option or a tag asks for a cap. */
+  cap?: Cap & { explanation: string };
 }
 
 function withoutBlocks(row: Row): unknown {
   return Object.fromEntries(Object.entries(row).filter(([column]) => !BLOCKS.includes(column as Block)));
+}
+
+function explainCap({ verdict, ...cap }: Row): DagExplanation["cap"] {
+  const said = [String(verdict), ...(cap.wrong_tag ? ["wrong_tag"] : [])];
+  return { ...(cap as unknown as Cap), explanation: said.map((name) => say("caps", name, cap)).join(" ") };
 }
 
 /** Says why a Dag is not running. It only reads, and needs nothing installed. */
@@ -48,12 +56,14 @@ export async function explainDag(
     const assets = await survey.ask("inspect/dag.assets");
     const found: Row = { ...survey.values, ...assets[0] };
     const blocked_by = BLOCKS.filter((block) => isTrue(found[block]));
+    const [cap] = await survey.ask("inspect/dag.cap");
     return {
       dag_id: values.dag_id,
       blocked_by,
       explanations: blocked_by.map((block) => say("blocks", block, found)),
       assets: assets.map(withoutBlocks) as ScheduledAsset[],
       pending_partitions: await survey.ask("inspect/dag.pending_partitions"),
+      ...(cap && { cap: explainCap(cap) }),
     };
   });
 }

@@ -96,6 +96,13 @@ export function airflowTables(engine, shape: string) {
         ...(shape >= "3.4" && { idx_dag_is_draining: "is_draining" }),
       },
     },
+    dag_tag: {
+      parts: [
+        `name VARCHAR(100) NOT NULL, dag_id ${id} NOT NULL, PRIMARY KEY (name, dag_id)`,
+        references("dag_id", "dag", "dag_id"),
+      ],
+      indexes: { idx_dag_tag_dag_id: "dag_id" },
+    },
     serialized_dag: {
       parts: [
         // Unlike every other dag_id, this one has the database's own collation on MySQL.

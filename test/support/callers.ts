@@ -1,5 +1,12 @@
 // The two ways that every routine is tested: through the wrapper, and as any language would call it.
-import { linkPartition, linkQueue, linkUnconsumed, linkWindow } from "../../src/index.js";
+import {
+  linkCapped,
+  linkPartition,
+  linkQueue,
+  linkQueueCapped,
+  linkUnconsumed,
+  linkWindow,
+} from "../../src/index.js";
 import type { Connection } from "./connection.js";
 
 const ARGUMENTS = {
@@ -9,6 +16,9 @@ const ARGUMENTS = {
   unconsumed: ["dag_run_id", "catchup", "lookback_seconds"],
   queue_next: ["dag_id", "catchup", "last_queued_id", "how_many"],
   queue_sample: [],
+  cap: ["dag_id", "max_events"],
+  capped: ["dag_run_id", "max_events", "backlog", "unconsumed", "lookback_seconds"],
+  queue_capped: ["dag_run_id", "max_events", "catchup"],
   requeue: ["dag_id", "event_id", "unconsumed", "lookback_seconds"],
   queue_run_after: ["dag_id", "catchup"],
   events_json: ["dag_run_id", "after_event_id", "max_events", "partition_keys"],
@@ -57,6 +67,8 @@ const WRAPPERS = {
   partition: linkPartition,
   queue: linkQueue,
   unconsumed: linkUnconsumed,
+  capped: linkCapped,
+  queue_capped: linkQueueCapped,
 };
 
 export function callWrapper(db: Connection, routine: string, ...args) {

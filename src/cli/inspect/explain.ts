@@ -38,6 +38,7 @@ function describeDag({
   explanations,
   assets,
   pending_partitions,
+  cap,
 }: DagExplanation): string[] {
   const pending = pending_partitions.map(({ partition_key, since }) => `${partition_key} since ${since}`);
   return [
@@ -45,7 +46,7 @@ function describeDag({
     ...blocked_by.map((block, index) => `  ${block}: ${explanations[index]}`),
     ...(assets.length > 0 ? ["Assets:"] : []),
     ...assets.map((asset) => `  ${describeAsset(asset)}`),
-    ...fields({ Pending: firstFew(pending) }),
+    ...fields({ Pending: firstFew(pending), Cap: cap?.explanation ?? null }),
   ];
 }
 

@@ -7,6 +7,8 @@ const PARAMETERS = {
   asset_link_unconsumed: "run bigint, catchup boolean, lookback_seconds bigint",
   asset_link_partition: "run bigint, partition_run_id bigint",
   asset_link_queue: "run bigint, catchup boolean",
+  asset_link_capped: "run bigint, cap bigint, backlog boolean, unconsumed boolean, lookback_seconds bigint",
+  asset_link_queue_capped: "run bigint, cap bigint, catchup boolean",
   asset_link_queue_next: "dag varchar(250), catchup boolean, last_queued_id bigint, how_many bigint",
   asset_link_queue_sample: "",
   asset_link_events_json: "run bigint, after_id bigint, max_events bigint, partition_keys boolean",

@@ -134,6 +134,7 @@ slowTest(
       "mode = on",
       "rule = stock",
       "lookback_seconds = 3600",
+      "max_events_per_run = 0",
       "recheck_seconds = 30",
       "assume_release = ",
       "required = False",

@@ -8,8 +8,8 @@ from airflow.configuration import conf
 
 from airflow_asset_link.provider import OPTIONS, SECTION
 
-# The most that asset_link_unconsumed takes.
-MOST_SECONDS = 2**31 - 1
+# The most that the routines take.
+_MOST = 2**31 - 1
 
 # As Airflow reads its own switches.
 _TRUE, _FALSE = ("true", "t", "1"), ("false", "f", "0")
@@ -27,16 +27,18 @@ class Options:
     recheck_seconds: int
     assume_release: str
     required: bool
+    max_events_per_run: int
 
     @classmethod
     def read(cls) -> Options:
         return cls(
             mode=_choice("mode", "on", "shadow", "off"),
             rule=_choice("rule", "stock", "unconsumed"),
-            lookback_seconds=_seconds("lookback_seconds"),
-            recheck_seconds=_seconds("recheck_seconds"),
+            lookback_seconds=_count("lookback_seconds", "seconds"),
+            recheck_seconds=_count("recheck_seconds", "seconds"),
             assume_release=_text("assume_release"),
             required=_choice("required", *_TRUE, *_FALSE) in _TRUE,
+            max_events_per_run=_count("max_events_per_run", "events"),
         )
 
 
@@ -68,10 +70,8 @@ def _choice(name: str, *choices: str) -> str:
     return value
 
 
-def _seconds(name: str) -> int:
+def _count(name: str, unit: str) -> int:
     value = _text(name)
-    if not value.isdecimal() or int(value) > MOST_SECONDS:
-        raise WrongOption(
-            f"[{SECTION}] {name} is {value!r}, not a whole number of seconds from 0 to {MOST_SECONDS}"
-        )
+    if not value.isdecimal() or int(value) > _MOST:
+        raise WrongOption(f"[{SECTION}] {name} is {value!r}, not a whole number of {unit} from 0 to {_MOST}")
     return int(value)

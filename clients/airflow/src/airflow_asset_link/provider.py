@@ -31,6 +31,12 @@ OPTIONS = {
         "3600",
         "How far before a Dag's previous run the unconsumed rule looks for events that committed late.",
     ),
+    "max_events_per_run": Option(
+        "integer",
+        "0",
+        "The most events that one run gets. The rest stay queued for the next runs. 0 is no cap.\n"
+        "A Dag's tag max_events_per_run:N overrules it.",
+    ),
     "recheck_seconds": Option(
         "integer",
         "30",

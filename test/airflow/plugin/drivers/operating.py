@@ -13,7 +13,7 @@ from airflow.dag_processing.bundles.manager import DagBundlesManager
 from airflow.dag_processing.manager import DagFileInfo, DagFileProcessorManager
 from airflow.models import DagModel, DagRun
 from airflow.models import dag as dag_module
-from airflow.models.asset import AssetModel
+from airflow.models.asset import AssetEvent, AssetModel
 from airflow.models.taskinstance import clear_task_instances
 from airflow.utils.db_cleanup import run_cleanup
 from airflow.utils.session import create_session
@@ -47,12 +47,29 @@ class Operator(Stepper):
         with create_session(scoped=False) as session:
             return register(session, **what)
 
-    def emit_late(self, asset: str, stalls_before: str, overtaken_by: list[str]) -> None:
+    def emit_burst(self, extras: list[dict], tied: bool = False, **what: object) -> None:
+        """In one transaction, as one task's events are. With `tied`, each pair has the same time."""
+        with create_session(scoped=False) as session:
+            events = [session.get(AssetEvent, register(session, extra=extra, **what)) for extra in extras]
+            for first, second in zip(events[::2], events[1::2]) if tied else ():
+                second.timestamp = first.timestamp
+
+    def create_runs_and_crash(self) -> None:
+        """The scheduler dies just before it commits."""
+        with create_session() as session:
+            self.runner._create_dagruns_for_dags(SimpleNamespace(commit=session.flush), session)
+            session.rollback()
+
+    def emit_late(
+        self, asset: str, stalls_before: str, overtaken_by: list[str], extras: list[dict] = ()
+    ) -> None:
         """Stalls a producer whose event has its timestamp, while other producers and the scheduler go on."""
+
+        each_extra = iter(extras)
 
         def stall() -> None:
             for other in overtaken_by:
-                self.emit_one(asset=other)
+                self.emit_one(asset=other, extra=next(each_extra, None))
             self.create_runs()
 
         def before_statement(_connection, _cursor, statement, *_) -> None:
@@ -61,7 +78,7 @@ class Operator(Stepper):
 
         with create_session(scoped=False) as session:
             event.listen(session.connection(), "before_cursor_execute", before_statement)
-            register(session, asset)
+            register(session, asset, extra=next(each_extra, None))
             if stalls_before == "commit":
                 session.flush()
                 stall()

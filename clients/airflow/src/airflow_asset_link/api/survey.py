@@ -82,6 +82,7 @@ def _plugin_settings() -> dict[str, object]:
     return {
         "plugin_rule": rule if options.mode == "on" else None,
         "plugin_lookback_seconds": options.lookback_seconds,
+        "plugin_max_events": options.max_events_per_run if options.mode == "on" else 0,
     }
 
 

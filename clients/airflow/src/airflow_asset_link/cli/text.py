@@ -66,7 +66,7 @@ def describe_dag(result: Row) -> Iterator[str]:
         yield "Assets:"
     yield from (f"  {_describe_asset(asset)}" for asset in result["assets"])
     pending = ["{partition_key} since {since}".format_map(each) for each in result["pending_partitions"]]
-    yield from _fields({"Pending": first_few(pending)})
+    yield from _fields({"Pending": first_few(pending), "Cap": result.get("cap", {}).get("explanation")})
 
 
 def describe_requeue(result: Row) -> list[str]:

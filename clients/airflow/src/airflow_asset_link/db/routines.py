@@ -16,6 +16,11 @@ PARTITION = "asset_link_partition"
 QUEUE = "asset_link_queue"
 QUEUE_NEXT = "asset_link_queue_next"
 QUEUE_SAMPLE = "asset_link_queue_sample"
+CAP = "asset_link_cap"
+CAPPED = "asset_link_capped"
+QUEUE_CAPPED = "asset_link_queue_capped"
+QUEUE_GLANCE = "asset_link_queue_glance"
+FOR_A_CAP = {CAP, CAPPED, QUEUE_CAPPED, QUEUE_GLANCE}
 EVENTS_JSON = "asset_link_events_json"
 
 MIGRATE = "run `airflow db migrate` or `asset-link migrate`"

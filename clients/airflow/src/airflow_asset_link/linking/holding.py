@@ -54,7 +54,6 @@ def wrap_step(runner_class: type, step: Callable[[Callable[[], Any], object, Ses
 
 def some_dags(session: Session, dag_ids: Collection[str]) -> AbstractContextManager[None]:
     """Hides these Dags' queue rows, so that their events wait and other Dags get their turn."""
-    metrics.gauge("held_dags", len(dag_ids))
     if not dag_ids:
         return nullcontext()
     others = Queue.target_dag_id.not_in(sorted(dag_ids))

@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.hooks import listening, rewriting
-from airflow_asset_link.db.routines import UNCONSUMED, CallFailed, Routines
+from airflow_asset_link.db.routines import CAPPED, UNCONSUMED, CallFailed, Routines
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +29,7 @@ class Linker:
     session: Session
     routines: Routines
     shadow: bool
+    can_cap: bool
     _counts: list[tuple[str, int]] = field(default_factory=list)
 
     @contextmanager
@@ -58,23 +59,33 @@ class Linker:
     def call(self, routine: str, dag_id: str | None, arguments: Mapping[str, object]) -> dict[str, Any]:
         return self.routines.call(self.session.connection(), routine, dag_id, arguments)
 
-    def link(self, run: DagRun, routine: str, **arguments: object) -> None:
+    def link(self, run: DagRun, routine: str, **arguments: object) -> bool:
+        """Returns whether the routine has left events in the queue for another run."""
         self.session.flush()
         arguments = {"dag_run_id": run.id, **arguments}
         if self.shadow:
             self._compare(run, routine, arguments)
-            return
+            return False
         answer = self.call(routine, run.dag_id, arguments)
         if by_airflow := answer["consumed"] - answer["linked"]:
             message = "Airflow itself linked %d events to run %s of Dag %s, so the plugin saves it no work"
             log.warning(message, by_airflow, run.run_id, run.dag_id)
             self._counts.append(("fallbacks", 1))
-            # A routine leaves a linked run alone, and only this one would give it other events.
-            if routine == UNCONSUMED:
+            # A routine leaves a linked run alone, and only these would give it other events.
+            if routine in (UNCONSUMED, CAPPED):
                 answer = self._link_anew(run, routine, arguments)
-        self.session.expire(run, ["consumed_asset_events"])
-        log.info("%s linked %d events to run %s of Dag %s", routine, answer["linked"], run.run_id, run.dag_id)
+        self.session.expire(run, ["consumed_asset_events", *(["run_after"] if "more" in answer else [])])
+        rest = "; more stay queued" if answer.get("more") else ""
+        log.info(
+            "%s linked %d events to run %s of Dag %s%s",
+            routine,
+            answer["linked"],
+            run.run_id,
+            run.dag_id,
+            rest,
+        )
         self._counts.append(("events_linked", answer["linked"]))
+        return bool(rest)
 
     def _link_anew(self, run: DagRun, routine: str, arguments: Mapping[str, object]) -> dict[str, Any]:
         self.session.connection().execute(delete(association_table).where(_links_of(run)))

@@ -9,12 +9,13 @@ from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat.hooks import listening, rewriting, wrapping
 from airflow_asset_link.db.routines import PARTITION
+from airflow_asset_link.linking.caps import Caps
 from airflow_asset_link.linking.linker import Linker
 
 CREATE = "_create_dagruns_for_partitioned_asset_dags"
 
 
-def by_partition(runner: object, linker: Linker) -> AbstractContextManager[None]:
+def by_partition(runner: object, linker: Linker, caps: Caps) -> AbstractContextManager[None]:
     def create_and_link(create: Callable[[Session], Any], session: Session) -> Any:
         partition_of_run: dict[int, int] = {}
 
@@ -33,6 +34,7 @@ def by_partition(runner: object, linker: Linker) -> AbstractContextManager[None]
         ):
             dag_ids = create(session)
         for run in runs:
+            caps.of(linker, run.dag)  # Only so that the log says why it has none.
             linker.link(run, PARTITION, partition_run_id=partition_of_run[run.id])
         return dag_ids
 

@@ -15,13 +15,17 @@ from sqlalchemy import bindparam, false
 from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat.hooks import intercepting, rewriting
-from airflow_asset_link.db.routines import QUEUE_SAMPLE
+from airflow_asset_link.db.routines import QUEUE_GLANCE, QUEUE_SAMPLE
+from airflow_asset_link.linking.caps import Caps
 from airflow_asset_link.linking.linker import Linker
+
+_ROWS_AT_A_GLANCE = 1000
 
 
 class QueueSample:
-    def __init__(self, linker: Linker) -> None:
+    def __init__(self, linker: Linker, caps: Caps) -> None:
         self._linker = linker
+        self._caps = caps
         self.event_ids: dict[str, set[int]] = {}
         self.lengths: Counter[str] = Counter()
 
@@ -29,12 +33,22 @@ class QueueSample:
         """Takes the sample, and gives it to the query that reads every Dag's queue in each scheduler loop."""
         return intercepting(self._linker.session, "dags_needing_dagruns", Queue, self._answer)
 
+    def _take(self) -> Any:
+        """Any one asset starts a capped Dag, so the newest rows of its queue say enough."""
+        linker = self._linker
+        if linker.can_cap and self._caps.a_glance_will_do():
+            glance = json.loads(linker.call(QUEUE_GLANCE, None, {"most_rows": _ROWS_AT_A_GLANCE})["sample"])
+            seen: Counter[str] = Counter()
+            for dag_id, length, *_ in glance:
+                seen[dag_id] += length
+            if all(self._caps.ask(linker, dag_id) for dag_id in seen if seen[dag_id] >= _ROWS_AT_A_GLANCE):
+                return glance
+        return json.loads(linker.call(QUEUE_SAMPLE, None, {})["sample"])
+
     def _answer(self, execute: Callable[[Any], Any], query: Any) -> Any:
         self.event_ids, self.lengths = defaultdict(set), Counter()
         consumed_by_row = {}
-        for dag_id, length, newest, unconsumed in json.loads(
-            self._linker.call(QUEUE_SAMPLE, None, {})["sample"]
-        ):
+        for dag_id, length, newest, unconsumed in self._take():
             self.lengths[dag_id] += length
             consumed_by_row[dag_id, unconsumed or newest] = not unconsumed
             # The newest too, since Airflow goes by the highest row that it has locked.

@@ -18,7 +18,8 @@ from airflow.timetables.base import Timetable
 from sqlalchemy import select
 
 from airflow_asset_link.compat.hooks import Wrapper, wrapping
-from airflow_asset_link.db.routines import QUEUE, QUEUE_NEXT, CallFailed
+from airflow_asset_link.db.routines import QUEUE, QUEUE_CAPPED, QUEUE_NEXT, CallFailed
+from airflow_asset_link.linking.caps import Caps
 from airflow_asset_link.linking.linker import Linker
 from airflow_asset_link.linking.queue_sample import QueueSample, narrowing
 
@@ -27,13 +28,15 @@ SHORT_QUEUE = 20
 
 
 @contextmanager
-def by_queue(runner: Any, linker: Linker) -> Iterator[None]:
-    sample = QueueSample(linker)
+def by_queue(runner: Any, linker: Linker, caps: Caps) -> Iterator[None]:
+    sample = QueueSample(linker, caps)
     lock_rows = runner._lock_queued_asset_records
 
     def create_and_link(create: Callable[..., None], *args: Any, gated: bool, **kwargs: Any) -> None:
+        if not gated:
+            kwargs["dag_models"] = caps.with_room(linker.session, kwargs["dag_models"])
         with ExitStack() as hooks:
-            creation = _Creation(linker, sample, hooks, lock_rows, gated=gated)
+            creation = _Creation(linker, caps, sample, hooks, lock_rows, gated=gated)
             wrappers: dict[str, Wrapper] = {
                 "_get_current_dag": creation.note_dag,
                 "_lock_queued_asset_records": creation.lock_queue,
@@ -59,9 +62,10 @@ def by_queue(runner: Any, linker: Linker) -> Iterator[None]:
 
 @dataclass
 class _Batch:
-    """A Dag whose next run `asset_link_queue` will link."""
+    """A Dag whose next run a routine will link."""
 
     catchup: bool
+    max_events: int
     airflows_clearing: Callable[[], None] | None = None
 
 
@@ -79,6 +83,7 @@ class _Creation:
     def __init__(
         self,
         linker: Linker,
+        caps: Caps,
         sample: QueueSample,
         hooks: ExitStack,
         lock_rows: Callable[..., Any],
@@ -86,6 +91,7 @@ class _Creation:
         gated: bool,
     ) -> None:
         self._linker = linker
+        self._caps = caps
         self._sample = sample
         self._hooks = hooks
         self._lock_rows = lock_rows
@@ -99,6 +105,8 @@ class _Creation:
         dag = original(**arguments)
         if dag and self._is_ours(dag.dag_id, dag.timetable):
             self._ours.add(dag.dag_id)
+        elif dag and not self._gated and dag.timetable.batch_asset_events:
+            self._caps.say_not_capped(dag, "its timetable groups events in its own way")
         return dag
 
     def lock_queue(self, original: Callable[..., Any], *, dag_id: str, **arguments: Any) -> Any:
@@ -122,17 +130,20 @@ class _Creation:
             return original(dag, **arguments)
         if limit := arguments.get("limit"):
             return self._earliest_events(dag, self._next(dag, arguments["locked_records"], limit))
-        batch = self._batches[dag.dag_id] = _Batch(bool(dag.catchup))
+        batch = self._batches[dag.dag_id] = _Batch(bool(dag.catchup), self._caps.of(self._linker, dag))
         if self._linker.shadow:
             return original(dag, **arguments)
         if self._gated:
             return []
 
+        # Airflow takes run_after from the latest event. The routine leaves a run alone once it has a link.
+        self._hooks.enter_context(wrapping(dag.timetable, {"group_asset_events": _one_empty_group}))
+        if batch.max_events:
+            # Only the run's id will keep this time. The routine sets run_after.
+            return [SimpleNamespace(timestamp=max(row.created_at for row in arguments["locked_records"]))]
         upcoming = self._next(dag, arguments["locked_records"], 0)
         # With nothing outside the queue, the routine need not read the Dag's history again.
         batch.catchup = upcoming["backlog"] > 0
-        # Airflow takes run_after from the latest event. The routine leaves a run alone once it has a link.
-        self._hooks.enter_context(wrapping(dag.timetable, {"group_asset_events": _one_empty_group}))
         return [SimpleNamespace(timestamp=datetime.strptime(upcoming["latest"], "%Y-%m-%dT%H:%M:%S.%f%z"))]
 
     def clear_queue(self, original: Callable[..., None], dag: Any, **arguments: Any) -> None:
@@ -149,7 +160,11 @@ class _Creation:
             original(dag_id=dag_id, **arguments)
 
     def link(self, run: DagRun) -> None:
-        if batch := self._batches.get(run.dag_id):
+        batch = self._batches.get(run.dag_id)
+        if batch and batch.max_events:
+            more = self._linker.link(run, QUEUE_CAPPED, max_events=batch.max_events, catchup=batch.catchup)
+            self._caps.note(run.dag_id, more=more)
+        elif batch:
             self._linker.link(run, QUEUE, catchup=batch.catchup)
             if self._linker.shadow and batch.airflows_clearing:
                 batch.airflows_clearing()

@@ -11,6 +11,7 @@ from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.feature import EACH_EVENT_IS_QUEUED, PARTITIONS, Release
 from airflow_asset_link.db import routines
 from airflow_asset_link.linking import holding, partitioned_runs, queued_runs, triggered_runs
+from airflow_asset_link.linking.caps import Caps
 from airflow_asset_link.linking.health import Health
 from airflow_asset_link.linking.linker import Linker
 from airflow_asset_link.options import Options
@@ -33,13 +34,13 @@ class RunCreation:
     def __init__(self, options: Options, release: Release) -> None:
         self._options = options
         self._release = release
+        self._caps = Caps(options)
         if release >= EACH_EVENT_IS_QUEUED:
             self._rule = {routines.QUEUE, routines.QUEUE_NEXT, routines.QUEUE_SAMPLE}
         else:
             self._rule = {routines.UNCONSUMED if options.rule == "unconsumed" else routines.WINDOW}
-        self._health = Health(
-            self._rule | ({routines.PARTITION} if release >= PARTITIONS else set()), options
-        )
+        needed = self._rule | ({routines.PARTITION} if release >= PARTITIONS else set())
+        self._health = Health(needed | (routines.FOR_A_CAP if options.max_events_per_run else set()), options)
 
     def step(self, airflows_step: Callable[[], Any], runner: object, session: Session) -> Any:
         try:
@@ -67,7 +68,12 @@ class RunCreation:
         """After a failed call, rolls back and starts again, as Airflow does after a database error."""
         deadlocks = failures = 0
         while True:
-            linker = Linker(session, self._health.lookout.routines, shadow=self._options.mode == "shadow")
+            linker = Linker(
+                session,
+                self._health.lookout.routines,
+                shadow=self._options.mode == "shadow",
+                can_cap=self._health.can_cap(),
+            )
             try:
                 with ExitStack() as stack:
                     for hook in self._hooks(runner, linker):
@@ -90,15 +96,17 @@ class RunCreation:
     def _hooks(self, runner: object, linker: Linker) -> Iterator[AbstractContextManager[object]]:
         yield linker.counting_what_commits()
         if routines.PARTITION in self._health.usable():
-            yield partitioned_runs.by_partition(runner, linker)
+            yield partitioned_runs.by_partition(runner, linker, self._caps)
 
         if not self._rule <= self._health.usable():
             if self._health.must_wait:
                 yield holding.all_dags(runner, linker.session)
-        elif routines.QUEUE in self._rule:
-            yield queued_runs.by_queue(runner, linker)
-        elif routines.UNCONSUMED in self._rule:
-            yield holding.some_dags(linker.session, self._health.held_dags)
-            yield triggered_runs.by_unconsumed(runner, linker, self._options.lookback_seconds)
+            return
+        if routines.UNCONSUMED in self._rule:
+            metrics.gauge("held_dags", len(self._health.held_dags))
+        if routines.QUEUE in self._rule:
+            yield queued_runs.by_queue(runner, linker, self._caps)
         else:
-            yield triggered_runs.by_window(runner, linker, self._release)
+            yield triggered_runs.by_rule(runner, linker, self._caps, self._options, self._release)
+        # Last, so that it narrows Airflow's query before the others see it.
+        yield holding.some_dags(linker.session, {*self._health.held_dags, *self._caps.sitting_out()})

@@ -1,71 +1,76 @@
 """Asset-triggered runs on Airflow 3.0 to 3.3."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from typing import Any
 
 from airflow.models.asset import AssetDagRunQueue as Queue
 from airflow.models.dagrun import DagRun
-from sqlalchemy import select, update
+from sqlalchemy import false, select, update
 from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat.feature import BACKLOG_FOLLOWS_CATCHUP, Release
 from airflow_asset_link.compat.hooks import intercepting, listening, wrapping
-from airflow_asset_link.db.routines import UNCONSUMED, WINDOW
+from airflow_asset_link.db.routines import CAPPED, UNCONSUMED, WINDOW
+from airflow_asset_link.linking.caps import Caps
 from airflow_asset_link.linking.holding import CREATE
 from airflow_asset_link.linking.linker import Linker
-
-
-def by_window(runner: object, linker: Linker, release: Release) -> AbstractContextManager[object]:
-    def link(run: DagRun) -> None:
-        include_backlog = bool(run.dag.catchup) or release < BACKLOG_FOLLOWS_CATCHUP
-        linker.link(run, WINDOW, include_backlog=include_backlog)
-
-    return _linking(runner, linker, link)
+from airflow_asset_link.options import Options
 
 
 @contextmanager
-def by_unconsumed(runner: object, linker: Linker, lookback_seconds: int) -> Iterator[None]:
-    session = linker.session
+def by_rule(runner: object, linker: Linker, caps: Caps, options: Options, release: Release) -> Iterator[None]:
+    session, unconsumed = linker.session, options.rule == "unconsumed"
 
-    def link(run: DagRun) -> None:
-        linker.link(run, UNCONSUMED, catchup=bool(run.dag.catchup), lookback_seconds=lookback_seconds)
+    def link(run: DagRun, max_events: int = 0) -> bool:
+        backlog = bool(run.dag.catchup) or (not unconsumed and release < BACKLOG_FOLLOWS_CATCHUP)
+        lookback = {"lookback_seconds": options.lookback_seconds}
+        if max_events:
+            return linker.link(
+                run, CAPPED, max_events=max_events, backlog=backlog, unconsumed=unconsumed, **lookback
+            )
+        if unconsumed:
+            return linker.link(run, UNCONSUMED, catchup=backlog, **lookback)
+        return linker.link(run, WINDOW, include_backlog=backlog)
 
     def link_before_clearing(execute: Callable[[Any], Any], clearing: Any) -> Any:
-        """The rule reads the queue rows. Once written to, they make a producer wait, and then queue anew."""
+        """Airflow has just made a run. The unconsumed rule reads the Dag's queue rows, and a cap may keep them."""
+        max_events = caps.of(linker, runs[-1].dag)
+        if not (unconsumed or max_events):
+            return execute(clearing)
+        # Once written to, the rows make a producer wait, and then queue its event anew.
         rows = update(Queue.__table__).where(clearing.whereclause)
         session.connection().execute(rows.values(created_at=Queue.created_at))
-        link_new_runs()
-        return execute(clearing)
+        run = runs.pop()
+        more = link(run, max_events)
+        caps.note(run.dag_id, more=more)
+        return execute(clearing.where(false()) if more else clearing)
 
-    with (
-        _linking(runner, linker, link) as link_new_runs,
-        intercepting(session, CREATE, Queue.__table__, link_before_clearing),
-        # By whatever way a run has come about, it is not committed with Airflow's window.
-        listening(session, "before_commit", lambda _: link_new_runs()),
-    ):
-        yield
-
-
-@contextmanager
-def _linking(runner: object, linker: Linker, link: Callable[[DagRun], None]) -> Iterator[Callable[[], None]]:
-    def link_new_runs() -> None:
+    def link_the_others(*_: object) -> None:
         while runs:
             run = runs.pop(0)
             # Airflow's own retry may have rolled it back.
-            if run in linker.session and run.run_type == "asset_triggered" and not _is_partitioned(run):
+            if run in session and run.run_type == "asset_triggered" and not _is_partitioned(run):
                 link(run)
 
-    def create_and_link(create: Callable[..., None], **arguments: Any) -> None:
+    def create_and_link(create: Callable[..., None], *, dag_models: list[Any], **arguments: Any) -> None:
         if (queued_at := arguments.get("triggered_date_by_dag")) and not linker.shadow:
-            arguments["dag_models"] = _still_queued(linker.session, arguments["dag_models"], queued_at)
-        with linker.hiding_events(CREATE):
-            create(**arguments)
-        link_new_runs()
+            dag_models = _still_queued(session, dag_models, queued_at)
+        with (
+            linker.hiding_events(CREATE),
+            intercepting(session, CREATE, Queue.__table__, link_before_clearing),
+        ):
+            create(dag_models=caps.with_room(session, dag_models), **arguments)
+        link_the_others()
 
-    with linker.noting_new_runs() as runs, wrapping(runner, {CREATE: create_and_link}):
-        yield link_new_runs
+    with (
+        linker.noting_new_runs() as runs,
+        wrapping(runner, {CREATE: create_and_link}),
+        # By whatever way a run has come about, it is not committed with Airflow's window.
+        listening(session, "before_commit", link_the_others) if unconsumed else nullcontext(),
+    ):
+        yield
 
 
 def _is_partitioned(run: DagRun) -> bool:

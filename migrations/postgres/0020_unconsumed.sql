@@ -244,7 +244,6 @@ BEGIN
       -- `is_allowed` is a condition on `offered.id`.
       SELECT offered.id, offered.timestamp
       FROM (
-        -- The events between the bounds, by any route, that no run of the Dag has consumed.
         WITH visible AS (
           -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
           -- of the Dag's aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.

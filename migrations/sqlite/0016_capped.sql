@@ -1,0 +1,876 @@
+-- Made from sql/sqlite/capped.sql by "npm run migrations". Never edit it.
+
+CREATE TABLE IF NOT EXISTS asset_link_statement (
+  routine TEXT NOT NULL,
+  step INTEGER NOT NULL,
+  sql TEXT NOT NULL,
+  PRIMARY KEY (routine, step)
+) WITHOUT ROWID;
+
+DELETE FROM asset_link_statement WHERE routine = 'asset_link_capped';
+
+-- Links a run to the oldest :max_events of the events that the window rule, or with :unconsumed that rule,
+-- has for it. If any are left it moves run_after back and keeps the Dag queued. Airflow 3.0 to 3.3.
+-- The caller clears the queue, unless the result says that there are more.
+-- Parameters have no type. A whole REAL passes, since JavaScript binds numbers as those.
+INSERT INTO asset_link_statement (routine, step, sql) VALUES
+('asset_link_capped', 1,
+'SELECT ''AL002'' AS error_code, ''AL002: dag_run_id must be an integer'' AS error_message
+WHERE (:dag_run_id = CAST(:dag_run_id AS INTEGER)) IS NOT TRUE'),
+
+('asset_link_capped', 2,
+'SELECT ''AL002'' AS error_code, ''AL002: max_events must be an integer'' AS error_message
+WHERE (:max_events = CAST(:max_events AS INTEGER)) IS NOT TRUE'),
+
+('asset_link_capped', 3,
+'SELECT ''AL002'' AS error_code, ''AL002: max_events must be from 1 to 2147483647'' AS error_message
+WHERE CAST(:max_events AS INTEGER) NOT BETWEEN 1 AND 2147483647'),
+
+('asset_link_capped', 4,
+'SELECT ''AL002'' AS error_code, ''AL002: backlog must be true or false'' AS error_message
+WHERE (:backlog IN (0, 1)) IS NOT TRUE'),
+
+('asset_link_capped', 5,
+'SELECT ''AL002'' AS error_code, ''AL002: unconsumed must be true or false'' AS error_message
+WHERE (:unconsumed IN (0, 1)) IS NOT TRUE'),
+
+('asset_link_capped', 6,
+'SELECT ''AL002'' AS error_code, ''AL002: lookback_seconds must be an integer'' AS error_message
+WHERE (:lookback_seconds = CAST(:lookback_seconds AS INTEGER)) IS NOT TRUE'),
+
+('asset_link_capped', 7,
+'SELECT ''AL002'' AS error_code, ''AL002: lookback_seconds must be from 0 to 2147483647'' AS error_message
+WHERE CAST(:lookback_seconds AS INTEGER) NOT BETWEEN 0 AND 2147483647'),
+
+('asset_link_capped', 8,
+'SELECT ''AL003'' AS error_code, ''AL003: the capped rule needs Airflow 3.0 to 3.3; from 3.4 use the queue rule'' AS error_message
+WHERE EXISTS (SELECT 1 FROM pragma_table_info(''asset_dag_run_queue'') WHERE name = ''asset_id'') <> TRUE'),
+
+('asset_link_capped', 9,
+'SELECT ''AL003'' AS error_code, ''AL003: the capped rule needs Airflow 3.0 to 3.3; from 3.4 use the queue rule'' AS error_message
+WHERE EXISTS (SELECT 1 FROM pragma_table_info(''asset_dag_run_queue'') WHERE name = ''asset_event_id'') <> FALSE'),
+
+('asset_link_capped', 10,
+'SELECT ''AL001'' AS error_code, ''AL001: no Dag run has id '' || CAST(:dag_run_id AS INTEGER) AS error_message
+WHERE NOT EXISTS (SELECT 1 FROM dag_run WHERE id = :dag_run_id)'),
+
+('asset_link_capped', 11,
+'SELECT ''AL004'' AS error_code, ''AL004: '' || misfit AS error_message
+FROM (SELECT (
+  SELECT (
+    SELECT COALESCE(
+      -- Why the dag_run row `run` cannot take this rule, or NULL.
+      COALESCE(
+        -- Why the dag_run row `run` cannot take this rule, or NULL.
+        CASE
+          WHEN run.run_type <> ''asset_triggered'' THEN ''the run is not asset-triggered''
+          WHEN partition_key IS NOT NULL THEN ''the run is partitioned; use the partition rule''
+        END,
+        -- A rule with no lower bound of its own would give such a run the next run''s events.
+        CASE
+          WHEN run.start_date IS NOT NULL
+            AND NOT EXISTS (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id)
+          THEN ''the run started with no events, and would take those of the next run''
+        END
+      ),
+      CASE WHEN CASE
+        WHEN ((
+          SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = run.dag_id)
+          FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+        ) IS TRUE) THEN ''partitioned''
+        WHEN ((
+          SELECT (SELECT timetable_asset_gated FROM dag AS later WHERE later.dag_id = run.dag_id)
+          FROM (SELECT FALSE AS timetable_asset_gated) AS earlier_release
+        ) IS TRUE) THEN ''asset_gated''
+        WHEN (SELECT EXISTS (SELECT 1 FROM json_tree(asset_expression) WHERE fullkey LIKE ''%.all[1]'') FROM dag AS asked WHERE asked.dag_id = run.dag_id) THEN ''and_condition''
+      END IS NOT NULL THEN ''the Dag cannot be capped; asset_link_cap says why'' END
+    )
+    FROM dag_run AS run
+    WHERE run.id = :dag_run_id
+  )
+  FROM (SELECT NULL AS partition_key) AS before_3_2
+) AS misfit)
+WHERE misfit IS NOT NULL'),
+
+('asset_link_capped', 12,
+'SELECT 0 AS linked, COUNT(*) AS consumed, EXISTS (
+  SELECT 1
+  FROM asset_dag_run_queue
+  WHERE target_dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND created_at > (SELECT run_after FROM dag_run WHERE id = :dag_run_id)
+) AS more, COUNT(*) > 0 AS done
+FROM dagrun_asset_event
+WHERE dag_run_id = :dag_run_id'),
+
+('asset_link_capped', 13,
+'CREATE TEMP TABLE IF NOT EXISTS asset_link_ending (id INTEGER PRIMARY KEY, lower_bound, upper_bound, run_after, queued_at)'),
+
+('asset_link_capped', 14,
+'REPLACE INTO asset_link_ending
+WITH reach AS MATERIALIZED (
+  -- The rule''s own lower bound, where the previous run ended, and how far this one may go. It may pass the queue''s
+  -- time, which stays at a burst''s first event, unless a late queue row has put it behind another run.
+  SELECT
+    lower_bound,
+    CASE WHEN previous_run > lower_bound THEN previous_run ELSE lower_bound END AS passed,
+    previous_run IS NOT NULL AS has_run,
+    is_behind,
+    CASE WHEN is_behind AND NOT :unconsumed THEN (SELECT run_after FROM dag_run WHERE id = :dag_run_id) ELSE ''9999-12-31 23:59:59.999999'' END AS farthest
+  FROM (
+    SELECT
+      CASE WHEN :unconsumed
+        THEN (SELECT lower_bound FROM (SELECT
+          CASE
+            WHEN NOT :backlog AND schedule_made > earliest THEN (
+              SELECT CASE WHEN MIN(since) > earliest THEN MIN(since) ELSE earliest END
+              FROM (
+                -- Times at which the Dag was already scheduled on assets. Its schedule rows alone would not do:
+                -- Airflow deletes them while the Dag''s file is broken or missing, and makes them anew.
+                SELECT known.schedule_made AS since
+                UNION ALL
+                SELECT MIN(CASE WHEN run_type = ''asset_triggered'' THEN run_after END) FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                UNION ALL
+                SELECT (
+                  SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
+                    || printf(''.%06d'', (substr(instant, 21) + 999999) % 1000000)
+                  FROM (SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) AS instant)
+                )
+                FROM asset_dag_run_queue AS queued
+                WHERE queued.target_dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND queued.created_at < known.schedule_made
+              ) AS signs
+            )
+            ELSE earliest
+          END AS lower_bound,
+          -- Whatever is visible is taken, so nothing is left behind when the caller clears the queue.
+          ''9999-12-31 23:59:59.999999'' AS upper_bound
+        FROM (
+          SELECT
+            (
+              -- MAX skips NULL on every engine, which GREATEST does not.
+              SELECT MAX(bound)
+              FROM (
+                SELECT (
+                  SELECT datetime(substr(previous, 1, 19), -:lookback_seconds || '' seconds'') || substr(previous, 20)
+                  FROM (SELECT CASE
+                    WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET 1000) IS NULL
+                    -- A Dag with few runs: read them all.
+                    THEN (
+                      SELECT MAX(+run_after)
+                      FROM dag_run
+                      WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND run_type = ''asset_triggered'' AND +run_after < (SELECT run_after FROM dag_run WHERE id = :dag_run_id)
+                    )
+                    -- A Dag with many: its previous run is near, so walk back through every Dag''s runs.
+                    ELSE (
+                      SELECT run_after
+                      FROM dag_run
+                      WHERE +dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND run_type = ''asset_triggered'' AND run_after < (SELECT run_after FROM dag_run WHERE id = :dag_run_id)
+                      ORDER BY run_after DESC
+                      LIMIT 1
+                    )
+                  END AS previous)
+                ) AS bound
+                UNION ALL
+                SELECT ''0001-01-01 00:00:00.000000''
+              ) AS candidates
+            ) AS earliest,
+            (
+              SELECT MIN(created_at)
+              FROM (
+                SELECT created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                UNION ALL
+                SELECT created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                UNION ALL
+                SELECT created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                UNION ALL
+                SELECT created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+              ) AS reference
+            ) AS schedule_made
+          LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
+        ) AS known) AS bounds)
+        ELSE (SELECT lower_bound FROM (SELECT
+          -- The first-run floor is Airflow 3.3.1''s. It counts direct references only, and a previous run
+          -- replaces it even when that run is the older of the two.
+          COALESCE(
+            -- run_after of the Dag''s previous asset-triggered run, in any state. Airflow has no index on
+            -- (dag_id, run_after).
+            -- A unary + hides a column from the index that each branch must not use.
+            CASE
+              WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET 1000) IS NULL
+              -- A Dag with few runs: read them all.
+              THEN (
+                SELECT MAX(+run_after)
+                FROM dag_run
+                WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND run_type = ''asset_triggered'' AND +run_after < (SELECT run_after FROM dag_run WHERE id = :dag_run_id)
+              )
+              -- A Dag with many: its previous run is near, so walk back through every Dag''s runs.
+              ELSE (
+                SELECT run_after
+                FROM dag_run
+                WHERE +dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND run_type = ''asset_triggered'' AND run_after < (SELECT run_after FROM dag_run WHERE id = :dag_run_id)
+                ORDER BY run_after DESC
+                LIMIT 1
+              )
+            END,
+            CASE WHEN NOT :backlog THEN
+              (SELECT MIN(created_at) FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
+            END,
+            ''0001-01-01 00:00:00.000000''
+          ) AS lower_bound,
+          -- Airflow sets run_after to the end of the window.
+          (SELECT run_after FROM dag_run WHERE id = :dag_run_id) AS upper_bound) AS bounds)
+      END AS lower_bound,
+      -- run_after of the Dag''s previous asset-triggered run, in any state. Airflow has no index on
+      -- (dag_id, run_after).
+      -- A unary + hides a column from the index that each branch must not use.
+      CASE
+        WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET 1000) IS NULL
+        -- A Dag with few runs: read them all.
+        THEN (
+          SELECT MAX(+run_after)
+          FROM dag_run
+          WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND run_type = ''asset_triggered'' AND +run_after < (SELECT run_after FROM dag_run WHERE id = :dag_run_id)
+        )
+        -- A Dag with many: its previous run is near, so walk back through every Dag''s runs.
+        ELSE (
+          SELECT run_after
+          FROM dag_run
+          WHERE +dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND run_type = ''asset_triggered'' AND run_after < (SELECT run_after FROM dag_run WHERE id = :dag_run_id)
+          ORDER BY run_after DESC
+          LIMIT 1
+        )
+      END AS previous_run,
+      -- run_after of the Dag''s previous asset-triggered run, in any state. Airflow has no index on
+      -- (dag_id, run_after).
+      -- A unary + hides a column from the index that each branch must not use.
+      CASE
+        WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET 1000) IS NULL
+        -- A Dag with few runs: read them all.
+        THEN (
+          SELECT MAX(+run_after)
+          FROM dag_run
+          WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND run_type = ''asset_triggered'' AND +run_after < ''9999-12-31 23:59:59.999999''
+        )
+        -- A Dag with many: its previous run is near, so walk back through every Dag''s runs.
+        ELSE (
+          SELECT run_after
+          FROM dag_run
+          WHERE +dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND run_type = ''asset_triggered'' AND run_after < ''9999-12-31 23:59:59.999999''
+          ORDER BY run_after DESC
+          LIMIT 1
+        )
+      END > (SELECT run_after FROM dag_run WHERE id = :dag_run_id) AS is_behind
+    LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
+  ) AS ruled
+),
+horizon (instant) AS MATERIALIZED (
+  SELECT MIN(instant)
+  FROM (
+    SELECT (SELECT timestamp
+    FROM asset_event AS e
+    WHERE e.asset_id = source.asset_id AND e.timestamp > (SELECT passed FROM reach)
+      AND (source.is_whole = 1 OR ((
+        SELECT 1
+        FROM dag_schedule_asset_alias_reference AS by_alias
+        WHERE by_alias.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+        LIMIT 1
+      ) IS NOT NULL))
+      AND NOT ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id = e.id
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        ORDER BY link.event_id
+        LIMIT 1
+      ) IS NOT NULL)
+    ORDER BY e.timestamp
+    LIMIT 1 OFFSET :max_events) AS instant
+    FROM (SELECT asset_id, MAX(is_whole) AS is_whole
+    FROM (
+      SELECT asset_id, 1 AS is_whole FROM (SELECT DISTINCT asset_id
+      FROM (
+        -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+        SELECT dag_id, asset_id, ''direct'' AS route, created_at
+        FROM dag_schedule_asset_reference
+        WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        UNION ALL
+        SELECT dag_id, asset.id, ''reference'', by_name.created_at
+        FROM dag_schedule_asset_name_reference AS by_name
+        JOIN asset ON asset.name = by_name.name
+        WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        UNION ALL
+        SELECT dag_id, asset.id, ''reference'', by_uri.created_at
+        FROM dag_schedule_asset_uri_reference AS by_uri
+        JOIN asset ON asset.uri = by_uri.uri
+        WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+      ) AS subscription WHERE :unconsumed OR route = ''direct'') AS whole
+      UNION ALL
+      SELECT resolved.asset_id, 0
+      FROM dag_schedule_asset_alias_reference AS by_alias
+      JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
+      WHERE by_alias.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+    ) AS ways
+    GROUP BY asset_id) AS source
+    UNION ALL
+    SELECT (SELECT farthest FROM reach)
+  ) AS limits
+)
+SELECT 1, lower_bound, upper_bound, run_after, queued_at
+FROM (
+  -- The bounds of the events to link, the run''s run_after, and if any are left the time for the queue.
+  SELECT
+    CASE WHEN oldest IS NULL OR (
+      EXISTS (SELECT 1 FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
+      OR EXISTS (SELECT 1 FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
+    ) THEN (SELECT lower_bound FROM reach) ELSE (
+      SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
+        || printf(''.%06d'', (substr(instant, 21) + 999999) % 1000000)
+      FROM (SELECT oldest AS instant)
+    ) END AS lower_bound,
+    CASE
+      WHEN is_cut THEN cut
+      WHEN :unconsumed THEN CASE WHEN latest > (SELECT passed FROM reach) THEN latest ELSE (SELECT passed FROM reach) END
+      ELSE window_end
+    END AS upper_bound,
+    CASE WHEN is_cut THEN cut WHEN :unconsumed THEN (SELECT run_after FROM dag_run WHERE id = :dag_run_id) ELSE window_end END AS run_after,
+    CASE
+      WHEN is_cut IS NOT TRUE THEN NULL
+      -- The next run starts from the last one before the queue''s time, which must not lie beyond the rest.
+      WHEN (SELECT is_behind FROM reach) THEN (
+        SELECT datetime(substr(instant, 1, 19), (substr(instant, 21) + 0 = 999999) || '' seconds'')
+          || printf(''.%06d'', (substr(instant, 21) + 1) % 1000000)
+        FROM (SELECT cut AS instant)
+      )
+      WHEN newest > latest THEN newest
+      ELSE latest
+    END AS queued_at
+  FROM (
+    SELECT
+      oldest, latest, cut, newest,
+      is_over AND (latest > cut OR newest > cut) AS is_cut,
+      -- Events that came while the Dag stayed queued made no queue row of their own, so the last run takes them too.
+      CASE WHEN (is_over OR is_draining) AND latest > (SELECT run_after FROM dag_run WHERE id = :dag_run_id) THEN latest ELSE (SELECT run_after FROM dag_run WHERE id = :dag_run_id) END AS window_end
+    FROM (
+      SELECT
+        COUNT(*) > :max_events AS is_over,
+        MIN(timestamp) AS oldest,
+        MAX(timestamp) AS latest,
+        -- A window cannot part equal timestamps. Those at the cap wait, unless they are all there is.
+        COALESCE(MAX(CASE WHEN timestamp < last_read THEN timestamp END), MAX(timestamp)) AS cut,
+        -- The time of the newest event that may be the Dag''s.
+        (
+          SELECT CASE WHEN MAX(instant) > (SELECT farthest FROM reach) THEN (SELECT farthest FROM reach) ELSE MAX(instant) END
+          FROM (
+            SELECT (SELECT timestamp FROM asset_event WHERE asset_id = source.asset_id ORDER BY timestamp DESC LIMIT 1) AS instant
+            FROM (SELECT asset_id, MAX(is_whole) AS is_whole
+            FROM (
+              SELECT asset_id, 1 AS is_whole FROM (SELECT DISTINCT asset_id
+              FROM (
+                -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+                SELECT dag_id, asset_id, ''direct'' AS route, created_at
+                FROM dag_schedule_asset_reference
+                WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                UNION ALL
+                SELECT dag_id, asset.id, ''reference'', by_name.created_at
+                FROM dag_schedule_asset_name_reference AS by_name
+                JOIN asset ON asset.name = by_name.name
+                WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                UNION ALL
+                SELECT dag_id, asset.id, ''reference'', by_uri.created_at
+                FROM dag_schedule_asset_uri_reference AS by_uri
+                JOIN asset ON asset.uri = by_uri.uri
+                WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+              ) AS subscription WHERE :unconsumed OR route = ''direct'') AS whole
+              UNION ALL
+              SELECT resolved.asset_id, 0
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
+              WHERE by_alias.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+            ) AS ways
+            GROUP BY asset_id) AS source
+          ) AS newest_of_each
+        ) AS newest,
+        (SELECT has_run FROM reach) AND ((
+          SELECT 1
+          FROM (SELECT asset_id, MAX(is_whole) AS is_whole
+          FROM (
+            SELECT asset_id, 1 AS is_whole FROM (SELECT DISTINCT asset_id
+            FROM (
+              -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+              SELECT dag_id, asset_id, ''direct'' AS route, created_at
+              FROM dag_schedule_asset_reference
+              WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+              UNION ALL
+              SELECT dag_id, asset.id, ''reference'', by_name.created_at
+              FROM dag_schedule_asset_name_reference AS by_name
+              JOIN asset ON asset.name = by_name.name
+              WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+              UNION ALL
+              SELECT dag_id, asset.id, ''reference'', by_uri.created_at
+              FROM dag_schedule_asset_uri_reference AS by_uri
+              JOIN asset ON asset.uri = by_uri.uri
+              WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+            ) AS subscription WHERE :unconsumed OR route = ''direct'') AS whole
+            UNION ALL
+            SELECT resolved.asset_id, 0
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
+            WHERE by_alias.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          ) AS ways
+          GROUP BY asset_id) AS source
+          WHERE (SELECT 1 FROM asset_event WHERE asset_id = source.asset_id AND timestamp = (SELECT run_after FROM dag_run WHERE id = :dag_run_id) LIMIT 1) = 1
+          LIMIT 1
+        ) IS NOT NULL) AS is_draining
+      FROM (
+        SELECT timestamp, MAX(timestamp) OVER () AS last_read
+        FROM (
+          SELECT timestamp
+          FROM (
+            WITH visible AS (
+              -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
+              -- of the Dag''s aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
+              -- (id, timestamp) of the events of `assets` between the bounds.
+              SELECT e.id, e.timestamp
+              FROM (
+                -- The assets in the Dag''s schedule, and those that it refers to by name or URI.
+                SELECT DISTINCT asset_id
+                FROM (
+                  -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+                  SELECT dag_id, asset_id, ''direct'' AS route, created_at
+                  FROM dag_schedule_asset_reference
+                  WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                  UNION ALL
+                  SELECT dag_id, asset.id, ''reference'', by_name.created_at
+                  FROM dag_schedule_asset_name_reference AS by_name
+                  JOIN asset ON asset.name = by_name.name
+                  WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                  UNION ALL
+                  SELECT dag_id, asset.id, ''reference'', by_uri.created_at
+                  FROM dag_schedule_asset_uri_reference AS by_uri
+                  JOIN asset ON asset.uri = by_uri.uri
+                  WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                ) AS subscription WHERE :unconsumed OR route = ''direct''
+              ) AS wanted
+              -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
+              CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
+              WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
+              UNION ALL
+              SELECT e.id, e.timestamp
+              FROM (
+                -- Ids of the events that came through one of the Dag''s aliases, from `span`''s first_id to its last_id.
+                SELECT DISTINCT emitted.event_id AS id
+                FROM (
+                  -- The ids between which to read the Dag''s aliases, which have no index on time. The ids that any
+                  -- events have between the bounds say where to look, unless reading the aliases whole is cheaper.
+                  WITH glance AS (
+                    SELECT MIN(id) AS first_id, MAX(id) AS last_id, COUNT(*) = 50000 AS cut_short
+                    FROM (
+                      -- Ids of any asset''s events between the bounds. Nothing is read unless `if`.
+                      -- (id, timestamp) of the events of `assets` between the bounds.
+                      SELECT e.id, e.timestamp
+                      FROM (
+                        -- Every asset id that has events, and some that have none. They come from the
+                        -- events, not from asset or asset_alias_asset, because events outlive a deleted asset.
+                        -- Finding the next id in the index costs more than trying one, so each find stands for eight.
+                        WITH RECURSIVE found (asset_id) AS (
+                          -- SQLite would take every step before it looked at a condition further out.
+                          SELECT CAST((SELECT MIN(asset_id) FROM asset_event) AS BIGINT)
+                          WHERE ((
+                            SELECT 1
+                            FROM dag_schedule_asset_alias_reference AS reference
+                            CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+                            WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                            LIMIT 1 OFFSET 200
+                          ) IS NOT NULL)
+                          UNION ALL
+                          SELECT (SELECT MIN(asset_id) FROM asset_event WHERE asset_id >= found.asset_id + 8)
+                          FROM found
+                          WHERE found.asset_id IS NOT NULL
+                        )
+                        SELECT found.asset_id + step.column1 AS asset_id
+                        FROM found
+                        CROSS JOIN (VALUES (0), (1), (2), (3), (4), (5), (6), (7)) AS step
+                        WHERE found.asset_id IS NOT NULL
+                      ) AS wanted
+                      -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
+                      CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
+                      WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
+                      LIMIT 50000
+                    ) AS bounded
+                  ),
+                  whole_window AS (
+                    SELECT MIN(id) AS first_id, MAX(id) AS last_id
+                    FROM (
+                      -- Ids of any asset''s events between the bounds. Nothing is read unless `if`.
+                      -- (id, timestamp) of the events of `assets` between the bounds.
+                      SELECT e.id, e.timestamp
+                      FROM (
+                        -- Every asset id that has events, and some that have none. They come from the
+                        -- events, not from asset or asset_alias_asset, because events outlive a deleted asset.
+                        -- Finding the next id in the index costs more than trying one, so each find stands for eight.
+                        WITH RECURSIVE found (asset_id) AS (
+                          -- SQLite would take every step before it looked at a condition further out.
+                          SELECT CAST((SELECT MIN(asset_id) FROM asset_event) AS BIGINT)
+                          WHERE (SELECT CASE WHEN cut_short THEN ((
+                            SELECT 1
+                            FROM dag_schedule_asset_alias_reference AS reference
+                            CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+                            WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                            LIMIT 1 OFFSET 20000
+                          ) IS NOT NULL) END FROM glance)
+                          UNION ALL
+                          SELECT (SELECT MIN(asset_id) FROM asset_event WHERE asset_id >= found.asset_id + 8)
+                          FROM found
+                          WHERE found.asset_id IS NOT NULL
+                        )
+                        SELECT found.asset_id + step.column1 AS asset_id
+                        FROM found
+                        CROSS JOIN (VALUES (0), (1), (2), (3), (4), (5), (6), (7)) AS step
+                        WHERE found.asset_id IS NOT NULL
+                      ) AS wanted
+                      -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
+                      CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
+                      WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
+                      LIMIT 9223372036854775807
+                    ) AS bounded
+                  )
+                  SELECT
+                    COALESCE(CASE WHEN cut_short THEN whole_window.first_id ELSE glance.first_id END, 0) AS first_id,
+                    CASE
+                      WHEN cut_short THEN COALESCE(whole_window.last_id, 9223372036854775807)
+                      WHEN glance.last_id IS NOT NULL THEN glance.last_id
+                      WHEN NOT ((
+                        SELECT 1
+                        FROM dag_schedule_asset_alias_reference AS reference
+                        CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+                        WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                        LIMIT 1 OFFSET 200
+                      ) IS NOT NULL) THEN 9223372036854775807
+                    END AS last_id
+                  FROM glance CROSS JOIN whole_window
+                ) AS span
+                CROSS JOIN dag_schedule_asset_alias_reference AS reference
+                CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+                WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+              ) AS wanted
+              -- Joins the event `e` by its key, and never the other way round.
+              CROSS JOIN asset_event AS e ON e.id = wanted.id
+              WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
+                AND e.asset_id NOT IN (
+                  -- The assets in the Dag''s schedule, and those that it refers to by name or URI.
+                  SELECT DISTINCT asset_id
+                  FROM (
+                    -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+                    SELECT dag_id, asset_id, ''direct'' AS route, created_at
+                    FROM dag_schedule_asset_reference
+                    WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                    UNION ALL
+                    SELECT dag_id, asset.id, ''reference'', by_name.created_at
+                    FROM dag_schedule_asset_name_reference AS by_name
+                    JOIN asset ON asset.name = by_name.name
+                    WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                    UNION ALL
+                    SELECT dag_id, asset.id, ''reference'', by_uri.created_at
+                    FROM dag_schedule_asset_uri_reference AS by_uri
+                    JOIN asset ON asset.uri = by_uri.uri
+                    WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                  ) AS subscription WHERE :unconsumed OR route = ''direct''
+                )
+            )
+            SELECT visible.id, visible.timestamp
+            FROM visible
+            WHERE NOT CASE
+              WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET (
+                SELECT COUNT(*) + 17 * COALESCE(SUM(CASE WHEN asked.id % 17 = 0 THEN (SELECT COUNT(*) FROM dagrun_asset_event WHERE event_id = asked.id) END), 0)
+                FROM (SELECT id FROM visible) AS asked
+              ) / 2) IS NULL AND visible.id >= (SELECT MIN(asked.id) FROM (SELECT id FROM visible) AS asked)
+              THEN (visible.id IN (
+                -- Ids of the events, from `first_id` on, that the Dag''s runs have.
+                -- Ids of all the events that the Dag''s runs have.
+                SELECT link.event_id
+                FROM dag_run AS consumer
+                CROSS JOIN dagrun_asset_event AS link ON link.dag_run_id = consumer.id
+                WHERE consumer.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND link.event_id >= (SELECT MIN(asked.id) FROM (SELECT id FROM visible) AS asked)
+              ))
+              ELSE ((
+                SELECT 1
+                FROM dagrun_asset_event AS link
+                WHERE link.event_id = visible.id
+                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                ORDER BY link.event_id
+                LIMIT 1
+              ) IS NOT NULL)
+            END
+          ) AS waiting
+          -- What a team filter keeps from a reference is never consumed, and must not fill every run.
+          WHERE timestamp > (SELECT passed FROM reach) OR (
+            FALSE
+            OR (SELECT asset_id FROM asset_event WHERE id = waiting.id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
+            OR EXISTS (
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = by_alias.alias_id
+              WHERE by_alias.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND emitted.event_id = waiting.id
+            )
+          )
+          ORDER BY timestamp
+          LIMIT :max_events + 1
+        ) AS oldest_ones
+      ) AS counted
+    ) AS found
+    LIMIT 1 -- As in `reach`.
+  ) AS judged
+)'),
+
+('asset_link_capped', 15,
+'INSERT INTO dagrun_asset_event (dag_run_id, event_id)
+WITH bounds AS MATERIALIZED (
+  SELECT lower_bound, upper_bound FROM asset_link_ending
+)
+SELECT :dag_run_id, selected.id
+FROM (
+  WITH visible AS (
+    -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
+    -- of the Dag''s aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
+    -- (id, timestamp) of the events of `assets` between the bounds.
+    SELECT e.id, e.timestamp
+    FROM (
+      -- The assets in the Dag''s schedule, and those that it refers to by name or URI.
+      SELECT DISTINCT asset_id
+      FROM (
+        -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+        SELECT dag_id, asset_id, ''direct'' AS route, created_at
+        FROM dag_schedule_asset_reference
+        WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        UNION ALL
+        SELECT dag_id, asset.id, ''reference'', by_name.created_at
+        FROM dag_schedule_asset_name_reference AS by_name
+        JOIN asset ON asset.name = by_name.name
+        WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        UNION ALL
+        SELECT dag_id, asset.id, ''reference'', by_uri.created_at
+        FROM dag_schedule_asset_uri_reference AS by_uri
+        JOIN asset ON asset.uri = by_uri.uri
+        WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+      ) AS subscription WHERE :unconsumed OR route = ''direct''
+    ) AS wanted
+    -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
+    CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
+    WHERE e.timestamp > (SELECT lower_bound FROM bounds) AND e.timestamp <= (SELECT upper_bound FROM bounds)
+    UNION ALL
+    SELECT e.id, e.timestamp
+    FROM (
+      -- Ids of the events that came through one of the Dag''s aliases, from `span`''s first_id to its last_id.
+      SELECT DISTINCT emitted.event_id AS id
+      FROM (
+        -- The ids between which to read the Dag''s aliases, which have no index on time. The ids that any
+        -- events have between the bounds say where to look, unless reading the aliases whole is cheaper.
+        WITH glance AS (
+          SELECT MIN(id) AS first_id, MAX(id) AS last_id, COUNT(*) = 50000 AS cut_short
+          FROM (
+            -- Ids of any asset''s events between the bounds. Nothing is read unless `if`.
+            -- (id, timestamp) of the events of `assets` between the bounds.
+            SELECT e.id, e.timestamp
+            FROM (
+              -- Every asset id that has events, and some that have none. They come from the
+              -- events, not from asset or asset_alias_asset, because events outlive a deleted asset.
+              -- Finding the next id in the index costs more than trying one, so each find stands for eight.
+              WITH RECURSIVE found (asset_id) AS (
+                -- SQLite would take every step before it looked at a condition further out.
+                SELECT CAST((SELECT MIN(asset_id) FROM asset_event) AS BIGINT)
+                WHERE ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS reference
+                  CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+                  WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                  LIMIT 1 OFFSET 200
+                ) IS NOT NULL)
+                UNION ALL
+                SELECT (SELECT MIN(asset_id) FROM asset_event WHERE asset_id >= found.asset_id + 8)
+                FROM found
+                WHERE found.asset_id IS NOT NULL
+              )
+              SELECT found.asset_id + step.column1 AS asset_id
+              FROM found
+              CROSS JOIN (VALUES (0), (1), (2), (3), (4), (5), (6), (7)) AS step
+              WHERE found.asset_id IS NOT NULL
+            ) AS wanted
+            -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
+            CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
+            WHERE e.timestamp > (SELECT lower_bound FROM bounds) AND e.timestamp <= (SELECT upper_bound FROM bounds)
+            LIMIT 50000
+          ) AS bounded
+        ),
+        whole_window AS (
+          SELECT MIN(id) AS first_id, MAX(id) AS last_id
+          FROM (
+            -- Ids of any asset''s events between the bounds. Nothing is read unless `if`.
+            -- (id, timestamp) of the events of `assets` between the bounds.
+            SELECT e.id, e.timestamp
+            FROM (
+              -- Every asset id that has events, and some that have none. They come from the
+              -- events, not from asset or asset_alias_asset, because events outlive a deleted asset.
+              -- Finding the next id in the index costs more than trying one, so each find stands for eight.
+              WITH RECURSIVE found (asset_id) AS (
+                -- SQLite would take every step before it looked at a condition further out.
+                SELECT CAST((SELECT MIN(asset_id) FROM asset_event) AS BIGINT)
+                WHERE (SELECT CASE WHEN cut_short THEN ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS reference
+                  CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+                  WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                  LIMIT 1 OFFSET 20000
+                ) IS NOT NULL) END FROM glance)
+                UNION ALL
+                SELECT (SELECT MIN(asset_id) FROM asset_event WHERE asset_id >= found.asset_id + 8)
+                FROM found
+                WHERE found.asset_id IS NOT NULL
+              )
+              SELECT found.asset_id + step.column1 AS asset_id
+              FROM found
+              CROSS JOIN (VALUES (0), (1), (2), (3), (4), (5), (6), (7)) AS step
+              WHERE found.asset_id IS NOT NULL
+            ) AS wanted
+            -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
+            CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
+            WHERE e.timestamp > (SELECT lower_bound FROM bounds) AND e.timestamp <= (SELECT upper_bound FROM bounds)
+            LIMIT 9223372036854775807
+          ) AS bounded
+        )
+        SELECT
+          COALESCE(CASE WHEN cut_short THEN whole_window.first_id ELSE glance.first_id END, 0) AS first_id,
+          CASE
+            WHEN cut_short THEN COALESCE(whole_window.last_id, 9223372036854775807)
+            WHEN glance.last_id IS NOT NULL THEN glance.last_id
+            WHEN NOT ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS reference
+              CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+              WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+              LIMIT 1 OFFSET 200
+            ) IS NOT NULL) THEN 9223372036854775807
+          END AS last_id
+        FROM glance CROSS JOIN whole_window
+      ) AS span
+      CROSS JOIN dag_schedule_asset_alias_reference AS reference
+      CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+      WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+    ) AS wanted
+    -- Joins the event `e` by its key, and never the other way round.
+    CROSS JOIN asset_event AS e ON e.id = wanted.id
+    WHERE e.timestamp > (SELECT lower_bound FROM bounds) AND e.timestamp <= (SELECT upper_bound FROM bounds)
+      AND e.asset_id NOT IN (
+        -- The assets in the Dag''s schedule, and those that it refers to by name or URI.
+        SELECT DISTINCT asset_id
+        FROM (
+          -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+          SELECT dag_id, asset_id, ''direct'' AS route, created_at
+          FROM dag_schedule_asset_reference
+          WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          UNION ALL
+          SELECT dag_id, asset.id, ''reference'', by_name.created_at
+          FROM dag_schedule_asset_name_reference AS by_name
+          JOIN asset ON asset.name = by_name.name
+          WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          UNION ALL
+          SELECT dag_id, asset.id, ''reference'', by_uri.created_at
+          FROM dag_schedule_asset_uri_reference AS by_uri
+          JOIN asset ON asset.uri = by_uri.uri
+          WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        ) AS subscription WHERE :unconsumed OR route = ''direct''
+      )
+  )
+  SELECT visible.id, visible.timestamp
+  FROM visible
+  WHERE NOT CASE
+    WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET (
+      SELECT COUNT(*) + 17 * COALESCE(SUM(CASE WHEN asked.id % 17 = 0 THEN (SELECT COUNT(*) FROM dagrun_asset_event WHERE event_id = asked.id) END), 0)
+      FROM (SELECT id FROM visible) AS asked
+    ) / 2) IS NULL AND visible.id >= (SELECT MIN(asked.id) FROM (SELECT id FROM visible) AS asked)
+    THEN (visible.id IN (
+      -- Ids of the events, from `first_id` on, that the Dag''s runs have.
+      -- Ids of all the events that the Dag''s runs have.
+      SELECT link.event_id
+      FROM dag_run AS consumer
+      CROSS JOIN dagrun_asset_event AS link ON link.dag_run_id = consumer.id
+      WHERE consumer.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND link.event_id >= (SELECT MIN(asked.id) FROM (SELECT id FROM visible) AS asked)
+    ))
+    ELSE ((
+      SELECT 1
+      FROM dagrun_asset_event AS link
+      WHERE link.event_id = visible.id
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+      ORDER BY link.event_id
+      LIMIT 1
+    ) IS NOT NULL)
+  END
+) AS selected'),
+
+('asset_link_capped', 16,
+'SELECT changes() AS linked, changes() AS consumed'),
+
+('asset_link_capped', 17,
+'UPDATE dag_run SET run_after = (SELECT run_after FROM asset_link_ending) WHERE id = :dag_run_id'),
+
+('asset_link_capped', 18,
+'UPDATE asset_dag_run_queue SET created_at = (SELECT queued_at FROM asset_link_ending)
+WHERE target_dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND created_at < (SELECT queued_at FROM asset_link_ending)'),
+
+('asset_link_capped', 19,
+'SELECT COUNT(*) AS linked, COUNT(*) AS consumed, EXISTS (
+  SELECT 1
+  FROM asset_dag_run_queue
+  WHERE target_dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND created_at > (SELECT run_after FROM dag_run WHERE id = :dag_run_id)
+) AS more, NOT (
+  (
+    EXISTS (SELECT 1 FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
+    OR EXISTS (SELECT 1 FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
+  )
+  AND EXISTS (SELECT 1 FROM pragma_table_info(''dag_schedule_asset_reference'') WHERE name = ''allow_producer_teams'')
+) AS done
+FROM dagrun_asset_event
+WHERE dag_run_id = :dag_run_id'),
+
+('asset_link_capped', 20,
+'DELETE FROM dagrun_asset_event
+WHERE dag_run_id = :dag_run_id
+  AND EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1)
+  AND (
+    -- Whether today''s teams let the event reach the Dag. NULL if no Dag that is left emitted it: Airflow
+    -- does not keep the teams of an API user, nor whom that user let in.
+    (
+      SELECT CASE
+        WHEN ours.team_name = theirs.team_name THEN TRUE
+        WHEN ours.team_name IS NULL THEN outlet.allow_global_consumers IS NOT FALSE
+        WHEN CAST(outlet.allow_consumer_teams AS TEXT) <> ''null''
+          AND NOT EXISTS (SELECT 1 FROM json_each(outlet.allow_consumer_teams) WHERE value = ours.team_name) THEN FALSE
+        WHEN theirs.team_name IS NULL THEN welcome.allow_global_producers IS NOT FALSE
+        ELSE EXISTS (SELECT 1 FROM json_each(welcome.allow_producer_teams) WHERE value = theirs.team_name) IS TRUE
+      END
+      FROM asset_event AS sent
+      JOIN dag AS sender ON sender.dag_id = sent.source_dag_id
+      CROSS JOIN dag AS receiver
+      LEFT JOIN dag_bundle_team AS theirs ON theirs.dag_bundle_name = sender.bundle_name
+      LEFT JOIN dag_bundle_team AS ours ON ours.dag_bundle_name = receiver.bundle_name
+      LEFT JOIN task_outlet_asset_reference AS outlet
+        ON outlet.asset_id = sent.asset_id AND outlet.dag_id = sent.source_dag_id AND outlet.task_id = sent.source_task_id
+      LEFT JOIN dag_schedule_asset_reference AS welcome
+        ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
+      WHERE sent.id = dagrun_asset_event.event_id AND receiver.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+    )
+    OR (SELECT asset_id FROM asset_event WHERE id = dagrun_asset_event.event_id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
+    OR EXISTS (
+      SELECT 1
+      FROM dag_schedule_asset_alias_reference AS by_alias
+      JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = by_alias.alias_id
+      WHERE by_alias.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND emitted.event_id = dagrun_asset_event.event_id
+    )
+  ) IS NOT TRUE'),
+
+('asset_link_capped', 21,
+'SELECT COUNT(*) AS linked, COUNT(*) AS consumed, EXISTS (
+  SELECT 1
+  FROM asset_dag_run_queue
+  WHERE target_dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND created_at > (SELECT run_after FROM dag_run WHERE id = :dag_run_id)
+) AS more, TRUE AS done
+FROM dagrun_asset_event
+WHERE dag_run_id = :dag_run_id');

@@ -1,0 +1,67 @@
+-- name: routine()
+-- Links a run to the oldest :max_events of the events that the window rule, or with :unconsumed that rule,
+-- has for it. If any are left it moves run_after back and keeps the Dag queued. Airflow 3.0 to 3.3.
+-- The caller clears the queue, unless the result says that there are more.
+{{guards.require_id(argument="dag_run_id")}}
+{{guards.require_cap()}}
+{{guards.require_boolean(argument="backlog")}}
+{{guards.require_boolean(argument="unconsumed")}}
+{{guards.require_count(argument="lookback_seconds")}}
+{{rules/capped.require_schema()}}
+
+{{guards.require_run(misfit=rules/capped.misfit())}}
+{{guards.stop_if_linked_with(more=more())}}
+
+-- Steps share no variables, so the ending is kept in a table that only this connection sees.
+CREATE TEMP TABLE IF NOT EXISTS asset_link_ending (id INTEGER PRIMARY KEY, lower_bound, upper_bound, run_after, queued_at);
+
+REPLACE INTO asset_link_ending
+WITH reach AS MATERIALIZED (
+  {{rules/capped.reach(
+    dag_id=dag_id(), run_after=run_after(),
+    backlog=":backlog", unconsumed=":unconsumed", lookback_seconds=":lookback_seconds")}}
+),
+horizon (instant) AS MATERIALIZED (
+  {{rules/capped.horizon(
+    dag_id=dag_id(), unconsumed=":unconsumed", passed="(SELECT passed FROM reach)", farthest="(SELECT farthest FROM reach)",
+    max_events=":max_events")}}
+)
+SELECT 1, lower_bound, upper_bound, run_after, queued_at
+FROM (
+  {{rules/capped.ending(
+    dag_id=dag_id(), run_after=run_after(), unconsumed=":unconsumed",
+    lower_bound="(SELECT lower_bound FROM reach)", passed="(SELECT passed FROM reach)",
+    has_run="(SELECT has_run FROM reach)", is_behind="(SELECT is_behind FROM reach)",
+    farthest="(SELECT farthest FROM reach)", horizon="(SELECT instant FROM horizon)",
+    max_events=":max_events", and_one_more=":max_events + 1")}}
+);
+
+{{scans.insert_links(bounds="SELECT lower_bound, upper_bound FROM asset_link_ending", events=rules/unconsumed.events_of_assets(
+  dag_id=dag_id(), assets=rules/capped.assets(dag_id=dag_id(), unconsumed=":unconsumed"),
+  lower_bound="(SELECT lower_bound FROM bounds)", upper_bound="(SELECT upper_bound FROM bounds)"))}}
+
+UPDATE dag_run SET run_after = (SELECT run_after FROM asset_link_ending) WHERE id = :dag_run_id;
+
+UPDATE asset_dag_run_queue SET created_at = (SELECT queued_at FROM asset_link_ending)
+WHERE target_dag_id = {{dag_id()}} AND created_at < (SELECT queued_at FROM asset_link_ending);
+
+-- As in the unconsumed routine, the teams come last.
+{{result(done="NOT {{unconsumed.may_have_teams()}}")}}
+
+{{unconsumed.unlink_other_teams()}}
+
+{{result(done="TRUE")}}
+
+-- name: result(done)
+SELECT COUNT(*) AS linked, COUNT(*) AS consumed, {{more()}} AS more, {{done}} AS done
+FROM dagrun_asset_event
+WHERE dag_run_id = :dag_run_id;
+
+-- name: more()
+{{rules/capped.more(dag_run_id=":dag_run_id")}}
+
+-- name: dag_id()
+{{rules/common.dag_of_run(dag_run_id=":dag_run_id")}}
+
+-- name: run_after()
+{{rules/common.run_after_of_run(dag_run_id=":dag_run_id")}}

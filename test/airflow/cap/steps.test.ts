@@ -1,0 +1,193 @@
+// The cap in a real SchedulerJobRunner, on the queue that Airflow's own asset manager leaves.
+import fc from "fast-check";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { audit } from "../../../src/index.js";
+import { engine, serverUrl } from "../../support/context.js";
+import { isChosen } from "../combinations.js";
+import { type Deployment, deploy, optionsAsEnvironment } from "../deployment.js";
+import { breakRoutine, reinstall } from "../plugin/faults.js";
+import { problems, startDriver } from "../plugin/stepper.js";
+import { fullSize, releases } from "../selection.js";
+import { clearRunsAndEvents, pauseAllBut, queueLength, runsByDag } from "../tables.js";
+
+const USUAL = { "3.1.8": "postgres", "3.4.0": "mysql" } as const;
+const SEED = Number(process.env.ASSET_LINK_TEST_SEED ?? 1);
+const [DAYS, STEPS] = [fullSize ? 10 : 1, 20];
+const CONSUMERS = ["plain", "serial", "either", "aliased", "catching_up", "both"];
+
+const asset = fc.constantFrom("a", "b", "c");
+const weighted = (weight: number, what: string, details = {}) => ({
+  weight,
+  arbitrary: fc.record({ what: fc.constant(what), ...details }),
+});
+const step = fc.oneof(
+  weighted(7, "burst", {
+    asset,
+    size: fc.integer({ min: 1, max: 7 }),
+    aliased: fc.boolean(),
+    tied: fc.boolean(),
+  }),
+  weighted(2, "late", { asset, overtakenBy: fc.subarray(["a", "b", "c"]) }),
+  weighted(4, "loop"),
+  weighted(2, "race"),
+  weighted(2, "end"),
+  weighted(1, "pause", { dag: fc.constantFrom(...CONSUMERS) }),
+  weighted(1, "crash"),
+  weighted(1, "recap", { cap: fc.integer({ min: 0, max: 4 }) }),
+);
+
+function testRelease(version: string) {
+  const hasQueue = version >= "3.4";
+  let deployment: Deployment;
+  let send: ReturnType<typeof startDriver>;
+  let emitted = 0;
+
+  const restart = (options: object) => send("restart", { environment: optionsAsEnvironment(options) });
+  const label = () => ({ label: `${++emitted}` });
+
+  async function burst(asset: string, size: number, more = {}) {
+    await send("emit_burst", { asset, extras: Array.from({ length: size }, label), ...more });
+  }
+
+  /** Steps until one makes no run, and resolves to what they logged. */
+  async function drain({ ending = false } = {}) {
+    const log = [];
+    for (let before = -1, runs = 0; runs !== before; ) {
+      if (ending) await send("end_runs");
+      log.push(...(await send("create_runs")).log);
+      [before, runs] = [runs, await deployment.db.value("SELECT COUNT(*) FROM dag_run")];
+    }
+    return log;
+  }
+
+  async function begin(options: object, ...dagIds: string[]) {
+    await clearRunsAndEvents(deployment);
+    await send("restore_dags");
+    await pauseAllBut(deployment, ...dagIds);
+    await restart(options);
+    emitted = 0;
+  }
+
+  beforeAll(async () => {
+    deployment = await deploy(version, serverUrl, "cap/dags/capped.py");
+    send = startDriver(deployment, "plugin/drivers/operating.py");
+  });
+  afterAll(() => deployment?.remove());
+
+  describe.each(hasQueue ? ["stock"] : ["stock", "unconsumed"])("under the %s rule", (rule) => {
+    const capped = { rule, max_events_per_run: 2 };
+    beforeEach(() => begin(capped, "plain"));
+
+    test("a burst arrives whole, by the option or the Dag's tag, and the log says who is not capped", async () => {
+      const exempt = hasQueue ? ["both", "gated"] : ["both"];
+      await pauseAllBut(deployment, "plain", "aliased", "tagged", "lifted", "mistyped", ...exempt);
+      await burst("a", 5, { aliases: ["feed"] });
+      await burst("b", 1);
+      const log = await drain();
+      const pairs = ["1 2", "3 4", "5"];
+      expect(await runsByDag(deployment)).toEqual({
+        plain: pairs,
+        aliased: pairs,
+        mistyped: pairs,
+        tagged: ["1 2 3", "4 5"],
+        lifted: [hasQueue || rule === "unconsumed" ? "1 2 3 4 5" : "1"],
+        both: ["1 2 3 4 5 6"],
+        ...(hasQueue && { gated: ["1 2 3 4 5"] }),
+      });
+      expect(problems(log).sort()).toEqual([
+        expect.stringMatching(/^ERROR Ignoring the tag 'max_events_per_run:many' of Dag mistyped/),
+        ...exempt.map((dagId) => expect.stringMatching(`^WARNING Dag ${dagId} is not capped: it `)),
+      ]);
+      expect(await queueLength(deployment)).toBe(0);
+    });
+
+    test("the rest waits for max_active_runs, even behind a rival, and is no finding", async () => {
+      await pauseAllBut(deployment, "serial");
+      await burst("b", 5);
+      await send("create_runs_behind_a_rival");
+      await drain();
+      expect(await runsByDag(deployment)).toEqual({ serial: ["1 2"] });
+      expect((await audit(deployment.url, { dagId: "serial", rule } as never)).findings).toEqual([]);
+      await drain({ ending: true });
+      expect(await runsByDag(deployment)).toEqual({ serial: ["1 2", "3 4", "5"] });
+    });
+
+    test.each([
+      ["is turned off", () => restart({ mode: "off" })],
+      ["loses its cap", () => restart({ rule })],
+      ["fails", () => breakRoutine(deployment, hasQueue ? "asset_link_queue_capped" : "asset_link_capped")],
+    ])("if the plugin %s halfway, the rest arrives once", async (what, mishap) => {
+      if (what === "fails") onTestFinished(() => reinstall(deployment));
+      await burst("a", 7);
+      await send("create_runs");
+      await mishap();
+      await drain();
+      expect(await runsByDag(deployment)).toEqual({ plain: ["1 2", "3 4 5 6 7"] });
+    });
+
+    test("on seeded days, a cap loses and repeats nothing that the rule would not", async () => {
+      async function play(steps, isCapped: boolean) {
+        await begin(isCapped ? capped : { rule }, ...CONSUMERS);
+        const paused = new Set<string>();
+        const actions = {
+          burst: ({ asset, size, aliased, tied }) =>
+            burst(asset, size, { aliases: aliased ? ["feed"] : [], tied }),
+          late: ({ asset, overtakenBy }) =>
+            send("emit_late", {
+              asset,
+              stalls_before: "write",
+              overtaken_by: overtakenBy,
+              extras: [label(), ...overtakenBy.map(label)],
+            }),
+          loop: () => send("create_runs"),
+          race: () => send("create_runs_behind_a_rival"),
+          end: () => send("end_runs"),
+          pause: ({ dag }) =>
+            send("pause", { dag_id: dag, paused: !paused.delete(dag) && Boolean(paused.add(dag)) }),
+          crash: () => send("create_runs_and_crash"),
+          recap: ({ cap }) => restart({ rule, max_events_per_run: isCapped ? cap : 0 }),
+        };
+        for (const next of steps) await actions[next.what](next);
+        await pauseAllBut(deployment, ...CONSUMERS);
+        await drain({ ending: true });
+        const runs = await runsByDag(deployment);
+        const got = (dagId) => (runs[dagId]?.join(" ").match(/\d+/g) ?? []).map((each) => `${dagId} ${each}`);
+        return { deliveries: CONSUMERS.flatMap(got), runs: Object.values(runs).flat().length };
+      }
+      const repeats = (all: string[]) => all.filter((each, index) => all.indexOf(each) < index);
+      const tally = { uncapped: 0, capped: 0, moreRuns: 0 };
+      const days = fc.array(step, { minLength: STEPS, maxLength: STEPS });
+      for (const steps of fc.sample(days, { seed: SEED, numRuns: DAYS, unbiased: true })) {
+        const [without, ours] = [await play(steps, false), await play(steps, true)];
+        const lost = without.deliveries.filter((each) => !ours.deliveries.includes(each));
+        const repeated = repeats(ours.deliveries).filter(
+          (each) => !repeats(without.deliveries).includes(each),
+        );
+        expect({ lost, repeated }, JSON.stringify(steps)).toEqual({ lost: [], repeated: [] });
+        tally.uncapped += without.deliveries.length;
+        tally.capped += ours.deliveries.length;
+        tally.moreRuns += ours.runs - without.runs;
+      }
+      console.log(`Airflow ${version} on ${engine}, ${rule}, seed ${SEED}: ${JSON.stringify(tally)}`);
+      expect(tally.moreRuns).toBeGreaterThan(0);
+    });
+  });
+
+  test("twelve backlogs do not keep a timed Dag from its runs", async () => {
+    const flooded = Array.from({ length: 12 }, (_, number) => `flooded_${number}`);
+    await begin({ max_events_per_run: 1 }, "daily", ...flooded);
+    await burst("flood", 8);
+    for (let steps = 0; steps < 4; steps++) await send("create_runs");
+    expect((await runsByDag(deployment)).daily.length).toBeGreaterThan(0);
+    expect(await queueLength(deployment)).toBeGreaterThanOrEqual(12);
+  });
+
+  test("a wrong cap is refused by name", async () => {
+    const { log } = await restart({ max_events_per_run: "1k" });
+    expect(log[0]).toContain("max_events_per_run is '1k', not a whole number of events");
+  });
+}
+
+for (const version of releases) {
+  describe.runIf(isChosen(version, USUAL))(`Airflow ${version}`, () => testRelease(version));
+}
