@@ -8,9 +8,9 @@ import { packageOf } from "./releases.js";
 
 const SECRET = randomBytes(64).toString("hex");
 
-function workersToken(taskId: string) {
+function workersToken(taskId: string, scope: string) {
   const now = Math.floor(Date.now() / 1000);
-  const claims = { sub: taskId, aud: "urn:airflow.apache.org:task", scope: "workload" };
+  const claims = { sub: taskId, aud: "urn:airflow.apache.org:task", scope };
   const signed = [
     { alg: "HS512", kid: "not-used" },
     { ...claims, iat: now, nbf: now, exp: now + 3600 },
@@ -47,7 +47,12 @@ export async function startApiServer(
   );
 
   /** Puts the run's first task in `state`, and returns a function that asks to start it, as its worker would. */
-  async function prepareStart(run: number, { state = "queued", headers = {} } = {}) {
+  function prepareStart(run: number, { state = "queued", headers = {} } = {}) {
+    const worker = { hostname: "worker", unixname: "airflow", pid: 1, start_date: "2026-01-01T00:00:00Z" };
+    return prepareRequest(run, state, "run", { state: "running", ...worker }, headers);
+  }
+
+  async function prepareRequest(run: number, state: string, route: string, body: object, headers = {}) {
     const stored = await db.value(
       `SELECT task.id FROM task_instance AS task JOIN dag_run AS run USING (dag_id, run_id)
        WHERE run.id = ? ORDER BY task.task_id`,
@@ -55,19 +60,18 @@ export async function startApiServer(
     );
     await db.query("UPDATE task_instance SET state = ?, pid = NULL WHERE id = ?", [state, stored]);
     const id = stored.replace(/^(\w{8})(\w{4})(\w{4})(\w{4})/, "$1-$2-$3-$4-");
-    const worker = { hostname: "worker", unixname: "airflow", pid: 1, start_date: "2026-01-01T00:00:00Z" };
     return () =>
-      fetch(`${url}/execution/task-instances/${id}/run`, {
+      fetch(`${url}/execution/task-instances/${id}/${route}`, {
         method: "PATCH",
         headers: {
-          authorization: `Bearer ${workersToken(id)}`,
+          authorization: `Bearer ${workersToken(id, route === "run" ? "workload" : "execution")}`,
           "content-type": "application/json",
           // The server drops a connection on which it has answered 500.
           connection: "close",
           "airflow-api-version": workerVersions(deployment)[0],
           ...headers,
         },
-        body: JSON.stringify({ state: "running", ...worker }),
+        body: JSON.stringify(body),
       });
   }
 
@@ -91,7 +95,7 @@ export async function startApiServer(
     return id;
   }
 
-  return { ...server, url, prepareStart, rest, trigger };
+  return { ...server, url, prepareStart, prepareRequest, rest, trigger };
 }
 
 export type ApiServer = Awaited<ReturnType<typeof startApiServer>>;

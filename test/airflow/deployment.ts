@@ -23,6 +23,8 @@ import { airflowOn, installPlugin } from "./releases.js";
 
 export const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
+const peakRssMbOf = (pid) => peakRssMbIn(readFileSync(`/proc/${pid}/status`, "utf8"));
+
 /** `{ mode: "off" }` becomes `{ AIRFLOW__ASSET_LINK__MODE: "off" }`. */
 export function optionsAsEnvironment(options: object) {
   return Object.fromEntries(
@@ -76,7 +78,7 @@ export async function deployEmpty(version: string, serverUrl: string, dagFile: s
       log,
       isRunning,
       /** Like waitFor, but fails at once, with the log, if the process ends. */
-      until: (what: string, check, seconds = 300) =>
+      until: (what: string, check, seconds = 300, pauseMs = 100) =>
         waitFor(
           what,
           () => {
@@ -84,8 +86,14 @@ export async function deployEmpty(version: string, serverUrl: string, dagFile: s
             return check();
           },
           seconds,
+          pauseMs,
         ),
-      peakRssMb: () => peakRssMbIn(readFileSync(`/proc/${child.pid}/status`, "utf8")),
+      peakRssMb: () => peakRssMbOf(child.pid),
+      childrensPeakRssMb: () => {
+        const children =
+          readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, "utf8").match(/\d+/g) ?? [];
+        return Math.max(0, ...children.map(peakRssMbOf));
+      },
       async stop() {
         // Airflow ends its own workers on SIGTERM, but a busy scheduler can miss one.
         child.kill();

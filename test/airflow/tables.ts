@@ -29,8 +29,8 @@ export function pauseAllBut({ db }: Deployment, ...dagIds: string[]) {
   return db.query(`UPDATE dag SET is_paused = (dag_id NOT IN (${list}))`);
 }
 
-export function queueLength({ db }: Deployment) {
-  return db.value("SELECT COUNT(*) FROM asset_dag_run_queue");
+export function queueLength({ db }: Deployment, { upTo = 10_000_000 } = {}) {
+  return db.value(`SELECT COUNT(*) FROM (SELECT 1 FROM asset_dag_run_queue LIMIT ${upTo}) AS queued`);
 }
 
 const labelOf = (extra) => (typeof extra === "string" ? JSON.parse(extra) : extra).label;

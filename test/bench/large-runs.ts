@@ -4,13 +4,13 @@ import { type ApiServer, startApiServer } from "../airflow/api-server.js";
 import { type Deployment, deploy } from "../airflow/deployment.js";
 import { runEndings } from "../airflow/large-runs/endings.js";
 import { takeJourney } from "../airflow/large-runs/journey.js";
-import { clearRunsAndEvents } from "../airflow/tables.js";
+import { clearRunsAndEvents, pauseAllBut } from "../airflow/tables.js";
 import { addEvents } from "../support/bulk.js";
 import { median, progress, race } from "./timing.js";
 
 const RELEASE = "3.3.2";
 const EVENTS = 50_000;
-const PATIENCE_SECONDS = 90;
+const PATIENCE_SECONDS = 300;
 const ENDINGS = {
   "A task's report of its success": { ending: "task_succeeds", dag: "watched" },
   "A dead task, with no callback": { ending: "task_dies", dag: "quiet" },
@@ -98,25 +98,107 @@ async function measureOtherLoads(deployment: Deployment) {
 }
 
 async function measureJourney(deployment: Deployment) {
-  const take = (plugin) => takeJourney(deployment, { events: EVENTS, plugin, patience: PATIENCE_SECONDS });
-  return [
-    { kind: "journey", name: "From the burst to the callback", events: EVENTS, ...(await bothSides(take)) },
-  ];
+  const unconsumed = { rule: "unconsumed" };
+  const sides = {
+    Stock: { plugin: false },
+    "`rule = unconsumed`": { plugin: true, options: unconsumed },
+    "`rule = unconsumed`, `max_events_per_run = 5000`": {
+      plugin: true,
+      options: { ...unconsumed, max_events_per_run: 5000 },
+    },
+  };
+  const rows = [];
+  for (const [name, side] of Object.entries(sides)) {
+    const journey = await takeJourney(deployment, { events: EVENTS, patience: PATIENCE_SECONDS, ...side });
+    rows.push({ kind: "journey", name, events: EVENTS, ...journey });
+  }
+  return rows;
 }
 
-export async function measureLargeRuns(engine: string, serverUrl: string, { only }) {
-  const onPostgres =
-    engine === "postgres" ? { journey: measureJourney, "other loads": measureOtherLoads } : {};
-  const parts = Object.entries({ "task starts": measureTaskStarts, ...onPostgres });
-  const deployment = await deploy(RELEASE, serverUrl, "large-runs/dags/large.py");
+/** How long a stock API server takes over one task's report that it has emitted so many events. */
+async function measureProducer(deployment: Deployment) {
+  const server = await startApiServer(deployment);
+  const rows = [];
+  await pauseAllBut(deployment, "producer", "lone");
+  for (const events of [250, 1000, 5000]) {
+    await clearRunsAndEvents(deployment);
+    const emitted = (_, n) => ({
+      dest_asset_key: { name: "burst", uri: "burst" },
+      source_alias_name: "feed",
+      extra: { n },
+    });
+    const report = await server.prepareRequest(
+      await server.trigger("producer", `of-${events}`),
+      "running",
+      "state",
+      {
+        state: "success",
+        end_date: new Date().toISOString(),
+        task_outlets: [{ name: "feed", type: "AssetAlias" }],
+        outlet_events: Array.from({ length: events }, emitted),
+      },
+    );
+    const started = performance.now();
+    assert.equal((await report()).status, 204);
+    rows.push({
+      kind: "producer",
+      name: "A producer's report",
+      events,
+      seconds: (performance.now() - started) / 1000,
+    });
+    await server.until(
+      "the commit",
+      async () => (await deployment.db.value("SELECT COUNT(*) FROM asset_event")) === events,
+    );
+  }
+  await server.stop();
+  return rows;
+}
+
+async function measureOn(
+  release: string,
+  serverUrl: string,
+  parts: [string, (deployment: Deployment) => Promise<object[]>][],
+) {
+  if (parts.length === 0) return [];
+  const deployment = await deploy(release, serverUrl, "large-runs/dags/large.py");
   const rows = [];
   try {
-    for (const [name, measure] of parts.filter(([name]) => name.includes(only))) {
-      progress(`${engine}: ${name}`);
+    for (const [name, measure] of parts) {
+      progress(`${deployment.db.engine}: ${name}`);
       rows.push(...(await measure(deployment)));
     }
   } finally {
     await deployment.remove();
   }
-  return rows.map((row) => ({ engine, airflow: RELEASE, ...row }));
+  return rows.map((row) => ({ engine: deployment.db.engine, airflow: release, ...row }));
+}
+
+export async function measureLargeRuns(engine: string, serverUrl: string, { only }) {
+  const onPostgres = { journey: measureJourney, "other loads": measureOtherLoads, producer: measureProducer };
+  const parts = Object.entries({
+    "task starts": measureTaskStarts,
+    ...(engine === "postgres" && onPostgres),
+  });
+  return measureOn(
+    RELEASE,
+    serverUrl,
+    parts.filter(([name]) => new RegExp(only).test(name)),
+  );
+}
+
+/** A burst of 200,000 under a cap of 1,000, against a burst of one run. */
+export async function measureDrains(engine: string, serverUrl: string, { only }) {
+  async function drain(deployment: Deployment) {
+    const options = { rule: "unconsumed", max_events_per_run: 1000 };
+    const take = (events) =>
+      takeJourney(deployment, { dagId: "lone", events, plugin: true, options, patience: 3600 });
+    const [small, large] = [await take(1000), await take(200_000)];
+    return [{ name: deployment.version, events: 200_000, ...large, smallPeakMb: small.peakMb }];
+  }
+  const rows = [];
+  for (const release of engine === "postgres" ? ["3.1.8", "3.3.2", "3.4.0"] : [])
+    if (new RegExp(only).test(release))
+      rows.push(...(await measureOn(release, serverUrl, [[release, drain]])));
+  return rows;
 }

@@ -9,7 +9,7 @@ import { measureLinking, measurePayload, measureScheduler } from "./before-after
 import { drawChart } from "./chart.js";
 import { measureHistory } from "./history.js";
 import { measureFanOut, measureInspection } from "./inspection.js";
-import { measureLargeRuns } from "./large-runs.js";
+import { measureDrains, measureLargeRuns } from "./large-runs.js";
 import { writeReport } from "./report.js";
 import { measureSteps } from "./step/measure.js";
 
@@ -17,6 +17,7 @@ const SUITES = {
   scheduler: measureScheduler,
   step: measureSteps,
   largeRuns: measureLargeRuns,
+  drains: measureDrains,
   linking: measureLinking,
   payload: measurePayload,
   history: measureHistory,
@@ -34,7 +35,11 @@ const SERVER_SETTINGS = {
 const flags = new Command("npm run bench --")
   .addOption(new Option("--engines <names...>").choices(ENGINES).default(ENGINES))
   .addOption(new Option("--suites <names...>").choices(Object.keys(SUITES)).default(Object.keys(SUITES)))
-  .option("--only <text>", "in the history, step and largeRuns suites, only cases whose name has this", "")
+  .option(
+    "--only <text>",
+    "in the history, step, largeRuns and drains suites, only cases whose name has this",
+    "",
+  )
   .option("--seed <number>", "draws the step suite's shapes", Number, 1)
   .option("--quick", "a tenth of the history, and no run over 10,000 events in the linking suite")
   .option("--out <directory>", "for results.json, results.md and chart.svg", "bench-results")
@@ -77,24 +82,34 @@ async function versionOf(engine, url) {
   return db.value(sql[engine]).finally(db.close);
 }
 
+function write() {
+  mkdirSync(flags.out, { recursive: true });
+  writeFileSync(resultsFile, `${JSON.stringify(results, null, 1)}\n`);
+  writeFileSync(join(flags.out, "results.md"), writeReport(results));
+  writeFileSync(join(flags.out, "chart.svg"), drawChart(results.linking));
+}
+
+const unmeasured = new Set<string>(flags.suites);
 for (const engine of flags.engines) {
   const server = await startServer(engine, SERVER_SETTINGS[engine]);
   try {
     results.versions[engine] = await versionOf(engine, server.url);
     for (const suite of flags.suites) {
-      record(
-        suite,
-        await SUITES[suite](engine, server.url, { ...scale, only: flags.only, seed: flags.seed }),
-      );
+      const rows = await SUITES[suite](engine, server.url, { ...scale, only: flags.only, seed: flags.seed });
+      record(suite, rows);
+      if (rows.length === 0) continue;
+      unmeasured.delete(suite);
+      // Now, since a later suite may fail.
+      write();
     }
   } finally {
     await server.stop();
   }
 }
 
-mkdirSync(flags.out, { recursive: true });
-writeFileSync(resultsFile, `${JSON.stringify(results, null, 1)}\n`);
-const report = writeReport(results);
-writeFileSync(join(flags.out, "results.md"), report);
-writeFileSync(join(flags.out, "chart.svg"), drawChart(results.linking));
-console.log(report);
+if (unmeasured.size > 0) {
+  throw new Error(
+    `Nothing was measured in ${[...unmeasured].join(", ")}. Check --only and --engines, and install Airflow: npm run test:airflow -- --all --install-only`,
+  );
+}
+console.log(writeReport(results));

@@ -68,7 +68,8 @@ function describeState(shape) {
   ];
 }
 
-function stepSections(steps) {
+function stepSections(all) {
+  const [steps, capped] = [all.filter(({ cap }) => !cap), all.filter(({ cap }) => cap)];
   const table = (title, rows) =>
     section(
       title,
@@ -100,6 +101,22 @@ function stepSections(steps) {
       steps.filter(isDrawn).toSorted(byName),
     ),
     ...section(
+      "A step that makes a run of 1,000 events under a cap",
+      ["Airflow", "Rule", "Behind 2,000 ms", "Behind 1,000,000 ms", "Times as long"],
+      capped
+        .filter((long) => long.backlog > 2000)
+        .map((long) => {
+          const isItsPair = (row) => ["engine", "release", "rule"].every((key) => row[key] === long[key]);
+          const short = capped.find((row) => row.backlog === 2000 && isItsPair(row));
+          return [
+            `${long.release}, ${ENGINE_NAMES[long.engine]}`,
+            long.rule,
+            ...[short.pluginMs, long.pluginMs].map(figure),
+            against(long.pluginMs / short.pluginMs, 2),
+          ];
+        }),
+    ),
+    ...section(
       "An unbatched step with the plugin, behind 50,000 queued events against behind 100",
       ["Engine", "Catchup", "Times as long", "More heap MB"],
       unbatched
@@ -125,21 +142,28 @@ function largeRunSections(rows) {
   const release = `Airflow ${rows[0]?.airflow}`;
   const growth = (side, limit = Infinity) =>
     side.growthMb === undefined ? "" : against(Math.round(side.growthMb), limit);
-  const outcome = ({ seconds, watchedSeconds, tasks }) =>
-    seconds
-      ? `${figure(seconds)} s`
-      : `Not within ${figure(watchedSeconds)} s; tasks: ${[...new Set<string>(tasks)].join(", ")}`;
   return [
     ...section(
-      `From a burst of 50,000 events to the Dag callback, with three tasks: ${release} on PostgreSQL`,
-      ["", "Time", "Scheduler's peak MB", "API server's peak MB", "A task's peak MB"],
-      of("journey").flatMap(({ stock, plugin }) =>
-        Object.entries<typeof stock>({ Stock: stock, Plugin: plugin }).map(([name, side]) => [
-          name,
-          outcome(side),
-          ...[side.schedulerMb, side.apiServerMb, side.workerMb || null].map(megabytes),
-        ]),
-      ),
+      `From a burst of 50,000 events to the last Dag callback, with three tasks: ${release} on PostgreSQL`,
+      [
+        "",
+        "Events that arrived",
+        "Runs",
+        "Seconds",
+        "Scheduler's peak MB",
+        "API server's peak MB",
+        "A task's peak MB",
+      ],
+      of("journey").map(({ name, seen, runs, seconds, peakMb }) => [
+        name,
+        ...[seen.callback?.events ?? 0, runs, seconds].map(figure),
+        ...[peakMb.scheduler, peakMb.apiServer, peakMb.task].map(megabytes),
+      ]),
+    ),
+    ...section(
+      `One task's report of the events that it has emitted: stock ${release} on PostgreSQL. A worker waits 5 s`,
+      ["Events", "Seconds"],
+      of("producer").map(({ events, seconds }) => [events, seconds].map(figure)),
     ),
     ...section(
       `A task's start: the API server of ${release}`,
@@ -172,6 +196,36 @@ function largeRunSections(rows) {
   ];
 }
 
+function drainSection(drains) {
+  const PROCESSES = {
+    scheduler: "Scheduler",
+    supervisor: "Executor's worker",
+    apiServer: "API server",
+    dagProcessor: "Dag processor",
+    task: "Task",
+    callback: "Callback",
+  };
+  return section(
+    "200,000 events under a cap of 1,000, on PostgreSQL: each process's peak MB over that of a 1,000-event burst",
+    [
+      "Airflow",
+      "Runs",
+      "Seconds",
+      "Reached a task",
+      "Reached a callback",
+      "Repeats",
+      ...Object.values(PROCESSES),
+    ],
+    drains.map(({ airflow, runs, seconds, seen: { read, callback }, peakMb, smallPeakMb }) => [
+      airflow,
+      ...[runs, seconds, read.events, callback.events, read.repeats + callback.repeats].map(figure),
+      ...Object.keys(PROCESSES).map((name) =>
+        against(Math.max(0, Math.round(peakMb[name] - smallPeakMb[name])), 50),
+      ),
+    ]),
+  );
+}
+
 export function writeReport({
   machine,
   versions,
@@ -179,6 +233,7 @@ export function writeReport({
   scheduler,
   step,
   largeRuns = [],
+  drains = [],
   linking,
   payload,
   history,
@@ -211,6 +266,7 @@ export function writeReport({
     ),
     ...stepSections(step),
     ...largeRunSections(largeRuns),
+    ...drainSection(drains),
     ...section(
       `Linking alone. Before: ${linking[0]?.against}. After: the wrapper, which leaves out creating the run`,
       [

@@ -1,6 +1,5 @@
 // A task runs with all its events or not at all, and one run's trouble is no other's.
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { engine, serverUrl } from "../../support/context.js";
@@ -10,6 +9,7 @@ import { type Deployment, deploy } from "../deployment.js";
 import { sqlalchemyUrl } from "../releases.js";
 import { fullSize, releases } from "../selection.js";
 import { queueBacklog } from "../tables.js";
+import { notesOf } from "./journey.js";
 
 const EVENTS = 3500;
 const SECOND_PAGE = /asset_link_events_json\(\d+, 1000,/;
@@ -52,7 +52,7 @@ function testRelease(version: string) {
     const task = await scheduler.until("the task's end", async () => (await deployment.db.query(ended))[0]);
     await scheduler.stop();
     expect(task).toEqual({ state: "success", try_number: 1 });
-    expect(readFileSync(join(deployment.airflow.home, "read.seen"), "utf8")).toBe(`${EVENTS}`);
+    expect(notesOf(deployment).map(({ events }) => new Set(events).size)).toEqual([EVENTS]);
     expect(server.log().match(/Breaking off a task's start|rendered \d+ events/g)).toEqual([
       "Breaking off a task's start",
       `rendered ${EVENTS} events`,

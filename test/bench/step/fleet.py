@@ -1,6 +1,6 @@
 """Consumers of one asset or one alias, of each kind. The plainest kind is the most numerous."""
 
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 from itertools import product
 
 import airflow
@@ -22,3 +22,13 @@ for route, catchup, grouping in product(sources, ["plain", "catchup"], groupings
         start = datetime(2020, 1, 1, tzinfo=timezone.utc)
         with sdk.DAG(f"{kind}_{number}", schedule=schedule, catchup=catchup == "catchup", start_date=start):
             EmptyOperator(task_id="nothing")
+
+if airflow.__version__ >= "3.4":
+    daily = sdk.DeltaDataIntervalTimetable(timedelta(days=1))
+    for number in range(1, 11):
+        for kind, schedule in {
+            "gated": sdk.AssetAndTimeSchedule(timetable=daily, assets=sources["direct"]),
+            "partitioned": sdk.PartitionedAssetTimetable(assets=sdk.Asset("keyed")),
+        }.items():
+            with sdk.DAG(f"{kind}_plain_batched_{number}", schedule=schedule, start_date=start):
+                EmptyOperator(task_id="nothing")

@@ -15,7 +15,9 @@ const FILLED = [
   "asset_event",
 ];
 
-async function empty({ db }: Deployment) {
+async function empty({ db, version }: Deployment) {
+  for (const table of version >= "3.2" ? ["partitioned_asset_key_log", "asset_partition_dag_run"] : [])
+    await db.query(`DELETE FROM ${table}`);
   if (db.engine === "postgres") await db.query(`TRUNCATE ${FILLED.join()} CASCADE`);
   if (db.engine === "mysql") await db.query("SET foreign_key_checks = 0");
   const verb = { mysql: "TRUNCATE", sqlite: "DELETE FROM" }[db.engine];
@@ -42,6 +44,10 @@ async function fill(deployment: Deployment, shape: Shape) {
   };
 
   await empty(deployment);
+  if (shape.route === "partitioned") {
+    await deployment.drive("../bench/step/emit_keyed.py", `${backlog}`);
+    return gatherStatistics(db).then(() => 0);
+  }
   const runs = Math.ceil(history / eventsPerRun) * consumers;
   if (history) {
     await emit(0, history, 2);
@@ -63,7 +69,7 @@ async function fill(deployment: Deployment, shape: Shape) {
 
   if (unrelated) await addEvents(db, { after: history, count: unrelated, asset: other });
   const before = history + unrelated;
-  await emit(before, backlog, 512);
+  await emit(before, backlog, shape.cap ? 2 : 512);
   const eachEvent = shape.release >= "3.4";
   await db.query(
     `INSERT INTO asset_dag_run_queue (target_dag_id, asset_id, created_at${eachEvent ? ", asset_event_id" : ""})
@@ -97,7 +103,10 @@ export async function measureSteps(engine, serverUrl, { only, seed }) {
     try {
       for (const shape of wanted.filter((each) => each.release === release)) {
         const oldRuns = await fill(deployment, shape);
-        Object.assign(deployment.airflow.env, optionsAsEnvironment({ rule: shape.rule }));
+        Object.assign(
+          deployment.airflow.env,
+          optionsAsEnvironment({ rule: shape.rule, max_events_per_run: shape.cap }),
+        );
         const cost = await deployment.drive("../bench/step/race.py", `${oldRuns}`);
         if (cost.links === 0) throw new Error(`${shape.name} made no run with events`);
         progress(

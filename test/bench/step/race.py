@@ -3,6 +3,7 @@
 import gc
 import json
 import logging
+import os
 import sys
 import time
 import tracemalloc
@@ -24,6 +25,8 @@ stock = SchedulerJobRunner._create_dagruns_for_dags
 runner = SchedulerJobRunner(job=Job())
 steps = {"stock": stock, "plugin": SchedulerJobRunner._create_dagruns_for_dags}
 assert steps["plugin"] is not stock, "the plugin did not attach"
+if os.environ["AIRFLOW__ASSET_LINK__MAX_EVENTS_PER_RUN"] != "0":
+    del steps["stock"]
 
 complaints = []
 listener = logging.Handler(logging.WARNING)
@@ -51,7 +54,7 @@ warm_up = {side: [take(side)] for side in steps}
 gc.freeze()
 times = {side: [] for side in steps}
 give_up_at = time.monotonic() + PATIENCE_SECONDS
-for round_number in range(0 if warm_up["stock"][0] > HOPELESS_MS else MOST_ROUNDS):
+for round_number in range(0 if max(warm_up.values())[0] > HOPELESS_MS else MOST_ROUNDS):
     if round_number >= FEWEST_ROUNDS and time.monotonic() > give_up_at:
         break
     for side in sorted(steps, reverse=round_number % 2 == 1):

@@ -19,6 +19,8 @@ const USUAL = {
   unrelated: 0,
   /** Stale ones were gathered before the new events came. */
   statistics: "fresh",
+  /** With a cap, only the plugin is timed. */
+  cap: 0,
 };
 
 export type Shape = typeof USUAL & { name: string; engine: string };
@@ -44,6 +46,24 @@ const CHOSEN = {
   // Here there is nothing to save, and only the plugin's own cost shows.
   "small runs by queue": { history: 1000, eventsPerRun: 10, consumers: 10, ready: 10 },
   "small runs by window": { release: "3.3.2", history: 1000, eventsPerRun: 10, consumers: 10, ready: 10 },
+  ...Object.fromEntries(
+    [3, 300].flatMap((backlog) => [
+      [`gated, ${backlog} queued`, { route: "gated", consumers: 10, ready: 10, backlog }],
+      [`partitioned, ${backlog} logged`, { route: "partitioned", consumers: 10, ready: 10, backlog }],
+    ]),
+  ),
+  ...Object.fromEntries(
+    [
+      ["3.3.2", "stock"],
+      ["3.3.2", "unconsumed"],
+      ["3.4.0", "stock"],
+    ].flatMap(([release, rule]) =>
+      [2000, 1_000_000].map((backlog) => [
+        `capped on ${release} under ${rule}, ${backlog} waiting`,
+        { release, rule, backlog, cap: 1000, history: 1000, statistics: "stale" },
+      ]),
+    ),
+  ),
   ...Object.fromEntries(
     [false, true].flatMap((catchup) =>
       [100, 50_000].map((backlog) => [
@@ -89,6 +109,6 @@ export function shapes(seed: number, count: number): Shape[] {
     ),
     ...fc
       .sample(drawn, { seed, numRuns: count, unbiased: true })
-      .map((shape, index) => ({ ...shape, name: `seed ${seed}, no. ${index + 1}` })),
+      .map((shape, index) => ({ ...shape, cap: 0, name: `seed ${seed}, no. ${index + 1}` })),
   ];
 }

@@ -1,19 +1,28 @@
-"""Consumers of a burst. Tasks and callbacks write down how many distinct events they saw, and their peak memory."""
+"""Consumers of a burst. Tasks and callbacks write down which events they saw, and their peak memory."""
 
+import json
 import os
 import resource
 from datetime import timedelta
 from pathlib import Path
+from uuid import uuid4
 
-from airflow.sdk import DAG, Asset, task
+from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.sdk import DAG, Asset, AssetAlias, task
 
 
 def write_down(name: str, context: dict) -> None:
     events = [event for each in context["triggering_asset_events"].values() for event in each]
-    seen = {event.timestamp for event in events if event.extra}
-    home = Path(os.environ["AIRFLOW_HOME"])
-    (home / f"{name}.seen.mb").write_text(str(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024))
-    (home / f"{name}.seen").write_text(str(len(seen)))
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    note = {
+        "reader": name,
+        "mb": megabytes,
+        "events": [str(event.timestamp) for event in events if event.extra],
+    }
+    draft = Path(os.environ["AIRFLOW_HOME"], "notes", f"{name}-{uuid4().hex}")
+    draft.parent.mkdir(exist_ok=True)
+    draft.write_text(json.dumps(note))
+    draft.rename(draft.with_suffix(".json"))
 
 
 def callback(context: dict) -> None:
@@ -23,6 +32,13 @@ def callback(context: dict) -> None:
 @task
 def read(number: int = 0, **context: object) -> None:
     write_down(context["ti"].task_id, context)
+
+
+class Nothing(EmptyOperator):
+    """The scheduler ends it by itself, so that 3,000 of them need no worker."""
+
+    def __init__(self, event: str, **settings: object) -> None:
+        super().__init__(**settings)
 
 
 with DAG("journey", schedule=[Asset("burst")], on_success_callback=callback):
@@ -41,5 +57,16 @@ with DAG("mapped", schedule=None, default_args={"on_retry_callback": callback, "
 with DAG("mailed", schedule=None):
     read.override(email="owner@example.com")()
 
-with DAG("lone", schedule=[Asset("burst")]):
+with DAG("lone", schedule=[Asset("burst")], on_success_callback=callback):
     read()
+
+with DAG("mapping", schedule=[Asset("burst")], on_success_callback=callback):
+
+    @task
+    def list_events(triggering_asset_events: dict) -> list[str]:
+        return [str(event.timestamp) for each in triggering_asset_events.values() for event in each]
+
+    Nothing.partial(task_id="each").expand(event=list_events())
+
+with DAG("producer", schedule=None):
+    read.override(outlets=[AssetAlias("feed")])()
