@@ -106,94 +106,75 @@ WHERE dag_run_id = :dag_run_id'),
 
 ('asset_link_capped', 14,
 'REPLACE INTO asset_link_ending
-WITH reach AS MATERIALIZED (
-  -- The rule''s own lower bound, where the previous run ended, and how far this one may go. It may pass the queue''s
-  -- time, which stays at a burst''s first event, unless a late queue row has put it behind another run.
+WITH by_window AS (
+  -- Events are later than lower_bound, and no later than upper_bound.
   SELECT
-    lower_bound,
-    CASE WHEN previous_run > lower_bound THEN previous_run ELSE lower_bound END AS passed,
-    previous_run IS NOT NULL AS has_run,
-    is_behind,
-    CASE WHEN is_behind AND NOT :unconsumed THEN (SELECT run_after FROM dag_run WHERE id = :dag_run_id) ELSE ''9999-12-31 23:59:59.999999'' END AS farthest
+    -- The first-run floor is Airflow 3.3.1''s. It counts direct references only, and a previous run
+    -- replaces it even when that run is the older of the two.
+    COALESCE(
+      -- run_after of the Dag''s previous asset-triggered run, in any state. Airflow has no index on
+      -- (dag_id, run_after).
+      -- A unary + hides a column from the index that each branch must not use.
+      CASE
+        WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET 1000) IS NULL
+        -- A Dag with few runs: read them all.
+        THEN (
+          SELECT MAX(+run_after)
+          FROM dag_run
+          WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND run_type = ''asset_triggered'' AND +run_after < (SELECT run_after FROM dag_run WHERE id = :dag_run_id)
+        )
+        -- A Dag with many: its previous run is near, so walk back through every Dag''s runs.
+        ELSE (
+          SELECT run_after
+          FROM dag_run
+          WHERE +dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND run_type = ''asset_triggered'' AND run_after < (SELECT run_after FROM dag_run WHERE id = :dag_run_id)
+          ORDER BY run_after DESC
+          LIMIT 1
+        )
+      END,
+      CASE WHEN NOT :backlog THEN
+        (SELECT MIN(created_at) FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
+      END,
+      ''0001-01-01 00:00:00.000000''
+    ) AS lower_bound,
+    -- Airflow sets run_after to the end of the window.
+    (SELECT run_after FROM dag_run WHERE id = :dag_run_id) AS upper_bound
+),
+by_unconsumed AS (
+  -- Events are later than lower_bound, and no later than upper_bound.
+  SELECT
+    CASE
+      WHEN NOT :backlog AND schedule_made > earliest THEN (
+        SELECT CASE WHEN MIN(since) > earliest THEN MIN(since) ELSE earliest END
+        FROM (
+          -- Times at which the Dag was already scheduled on assets. Its schedule rows alone would not do:
+          -- Airflow deletes them while the Dag''s file is broken or missing, and makes them anew.
+          SELECT known.schedule_made AS since
+          UNION ALL
+          SELECT MIN(CASE WHEN run_type = ''asset_triggered'' THEN run_after END) FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          UNION ALL
+          SELECT (
+            SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
+              || printf(''.%06d'', (substr(instant, 21) + 999999) % 1000000)
+            FROM (SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) AS instant)
+          )
+          FROM asset_dag_run_queue AS queued
+          WHERE queued.target_dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND queued.created_at < known.schedule_made
+        ) AS signs
+      )
+      ELSE earliest
+    END AS lower_bound,
+    -- Whatever is visible is taken, so nothing is left behind when the caller clears the queue.
+    ''9999-12-31 23:59:59.999999'' AS upper_bound
   FROM (
     SELECT
-      CASE WHEN :unconsumed
-        THEN (SELECT lower_bound FROM (SELECT
-          CASE
-            WHEN NOT :backlog AND schedule_made > earliest THEN (
-              SELECT CASE WHEN MIN(since) > earliest THEN MIN(since) ELSE earliest END
-              FROM (
-                -- Times at which the Dag was already scheduled on assets. Its schedule rows alone would not do:
-                -- Airflow deletes them while the Dag''s file is broken or missing, and makes them anew.
-                SELECT known.schedule_made AS since
-                UNION ALL
-                SELECT MIN(CASE WHEN run_type = ''asset_triggered'' THEN run_after END) FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-                UNION ALL
-                SELECT (
-                  SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
-                    || printf(''.%06d'', (substr(instant, 21) + 999999) % 1000000)
-                  FROM (SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) AS instant)
-                )
-                FROM asset_dag_run_queue AS queued
-                WHERE queued.target_dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND queued.created_at < known.schedule_made
-              ) AS signs
-            )
-            ELSE earliest
-          END AS lower_bound,
-          -- Whatever is visible is taken, so nothing is left behind when the caller clears the queue.
-          ''9999-12-31 23:59:59.999999'' AS upper_bound
+      (
+        -- MAX skips NULL on every engine, which GREATEST does not.
+        SELECT MAX(bound)
         FROM (
-          SELECT
-            (
-              -- MAX skips NULL on every engine, which GREATEST does not.
-              SELECT MAX(bound)
-              FROM (
-                SELECT (
-                  SELECT datetime(substr(previous, 1, 19), -:lookback_seconds || '' seconds'') || substr(previous, 20)
-                  FROM (SELECT CASE
-                    WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET 1000) IS NULL
-                    -- A Dag with few runs: read them all.
-                    THEN (
-                      SELECT MAX(+run_after)
-                      FROM dag_run
-                      WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND run_type = ''asset_triggered'' AND +run_after < (SELECT run_after FROM dag_run WHERE id = :dag_run_id)
-                    )
-                    -- A Dag with many: its previous run is near, so walk back through every Dag''s runs.
-                    ELSE (
-                      SELECT run_after
-                      FROM dag_run
-                      WHERE +dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND run_type = ''asset_triggered'' AND run_after < (SELECT run_after FROM dag_run WHERE id = :dag_run_id)
-                      ORDER BY run_after DESC
-                      LIMIT 1
-                    )
-                  END AS previous)
-                ) AS bound
-                UNION ALL
-                SELECT ''0001-01-01 00:00:00.000000''
-              ) AS candidates
-            ) AS earliest,
-            (
-              SELECT MIN(created_at)
-              FROM (
-                SELECT created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-                UNION ALL
-                SELECT created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-                UNION ALL
-                SELECT created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-                UNION ALL
-                SELECT created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-              ) AS reference
-            ) AS schedule_made
-          LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
-        ) AS known) AS bounds)
-        ELSE (SELECT lower_bound FROM (SELECT
-          -- The first-run floor is Airflow 3.3.1''s. It counts direct references only, and a previous run
-          -- replaces it even when that run is the older of the two.
-          COALESCE(
-            -- run_after of the Dag''s previous asset-triggered run, in any state. Airflow has no index on
-            -- (dag_id, run_after).
-            -- A unary + hides a column from the index that each branch must not use.
-            CASE
+          SELECT (
+            SELECT datetime(substr(previous, 1, 19), -:lookback_seconds || '' seconds'') || substr(previous, 20)
+            FROM (SELECT CASE
               WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET 1000) IS NULL
               -- A Dag with few runs: read them all.
               THEN (
@@ -209,14 +190,41 @@ WITH reach AS MATERIALIZED (
                 ORDER BY run_after DESC
                 LIMIT 1
               )
-            END,
-            CASE WHEN NOT :backlog THEN
-              (SELECT MIN(created_at) FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
-            END,
-            ''0001-01-01 00:00:00.000000''
-          ) AS lower_bound,
-          -- Airflow sets run_after to the end of the window.
-          (SELECT run_after FROM dag_run WHERE id = :dag_run_id) AS upper_bound) AS bounds)
+            END AS previous)
+          ) AS bound
+          UNION ALL
+          SELECT ''0001-01-01 00:00:00.000000''
+        ) AS candidates
+      ) AS earliest,
+      (
+        SELECT MIN(created_at)
+        FROM (
+          SELECT created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          UNION ALL
+          SELECT created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          UNION ALL
+          SELECT created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          UNION ALL
+          SELECT created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        ) AS reference
+      ) AS schedule_made
+    LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
+  ) AS known
+),
+reach AS MATERIALIZED (
+  -- The rule''s own lower bound, where the previous run ended, and how far this one may go. It may pass the queue''s
+  -- time, which stays at a burst''s first event, unless a late queue row has put it behind another run.
+  SELECT
+    lower_bound,
+    CASE WHEN previous_run > lower_bound THEN previous_run ELSE lower_bound END AS passed,
+    previous_run IS NOT NULL AS has_run,
+    is_behind,
+    CASE WHEN is_behind AND NOT :unconsumed THEN (SELECT run_after FROM dag_run WHERE id = :dag_run_id) ELSE ''9999-12-31 23:59:59.999999'' END AS farthest
+  FROM (
+    SELECT
+      CASE WHEN :unconsumed
+        THEN (SELECT lower_bound FROM (SELECT lower_bound FROM by_unconsumed) AS bounds)
+        ELSE (SELECT lower_bound FROM (SELECT lower_bound FROM by_window) AS bounds)
       END AS lower_bound,
       -- run_after of the Dag''s previous asset-triggered run, in any state. Airflow has no index on
       -- (dag_id, run_after).
@@ -313,6 +321,202 @@ horizon (instant) AS MATERIALIZED (
     UNION ALL
     SELECT (SELECT farthest FROM reach)
   ) AS limits
+),
+unlinked AS (
+  WITH visible AS (
+    -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
+    -- of the Dag''s aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
+    -- (id, timestamp) of the events of `assets` between the bounds.
+    SELECT e.id, e.timestamp
+    FROM (
+      -- The assets in the Dag''s schedule, and those that it refers to by name or URI.
+      SELECT DISTINCT asset_id
+      FROM (
+        -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+        SELECT dag_id, asset_id, ''direct'' AS route, created_at
+        FROM dag_schedule_asset_reference
+        WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        UNION ALL
+        SELECT dag_id, asset.id, ''reference'', by_name.created_at
+        FROM dag_schedule_asset_name_reference AS by_name
+        JOIN asset ON asset.name = by_name.name
+        WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        UNION ALL
+        SELECT dag_id, asset.id, ''reference'', by_uri.created_at
+        FROM dag_schedule_asset_uri_reference AS by_uri
+        JOIN asset ON asset.uri = by_uri.uri
+        WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+      ) AS subscription WHERE :unconsumed OR route = ''direct''
+    ) AS wanted
+    -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
+    CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
+    WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
+    UNION ALL
+    SELECT e.id, e.timestamp
+    FROM (
+      -- Ids of the events that came through one of the Dag''s aliases, from `span`''s first_id to its last_id.
+      SELECT DISTINCT emitted.event_id AS id
+      FROM (
+        -- The ids between which to read the Dag''s aliases, which have no index on time. The ids that any
+        -- events have between the bounds say where to look, unless reading the aliases whole is cheaper.
+        WITH glance AS (
+          SELECT MIN(id) AS first_id, MAX(id) AS last_id, COUNT(*) = 50000 AS cut_short
+          FROM (
+            -- Ids of any asset''s events between the bounds. Nothing is read unless `if`.
+            -- (id, timestamp) of the events of `assets` between the bounds.
+            SELECT e.id, e.timestamp
+            FROM (
+              -- Every asset id that has events, and some that have none. They come from the
+              -- events, not from asset or asset_alias_asset, because events outlive a deleted asset.
+              -- Finding the next id in the index costs more than trying one, so each find stands for eight.
+              WITH RECURSIVE found (asset_id) AS (
+                -- SQLite would take every step before it looked at a condition further out.
+                SELECT CAST((SELECT MIN(asset_id) FROM asset_event) AS BIGINT)
+                WHERE ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS reference
+                  CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+                  WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                  LIMIT 1 OFFSET 200
+                ) IS NOT NULL)
+                UNION ALL
+                SELECT (SELECT MIN(asset_id) FROM asset_event WHERE asset_id >= found.asset_id + 8)
+                FROM found
+                WHERE found.asset_id IS NOT NULL
+              )
+              SELECT found.asset_id + step.column1 AS asset_id
+              FROM found
+              CROSS JOIN (VALUES (0), (1), (2), (3), (4), (5), (6), (7)) AS step
+              WHERE found.asset_id IS NOT NULL
+            ) AS wanted
+            -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
+            CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
+            WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
+            LIMIT 50000
+          ) AS bounded
+        ),
+        whole_window AS (
+          SELECT MIN(id) AS first_id, MAX(id) AS last_id
+          FROM (
+            -- Ids of any asset''s events between the bounds. Nothing is read unless `if`.
+            -- (id, timestamp) of the events of `assets` between the bounds.
+            SELECT e.id, e.timestamp
+            FROM (
+              -- Every asset id that has events, and some that have none. They come from the
+              -- events, not from asset or asset_alias_asset, because events outlive a deleted asset.
+              -- Finding the next id in the index costs more than trying one, so each find stands for eight.
+              WITH RECURSIVE found (asset_id) AS (
+                -- SQLite would take every step before it looked at a condition further out.
+                SELECT CAST((SELECT MIN(asset_id) FROM asset_event) AS BIGINT)
+                WHERE (SELECT CASE WHEN cut_short THEN ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS reference
+                  CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+                  WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+                  LIMIT 1 OFFSET 20000
+                ) IS NOT NULL) END FROM glance)
+                UNION ALL
+                SELECT (SELECT MIN(asset_id) FROM asset_event WHERE asset_id >= found.asset_id + 8)
+                FROM found
+                WHERE found.asset_id IS NOT NULL
+              )
+              SELECT found.asset_id + step.column1 AS asset_id
+              FROM found
+              CROSS JOIN (VALUES (0), (1), (2), (3), (4), (5), (6), (7)) AS step
+              WHERE found.asset_id IS NOT NULL
+            ) AS wanted
+            -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
+            CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
+            WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
+            LIMIT 9223372036854775807
+          ) AS bounded
+        )
+        SELECT
+          COALESCE(CASE WHEN cut_short THEN whole_window.first_id ELSE glance.first_id END, 0) AS first_id,
+          CASE
+            WHEN cut_short THEN COALESCE(whole_window.last_id, 9223372036854775807)
+            WHEN glance.last_id IS NOT NULL THEN glance.last_id
+            WHEN NOT ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS reference
+              CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+              WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+              LIMIT 1 OFFSET 200
+            ) IS NOT NULL) THEN 9223372036854775807
+          END AS last_id
+        FROM glance CROSS JOIN whole_window
+      ) AS span
+      CROSS JOIN dag_schedule_asset_alias_reference AS reference
+      CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+      WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+    ) AS wanted
+    -- Joins the event `e` by its key, and never the other way round.
+    CROSS JOIN asset_event AS e ON e.id = wanted.id
+    WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
+      AND e.asset_id NOT IN (
+        -- The assets in the Dag''s schedule, and those that it refers to by name or URI.
+        SELECT DISTINCT asset_id
+        FROM (
+          -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+          SELECT dag_id, asset_id, ''direct'' AS route, created_at
+          FROM dag_schedule_asset_reference
+          WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          UNION ALL
+          SELECT dag_id, asset.id, ''reference'', by_name.created_at
+          FROM dag_schedule_asset_name_reference AS by_name
+          JOIN asset ON asset.name = by_name.name
+          WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          UNION ALL
+          SELECT dag_id, asset.id, ''reference'', by_uri.created_at
+          FROM dag_schedule_asset_uri_reference AS by_uri
+          JOIN asset ON asset.uri = by_uri.uri
+          WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+        ) AS subscription WHERE :unconsumed OR route = ''direct''
+      )
+  )
+  SELECT visible.id, visible.timestamp
+  FROM visible
+  WHERE NOT CASE
+    WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET (
+      SELECT COUNT(*) + 17 * COALESCE(SUM(CASE WHEN asked.id % 17 = 0 THEN (SELECT COUNT(*) FROM dagrun_asset_event WHERE event_id = asked.id) END), 0)
+      FROM (SELECT id FROM visible) AS asked
+    ) / 2) IS NULL AND visible.id >= (SELECT MIN(asked.id) FROM (SELECT id FROM visible) AS asked)
+    THEN (visible.id IN (
+      -- Ids of the events, from `first_id` on, that the Dag''s runs have.
+      -- Ids of all the events that the Dag''s runs have.
+      SELECT link.event_id
+      FROM dag_run AS consumer
+      CROSS JOIN dagrun_asset_event AS link ON link.dag_run_id = consumer.id
+      WHERE consumer.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND link.event_id >= (SELECT MIN(asked.id) FROM (SELECT id FROM visible) AS asked)
+    ))
+    ELSE ((
+      SELECT 1
+      FROM dagrun_asset_event AS link
+      WHERE link.event_id = visible.id
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+      ORDER BY link.event_id
+      LIMIT 1
+    ) IS NOT NULL)
+  END
+),
+oldest_unlinked AS (
+  SELECT timestamp
+  FROM (
+    SELECT id, timestamp FROM unlinked
+  ) AS waiting
+  -- What a team filter keeps from a reference is never consumed, and must not fill every run.
+  WHERE timestamp > (SELECT passed FROM reach) OR (
+    FALSE
+    OR (SELECT asset_id FROM asset_event WHERE id = waiting.id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
+    OR EXISTS (
+      SELECT 1
+      FROM dag_schedule_asset_alias_reference AS by_alias
+      JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = by_alias.alias_id
+      WHERE by_alias.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND emitted.event_id = waiting.id
+    )
+  )
+  ORDER BY timestamp
+  LIMIT :max_events + 1
 )
 SELECT 1, lower_bound, upper_bound, run_after, queued_at
 FROM (
@@ -423,197 +627,7 @@ FROM (
       FROM (
         SELECT timestamp, MAX(timestamp) OVER () AS last_read
         FROM (
-          SELECT timestamp
-          FROM (
-            WITH visible AS (
-              -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
-              -- of the Dag''s aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
-              -- (id, timestamp) of the events of `assets` between the bounds.
-              SELECT e.id, e.timestamp
-              FROM (
-                -- The assets in the Dag''s schedule, and those that it refers to by name or URI.
-                SELECT DISTINCT asset_id
-                FROM (
-                  -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
-                  SELECT dag_id, asset_id, ''direct'' AS route, created_at
-                  FROM dag_schedule_asset_reference
-                  WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-                  UNION ALL
-                  SELECT dag_id, asset.id, ''reference'', by_name.created_at
-                  FROM dag_schedule_asset_name_reference AS by_name
-                  JOIN asset ON asset.name = by_name.name
-                  WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-                  UNION ALL
-                  SELECT dag_id, asset.id, ''reference'', by_uri.created_at
-                  FROM dag_schedule_asset_uri_reference AS by_uri
-                  JOIN asset ON asset.uri = by_uri.uri
-                  WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-                ) AS subscription WHERE :unconsumed OR route = ''direct''
-              ) AS wanted
-              -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
-              CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
-              WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
-              UNION ALL
-              SELECT e.id, e.timestamp
-              FROM (
-                -- Ids of the events that came through one of the Dag''s aliases, from `span`''s first_id to its last_id.
-                SELECT DISTINCT emitted.event_id AS id
-                FROM (
-                  -- The ids between which to read the Dag''s aliases, which have no index on time. The ids that any
-                  -- events have between the bounds say where to look, unless reading the aliases whole is cheaper.
-                  WITH glance AS (
-                    SELECT MIN(id) AS first_id, MAX(id) AS last_id, COUNT(*) = 50000 AS cut_short
-                    FROM (
-                      -- Ids of any asset''s events between the bounds. Nothing is read unless `if`.
-                      -- (id, timestamp) of the events of `assets` between the bounds.
-                      SELECT e.id, e.timestamp
-                      FROM (
-                        -- Every asset id that has events, and some that have none. They come from the
-                        -- events, not from asset or asset_alias_asset, because events outlive a deleted asset.
-                        -- Finding the next id in the index costs more than trying one, so each find stands for eight.
-                        WITH RECURSIVE found (asset_id) AS (
-                          -- SQLite would take every step before it looked at a condition further out.
-                          SELECT CAST((SELECT MIN(asset_id) FROM asset_event) AS BIGINT)
-                          WHERE ((
-                            SELECT 1
-                            FROM dag_schedule_asset_alias_reference AS reference
-                            CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-                            WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-                            LIMIT 1 OFFSET 200
-                          ) IS NOT NULL)
-                          UNION ALL
-                          SELECT (SELECT MIN(asset_id) FROM asset_event WHERE asset_id >= found.asset_id + 8)
-                          FROM found
-                          WHERE found.asset_id IS NOT NULL
-                        )
-                        SELECT found.asset_id + step.column1 AS asset_id
-                        FROM found
-                        CROSS JOIN (VALUES (0), (1), (2), (3), (4), (5), (6), (7)) AS step
-                        WHERE found.asset_id IS NOT NULL
-                      ) AS wanted
-                      -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
-                      CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
-                      WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
-                      LIMIT 50000
-                    ) AS bounded
-                  ),
-                  whole_window AS (
-                    SELECT MIN(id) AS first_id, MAX(id) AS last_id
-                    FROM (
-                      -- Ids of any asset''s events between the bounds. Nothing is read unless `if`.
-                      -- (id, timestamp) of the events of `assets` between the bounds.
-                      SELECT e.id, e.timestamp
-                      FROM (
-                        -- Every asset id that has events, and some that have none. They come from the
-                        -- events, not from asset or asset_alias_asset, because events outlive a deleted asset.
-                        -- Finding the next id in the index costs more than trying one, so each find stands for eight.
-                        WITH RECURSIVE found (asset_id) AS (
-                          -- SQLite would take every step before it looked at a condition further out.
-                          SELECT CAST((SELECT MIN(asset_id) FROM asset_event) AS BIGINT)
-                          WHERE (SELECT CASE WHEN cut_short THEN ((
-                            SELECT 1
-                            FROM dag_schedule_asset_alias_reference AS reference
-                            CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-                            WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-                            LIMIT 1 OFFSET 20000
-                          ) IS NOT NULL) END FROM glance)
-                          UNION ALL
-                          SELECT (SELECT MIN(asset_id) FROM asset_event WHERE asset_id >= found.asset_id + 8)
-                          FROM found
-                          WHERE found.asset_id IS NOT NULL
-                        )
-                        SELECT found.asset_id + step.column1 AS asset_id
-                        FROM found
-                        CROSS JOIN (VALUES (0), (1), (2), (3), (4), (5), (6), (7)) AS step
-                        WHERE found.asset_id IS NOT NULL
-                      ) AS wanted
-                      -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
-                      CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
-                      WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
-                      LIMIT 9223372036854775807
-                    ) AS bounded
-                  )
-                  SELECT
-                    COALESCE(CASE WHEN cut_short THEN whole_window.first_id ELSE glance.first_id END, 0) AS first_id,
-                    CASE
-                      WHEN cut_short THEN COALESCE(whole_window.last_id, 9223372036854775807)
-                      WHEN glance.last_id IS NOT NULL THEN glance.last_id
-                      WHEN NOT ((
-                        SELECT 1
-                        FROM dag_schedule_asset_alias_reference AS reference
-                        CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-                        WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-                        LIMIT 1 OFFSET 200
-                      ) IS NOT NULL) THEN 9223372036854775807
-                    END AS last_id
-                  FROM glance CROSS JOIN whole_window
-                ) AS span
-                CROSS JOIN dag_schedule_asset_alias_reference AS reference
-                CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-                WHERE reference.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
-              ) AS wanted
-              -- Joins the event `e` by its key, and never the other way round.
-              CROSS JOIN asset_event AS e ON e.id = wanted.id
-              WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
-                AND e.asset_id NOT IN (
-                  -- The assets in the Dag''s schedule, and those that it refers to by name or URI.
-                  SELECT DISTINCT asset_id
-                  FROM (
-                    -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
-                    SELECT dag_id, asset_id, ''direct'' AS route, created_at
-                    FROM dag_schedule_asset_reference
-                    WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-                    UNION ALL
-                    SELECT dag_id, asset.id, ''reference'', by_name.created_at
-                    FROM dag_schedule_asset_name_reference AS by_name
-                    JOIN asset ON asset.name = by_name.name
-                    WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-                    UNION ALL
-                    SELECT dag_id, asset.id, ''reference'', by_uri.created_at
-                    FROM dag_schedule_asset_uri_reference AS by_uri
-                    JOIN asset ON asset.uri = by_uri.uri
-                    WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-                  ) AS subscription WHERE :unconsumed OR route = ''direct''
-                )
-            )
-            SELECT visible.id, visible.timestamp
-            FROM visible
-            WHERE NOT CASE
-              WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET (
-                SELECT COUNT(*) + 17 * COALESCE(SUM(CASE WHEN asked.id % 17 = 0 THEN (SELECT COUNT(*) FROM dagrun_asset_event WHERE event_id = asked.id) END), 0)
-                FROM (SELECT id FROM visible) AS asked
-              ) / 2) IS NULL AND visible.id >= (SELECT MIN(asked.id) FROM (SELECT id FROM visible) AS asked)
-              THEN (visible.id IN (
-                -- Ids of the events, from `first_id` on, that the Dag''s runs have.
-                -- Ids of all the events that the Dag''s runs have.
-                SELECT link.event_id
-                FROM dag_run AS consumer
-                CROSS JOIN dagrun_asset_event AS link ON link.dag_run_id = consumer.id
-                WHERE consumer.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND link.event_id >= (SELECT MIN(asked.id) FROM (SELECT id FROM visible) AS asked)
-              ))
-              ELSE ((
-                SELECT 1
-                FROM dagrun_asset_event AS link
-                WHERE link.event_id = visible.id
-                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
-                ORDER BY link.event_id
-                LIMIT 1
-              ) IS NOT NULL)
-            END
-          ) AS waiting
-          -- What a team filter keeps from a reference is never consumed, and must not fill every run.
-          WHERE timestamp > (SELECT passed FROM reach) OR (
-            FALSE
-            OR (SELECT asset_id FROM asset_event WHERE id = waiting.id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
-            OR EXISTS (
-              SELECT 1
-              FROM dag_schedule_asset_alias_reference AS by_alias
-              JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = by_alias.alias_id
-              WHERE by_alias.dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND emitted.event_id = waiting.id
-            )
-          )
-          ORDER BY timestamp
-          LIMIT :max_events + 1
+          SELECT timestamp FROM oldest_unlinked
         ) AS oldest_ones
       ) AS counted
     ) AS found

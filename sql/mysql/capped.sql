@@ -30,8 +30,10 @@ routine: BEGIN
   INTO v_lower_bound, v_passed, v_has_run, v_is_behind, v_farthest
   FROM (
     {{rules/capped.reach(
-      dag_id=dag_id(), run_after="v_run_after",
-      backlog="p_backlog", unconsumed="p_unconsumed", lookback_seconds="p_lookback_seconds")}}
+      dag_id=dag_id(), run_after="v_run_after", unconsumed="p_unconsumed",
+      by_window=rules/window.bounds(dag_id=dag_id(), run_after="v_run_after", include_backlog="p_backlog"),
+      by_unconsumed=rules/unconsumed.bounds(
+        dag_id=dag_id(), run_after="v_run_after", catchup="p_backlog", lookback_seconds="p_lookback_seconds"))}}
   ) AS reach;
 
   {{find_horizon()}}
@@ -43,7 +45,9 @@ routine: BEGIN
     {{rules/capped.ending(
       dag_id=dag_id(), run_after="v_run_after", unconsumed="p_unconsumed",
       lower_bound="v_lower_bound", passed="v_passed", has_run="v_has_run", is_behind="v_is_behind",
-      farthest="v_farthest", horizon="v_horizon", max_events="p_max_events", and_one_more="v_and_one_more")}}
+      farthest="v_farthest", max_events="p_max_events",
+      oldest=rules/capped.oldest(dag_id=dag_id(), passed="v_passed", and_one_more="v_and_one_more", waiting=rules/capped.waiting(
+        dag_id=dag_id(), unconsumed="p_unconsumed", lower_bound="v_lower_bound", upper_bound="v_horizon")))}}
   ) AS ending;
 
   -- A CALL is not atomic, and this one writes three times.

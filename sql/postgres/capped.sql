@@ -43,8 +43,10 @@ BEGIN
   {{guards.stop_if_linked()}}
 
   {{rules/capped.reach(
-    dag_id="v_dag_id", run_after="v_run_after",
-    backlog="p_backlog", unconsumed="p_unconsumed", lookback_seconds="p_lookback_seconds")}}
+    dag_id="v_dag_id", run_after="v_run_after", unconsumed="p_unconsumed",
+    by_window=rules/window.bounds(dag_id="v_dag_id", run_after="v_run_after", include_backlog="p_backlog"),
+    by_unconsumed=rules/unconsumed.bounds(
+      dag_id="v_dag_id", run_after="v_run_after", catchup="p_backlog", lookback_seconds="p_lookback_seconds"))}}
   INTO v_lower_bound, v_passed, v_has_run, v_is_behind, v_farthest;
 
   {{rules/capped.horizon(
@@ -54,7 +56,9 @@ BEGIN
   {{rules/capped.ending(
     dag_id="v_dag_id", run_after="v_run_after", unconsumed="p_unconsumed",
     lower_bound="v_lower_bound", passed="v_passed", has_run="v_has_run", is_behind="v_is_behind",
-    farthest="v_farthest", horizon="v_horizon", max_events="p_max_events", and_one_more="p_max_events + 1")}}
+    farthest="v_farthest", max_events="p_max_events",
+    oldest=rules/capped.oldest(dag_id="v_dag_id", passed="v_passed", and_one_more="p_max_events + 1", waiting=rules/capped.waiting(
+      dag_id="v_dag_id", unconsumed="p_unconsumed", lower_bound="v_lower_bound", upper_bound="v_horizon")))}}
   INTO v_lower_bound, v_upper_bound, v_run_after, v_queued_at;
 
   {{unconsumed.link(assets=rules/capped.assets(dag_id="v_dag_id", unconsumed="p_unconsumed"))}}

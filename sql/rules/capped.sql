@@ -4,7 +4,7 @@
 -- name: assets(dag_id, unconsumed)
 {{rules/unconsumed.assets(dag_id)}} WHERE {{unconsumed}} OR route = 'direct'
 
--- name: reach(dag_id, run_after, backlog, unconsumed, lookback_seconds)
+-- name: reach(dag_id, run_after, unconsumed, by_window, by_unconsumed)
 -- The rule's own lower bound, where the previous run ended, and how far this one may go. It may pass the queue's
 -- time, which stays at a burst's first event, unless a late queue row has put it behind another run.
 SELECT
@@ -16,8 +16,8 @@ SELECT
 FROM (
   SELECT
     CASE WHEN {{unconsumed}}
-      THEN (SELECT lower_bound FROM ({{rules/unconsumed.bounds(dag_id, run_after, catchup=backlog, lookback_seconds)}}) AS bounds)
-      ELSE (SELECT lower_bound FROM ({{rules/window.bounds(dag_id, run_after, include_backlog=backlog)}}) AS bounds)
+      THEN (SELECT lower_bound FROM ({{by_unconsumed}}) AS bounds)
+      ELSE (SELECT lower_bound FROM ({{by_window}}) AS bounds)
     END AS lower_bound,
     {{scans.previous_run(dag_id, run_after)}} AS previous_run,
     {{scans.previous_run(dag_id, run_after=scans.end_of_time())}} > {{run_after}} AS is_behind
@@ -65,7 +65,20 @@ FROM (
   LIMIT 1
 ) IS NOT NULL)
 
--- name: ending(dag_id, run_after, unconsumed, lower_bound, passed, has_run, is_behind, farthest, horizon, max_events, and_one_more)
+-- name: waiting(dag_id, unconsumed, lower_bound, upper_bound)
+{{rules/unconsumed.events_of_assets(dag_id, assets=assets(dag_id, unconsumed), lower_bound, upper_bound)}}
+
+-- name: oldest(dag_id, waiting, passed, and_one_more)
+SELECT timestamp
+FROM (
+  {{waiting}}
+) AS waiting
+-- What a team filter keeps from a reference is never consumed, and must not fill every run.
+WHERE timestamp > {{passed}} OR {{rules/unconsumed.passes_teams(dag_id, event_id="waiting.id", is_allowed="FALSE")}}
+ORDER BY timestamp
+LIMIT {{and_one_more}}
+
+-- name: ending(dag_id, run_after, unconsumed, lower_bound, passed, has_run, is_behind, farthest, max_events, oldest)
 -- The bounds of the events to link, the run's run_after, and if any are left the time for the queue.
 SELECT
   CASE WHEN oldest IS NULL OR {{rules/unconsumed.has_reference(dag_id)}} THEN {{lower_bound}} ELSE {{scans.just_before(time="oldest")}} END AS lower_bound,
@@ -100,14 +113,7 @@ FROM (
     FROM (
       SELECT timestamp, MAX(timestamp) OVER () AS last_read
       FROM (
-        SELECT timestamp
-        FROM (
-          {{rules/unconsumed.events_of_assets(dag_id, assets=assets(dag_id, unconsumed), lower_bound, upper_bound=horizon)}}
-        ) AS waiting
-        -- What a team filter keeps from a reference is never consumed, and must not fill every run.
-        WHERE timestamp > {{passed}} OR {{rules/unconsumed.passes_teams(dag_id, event_id="waiting.id", is_allowed="FALSE")}}
-        ORDER BY timestamp
-        LIMIT {{and_one_more}}
+        {{oldest}}
       ) AS oldest_ones
     ) AS counted
   ) AS found

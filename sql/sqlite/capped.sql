@@ -15,16 +15,33 @@
 -- Steps share no variables, so the ending is kept in a table that only this connection sees.
 CREATE TEMP TABLE IF NOT EXISTS asset_link_ending (id INTEGER PRIMARY KEY, lower_bound, upper_bound, run_after, queued_at);
 
+-- Each part stands by itself, since before 3.46 the parser takes only so much nesting.
 REPLACE INTO asset_link_ending
-WITH reach AS MATERIALIZED (
+WITH by_window AS (
+  {{rules/window.bounds(dag_id=dag_id(), run_after=run_after(), include_backlog=":backlog")}}
+),
+by_unconsumed AS (
+  {{rules/unconsumed.bounds(dag_id=dag_id(), run_after=run_after(), catchup=":backlog", lookback_seconds=":lookback_seconds")}}
+),
+reach AS MATERIALIZED (
   {{rules/capped.reach(
-    dag_id=dag_id(), run_after=run_after(),
-    backlog=":backlog", unconsumed=":unconsumed", lookback_seconds=":lookback_seconds")}}
+    dag_id=dag_id(), run_after=run_after(), unconsumed=":unconsumed",
+    by_window="SELECT lower_bound FROM by_window", by_unconsumed="SELECT lower_bound FROM by_unconsumed")}}
 ),
 horizon (instant) AS MATERIALIZED (
   {{rules/capped.horizon(
     dag_id=dag_id(), unconsumed=":unconsumed", passed="(SELECT passed FROM reach)", farthest="(SELECT farthest FROM reach)",
     max_events=":max_events")}}
+),
+unlinked AS (
+  {{rules/capped.waiting(
+    dag_id=dag_id(), unconsumed=":unconsumed",
+    lower_bound="(SELECT lower_bound FROM reach)", upper_bound="(SELECT instant FROM horizon)")}}
+),
+oldest_unlinked AS (
+  {{rules/capped.oldest(
+    dag_id=dag_id(), waiting="SELECT id, timestamp FROM unlinked", passed="(SELECT passed FROM reach)",
+    and_one_more=":max_events + 1")}}
 )
 SELECT 1, lower_bound, upper_bound, run_after, queued_at
 FROM (
@@ -32,12 +49,11 @@ FROM (
     dag_id=dag_id(), run_after=run_after(), unconsumed=":unconsumed",
     lower_bound="(SELECT lower_bound FROM reach)", passed="(SELECT passed FROM reach)",
     has_run="(SELECT has_run FROM reach)", is_behind="(SELECT is_behind FROM reach)",
-    farthest="(SELECT farthest FROM reach)", horizon="(SELECT instant FROM horizon)",
-    max_events=":max_events", and_one_more=":max_events + 1")}}
+    farthest="(SELECT farthest FROM reach)", max_events=":max_events", oldest="SELECT timestamp FROM oldest_unlinked")}}
 );
 
-{{scans.insert_links(bounds="SELECT lower_bound, upper_bound FROM asset_link_ending", events=rules/unconsumed.events_of_assets(
-  dag_id=dag_id(), assets=rules/capped.assets(dag_id=dag_id(), unconsumed=":unconsumed"),
+{{scans.insert_links(bounds="SELECT lower_bound, upper_bound FROM asset_link_ending", events=rules/capped.waiting(
+  dag_id=dag_id(), unconsumed=":unconsumed",
   lower_bound="(SELECT lower_bound FROM bounds)", upper_bound="(SELECT upper_bound FROM bounds)"))}}
 
 UPDATE dag_run SET run_after = (SELECT run_after FROM asset_link_ending) WHERE id = :dag_run_id;
