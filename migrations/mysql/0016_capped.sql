@@ -394,7 +394,11 @@ routine: BEGIN
           (
             SELECT CASE WHEN MAX(instant) > v_farthest THEN v_farthest ELSE MAX(instant) END
             FROM (
-              SELECT (SELECT timestamp FROM asset_event WHERE asset_id = source.asset_id ORDER BY timestamp DESC LIMIT 1) AS instant
+              SELECT (
+                SELECT timestamp FROM asset_event WHERE asset_id = source.asset_id
+                ORDER BY asset_id DESC, timestamp DESC -- Without the first, MySQL sorts them all.
+                LIMIT 1
+              ) AS instant
               FROM (SELECT asset_id, MAX(is_whole) AS is_whole
               FROM (
                 SELECT asset_id, 1 AS is_whole FROM (SELECT DISTINCT asset_id

@@ -65,7 +65,7 @@ BEGIN
           SELECT target_dag_id, asset_id, asset_event_id
           FROM asset_dag_run_queue FORCE INDEX (PRIMARY)
           WHERE target_dag_id = dag.dag_id
-          ORDER BY asset_event_id DESC
+          ORDER BY target_dag_id DESC, asset_event_id DESC -- Without the first, MySQL sorts them all.
           LIMIT p_most_rows
         ) AS queued) AS newest_rows
         -- Grouped by the column itself, each row would be looked up from the index on asset_id.

@@ -125,7 +125,11 @@ FROM (
 (
   SELECT CASE WHEN MAX(instant) > {{farthest}} THEN {{farthest}} ELSE MAX(instant) END
   FROM (
-    SELECT (SELECT timestamp FROM asset_event WHERE asset_id = source.asset_id ORDER BY timestamp DESC LIMIT 1) AS instant
+    SELECT (
+      SELECT timestamp FROM asset_event WHERE asset_id = source.asset_id
+      ORDER BY asset_id DESC, timestamp DESC -- Without the first, MySQL sorts them all.
+      LIMIT 1
+    ) AS instant
     FROM ({{sources(dag_id, unconsumed)}}) AS source
   ) AS newest_of_each
 )

@@ -2,8 +2,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { capOf, linkCapped, linkQueueCapped, linkWindow, queueGlance } from "../../src/index.js";
+import { addEvents } from "../support/bulk.js";
+import { gatherStatistics, queueBurst } from "../support/history.js";
+import { readsOf } from "../support/reads.js";
 import { CALLERS, callAndCommit, moveToNewYork } from "../support/callers.js";
-import { type Airflow, session, useAirflow } from "../support/fixture.js";
+import { type Airflow, freshAirflow, session, useAirflow } from "../support/fixture.js";
 import { audit, explainDag } from "../support/inspection.js";
 import { model, states } from "../support/model.js";
 import { DAG, numbered, queued } from "../support/state.js";
@@ -298,5 +301,28 @@ test.each<[string[], object, number, string | null, string | null]>([
         ? { ...expected, explanation: expect.stringMatching(wrong_tag ?? /^(A run|It is not)/) }
         : undefined,
     );
+  },
+);
+
+test.each(["3.3", "3.4"])(
+  "on %s, a capped run reads no more behind a long backlog than behind a short one",
+  async (shape) => {
+    const reads = [];
+    for (const count of [400, 40_000]) {
+      const { db, add } = await freshAirflow(shape);
+      await add({ references, runs: [{ id: 1, at: 0 }], queue: shape === "3.3" ? [{ at: 0 }] : [] });
+      await gatherStatistics(db);
+      await addEvents(db, { count });
+      if (shape === "3.4") await queueBurst(db, DAG, { after: 0, last: count });
+      const work = async () => {
+        if (shape === "3.4") await queueGlance(db.driver, 100);
+        const { linked } = await (shape === "3.4"
+          ? linkQueueCapped(db.driver, 1, 100, false)
+          : linkCapped(db.driver, 1, 100, true, true, 60));
+        expect(linked).toBe(100);
+      };
+      reads.push(await readsOf(db, work));
+    }
+    expect(reads[1]).toBeLessThan(2 * reads[0]);
   },
 );

@@ -55,8 +55,11 @@ class QueueSample:
             self.event_ids[dag_id] |= {newest, unconsumed or newest}
 
         # Airflow's second column says whether the event is consumed, which the routine has worked out.
-        narrowed = query.with_only_columns(Queue, false()).where(_naming({id for _, id in consumed_by_row}))
-        result = execute(narrowed).freeze()
+        narrowed = query.with_only_columns(Queue, false()).where(
+            _among(Queue.asset_event_id, {id for _, id in consumed_by_row})
+        )
+        # The queue's key starts with the Dag.
+        result = execute(narrowed.where(_among(Queue.target_dag_id, self.event_ids))).freeze()
         rows = {(row.target_dag_id, row.asset_event_id): row for row in result().scalars()}
         if any(row.dag_model.asset_expression is None for row in rows.values()):
             # Airflow must see each row of a Dag that has lost its asset schedule, in order to delete it.
@@ -71,9 +74,11 @@ def narrowing(
     session: Session, within: str, first_column: object, event_ids: Collection[int]
 ) -> AbstractContextManager[None]:
     """Keeps one of Airflow's queries on a Dag's queue to the rows of these events."""
-    return rewriting(session, within, first_column, lambda query: query.where(_naming(event_ids)))
+    return rewriting(
+        session, within, first_column, lambda query: query.where(_among(Queue.asset_event_id, event_ids))
+    )
 
 
-def _naming(event_ids: Collection[int]) -> Any:
+def _among(column: Any, values: Collection[Any]) -> Any:
     # Written in, since drivers limit the number of bound values.
-    return Queue.asset_event_id.in_(bindparam(None, sorted(event_ids), literal_execute=True))
+    return column.in_(bindparam(None, sorted(values), literal_execute=True))
