@@ -55,16 +55,17 @@ const resultsFile = join(flags.out, "results.json");
 const results = flags.update
   ? JSON.parse(readFileSync(resultsFile, "utf8"))
   : {
-      machine,
-      versions: {},
+      setups: {},
       oldEvents: scale.oldEvents,
       ...Object.fromEntries(Object.keys(SUITES).map((suite) => [suite, []])),
     };
-if (results.machine !== machine || results.oldEvents !== scale.oldEvents) {
-  throw new Error(`${resultsFile} is from another machine or scale`);
-}
+if (results.oldEvents !== scale.oldEvents) throw new Error(`${resultsFile} is from another scale`);
 
-function record(suite: string, rows) {
+function record(suite: string, rows, versions: object) {
+  // No table mixes machines.
+  if (results.setups[suite]?.machine !== machine)
+    [results[suite], results.setups[suite]] = [[], { machine, versions: {} }];
+  Object.assign(results.setups[suite].versions, versions);
   const identity = ({ engine, name, statistics, events, payloadBytes }) =>
     [engine, name, statistics, events, payloadBytes].join();
   results[suite] = [
@@ -93,11 +94,11 @@ const unmeasured = new Set<string>(flags.suites);
 for (const engine of flags.engines) {
   const server = await startServer(engine, SERVER_SETTINGS[engine]);
   try {
-    results.versions[engine] = await versionOf(engine, server.url);
+    const versions = { [engine]: await versionOf(engine, server.url) };
     for (const suite of flags.suites) {
       const rows = await SUITES[suite](engine, server.url, { ...scale, only: flags.only, seed: flags.seed });
-      record(suite, rows);
       if (rows.length === 0) continue;
+      record(suite, rows, versions);
       unmeasured.delete(suite);
       // Now, since a later suite may fail.
       write();

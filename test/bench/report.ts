@@ -227,8 +227,7 @@ function drainSection(drains) {
 }
 
 export function writeReport({
-  machine,
-  versions,
+  setups,
   oldEvents,
   scheduler,
   step,
@@ -240,13 +239,19 @@ export function writeReport({
   inspection,
   fanout = [],
 }) {
-  const engines = Object.entries<string>(versions).map(
-    ([engine, version]) => `${ENGINE_NAMES[engine]} ${version}`,
-  );
+  const suitesBySetup = new Map<string, string[]>();
+  for (const [suite, { machine, versions }] of Object.entries<{ machine: string; versions: object }>(
+    setups,
+  )) {
+    const engines = Object.entries(versions).map(([engine, version]) => `${ENGINE_NAMES[engine]} ${version}`);
+    const setup = `${machine}, with ${engines.join(", ")}`;
+    suitesBySetup.set(setup, [...(suitesBySetup.get(setup) ?? []), `\`${suite}\``]);
+  }
   const old = figure(oldEvents);
   const parts = [
     "# Benchmark results",
-    `Written by \`npm run bench\` on ${machine}, with ${engines.join(", ")}.`,
+    "Written by `npm run bench`.",
+    [...suitesBySetup].map(([setup, suites]) => `- ${suites.join(", ")}: on ${setup}.`).join("\n"),
     ...section(
       `A real scheduler ${scheduler[0]?.airflow}, stock and with the plugin: 50,000 events, run created on both sides`,
       [

@@ -10,18 +10,18 @@ from typing import Any
 
 from airflow.models.asset import AssetEvent, association_table
 from airflow.models.dagrun import DagRun
-from sqlalchemy import delete, false, select
+from sqlalchemy import delete, select
+from sqlalchemy.engine.result import IteratorResult, SimpleResultMetaData
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat import metrics
-from airflow_asset_link.compat.hooks import listening, rewriting
+from airflow_asset_link.compat.hooks import intercepting, listening
 from airflow_asset_link.db.routines import CAPPED, UNCONSUMED, CallFailed, Routines
 
 log = logging.getLogger(__name__)
 
 IDS_SHOWN = 10
-_NO_EVENTS = select(AssetEvent).where(false())
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,13 @@ class Linker:
             metrics.count(metric, amount)
 
     def hiding_events(self, within: str) -> AbstractContextManager[None]:
-        """Makes one Airflow function's queries for events find nothing."""
+        """Makes one Airflow function's queries for events find nothing, without a visit to the database."""
         if self.shadow:
             return nullcontext()
-        return rewriting(self.session, within, AssetEvent, lambda _: _NO_EVENTS)
+        nothing = SimpleResultMetaData(["event"])
+        return intercepting(
+            self.session, within, AssetEvent, lambda *_: IteratorResult(nothing, iter(())).scalars()
+        )
 
     @contextmanager
     def noting_new_runs(self) -> Iterator[list[DagRun]]:
