@@ -10,7 +10,7 @@ SELECT
   CASE WHEN run.id IS NULL THEN /* if run_id */ 'no_run_named' /* else run_id */ 'no_run' /* end run_id */ END AS error
 FROM (SELECT 1 AS one) AS asked
 LEFT JOIN dag_run AS run ON
-  /* if run_id */ run.dag_id = {{spelling.any_text(text=":dag_id")}} AND run.run_id = {{spelling.any_text(text=":run_id")}}
+  /* if run_id */ run.dag_id = :dag_id AND run.run_id = :run_id
   /* else run_id */ run.id = :dag_run_id /* end run_id */
 
 -- name: rule()

@@ -66,7 +66,7 @@ COALESCE(:lookback_seconds, :plugin_lookback_seconds, 3600)
 
 -- name: dag()
 /* if dag_id */
-SELECT CASE WHEN COUNT(*) = 0 THEN 'no_dag' END AS error FROM dag WHERE dag_id = {{spelling.any_text(text=":dag_id")}}
+SELECT CASE WHEN COUNT(*) = 0 THEN 'no_dag' END AS error FROM dag WHERE {{spelling.widened(column="dag_id")}} = :dag_id
 /* end dag_id */
 
 -- name: dags()

@@ -36,13 +36,13 @@ CONCAT({{left}}, {{right}})
 -- An aggregate, for a message.
 GROUP_CONCAT({{number}} ORDER BY {{number}} SEPARATOR ', ')
 
--- name: any_text(text)
--- For comparing with a column, which may not be able to hold its characters.
-JSON_UNQUOTE(JSON_QUOTE({{text}}))
+-- name: widened(column)
+-- For comparing with a caller's text, which may have characters that Airflow's columns cannot. No index serves it.
+CONVERT({{column}} USING utf8mb4) COLLATE utf8mb4_bin
 
 -- name: matches(text, pattern)
--- Only * is special in `pattern`, and case counts. It may have characters that Airflow's columns cannot.
-CONVERT({{text}} USING utf8mb4) COLLATE utf8mb4_bin LIKE REPLACE(REPLACE(REPLACE(REPLACE({{pattern}}, '!', '!!'), '%', '!%'), '_', '!_'), '*', '%') ESCAPE '!'
+-- Only * is special in `pattern`, and case counts.
+{{widened(column=text)}} LIKE REPLACE(REPLACE(REPLACE(REPLACE({{pattern}}, '!', '!!'), '%', '!%'), '_', '!_'), '*', '%') ESCAPE '!'
 
 -- name: count_in(text)
 -- The whole number that the text is, or NULL.

@@ -36,8 +36,8 @@ CAST({{text}} AS text)
 -- An aggregate, for a message.
 string_agg(CAST({{number}} AS text), ', ' ORDER BY {{number}})
 
--- name: any_text(text)
-{{text}}
+-- name: widened(column)
+{{column}}
 
 -- name: matches(text, pattern)
 -- Only * is special in `pattern`, and case counts.

@@ -35,8 +35,8 @@ json_extract({{object}}, '$.{{key}}')
 -- An aggregate, for a message.
 group_concat({{number}}, ', ')
 
--- name: any_text(text)
-{{text}}
+-- name: widened(column)
+{{column}}
 
 -- name: matches(text, pattern)
 -- Only * is special in `pattern`, and case counts, which it would not for LIKE.

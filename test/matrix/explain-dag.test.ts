@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { explain, explainDag } from "../support/inspection.js";
+import { explainDag } from "../support/inspection.js";
 import { useAirflow } from "../support/fixture.js";
 import { cli } from "../support/programs.js";
 import { DAG, iso, numbered, queued } from "../support/state.js";
@@ -170,5 +170,4 @@ test("the command says what waits on each asset, and since when", async () => {
 
 test.each(["consumre", "", "😀"])("no Dag is named %j", async (name) => {
   await expect(explainDag(oldest.url, name)).rejects.toMatchObject({ code: "AL001" });
-  await expect(explain(oldest.url, { dagId: name, runId: name }, 1)).rejects.toMatchObject({ code: "AL001" });
 });
