@@ -43,7 +43,7 @@ FROM (
         SELECT (SELECT timetable_asset_gated FROM dag AS later WHERE later.dag_id = :dag_id)
         FROM (SELECT FALSE AS timetable_asset_gated) AS earlier_release
       ) IS TRUE) THEN ''asset_gated''
-      WHEN (SELECT EXISTS (SELECT 1 FROM json_tree(asset_expression) WHERE fullkey LIKE ''%.all[1]'') FROM dag AS asked WHERE asked.dag_id = :dag_id) THEN ''and_condition''
+      WHEN (SELECT (SELECT MAX(fullkey LIKE ''%.all[1]'') FROM json_tree(asset_expression)) FROM dag AS asked WHERE asked.dag_id = :dag_id) THEN ''and_condition''
     END AS exemption
   FROM (
     SELECT name, CASE WHEN length(TRIM(SUBSTR(name, 20))) BETWEEN 1 AND 9 AND TRIM(SUBSTR(name, 20)) NOT GLOB ''*[^0-9]*'' THEN CAST(TRIM(SUBSTR(name, 20)) AS INTEGER) END AS tagged_cap

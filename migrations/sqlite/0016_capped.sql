@@ -82,7 +82,7 @@ FROM (SELECT (
           SELECT (SELECT timetable_asset_gated FROM dag AS later WHERE later.dag_id = run.dag_id)
           FROM (SELECT FALSE AS timetable_asset_gated) AS earlier_release
         ) IS TRUE) THEN ''asset_gated''
-        WHEN (SELECT EXISTS (SELECT 1 FROM json_tree(asset_expression) WHERE fullkey LIKE ''%.all[1]'') FROM dag AS asked WHERE asked.dag_id = run.dag_id) THEN ''and_condition''
+        WHEN (SELECT (SELECT MAX(fullkey LIKE ''%.all[1]'') FROM json_tree(asset_expression)) FROM dag AS asked WHERE asked.dag_id = run.dag_id) THEN ''and_condition''
       END IS NOT NULL THEN ''the Dag cannot be capped; asset_link_cap says why'' END
     )
     FROM dag_run AS run

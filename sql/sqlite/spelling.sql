@@ -48,4 +48,4 @@ CASE WHEN length({{text}}) BETWEEN 1 AND 9 AND {{text}} NOT GLOB '*[^0-9]*' THEN
 
 -- name: has_second_item(json, key)
 -- Whether a list of that name, at any depth, has more than one.
-EXISTS (SELECT 1 FROM json_tree({{json}}) WHERE fullkey LIKE '%.{{key}}[1]')
+(SELECT MAX(fullkey LIKE '%.{{key}}[1]') FROM json_tree({{json}}))

@@ -35,9 +35,9 @@ test("a changed routine gets a new migration, which upgrades today's install in 
   const next = async (command) =>
     JSON.parse(await runScript("src/cli/main.ts", command, "--json", "--url", airflow.url));
 
-  const names = [expect.stringMatching(/_unconsumed$/), expect.stringMatching(/_window$/)];
+  const names = ["_capped$", "_unconsumed$", "_window$"].map((name) => expect.stringMatching(name));
   expect(await next("migrate")).toEqual({ applied: names, restored: [] });
-  expect((await next("status")).migrations.applied).toHaveLength(readMigrations(engine).length + 2);
+  expect((await next("status")).migrations.applied).toHaveLength(readMigrations(engine).length + 3);
   await expect(linkWindow(airflow.url, 2, true)).rejects.toThrow("is of the wrong type");
   expect(await linkWindow(airflow.url, 1, true)).toEqual({ linked: 0, consumed: 1 });
   await expect(migrate(airflow.url)).rejects.toMatchObject({ code: "AL006" });

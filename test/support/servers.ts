@@ -111,6 +111,8 @@ async function startMysql(settings: string[]) {
     "log-bin",
     "sync-binlog=0",
     "innodb-flush-log-at-trx-commit=2",
+    "innodb-flush-method=nosync",
+    "innodb-doublewrite=0",
     "innodb-buffer-pool-size=256M",
     ...settings,
   ];
