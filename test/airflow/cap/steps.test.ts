@@ -7,19 +7,15 @@ import { isChosen } from "../combinations.js";
 import { type Deployment, deploy, optionsAsEnvironment } from "../deployment.js";
 import { breakRoutine, reinstall } from "../plugin/faults.js";
 import { problems, startDriver } from "../plugin/stepper.js";
+import { SEED, weighted } from "../seeded.js";
 import { fullSize, releases } from "../selection.js";
 import { clearRunsAndEvents, pauseAllBut, queueLength, runsByDag } from "../tables.js";
 
 const USUAL = { "3.1.8": "postgres", "3.4.0": "mysql" } as const;
-const SEED = Number(process.env.ASSET_LINK_TEST_SEED ?? 1);
 const [DAYS, STEPS] = [fullSize ? 10 : 1, 20];
 const CONSUMERS = ["plain", "serial", "either", "aliased", "catching_up", "both"];
 
 const asset = fc.constantFrom("a", "b", "c");
-const weighted = (weight: number, what: string, details = {}) => ({
-  weight,
-  arbitrary: fc.record({ what: fc.constant(what), ...details }),
-});
 const step = fc.oneof(
   weighted(7, "burst", {
     asset,

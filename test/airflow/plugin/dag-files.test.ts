@@ -7,11 +7,11 @@ import { engine, serverUrl } from "../../support/context.js";
 import { isChosen } from "../combinations.js";
 import { type Deployment, deploy } from "../deployment.js";
 import { type Operator, startOperator } from "../lost-events/operator.js";
+import { SEED, weighted } from "../seeded.js";
 import { fullSize, releases } from "../selection.js";
 import { clearRunsAndEvents, runsByDag } from "../tables.js";
 
 const USUAL = { "3.1.8": "sqlite", "3.3.2": "postgres" } as const;
-const SEED = Number(process.env.ASSET_LINK_TEST_SEED ?? 1);
 const [DAYS, STEPS] = [fullSize ? 12 : 2, 20];
 const SIDES = { stock: { mode: "off" }, ours: { rule: "unconsumed" } };
 const DAGS = ["first", "second", "third"];
@@ -28,10 +28,6 @@ const SCHEDULES = {
 
 const schedule = fc.constantFrom(...Object.keys(SCHEDULES));
 const dag = fc.constantFrom(...DAGS);
-const weighted = (weight: number, what: string, details = {}) => ({
-  weight,
-  arbitrary: fc.record({ what: fc.constant(what), ...details }),
-});
 const step = fc.oneof(
   weighted(9, "emit", { asset: fc.constantFrom("a", "b", "c"), aliased: fc.boolean() }),
   weighted(4, "loop"),
