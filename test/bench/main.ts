@@ -15,7 +15,8 @@ import { measureSteps } from "./step/measure.js";
 
 const SUITES = {
   scheduler: measureScheduler,
-  step: measureSteps,
+  step: (engine, url, settings) => measureSteps(engine, url, { ...settings, capped: false }),
+  cappedStep: (engine, url, settings) => measureSteps(engine, url, { ...settings, capped: true }),
   largeRuns: measureLargeRuns,
   drains: measureDrains,
   linking: measureLinking,
@@ -37,7 +38,7 @@ const flags = new Command("npm run bench --")
   .addOption(new Option("--suites <names...>").choices(Object.keys(SUITES)).default(Object.keys(SUITES)))
   .option(
     "--only <text>",
-    "in the history, step, largeRuns and drains suites, only cases whose name has this",
+    "in the history, step, cappedStep, largeRuns and drains suites, only cases whose name has this",
     "",
   )
   .option("--seed <number>", "draws the step suite's shapes", Number, 1)

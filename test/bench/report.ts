@@ -68,8 +68,7 @@ function describeState(shape) {
   ];
 }
 
-function stepSections(all) {
-  const [steps, capped] = [all.filter(({ cap }) => !cap), all.filter(({ cap }) => cap)];
+function stepSections(steps, capped) {
   const table = (title, rows) =>
     section(
       title,
@@ -232,6 +231,7 @@ export function writeReport({
   scheduler,
   step,
   largeRuns = [],
+  cappedStep = [],
   drains = [],
   linking,
   payload,
@@ -269,7 +269,7 @@ export function writeReport({
         ...[stock, plugin, tenEvents].map((side) => megabytes(side.peakRssMb)),
       ]),
     ),
-    ...stepSections(step),
+    ...stepSections(step, cappedStep),
     ...largeRunSections(largeRuns),
     ...drainSection(drains),
     ...section(

@@ -93,9 +93,13 @@ async function deployFleet(release: string, serverUrl: string) {
   return deployment;
 }
 
-export async function measureSteps(engine, serverUrl, { only, seed }) {
+export async function measureSteps(engine, serverUrl, { only, seed, capped }) {
   const wanted = shapes(seed, DRAWN_SHAPES).filter(
-    (shape) => shape.engine === engine && new RegExp(only).test(shape.name) && isInstalled(shape.release),
+    (shape) =>
+      shape.engine === engine &&
+      Boolean(shape.cap) === capped &&
+      new RegExp(only).test(shape.name) &&
+      isInstalled(shape.release),
   );
   const results = [];
   for (const release of new Set(wanted.map((shape) => shape.release))) {
