@@ -11,7 +11,7 @@ import { SEED, weighted } from "../seeded.js";
 import { fullSize, releases } from "../selection.js";
 import { clearRunsAndEvents, pauseAllBut, queueLength, runsByDag } from "../tables.js";
 
-const USUAL = { "3.1.8": "postgres", "3.4.0": "mysql" } as const;
+const USUAL = { "3.0.6": "sqlite", "3.3.2": "postgres", "3.4.0": "mysql" } as const;
 const [DAYS, STEPS] = [fullSize ? 10 : 1, 20];
 const CONSUMERS = ["plain", "serial", "either", "aliased", "catching_up", "both"];
 
@@ -146,6 +146,11 @@ function testRelease(version: string) {
         for (const next of steps) await actions[next.what](next);
         await pauseAllBut(deployment, ...CONSUMERS);
         await drain({ ending: true });
+        // Once a cap is lifted, Airflow's window strands what came since the last cut, until the next trigger.
+        if (rule === "stock" && !hasQueue && steps.some(({ cap }) => cap === 0)) {
+          for (const asset of "abc") await burst(asset, 1, { aliases: ["feed"] });
+          await drain({ ending: true });
+        }
         const runs = await runsByDag(deployment);
         const got = (dagId) => (runs[dagId]?.join(" ").match(/\d+/g) ?? []).map((each) => `${dagId} ${each}`);
         return { deliveries: CONSUMERS.flatMap(got), runs: Object.values(runs).flat().length };

@@ -45,7 +45,8 @@ def by_rule(runner: object, linker: Linker, caps: Caps, options: Options, releas
         run = runs.pop()
         more = link(run, max_events)
         caps.note(run.dag_id, more=more)
-        return execute(clearing.where(false()) if more else clearing)
+        nothing = clearing.where(false()).execution_options(synchronize_session=False)
+        return execute(nothing if more else clearing)
 
     def link_the_others(*_: object) -> None:
         while runs:
