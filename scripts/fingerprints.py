@@ -36,7 +36,7 @@ def changes(release: Release, record: dict[Release, dict[str, str]]) -> dict[str
         try:
             fingerprints.recognise(feature, record[release], earlier, str(release), "")
         except fingerprints.Unknown as reason:
-            reasons[feature.name] = str(reason)
+            reasons[feature.name] = str(reason).partition(": ")[2].partition(";")[0]
     return reasons
 
 
