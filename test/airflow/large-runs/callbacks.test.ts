@@ -99,7 +99,9 @@ describe.for(releases)("Airflow %s", (version) => {
 
   test.each(UNREAD)("$ending in $dag: no callback reads the events, so none is loaded", (each) => {
     const { stock, ours } = results.get(each);
-    expect(ours).toMatchObject({ loaded: 0, requests: stock.requests, states: stock.states });
+    // Airflow 3.0 itself reads them, to build a dead task's context.
+    const loaded = version < "3.1" && each.ending === "task_dies" ? stock.loaded : 0;
+    expect(ours).toMatchObject({ loaded, requests: stock.requests, states: stock.states });
   });
 
   test.each(LISTENED_TO)("$ending in $dag: a listener still sees them", (each) => {
