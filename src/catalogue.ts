@@ -1,5 +1,6 @@
 // The options and sentences in sql/catalogue, which the Airflow provider reads too. Queries name the sentences.
 import commandsFile from "../sql/catalogue/commands.json" with { type: "json" };
+import dagSentences from "../sql/catalogue/dag-sentences.json" with { type: "json" };
 import sentencesFile from "../sql/catalogue/sentences.json" with { type: "json" };
 
 export interface OptionSpec {
@@ -27,7 +28,7 @@ const namesIn = <Table extends object>(table: Table) => Object.keys(table) as (k
 export const KINDS = namesIn(commandsFile.kinds);
 export const CAUSES = namesIn(sentencesFile.causes);
 export const REASONS = namesIn(sentencesFile.reasons);
-export const BLOCKS = namesIn(sentencesFile.blocks);
+export const BLOCKS = namesIn(dagSentences.blocks);
 export const REFUSALS = namesIn(sentencesFile.refusals);
 
 export type FindingKind = (typeof KINDS)[number];
@@ -36,7 +37,7 @@ export type Reason = (typeof REASONS)[number];
 export type Block = (typeof BLOCKS)[number];
 export type Refusal = (typeof REFUSALS)[number];
 
-const sentences: Record<string, Record<string, string | null>> = sentencesFile;
+const sentences: Record<string, Record<string, string | null>> = { ...sentencesFile, ...dagSentences };
 
 /** Nothing, for no name. An entry that is null says what the cause of that name does. */
 export function say(table: string, name: unknown, values: object = {}): string {

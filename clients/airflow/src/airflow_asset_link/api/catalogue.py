@@ -7,10 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-_FOLDER = Path(__file__).parent.parent / "catalogue"
 
-CATALOGUE: dict[str, Any] = json.loads((_FOLDER / "commands.json").read_text("utf-8"))
-SENTENCES: dict[str, dict[str, str | None]] = json.loads((_FOLDER / "sentences.json").read_text("utf-8"))
+def _read(name: str) -> Any:
+    return json.loads((Path(__file__).parent.parent / f"catalogue/{name}.json").read_text("utf-8"))
+
+
+CATALOGUE: dict[str, Any] = _read("commands")
+SENTENCES: dict[str, dict[str, str | None]] = {**_read("sentences"), **_read("dag-sentences")}
 
 
 class AssetLinkError(Exception):

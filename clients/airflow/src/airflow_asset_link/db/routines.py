@@ -21,6 +21,7 @@ CAPPED = "asset_link_capped"
 QUEUE_CAPPED = "asset_link_queue_capped"
 QUEUE_GLANCE = "asset_link_queue_glance"
 FOR_A_CAP = {CAP, CAPPED, QUEUE_CAPPED, QUEUE_GLANCE}
+RECORD = "asset_link_record"
 EVENTS_JSON = "asset_link_events_json"
 
 MIGRATE = "run `airflow db migrate` or `asset-link migrate`"

@@ -8,10 +8,12 @@ from sqlalchemy.orm import Session
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.containment import describe
 from airflow_asset_link.db.lookout import Lookout
-from airflow_asset_link.db.routines import FOR_A_CAP, UNCONSUMED, CallFailed
+from airflow_asset_link.db.routines import FOR_A_CAP, RECORD, UNCONSUMED, CallFailed
 from airflow_asset_link.options import Options
 
 log = logging.getLogger(__name__)
+
+_WITHOUT = {RECORD: "no delivery is recorded", **dict.fromkeys(FOR_A_CAP, "no run is capped")}
 
 
 class Health:
@@ -33,8 +35,9 @@ class Health:
     def usable(self) -> set[str]:
         return self.lookout.needed.intersection(self.lookout.routines.installed) - self._failed
 
-    def can_cap(self) -> bool:
-        return FOR_A_CAP.issubset(self.lookout.routines.installed - self._failed)
+    def has(self, routines: set[str]) -> bool:
+        """For routines that a step can do without."""
+        return routines.issubset(self.lookout.routines.installed - self._failed)
 
     def check_if_due(self, session: Session) -> None:
         """Looks for the routines, and gives whatever has failed another chance."""
@@ -53,10 +56,7 @@ class Health:
             self.lookout.next_look = next_look
         else:
             self._failed.add(failure.routine)
-            is_of_cap = failure.routine in FOR_A_CAP
-            self._log_failure(
-                str(failure), "no run is capped" if is_of_cap else "Airflow links such runs itself"
-            )
+            self._log_failure(str(failure), _WITHOUT.get(failure.routine, "Airflow links such runs itself"))
 
     def set_all_aside(self, error: Exception) -> None:
         self._failed |= self.lookout.needed

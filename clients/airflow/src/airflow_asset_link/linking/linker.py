@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,7 +17,7 @@ from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.hooks import intercepting, listening
-from airflow_asset_link.db.routines import CAPPED, UNCONSUMED, CallFailed, Routines
+from airflow_asset_link.db.routines import CAPPED, PARTITION, UNCONSUMED, CallFailed, Routines
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,7 @@ class Linker:
     routines: Routines
     shadow: bool
     can_cap: bool
+    record: Callable[[DagRun], None]
     _counts: list[tuple[str, int]] = field(default_factory=list)
 
     @contextmanager
@@ -77,6 +78,8 @@ class Linker:
             # A routine leaves a linked run alone, and only these would give it other events.
             if routine in (UNCONSUMED, CAPPED):
                 answer = self._link_anew(run, routine, arguments)
+        if routine != PARTITION:
+            self.record(run)
         self.session.expire(run, ["consumed_asset_events", *(["run_after"] if "more" in answer else [])])
         rest = "; more stay queued" if answer.get("more") else ""
         log.info(

@@ -168,6 +168,8 @@ class _Creation:
             self._linker.link(run, QUEUE, catchup=batch.catchup)
             if self._linker.shadow and batch.airflows_clearing:
                 batch.airflows_clearing()
+        elif run.run_type == "asset_triggered":
+            self._linker.record(run)
 
     def _is_ours(self, dag_id: str, timetable: Timetable) -> bool:
         if timetable.partitioned:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -14,6 +15,7 @@ from airflow_asset_link.linking import holding, partitioned_runs, queued_runs, t
 from airflow_asset_link.linking.caps import Caps
 from airflow_asset_link.linking.health import Health
 from airflow_asset_link.linking.linker import Linker
+from airflow_asset_link.linking.recording import Recorder
 from airflow_asset_link.options import Options
 
 log = logging.getLogger(__name__)
@@ -41,6 +43,7 @@ class RunCreation:
             self._rule = {routines.UNCONSUMED if options.rule == "unconsumed" else routines.WINDOW}
         needed = self._rule | ({routines.PARTITION} if release >= PARTITIONS else set())
         self._health = Health(needed | (routines.FOR_A_CAP if options.max_events_per_run else set()), options)
+        self._recorder = Recorder(options, self._health)
 
     def step(self, airflows_step: Callable[[], Any], runner: object, session: Session) -> Any:
         try:
@@ -72,7 +75,8 @@ class RunCreation:
                 session,
                 self._health.lookout.routines,
                 shadow=self._options.mode == "shadow",
-                can_cap=self._health.can_cap(),
+                can_cap=self._health.has(routines.FOR_A_CAP),
+                record=partial(self._recorder.note, session),
             )
             try:
                 with ExitStack() as stack:
