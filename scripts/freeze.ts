@@ -5,26 +5,29 @@ import type { DialectName } from "../src/db/dialects/dialect.js";
 import { render, sectionsOf, splitOpeningComment } from "../src/db/template.js";
 import { essenceOf, latestByRoutine, readMigrations } from "../src/install/shipped.js";
 
-type Frame = (definition: string, routine: string, replaces: boolean) => string;
+/** `tables` makes those that come with the routine, if any. */
+type Frame = (tables: string, definition: string, routine: string, replaces: boolean) => string;
 
 const asMigration: Record<DialectName, Frame> = {
-  postgres: (definition) => render("postgres", "install.migration", { definition }),
+  postgres: (tables, definition) =>
+    render("postgres", "install.migration", { definition: tables + definition }),
 
   // A first definition drops nothing, since even DROP ... IF EXISTS would need ALTER ROUTINE.
-  mysql: (definition, routine, replaces) =>
+  mysql: (tables, definition, routine, replaces) =>
     render("mysql", "install.migration", {
-      definition: replaces ? render("mysql", "install.drop_first", { routine, definition }) : definition,
+      definition:
+        tables + (replaces ? render("mysql", "install.drop_first", { routine, definition }) : definition),
     }),
 
   // A step ends where a line ends in a semicolon. It starts with its verb, which is how Python's driver knows a write.
-  sqlite(definition, routine) {
+  sqlite(tables, definition, routine) {
     const [purpose, body] = splitOpeningComment(definition);
     const steps = `${body}\n`.split(";\n").slice(0, -1);
     const rows = steps.map((step, index) => {
       const [, statement] = splitOpeningComment(step.trim());
       return `('${routine}', ${index + 1},\n'${statement.replaceAll("'", "''")}')`;
     });
-    return render("sqlite", "install.migration", { routine, purpose, steps: rows.join(",\n\n") });
+    return tables + render("sqlite", "install.migration", { routine, purpose, steps: rows.join(",\n\n") });
   },
 };
 
@@ -38,7 +41,8 @@ export function routineNames(dialect: DialectName): string[] {
 export function freeze(dialect: DialectName, name: string, replaces = false): string {
   const origin = `-- Made from sql/${dialect}/${name}.sql by "npm run migrations". Never edit it.`;
   const definition = render(dialect, `${name}.routine`);
-  return `${origin}\n\n${asMigration[dialect](definition, `asset_link_${name}`, replaces)}\n`;
+  const tables = sectionsOf(dialect, name).has("tables") ? `${render(dialect, `${name}.tables`)}\n\n` : "";
+  return `${origin}\n\n${asMigration[dialect](tables, definition, `asset_link_${name}`, replaces)}\n`;
 }
 
 export function lastFrozen(dialect: DialectName, name: string): string | undefined {

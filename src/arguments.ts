@@ -2,7 +2,7 @@
 import { camelCase, catalogue, type OptionSpec, optionsIn } from "./catalogue.js";
 import type { Value, Values } from "./db/dialects/dialect.js";
 import { refusal } from "./errors.js";
-import { type Time, timeSpan } from "./inspect/time-span.js";
+import { type Time, utcText } from "./inspect/time-span.js";
 
 export type Id = number | bigint;
 
@@ -26,6 +26,7 @@ function checked(name: string, { type, choices, most }: OptionSpec, value: unkno
   if (type === "names") return JSON.stringify(list.map(String));
   if (type === "integers") return `[${list.map((item) => requireInteger(name, item as Id)).join()}]`;
   if (type === "integer") return requireInteger(name, value as Id);
+  if (type === "start" || type === "end") return utcText(name, value as Time, type);
   if (type === "truth") return requireBoolean(name, value as boolean);
   return type === "switch" ? Boolean(value) : String(value as string);
 }
@@ -40,11 +41,11 @@ export function valuesOf(groups: string[], options: object): Values {
     const value = given(name) ?? spec.default;
     if (value !== undefined) values[name] = checked(name, spec, value);
   }
+  if (values.since && values.until && values.since > values.until) throw refusal("reversed_span");
   const settings = given("plugin") as { maxEventsPerRun?: number } | undefined;
   const plugin = settings ? valuesOf(["schedulers"], settings) : {};
   return {
     ...values,
-    ...(groups.includes("audit") && timeSpan(given("since") as Time, given("until") as Time)),
     plugin_rule: plugin.rule ?? null,
     plugin_lookback_seconds: plugin.lookback_seconds ?? null,
     plugin_max_events: requireInteger("max_events_per_run", settings?.maxEventsPerRun ?? 0),

@@ -5,6 +5,15 @@ export type { DialectName } from "./db/dialects/dialect.js";
 export type { SurveyOptions } from "./db/survey.js";
 export { AssetLinkError, ErrorCode } from "./errors.js";
 export { type AuditOptions, type AuditResult, audit, type Finding } from "./inspect/audit.js";
+export {
+  type Dismissal,
+  type Dismissals,
+  type DismissOptions,
+  type DismissResult,
+  type DismissTarget,
+  dismiss,
+  dismissals,
+} from "./inspect/dismiss.js";
 export { type DryRunResult, dryRun } from "./inspect/dry-run.js";
 export {
   type EventOptions,
@@ -23,7 +32,13 @@ export {
   requeue,
 } from "./inspect/requeue.js";
 export type { Time } from "./inspect/time-span.js";
-export { type MigrateResult, migrate, type UninstallResult, uninstall } from "./install/migrate.js";
+export {
+  type MigrateResult,
+  migrate,
+  type UninstallOptions,
+  type UninstallResult,
+  uninstall,
+} from "./install/migrate.js";
 export { installScript } from "./install/script.js";
 export type { RoutineState } from "./install/state.js";
 export { type AirflowRelease, type Status, status } from "./install/status.js";
@@ -46,4 +61,5 @@ export {
   linkWindow,
   type QueueRunAfter,
   queueRunAfter,
+  recordRun,
 } from "./link/routines.js";

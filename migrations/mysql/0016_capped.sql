@@ -17,10 +17,10 @@ routine: BEGIN
   DECLARE v_found BOOLEAN;
   DECLARE v_message VARCHAR(128) CHARACTER SET utf8mb4;
   DECLARE v_count INTEGER;
-  DECLARE v_lower_bound, v_upper_bound, v_passed, v_farthest, v_horizon, v_queued_at DATETIME(6);
+  DECLARE v_recorded_since, v_lower_bound, v_upper_bound, v_passed, v_farthest, v_horizon, v_queued_at DATETIME(6);
   DECLARE v_has_run, v_is_behind, v_has_teams BOOLEAN DEFAULT FALSE;
   DECLARE v_and_one_more BIGINT;
-  DECLARE v_allowed, v_lockable JSON DEFAULT JSON_ARRAY();
+  DECLARE v_spared, v_allowed, v_lockable JSON DEFAULT JSON_ARRAY();
 
   IF p_dag_run_id IS NULL THEN
     SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: dag_run_id must be an integer';
@@ -139,6 +139,12 @@ routine: BEGIN
     LEAVE routine;
   END IF;
 
+  -- Leaves the variables as they are for an account that may not read the record.
+  BEGIN
+    DECLARE CONTINUE HANDLER FOR 1142, 1146 BEGIN END; -- Not granted, no such table.
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ (SELECT complete_since FROM asset_link_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) ORDER BY made_at LIMIT 1)
+    INTO v_recorded_since;
+  END;
   SELECT /*+ SET_VAR(time_zone = '+00:00') */ lower_bound, passed, has_run, is_behind, farthest
   INTO v_lower_bound, v_passed, v_has_run, v_is_behind, v_farthest
   FROM (
@@ -161,6 +167,8 @@ routine: BEGIN
                   -- Times at which the Dag was already scheduled on assets. Its schedule rows alone would not do:
                   -- Airflow deletes them while the Dag's file is broken or missing, and makes them anew.
                   SELECT known.schedule_made AS since
+                  UNION ALL
+                  SELECT v_recorded_since
                   UNION ALL
                   SELECT MIN(CASE WHEN run_type = 'asset_triggered' THEN run_after END) FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                   UNION ALL
@@ -204,13 +212,13 @@ routine: BEGIN
               (
                 SELECT MIN(created_at)
                 FROM (
-                  SELECT created_at FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                   UNION ALL
-                  SELECT created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                   UNION ALL
-                  SELECT created_at FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                   UNION ALL
-                  SELECT created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                 ) AS reference
               ) AS schedule_made
             LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
@@ -288,6 +296,59 @@ routine: BEGIN
       LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
     ) AS ruled
   ) AS reach;
+  IF p_unconsumed THEN
+    -- Leaves the variables as they are for an account that may not read the record.
+    BEGIN
+      DECLARE CONTINUE HANDLER FOR 1142, 1146 BEGIN END; -- Not granted, no such table.
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ JSON_ARRAYAGG(id)
+      FROM (
+        -- Ids of the events that need no run of the Dag, whatever its links say.
+        SELECT id FROM (SELECT dag_id, id FROM (SELECT dags.dag_id, e.id, e.asset_id, e.timestamp, noted.dag_run_id, noted.run_id
+        FROM (SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS dags
+        -- A join that reads its left side first, where that can be asked for.
+        STRAIGHT_JOIN asset_link_run AS noted ON noted.dag_id = dags.dag_id AND noted.last_event_at >= v_lower_bound AND noted.first_event_at <= TIMESTAMP '2038-01-19 03:14:07.999999' AND ((SELECT run_id FROM dag_run WHERE id = noted.dag_run_id) = noted.run_id) IS NOT TRUE
+        -- Joins a row `listed` for each of those ids, which is `listed.value`.
+        CROSS JOIN JSON_TABLE(noted.event_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+        -- Joins the event `e` by its key, and never the other way round.
+        STRAIGHT_JOIN asset_event AS e ON e.id = listed.value
+        WHERE e.timestamp <= noted.last_event_at) AS of_gone_runs
+        UNION ALL
+        SELECT dag_id, id FROM (SELECT folded.dag_id, folded.id, folded.asset_id, folded.timestamp
+        FROM (
+          -- Each row of `ranges`, with the id and timestamp of each event of its asset_id from its `since` to its `until`.
+          SELECT /*+ NO_MERGE(wanted) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+          FROM (
+            SELECT
+              dags.dag_id, asset_id, by_alias, first_at, first_id, last_at, last_id,
+              CASE WHEN first_at < v_lower_bound THEN v_lower_bound ELSE first_at END AS since,
+              CASE WHEN last_at > TIMESTAMP '2038-01-19 03:14:07.999999' THEN TIMESTAMP '2038-01-19 03:14:07.999999' ELSE last_at END AS until
+            FROM (SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS dags
+            -- A join that reads its left side first, where that can be asked for.
+            STRAIGHT_JOIN asset_link_stretch AS stretch ON stretch.dag_id = dags.dag_id
+            WHERE last_at >= v_lower_bound AND first_at <= TIMESTAMP '2038-01-19 03:14:07.999999' AND times = 1
+          ) AS wanted
+          STRAIGHT_JOIN asset_event AS e FORCE INDEX (idx_asset_id_timestamp)
+          WHERE e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
+        ) AS folded
+        WHERE (folded.timestamp, folded.id) >= (folded.first_at, folded.first_id)
+          AND (folded.timestamp, folded.id) <= (folded.last_at, folded.last_id)
+          AND (NOT folded.by_alias OR ((
+            SELECT 1
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            WHERE by_alias.dag_id = folded.dag_id
+              AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = folded.id) = 1
+            LIMIT 1
+          ) IS NOT NULL))) AS of_old_runs) AS delivered
+        UNION ALL
+        SELECT id FROM (SELECT dags.dag_id, event_id AS id
+        FROM (SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS dags
+        -- A join that reads its left side first, where that can be asked for.
+        STRAIGHT_JOIN asset_link_dismissal AS dismissal ON dismissal.dag_id = dags.dag_id
+        WHERE event_at BETWEEN v_lower_bound AND TIMESTAMP '2038-01-19 03:14:07.999999' AND event_at = (SELECT timestamp FROM asset_event WHERE id = event_id)) AS dismissed
+      ) AS spared
+      INTO v_spared;
+    END;
+  END IF;
 
   -- Asset by asset, since in a subquery MySQL would read each from its first event.
   BEGIN
@@ -346,7 +407,11 @@ routine: BEGIN
               AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
             ORDER BY link.event_id
             LIMIT 1
-          ) IS NOT NULL)
+          ) IS NOT NULL) AND NOT (e.id IN (
+            SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+              SELECT listed.id FROM JSON_TABLE(v_spared, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+            ) AS members (id)
+          ))
         ORDER BY e.timestamp
         LIMIT 1 OFFSET p_max_events
       ), v_horizon))
@@ -463,6 +528,7 @@ routine: BEGIN
           FROM (
             SELECT timestamp
             FROM (
+              -- The events between the bounds that no run of the Dag has, less those that the query `spared` takes from the record.
               WITH visible AS (
                 -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
                 -- of the Dag's aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
@@ -647,6 +713,11 @@ routine: BEGIN
                   LIMIT 1
                 ) IS NOT NULL)
               END
+                AND NOT (visible.id IN (
+                  SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                    SELECT listed.id FROM JSON_TABLE(v_spared, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+                  ) AS members (id)
+                ))
             ) AS waiting
             -- What a team filter keeps from a reference is never consumed, and must not fill every run.
             WHERE timestamp > v_passed OR (
@@ -757,6 +828,7 @@ routine: BEGIN
       -- `is_allowed` is a condition on `offered.id`.
       SELECT offered.id, offered.timestamp
       FROM (
+        -- The events between the bounds that no run of the Dag has, less those that the query `spared` takes from the record.
         WITH visible AS (
           -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
           -- of the Dag's aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
@@ -941,6 +1013,11 @@ routine: BEGIN
             LIMIT 1
           ) IS NOT NULL)
         END
+          AND NOT (visible.id IN (
+            SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+              SELECT listed.id FROM JSON_TABLE(v_spared, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+            ) AS members (id)
+          ))
       ) AS offered
       WHERE (
         NOT v_has_teams OR (offered.id IN (

@@ -44,6 +44,8 @@ DECLARE
   v_farthest timestamptz;
   v_horizon timestamptz;
   v_queued_at timestamptz;
+  v_recorded_since timestamptz;
+  v_spared bigint[];
   v_allowed bigint[]; -- NULL where no team filter applies.
 BEGIN
   IF p_dag_run_id IS NULL THEN
@@ -139,6 +141,14 @@ BEGIN
     RETURN;
   END IF;
 
+  -- Leaves the variables as they are for an account that may not read the record.
+  IF has_table_privilege(to_regclass('asset_link_run'), 'SELECT')
+    AND has_table_privilege(to_regclass('asset_link_stretch'), 'SELECT')
+    AND has_table_privilege(to_regclass('asset_link_dismissal'), 'SELECT')
+  THEN
+    SELECT (SELECT complete_since FROM asset_link_run WHERE dag_id = v_dag_id ORDER BY made_at LIMIT 1)
+    INTO v_recorded_since;
+  END IF;
   -- The rule's own lower bound, where the previous run ended, and how far this one may go. It may pass the queue's
   -- time, which stays at a burst's first event, unless a late queue row has put it behind another run.
   SELECT
@@ -158,6 +168,8 @@ BEGIN
                 -- Times at which the Dag was already scheduled on assets. Its schedule rows alone would not do:
                 -- Airflow deletes them while the Dag's file is broken or missing, and makes them anew.
                 SELECT known.schedule_made AS since
+                UNION ALL
+                SELECT v_recorded_since
                 UNION ALL
                 SELECT MIN(CASE WHEN run_type = 'asset_triggered' THEN run_after END) FROM dag_run WHERE dag_id = v_dag_id
                 UNION ALL
@@ -200,13 +212,13 @@ BEGIN
             (
               SELECT MIN(created_at)
               FROM (
-                SELECT created_at FROM dag_schedule_asset_reference WHERE dag_id = v_dag_id
+                SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = v_dag_id
                 UNION ALL
-                SELECT created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = v_dag_id
+                SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = v_dag_id
                 UNION ALL
-                SELECT created_at FROM dag_schedule_asset_name_reference WHERE dag_id = v_dag_id
+                SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = v_dag_id
                 UNION ALL
-                SELECT created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = v_dag_id
+                SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = v_dag_id
               ) AS reference
             ) AS schedule_made
           LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
@@ -286,6 +298,65 @@ BEGIN
     LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
   ) AS ruled
   INTO v_lower_bound, v_passed, v_has_run, v_is_behind, v_farthest;
+  IF p_unconsumed THEN
+    -- Leaves the variables as they are for an account that may not read the record.
+    IF has_table_privilege(to_regclass('asset_link_run'), 'SELECT')
+      AND has_table_privilege(to_regclass('asset_link_stretch'), 'SELECT')
+      AND has_table_privilege(to_regclass('asset_link_dismissal'), 'SELECT')
+    THEN
+      SELECT array_agg(id)
+      FROM (
+        -- Ids of the events that need no run of the Dag, whatever its links say.
+        SELECT id FROM (SELECT dag_id, id FROM (SELECT dags.dag_id, e.id, e.asset_id, e.timestamp, noted.dag_run_id, noted.run_id
+        FROM (SELECT dag_id FROM dag WHERE dag_id = v_dag_id) AS dags
+        -- A join that reads its left side first, where that can be asked for.
+        JOIN asset_link_run AS noted ON noted.dag_id = dags.dag_id AND noted.last_event_at >= v_lower_bound AND noted.first_event_at <= timestamptz 'infinity' AND ((SELECT run_id FROM dag_run WHERE id = noted.dag_run_id) = noted.run_id) IS NOT TRUE
+        -- Joins a row `listed` for each of those ids, which is `listed.value`.
+        CROSS JOIN unnest(noted.event_ids) AS listed (value)
+        -- Joins the event `e` by its key, and never the other way round.
+        CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = listed.value OFFSET 0) AS e
+        WHERE e.timestamp <= noted.last_event_at) AS of_gone_runs
+        UNION ALL
+        SELECT dag_id, id FROM (SELECT folded.dag_id, folded.id, folded.asset_id, folded.timestamp
+        FROM (
+          -- Each row of `ranges`, with the id and timestamp of each event of its asset_id from its `since` to its `until`.
+          SELECT wanted.*, e.id, e.timestamp
+          FROM (
+            SELECT
+              dags.dag_id, asset_id, by_alias, first_at, first_id, last_at, last_id,
+              CASE WHEN first_at < v_lower_bound THEN v_lower_bound ELSE first_at END AS since,
+              CASE WHEN last_at > timestamptz 'infinity' THEN timestamptz 'infinity' ELSE last_at END AS until
+            FROM (SELECT dag_id FROM dag WHERE dag_id = v_dag_id) AS dags
+            -- A join that reads its left side first, where that can be asked for.
+            JOIN asset_link_stretch AS stretch ON stretch.dag_id = dags.dag_id
+            WHERE last_at >= v_lower_bound AND first_at <= timestamptz 'infinity' AND times = 1
+          ) AS wanted
+          CROSS JOIN LATERAL (
+            SELECT id, timestamp
+            FROM asset_event AS e
+            WHERE e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+            OFFSET 0
+          ) AS e
+        ) AS folded
+        WHERE (folded.timestamp, folded.id) >= (folded.first_at, folded.first_id)
+          AND (folded.timestamp, folded.id) <= (folded.last_at, folded.last_id)
+          AND (NOT folded.by_alias OR ((
+            SELECT 1
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            WHERE by_alias.dag_id = folded.dag_id
+              AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = folded.id) = 1
+            LIMIT 1
+          ) IS NOT NULL))) AS of_old_runs) AS delivered
+        UNION ALL
+        SELECT id FROM (SELECT dags.dag_id, event_id AS id
+        FROM (SELECT dag_id FROM dag WHERE dag_id = v_dag_id) AS dags
+        -- A join that reads its left side first, where that can be asked for.
+        JOIN asset_link_dismissal AS dismissal ON dismissal.dag_id = dags.dag_id
+        WHERE event_at BETWEEN v_lower_bound AND timestamptz 'infinity' AND event_at = (SELECT timestamp FROM asset_event WHERE id = event_id)) AS dismissed
+      ) AS spared
+      INTO v_spared;
+    END IF;
+  END IF;
 
   SELECT MIN(instant)
   FROM (
@@ -308,7 +379,9 @@ BEGIN
           AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
         ORDER BY link.event_id
         LIMIT 1
-      ) IS NOT NULL)
+      ) IS NOT NULL) AND NOT (e.id IN (SELECT unnest(ARRAY(
+        SELECT unnest(v_spared)
+      ))))
     ORDER BY e.timestamp
     LIMIT 1 OFFSET p_max_events) AS instant
     FROM (SELECT asset_id, MAX(is_whole) AS is_whole
@@ -447,6 +520,7 @@ BEGIN
         FROM (
           SELECT timestamp
           FROM (
+            -- The events between the bounds that no run of the Dag has, less those that the query `spared` takes from the record.
             WITH visible AS (
               -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
               -- of the Dag's aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
@@ -654,6 +728,9 @@ BEGIN
                 LIMIT 1
               ) IS NOT NULL)
             END
+              AND NOT (visible.id IN (SELECT unnest(ARRAY(
+                SELECT unnest(v_spared)
+              ))))
           ) AS waiting
           -- What a team filter keeps from a reference is never consumed, and must not fill every run.
           WHERE timestamp > v_passed OR (
@@ -752,6 +829,7 @@ BEGIN
       -- `is_allowed` is a condition on `offered.id`.
       SELECT offered.id, offered.timestamp
       FROM (
+        -- The events between the bounds that no run of the Dag has, less those that the query `spared` takes from the record.
         WITH visible AS (
           -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
           -- of the Dag's aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
@@ -959,6 +1037,9 @@ BEGIN
             LIMIT 1
           ) IS NOT NULL)
         END
+          AND NOT (visible.id IN (SELECT unnest(ARRAY(
+            SELECT unnest(v_spared)
+          ))))
       ) AS offered
       WHERE (
         v_allowed IS NULL OR offered.id IN (SELECT unnest(v_allowed))

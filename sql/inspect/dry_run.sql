@@ -52,11 +52,22 @@ printed_bounds AS (
   events=rules/window.events(dag_id=":dag_id", lower_bound=lower_bound(), upper_bound=upper_bound()))}}
 
 -- name: by_unconsumed(run_after, lookback_seconds)
-{{selection(
-  bounds=rules/unconsumed.bounds(dag_id=":dag_id", run_after, catchup=inspect/run.catchup(), lookback_seconds),
-  events=rules/unconsumed.events_within_teams(
+bounds AS (
+  {{rules/unconsumed.bounds(dag_id=":dag_id", run_after, catchup=inspect/run.catchup(), lookback_seconds, recorded_since=recorded_since())}}
+),
+spared AS (
+  /* if has_record */
+  {{rules/unconsumed.spared(dag_id=":dag_id", lower_bound=lower_bound())}}
+  /* else has_record */ SELECT 0 AS id WHERE FALSE /* end has_record */
+),
+selected AS (
+  {{rules/unconsumed.events_within_teams(
     dag_id=":dag_id", assets=rules/unconsumed.assets(dag_id=":dag_id"), lower_bound=lower_bound(), upper_bound=upper_bound(),
-    is_allowed=inspect/causes.allowed(dag_id=":dag_id", event_id="offered.id")))}}
+    spared="SELECT id FROM spared", is_allowed=inspect/causes.allowed(dag_id=":dag_id", event_id="offered.id"))}}
+)
+
+-- name: recorded_since()
+/* if has_record */ {{rules/record.subscribed_since(dag_id=":dag_id")}} /* else has_record */ NULL /* end has_record */
 
 -- name: by_queue(bounds)
 {{selection(bounds, events=rules/queue.events(

@@ -73,6 +73,12 @@ verdict AS (
       WHEN is_selected THEN 'not_linked_yet'
       WHEN :by_partition THEN 'not_in_partition'
       WHEN NOT :by_window AND other_dag_run_id IS NOT NULL THEN 'consumed_by_another_run'
+      /* if by_unconsumed */ /* if has_record */
+      WHEN EXISTS (SELECT 1 FROM spared WHERE id = :event_id) THEN CASE
+        WHEN {{rules/record.is_dismissed(dag_id=":dag_id", event_id=":event_id", event_at="facts.timestamp")}} THEN 'dismissed'
+        ELSE 'consumed_by_another_run'
+      END
+      /* end has_record */ /* end by_unconsumed */
       WHEN subscription IS NULL AND NOT is_queued THEN 'not_subscribed'
       WHEN :by_window AND subscription = 'reference' THEN 'reference_ignored'
       WHEN :by_unconsumed AND subscription = 'reference' AND cause = 'team' THEN cause

@@ -14,6 +14,7 @@ outcomes AS (
   SELECT
     dag_id, event_id, asset_id, timestamp,
     CASE
+      WHEN is_dismissed THEN 'dismissed'
       WHEN refusal IS NOT NULL THEN refusal
       -- Asking for an event settles a doubt, but does not overrule Airflow's team filter.
       WHEN NOT COALESCE(is_allowed, :queue_names_events OR route <> 'reference') THEN 'team'
@@ -30,6 +31,7 @@ outcomes AS (
     dag.dag_id, e.id, e.asset_id, e.timestamp,
     CASE
       WHEN {{scans.consumed(dag_id=":dag_id", event_id="e.id")}} THEN 'consumed'
+      /* if has_record */ WHEN {{scans.is_in(value="e.id", set="SELECT id FROM delivered")}} THEN 'consumed' /* end has_record */
       -- Then the key log has it.
       WHEN {{scans.is_in(value="e.id", set=named_and_subscribed())}} THEN 'partitioned'
       ELSE 'not_subscribed'
@@ -52,7 +54,7 @@ ORDER BY timestamp, event_id
 -- name: is_due()
 -- Whether a row of `judged` goes without being named. A queue row that is older than an event shows that no
 -- run has been made since.
-(is_certain OR (waits AND NOT is_passed AND refusal IS NULL AND is_allowed IS TRUE))
+(is_certain OR (waits AND NOT is_passed AND NOT is_dismissed AND refusal IS NULL AND is_allowed IS TRUE))
 
 -- name: named()
 SELECT DISTINCT id FROM ({{spelling.numbers(array=":event_ids")}}) AS given

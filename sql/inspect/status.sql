@@ -31,3 +31,24 @@ UNION {{rules/unconsumed.rights()}}
 /* if has_partitions */
 UNION {{rules/partition.rights()}}
 /* end has_partitions */
+
+-- name: record_rights()
+/* if incomplete_routine */ /* else incomplete_routine */
+{{rules/record.rights()}}
+/* end incomplete_routine */
+
+-- name: record()
+-- What uninstalling would discard.
+SELECT
+  /* if has_record */
+  (SELECT COUNT(DISTINCT dag_id) FROM asset_link_run) AS recorded_dags, (SELECT COUNT(*) FROM asset_link_dismissal) AS dismissals
+  /* else has_record */ 0 AS recorded_dags, 0 AS dismissals /* end has_record */
+
+-- name: our_tables()
+-- The ledger comes last.
+SELECT table_name AS name
+FROM (
+  {{catalog.columns(tables="'asset_link_migration', 'asset_link_statement', {{inspect/survey.record_tables()}}")}}
+) AS described
+GROUP BY table_name
+ORDER BY table_name = 'asset_link_migration', table_name

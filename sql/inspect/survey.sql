@@ -30,6 +30,9 @@ FROM (
     {{has_table(table="alembic_version")}} AS has_revision,
     {{has_table(table="asset_link_migration")}} AS has_ledger,
     {{has_table(table="asset_link_statement")}} AS has_statements,
+    COUNT(DISTINCT CASE WHEN table_name IN ({{record_tables()}}) AND readable THEN table_name END) = 3 AS has_record,
+    CASE WHEN COUNT(DISTINCT CASE WHEN table_name IN ({{record_tables()}}) THEN table_name END) < 3 THEN 'asset_link_record' END
+      AS incomplete_routine,
     COUNT(CASE WHEN table_name = 'dag_tag' AND readable THEN 1 END) > 0 AS may_read_tags,
     -- Teams that this account may not read count as none, as they do in the unconsumed routine.
     {{has(table="dag_schedule_asset_reference", column="allow_producer_teams")}}
@@ -41,7 +44,11 @@ FROM (
 
 -- name: telling_tables()
 'alembic_version', 'asset_dag_run_queue', 'asset_link_migration', 'asset_link_statement', 'asset_partition_dag_run',
-'dag_bundle_team', 'dag_run', 'dag_schedule_asset_reference', 'dag_tag', 'dagrun_asset_event', 'dataset_event', 'serialized_dag'
+'dag_bundle_team', 'dag_run', 'dag_schedule_asset_reference', 'dag_tag', 'dagrun_asset_event', 'dataset_event', 'serialized_dag',
+{{record_tables()}}
+
+-- name: record_tables()
+'asset_link_dismissal', 'asset_link_run', 'asset_link_stretch'
 
 -- name: has_table(table)
 (COUNT(CASE WHEN table_name = '{{table}}' THEN 1 END) > 0)

@@ -1,12 +1,11 @@
 -- The events that no run of their Dag has, and what the rows say of each. The audit, requeue,
--- `events --unlinked` and `explain --dag` all start from `judged`.
+-- dismiss and `events --unlinked` all start from `judged`.
 
--- name: judged(which_dags, which_events)
+-- name: judged(which_dags, which_events, since)
 -- Common table expressions that end in `judged`. `which_events` is a condition on `reached`. It must
--- leave in every event that is later than one it takes, since those are evidence.
-unlinked AS (
-  {{never_linked(which_dags, which_events)}}
-),
+-- leave in every event that is later than one it takes, since those are evidence. It takes none before `since`.
+{{inspect/former.events(which_dags, which_events)}},
+{{never_linked(which_dags, which_events, since)}},
 runs AS (
   SELECT
     dag_id, id, run_id, run_after, queued_at, clear_number,
@@ -23,7 +22,13 @@ dags AS (
     {{rules/releases.is_partitioned(dag_id="dag.dag_id")}} AS is_partitioned,
     MAX(CASE WHEN is_paused OR is_stale THEN 1 ELSE 0 END) = 1
       OR {{rules/releases.dag_flag(dag_id="dag.dag_id", column="is_draining")}} AS is_switched_off,
+    MAX(CASE WHEN is_stale THEN 1 ELSE 0 END) = 1 AS is_stale,
     MAX(run_after) AS last_run,
+    -- From this time on the record has every run of the Dag, unless one has been made without it since.
+    CASE WHEN (MAX(runs.id) > {{newest_on_record(column="dag_run_id", otherwise="0")}}) IS NOT TRUE
+      THEN {{newest_on_record(column="complete_since", otherwise=scans.end_of_time())}}
+    END AS recorded_since,
+    {{newest_on_record(column="made_at", otherwise=scans.end_of_time())}} AS recorded_until,
     MAX(CASE WHEN place = 1 THEN {{creation()}} END) AS last_run_created,
     -- A late commit queues one more run. Until that run is there, it may have been deleted.
     MAX(CASE WHEN place > 1 OR is_empty THEN run_after END) AS followed_until,
@@ -43,12 +48,15 @@ traced AS (
 facts AS (
   SELECT
     dags.*, traced.event_id, traced.route, traced.no_run_is_missing, e.asset_id, e.timestamp,
+    /* if has_record */ {{rules/record.is_dismissed(dag_id="dags.dag_id", event_id="e.id", event_at="e.timestamp")}}
+    /* else has_record */ FALSE /* end has_record */ AS is_dismissed,
+    traced.doubt = 1 AS is_doubtful,
     {{rules/releases.of_event(column="partition_key")}} AS event_key,
     (e.timestamp <= last_run) IS TRUE AS is_passed,
     {{inspect/causes.allowed(dag_id="dags.dag_id", event_id="e.id")}} AS is_allowed,
     {{inspect/causes.cause(
       route="traced.route", is_partitioned="is_partitioned", end_of_airflow_2="end_of_airflow_2",
-      by_window="NOT :unconsumed OR e.timestamp <= last_run")}} AS cause,
+      by_window="NOT :unconsumed OR e.timestamp <= last_run")}} AS plain_cause,
     -- The time up to which the queue stands for the event's asset. From 3.4 a row stands for one event.
     CASE
       WHEN NOT :queue_names_events THEN (
@@ -56,10 +64,10 @@ facts AS (
       )
       WHEN {{rules/releases.queued(dag_id="dags.dag_id", event_id="e.id")}} THEN e.timestamp
     END AS queued_until,
-    {{rules/requeue.out_of_reach(
+    CASE WHEN traced.route IS NULL THEN 'not_subscribed' ELSE {{rules/requeue.out_of_reach(
       route="traced.route", is_partitioned="is_partitioned", last_run="last_run",
       queue_names_events=":queue_names_events", ignores_aliases=":ignores_aliases",
-      unconsumed=":unconsumed", lookback_seconds=":lookback")}} AS out_of_reach
+      unconsumed=":unconsumed", lookback_seconds=":lookback")}} END AS out_of_reach
   FROM traced
   -- To SQLite, CROSS JOIN fixes the order, so that `traced` is read as it is made and never stored.
   CROSS JOIN dags
@@ -78,15 +86,20 @@ triggered_again AS (
 judged AS (
   SELECT
     facts.*,
+    {{is_abandoned()}} AS is_abandoned,
+    CASE WHEN {{is_abandoned()}} THEN 'dag_gone' WHEN is_doubtful THEN 'earlier_subscription' ELSE plain_cause END AS cause,
     CASE WHEN is_passed OR is_partitioned THEN 'skipped' ELSE 'stranded' END AS kind,
     {{rules/requeue.refusal(is_partitioned="is_partitioned", event_key="event_key", out_of_reach="out_of_reach")}} AS refusal,
     (queued_until IS NOT NULL AND (out_of_reach IS NULL OR NOT (is_passed OR is_partitioned)))
       OR (out_of_reach IS NULL AND timestamp <= next_run_after) IS TRUE AS waits,
     CASE
-      WHEN cause = 'no_partition_key' THEN no_run_is_missing
-      WHEN cause NOT IN ('reference_ignored', 'alias_ignored') THEN FALSE
+      WHEN is_dismissed OR is_doubtful OR {{is_abandoned()}} THEN FALSE
+      WHEN plain_cause = 'no_partition_key' THEN no_run_is_missing
+      WHEN plain_cause NOT IN ('reference_ignored', 'alias_ignored') THEN FALSE
       -- From 3.4, an event emitted during a pause is never linked, and leaves no other trace.
       WHEN :queue_names_events THEN FALSE
+      -- No run had it, gone or not, and one has been made since.
+      WHEN timestamp > recorded_since THEN is_passed OR timestamp <= recorded_until
       WHEN is_passed THEN no_run_is_missing AND timestamp <= followed_until
       -- It was there when the last run emptied the queue. A later one may be from a pause.
       ELSE timestamp <= last_run_created AND dag_id NOT IN (SELECT dag_id FROM triggered_again)
@@ -94,11 +107,24 @@ judged AS (
   FROM facts
 )
 
+-- name: newest_on_record(column, otherwise)
+/* if has_record */
+(SELECT {{column}} FROM asset_link_run AS noted WHERE noted.dag_id = dag.dag_id ORDER BY noted.dag_id DESC, made_at DESC, noted.run_id DESC LIMIT 1)
+/* else has_record */ {{otherwise}} /* end has_record */
+
+-- name: is_abandoned()
+-- Whether a row of `facts` is queued for a Dag that is gone, or is scheduled on no asset.
+(queued_until IS NOT NULL AND NOT is_passed AND (is_stale OR route IS NULL))
+
 -- name: since_asked()
 -- `judged`, for the Dag and from the time that the caller names.
 {{judged(
   which_dags=inspect/survey.asked_for(dag_id="dag_id"),
-  which_events="{{after_subscribing()}} AND {{inspect/audit/common.since(time=reached_at())}}")}}
+  which_events="{{after_subscribing()}} AND {{inspect/audit/common.since(time=reached_at())}}",
+  since="COALESCE(:since, {{scans.beginning_of_time()}})")}}
+
+-- name: since_ever(which_dags, which_events)
+{{judged(which_dags, which_events, since=scans.beginning_of_time())}}
 
 -- name: reached_at()
 reached.timestamp
@@ -106,35 +132,66 @@ reached.timestamp
 -- name: after_subscribing()
 reached.timestamp > reached.created_at
 
+-- name: is_deliverable()
+-- With catchup, a first run takes older events too, and from 3.4 every run does.
+({{after_subscribing()}} OR ({{inspect/audit/common.has_catchup()}} AND (
+  :queue_names_events OR dag_id NOT IN (SELECT dag_id FROM dag_run WHERE run_type = 'asset_triggered')
+)))
+
 -- name: is_lost()
 -- Whether a row of `judged` is a finding. What comes while a Dag is switched off is not lost yet.
-NOT waits AND is_allowed IS NOT FALSE AND (is_passed OR NOT is_switched_off)
+NOT is_dismissed AND is_allowed IS NOT FALSE AND (is_abandoned OR (NOT waits AND (is_passed OR NOT is_switched_off)))
 
--- name: never_linked(which_dags, which_events)
--- Each event with its best route, unless a run of the Dag has it. Grouping the two sides together reads
--- each link once, on any plan. Asking for each event would read all its links for each of its Dags.
-SELECT dag_id, event_id, MIN(route) AS route, MAX(timestamp) AS timestamp
-FROM (
-  SELECT dag_id, event_id, {{rules/routes.rank_of_route()}} AS route, timestamp
-  {{reached(which_dags, which_events)}}
-  UNION ALL
-  SELECT dag_id, event_id, 0, NULL
-  FROM dag_run
-  JOIN dagrun_asset_event ON dag_run_id = dag_run.id
-  WHERE {{which_dags}} AND {{scans.in_time(column="event_id")}} AND event_id >= (
-    SELECT MIN(event_id)
+-- name: is_taken_by_next_run()
+-- Of a row of `judged`, with nothing requeued.
+(out_of_reach IS NULL AND (
+  NOT :queue_names_events OR queued_until IS NOT NULL OR ({{inspect/audit/common.has_catchup()}} AND route <> 'reference')
+))
+
+-- name: never_linked(which_dags, which_events, since)
+-- Ends in `unlinked`: each event with its best route, unless the Dag has had it. Grouping all sides together
+-- reads each link once, on any plan. Asking for each event would read all its links for each of its Dags.
+oldest_asked AS (
+  SELECT MIN(event_id) AS event_id
+  FROM (
+    SELECT event_id
     {{reached(which_dags, which_events)}}
-  )
-  /* if has_partitions */
-  UNION ALL
-  -- A partitioned Dag's events wait in the key log, which also outlives their run.
-  SELECT target_dag_id, asset_event_id, 0, NULL
-  FROM partitioned_asset_key_log
-  WHERE {{inspect/survey.asked_for(dag_id="target_dag_id")}}
-  /* end has_partitions */
-) AS mentions
-GROUP BY dag_id, event_id
-HAVING MIN(route) > 0
+    UNION ALL
+    SELECT event_id FROM former
+  ) AS asked
+),
+/* if has_record */
+delivered AS (
+  {{rules/record.delivered(which_dags, since, until=scans.end_of_time())}}
+),
+/* end has_record */
+unlinked AS (
+  SELECT dag_id, event_id, MIN(route) AS route, MAX(timestamp) AS timestamp, MIN(doubt) AS doubt
+  FROM (
+    SELECT dag_id, event_id, {{rules/routes.rank_of_route()}} AS route, timestamp, 0 AS doubt
+    {{reached(which_dags, which_events)}}
+    UNION ALL
+    SELECT dag_id, event_id, route, timestamp, doubt FROM former
+    UNION ALL
+    SELECT dag_id, event_id, 0, NULL, 0
+    FROM dag_run
+    JOIN dagrun_asset_event ON dag_run_id = dag_run.id
+    WHERE {{which_dags}} AND {{scans.in_time(column="event_id")}} AND event_id >= (SELECT event_id FROM oldest_asked)
+    /* if has_record */
+    UNION ALL
+    SELECT dag_id, id, 0, NULL, 0 FROM delivered WHERE {{scans.in_time(column="id")}}
+    /* end has_record */
+    /* if has_partitions */
+    UNION ALL
+    -- A partitioned Dag's events wait in the key log, which also outlives their run.
+    SELECT target_dag_id, asset_event_id, 0, NULL, 0
+    FROM partitioned_asset_key_log
+    WHERE {{inspect/survey.asked_for(dag_id="target_dag_id")}}
+    /* end has_partitions */
+  ) AS mentions
+  GROUP BY dag_id, event_id
+  HAVING MIN(route) > 0
+)
 
 -- name: reached(which_dags, which_events)
 FROM (
@@ -164,6 +221,7 @@ SELECT
   dag_id,
   id AS event_id,
   {{rules/routes.route_of_rank(rank="route")}} AS route,
+  doubt,
   first_gap IS NULL OR (settling_run < first_gap) IS TRUE AS no_run_is_missing
 FROM (
   SELECT
@@ -173,18 +231,18 @@ FROM (
     MIN(CASE WHEN what = 'run' THEN id END)
       OVER (PARTITION BY dag_id ORDER BY happened_at DESC, what DESC ROWS UNBOUNDED PRECEDING) AS settling_run
   FROM (
-    SELECT 'event' AS what, dag_id, event_id AS id, route, timestamp AS happened_at
+    SELECT 'event' AS what, dag_id, event_id AS id, route, doubt, timestamp AS happened_at
     FROM unlinked
     UNION ALL
     -- The run just above a gap was queued no earlier than the missing ones were made.
-    SELECT 'deleted', dag_id, id, 0, COALESCE(queued_at, start_date, run_after)
+    SELECT 'deleted', dag_id, id, 0, 0, COALESCE(queued_at, start_date, run_after)
     FROM dag_run AS above
     WHERE COALESCE(queued_at, start_date, run_after) > (SELECT MIN(timestamp) FROM unlinked)
       AND id > 1
       AND NOT EXISTS (SELECT 1 FROM dag_run WHERE id = above.id - 1)
     UNION ALL
     -- An empty run is what a late commit leaves once it is in.
-    SELECT 'run', dag_id, id, 0,
+    SELECT 'run', dag_id, id, 0, 0,
       CASE WHEN is_empty THEN run_after ELSE {{inspect/audit/common.longest_stall(time="run_after")}} END
     FROM runs
   ) AS timeline

@@ -9,10 +9,10 @@ MODIFIES SQL DATA
 SQL SECURITY INVOKER
 routine: BEGIN
   {{guards.variables()}}
-  DECLARE v_lower_bound, v_upper_bound, v_passed, v_farthest, v_horizon, v_queued_at DATETIME(6);
+  DECLARE v_recorded_since, v_lower_bound, v_upper_bound, v_passed, v_farthest, v_horizon, v_queued_at DATETIME(6);
   DECLARE v_has_run, v_is_behind, v_has_teams BOOLEAN DEFAULT FALSE;
   DECLARE v_and_one_more BIGINT;
-  DECLARE v_allowed, v_lockable JSON DEFAULT JSON_ARRAY();
+  DECLARE v_spared, v_allowed, v_lockable JSON DEFAULT JSON_ARRAY();
 
   {{guards.require_id(argument="dag_run_id")}}
   {{guards.require_cap()}}
@@ -26,6 +26,7 @@ routine: BEGIN
   {{guards.require_run(misfit=rules/capped.misfit())}}
   {{guards.stop_if_linked_with(more=rules/capped.more(dag_run_id="p_dag_run_id"))}}
 
+  {{unconsumed.find_recorded_since()}}
   SELECT /*+ SET_VAR(time_zone = '+00:00') */ lower_bound, passed, has_run, is_behind, farthest
   INTO v_lower_bound, v_passed, v_has_run, v_is_behind, v_farthest
   FROM (
@@ -33,8 +34,12 @@ routine: BEGIN
       dag_id=dag_id(), run_after="v_run_after", unconsumed="p_unconsumed",
       by_window=rules/window.bounds(dag_id=dag_id(), run_after="v_run_after", include_backlog="p_backlog"),
       by_unconsumed=rules/unconsumed.bounds(
-        dag_id=dag_id(), run_after="v_run_after", catchup="p_backlog", lookback_seconds="p_lookback_seconds"))}}
+        dag_id=dag_id(), run_after="v_run_after", catchup="p_backlog", lookback_seconds="p_lookback_seconds",
+        recorded_since="v_recorded_since"))}}
   ) AS reach;
+  IF p_unconsumed THEN
+    {{unconsumed.find_spared()}}
+  END IF;
 
   {{find_horizon()}}
 
@@ -47,7 +52,8 @@ routine: BEGIN
       lower_bound="v_lower_bound", passed="v_passed", has_run="v_has_run", is_behind="v_is_behind",
       farthest="v_farthest", max_events="p_max_events",
       oldest=rules/capped.oldest(dag_id=dag_id(), passed="v_passed", and_one_more="v_and_one_more", waiting=rules/capped.waiting(
-        dag_id=dag_id(), unconsumed="p_unconsumed", lower_bound="v_lower_bound", upper_bound="v_horizon")))}}
+        dag_id=dag_id(), unconsumed="p_unconsumed", lower_bound="v_lower_bound", upper_bound="v_horizon",
+        spared=unconsumed.spared())))}}
   ) AS ending;
 
   -- A CALL is not atomic, and this one writes three times.
@@ -92,7 +98,8 @@ BEGIN
     FETCH sources INTO v_asset_id, v_is_whole;
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ LEAST(v_horizon, COALESCE((
       {{rules/capped.one_too_many(
-        dag_id=dag_id(), asset_id="v_asset_id", is_whole="v_is_whole", passed="v_passed", max_events="p_max_events")}}
+        dag_id=dag_id(), asset_id="v_asset_id", is_whole="v_is_whole", passed="v_passed", max_events="p_max_events",
+        spared=unconsumed.spared())}}
     ), v_horizon))
     INTO v_horizon;
   END LOOP;

@@ -8,6 +8,7 @@ MODIFIES SQL DATA
 SQL SECURITY INVOKER
 BEGIN
   DECLARE v_found, v_queue_names_events BOOLEAN DEFAULT FALSE;
+  DECLARE v_on_record VARCHAR(16) CHARACTER SET utf8mb4;
 
   {{guards.require_text(argument="dag_id")}}
   {{guards.require_id(argument="event_id")}}
@@ -25,15 +26,18 @@ BEGIN
     SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = 'AL001: no such Dag, or no such asset event';
   END IF;
 
+  {{record.read(query=rules/requeue.on_record(dag_id=dag_id(), event_id="p_event_id"), into="v_on_record")}}
+
   {{guards.find_column(table="asset_dag_run_queue", column="asset_event_id", into="v_queue_names_events")}}
   IF v_queue_names_events THEN
     INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
-    {{rules/requeue.event_row(dag_id=dag_id(), event_id="p_event_id")}}
+    {{rules/requeue.event_row(dag_id=dag_id(), event_id="p_event_id", on_record="v_on_record")}}
     ON DUPLICATE KEY UPDATE asset_event_id = p_event_id;
   ELSE
     INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
     {{rules/requeue.asset_row(
-      dag_id=dag_id(), event_id="p_event_id", unconsumed="p_unconsumed", lookback_seconds="p_lookback_seconds")}}
+      dag_id=dag_id(), event_id="p_event_id", on_record="v_on_record",
+      unconsumed="p_unconsumed", lookback_seconds="p_lookback_seconds")}}
     ON DUPLICATE KEY UPDATE created_at = GREATEST(asset_dag_run_queue.created_at, verdict.created_at);
   END IF;
   -- An update counts as two.

@@ -22,6 +22,16 @@ CASE
   )
 END
 
+-- name: has_run_between(dag_id, after_id, before_id)
+-- Whether the Dag has an asset-triggered run whose id lies between. Its latest runs are at the end of the index.
+((
+  SELECT /*+ INDEX(other idx_dag_run_dag_id) */ other.id
+  FROM dag_run AS other
+  WHERE other.dag_id = {{dag_id}} AND other.id < {{before_id}} AND other.run_type = 'asset_triggered'
+  ORDER BY other.dag_id DESC, other.id DESC
+  LIMIT 1
+) > {{after_id}})
+
 -- name: asset_events(assets, lower_bound, upper_bound)
 -- (id, timestamp) of the events of `assets` between the bounds.
 SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
@@ -32,6 +42,20 @@ FROM (
 -- for each asset, and that range takes in the bounds.
 STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
 WHERE e.timestamp > {{lower_bound}} AND e.timestamp <= {{upper_bound}}
+
+-- name: events_in(ranges)
+-- Each row of `ranges`, with the id and timestamp of each event of its asset_id from its `since` to its `until`.
+SELECT /*+ NO_MERGE(wanted) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+FROM (
+  {{ranges}}
+) AS wanted
+STRAIGHT_JOIN {{events_between(asset_id="wanted.asset_id", since="wanted.since", until="wanted.until")}}
+
+-- name: events_between(asset_id, since, until)
+-- From the FROM clause on, in a subquery: the asset's events `e` between two times of the outer row.
+-- By a range, for the reason given in `asset_events`.
+asset_event AS e FORCE INDEX (idx_asset_id_timestamp)
+WHERE e.asset_id >= {{asset_id}} AND e.asset_id <= {{asset_id}} AND e.timestamp >= {{since}} AND e.timestamp <= {{until}}
 
 -- name: alias_events(dag_id, span)
 -- Ids of the events that came through one of the Dag's aliases, from `span`'s first_id to its last_id.
@@ -175,12 +199,23 @@ FROM (
 ) AS selected;
 SET v_count = ROW_COUNT();
 
+-- name: then()
+-- A join that reads its left side first, where that can be asked for.
+STRAIGHT_JOIN
+
 -- name: json_list(item)
 -- An aggregate: a JSON array, as text.
 COALESCE(CAST(JSON_ARRAYAGG({{item}}) AS CHAR CHARACTER SET utf8mb4), '[]')
 
 -- name: json_tuple(items)
 JSON_ARRAY({{items}})
+
+-- name: in_utc()
+-- For after a statement's verb, as in `read_bounds`.
+/*+ SET_VAR(time_zone = '+00:00') */
+
+-- name: now()
+NOW(6)
 
 -- name: beginning_of_time()
 -- The least TIMESTAMP. In strict mode, comparing the column with anything earlier fails an INSERT.

@@ -16,6 +16,14 @@ JSON_UNQUOTE(listed.value)
 -- name: numbers(array)
 SELECT listed.id FROM JSON_TABLE({{array}}, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
 
+-- name: id_list(id)
+-- An aggregate: ids as the record keeps them.
+JSON_ARRAYAGG({{id}})
+
+-- name: join_ids(list)
+-- Joins a row `listed` for each of those ids, which is `listed.value`.
+CROSS JOIN JSON_TABLE({{list}}, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+
 -- name: length(array)
 JSON_LENGTH({{array}})
 

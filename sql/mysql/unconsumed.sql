@@ -6,9 +6,9 @@ MODIFIES SQL DATA
 SQL SECURITY INVOKER
 routine: BEGIN
   {{guards.variables()}}
-  DECLARE v_lower_bound, v_upper_bound DATETIME(6);
+  DECLARE v_recorded_since, v_lower_bound, v_upper_bound DATETIME(6);
   DECLARE v_has_teams BOOLEAN DEFAULT FALSE;
-  DECLARE v_allowed JSON DEFAULT JSON_ARRAY();
+  DECLARE v_spared, v_allowed JSON DEFAULT JSON_ARRAY();
 
   {{guards.require_id(argument="dag_run_id")}}
   {{guards.require_boolean(argument="catchup")}}
@@ -20,15 +20,33 @@ routine: BEGIN
   {{guards.require_run(misfit=rules/unconsumed.misfit())}}
   {{guards.stop_if_linked()}}
 
+  {{find_recorded_since()}}
   {{scans.read_bounds(bounds=rules/unconsumed.bounds(
     dag_id="JSON_UNQUOTE(v_quoted_dag_id)",
     run_after="v_run_after",
     catchup="p_catchup",
-    lookback_seconds="p_lookback_seconds"))}}
+    lookback_seconds="p_lookback_seconds",
+    recorded_since="v_recorded_since"))}}
+  {{find_spared()}}
 
   {{link(assets=rules/unconsumed.assets(dag_id="JSON_UNQUOTE(v_quoted_dag_id)"))}}
   SELECT v_count AS linked, v_count AS consumed;
 END
+
+-- name: find_recorded_since()
+{{record.read(query="SELECT {{scans.in_utc()}} {{rules/record.subscribed_since(dag_id=record.dag_id())}}", into="v_recorded_since")}}
+
+-- name: find_spared()
+{{record.read(query=spared_ids(), into="v_spared")}}
+
+-- name: spared_ids()
+SELECT {{scans.in_utc()}} JSON_ARRAYAGG(id)
+FROM (
+  {{rules/unconsumed.spared(dag_id=record.dag_id(), lower_bound="v_lower_bound")}}
+) AS spared
+
+-- name: spared()
+{{spelling.numbers(array="v_spared")}}
 
 -- name: is_allowed()
 NOT v_has_teams OR {{scans.is_in(value="offered.id", set=spelling.numbers(array="v_allowed"))}}
@@ -54,4 +72,4 @@ END IF;
 
 {{scans.insert_links(events=rules/unconsumed.events_within_teams(
   dag_id="JSON_UNQUOTE(v_quoted_dag_id)", assets, lower_bound="v_lower_bound", upper_bound="v_upper_bound",
-  is_allowed=is_allowed()))}}
+  spared=spared(), is_allowed=is_allowed()))}}

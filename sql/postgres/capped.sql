@@ -27,6 +27,8 @@ DECLARE
   v_farthest timestamptz;
   v_horizon timestamptz;
   v_queued_at timestamptz;
+  v_recorded_since timestamptz;
+  v_spared bigint[];
   v_allowed bigint[]; -- NULL where no team filter applies.
 BEGIN
   {{guards.require_id(argument="dag_run_id")}}
@@ -42,15 +44,21 @@ BEGIN
   more := {{rules/capped.more(dag_run_id="p_dag_run_id")}};
   {{guards.stop_if_linked()}}
 
+  {{unconsumed.find_recorded_since()}}
   {{rules/capped.reach(
     dag_id="v_dag_id", run_after="v_run_after", unconsumed="p_unconsumed",
     by_window=rules/window.bounds(dag_id="v_dag_id", run_after="v_run_after", include_backlog="p_backlog"),
     by_unconsumed=rules/unconsumed.bounds(
-      dag_id="v_dag_id", run_after="v_run_after", catchup="p_backlog", lookback_seconds="p_lookback_seconds"))}}
+      dag_id="v_dag_id", run_after="v_run_after", catchup="p_backlog", lookback_seconds="p_lookback_seconds",
+      recorded_since="v_recorded_since"))}}
   INTO v_lower_bound, v_passed, v_has_run, v_is_behind, v_farthest;
+  IF p_unconsumed THEN
+    {{unconsumed.find_spared()}}
+  END IF;
 
   {{rules/capped.horizon(
-    dag_id="v_dag_id", unconsumed="p_unconsumed", passed="v_passed", farthest="v_farthest", max_events="p_max_events")}}
+    dag_id="v_dag_id", unconsumed="p_unconsumed", passed="v_passed", farthest="v_farthest", max_events="p_max_events",
+    spared=unconsumed.spared())}}
   INTO v_horizon;
 
   {{rules/capped.ending(
@@ -58,7 +66,8 @@ BEGIN
     lower_bound="v_lower_bound", passed="v_passed", has_run="v_has_run", is_behind="v_is_behind",
     farthest="v_farthest", max_events="p_max_events",
     oldest=rules/capped.oldest(dag_id="v_dag_id", passed="v_passed", and_one_more="p_max_events + 1", waiting=rules/capped.waiting(
-      dag_id="v_dag_id", unconsumed="p_unconsumed", lower_bound="v_lower_bound", upper_bound="v_horizon")))}}
+      dag_id="v_dag_id", unconsumed="p_unconsumed", lower_bound="v_lower_bound", upper_bound="v_horizon",
+      spared=unconsumed.spared())))}}
   INTO v_lower_bound, v_upper_bound, v_run_after, v_queued_at;
 
   {{unconsumed.link(assets=rules/capped.assets(dag_id="v_dag_id", unconsumed="p_unconsumed"))}}

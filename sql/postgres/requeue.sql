@@ -11,6 +11,8 @@ CREATE OR REPLACE PROCEDURE asset_link_requeue(
 LANGUAGE plpgsql
 {{scans.settings()}}
 AS $$
+DECLARE
+  v_on_record text;
 BEGIN
   {{guards.require_text(argument="dag_id")}}
   {{guards.require_id(argument="event_id")}}
@@ -25,14 +27,17 @@ BEGIN
     RAISE SQLSTATE 'AL001' USING MESSAGE = 'AL001: no such Dag, or no such asset event';
   END IF;
 
+  {{record.read(query=rules/requeue.on_record(dag_id="p_dag_id", event_id="p_event_id"), into="v_on_record")}}
+
   IF {{guards.has_column(table="asset_dag_run_queue", column="asset_event_id")}} THEN
     INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
-    {{rules/requeue.event_row(dag_id="p_dag_id", event_id="p_event_id")}}
+    {{rules/requeue.event_row(dag_id="p_dag_id", event_id="p_event_id", on_record="v_on_record")}}
     ON CONFLICT DO NOTHING;
   ELSE
     INSERT INTO asset_dag_run_queue AS existing (asset_id, target_dag_id, created_at)
     {{rules/requeue.asset_row(
-      dag_id="p_dag_id", event_id="p_event_id", unconsumed="p_unconsumed", lookback_seconds="p_lookback_seconds")}}
+      dag_id="p_dag_id", event_id="p_event_id", on_record="v_on_record",
+      unconsumed="p_unconsumed", lookback_seconds="p_lookback_seconds")}}
     ON CONFLICT (asset_id, target_dag_id) DO UPDATE SET created_at = GREATEST(existing.created_at, excluded.created_at);
   END IF;
   GET DIAGNOSTICS queued = ROW_COUNT;

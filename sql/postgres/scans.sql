@@ -37,6 +37,20 @@ CASE
   )
 END
 
+-- name: has_run_between(dag_id, after_id, before_id)
+-- Whether the Dag has an asset-triggered run whose id lies between. As in `previous_run`, the shorter way is taken.
+CASE
+  WHEN {{before_id}} - {{after_id}} > 1000 AND (SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} LIMIT 1 OFFSET 1000) IS NULL
+  THEN EXISTS (
+    SELECT FROM dag_run AS other
+    WHERE other.dag_id = {{dag_id}} AND other.run_type = 'asset_triggered' AND other.id + 0 > {{after_id}} AND other.id + 0 < {{before_id}}
+  )
+  ELSE EXISTS (
+    SELECT FROM dag_run AS other
+    WHERE COALESCE(other.dag_id) = {{dag_id}} AND other.run_type = 'asset_triggered' AND other.id > {{after_id}} AND other.id < {{before_id}}
+  )
+END
+
 -- name: asset_events(assets, lower_bound, upper_bound)
 -- (id, timestamp) of the events of `assets` between the bounds.
 SELECT e.id, e.timestamp
@@ -49,6 +63,23 @@ CROSS JOIN LATERAL (
   WHERE asset_id = wanted.asset_id AND timestamp > {{lower_bound}} AND timestamp <= {{upper_bound}}
   OFFSET 0 -- One index range for each asset, whatever the statistics say.
 ) AS e
+
+-- name: events_in(ranges)
+-- Each row of `ranges`, with the id and timestamp of each event of its asset_id from its `since` to its `until`.
+SELECT wanted.*, e.id, e.timestamp
+FROM (
+  {{ranges}}
+) AS wanted
+CROSS JOIN LATERAL (
+  SELECT id, timestamp
+  FROM {{events_between(asset_id="wanted.asset_id", since="wanted.since", until="wanted.until")}}
+  OFFSET 0
+) AS e
+
+-- name: events_between(asset_id, since, until)
+-- From the FROM clause on, in a subquery: the asset's events `e` between two times of the outer row.
+asset_event AS e
+WHERE e.asset_id = {{asset_id}} AND e.timestamp BETWEEN {{since}} AND {{until}}
 
 -- name: alias_events(dag_id, span)
 -- Ids of the events that came through one of the Dag's aliases, from `span`'s first_id to its last_id.
@@ -202,6 +233,10 @@ OFFSET 0
   OFFSET 0
 ) AS e
 
+-- name: join_event(event_id)
+-- Joins the event `e` by its key, and never the other way round.
+CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = {{event_id}} OFFSET 0) AS e
+
 -- name: read_bounds(bounds)
 SELECT bounds.lower_bound, bounds.upper_bound INTO v_lower_bound, v_upper_bound
 FROM (
@@ -224,12 +259,22 @@ EXCEPTION WHEN unique_violation THEN
   RAISE serialization_failure USING MESSAGE = 'another transaction has linked this run; retry';
 END;
 
+-- name: then()
+-- A join that reads its left side first, where that can be asked for.
+JOIN
+
 -- name: json_list(item)
 -- An aggregate: a JSON array, as text.
 COALESCE(json_agg({{item}})::text, '[]')
 
 -- name: json_tuple(items)
 json_build_array({{items}})
+
+-- name: in_utc()
+-- Only MySQL needs telling.
+
+-- name: now()
+now()
 
 -- name: beginning_of_time()
 timestamptz '-infinity'

@@ -16,6 +16,14 @@ listed.place
 -- name: numbers(array)
 SELECT CAST(listed.value AS bigint) AS id FROM {{items(array)}}
 
+-- name: id_list(id)
+-- An aggregate: ids as the record keeps them.
+array_agg({{id}})
+
+-- name: join_ids(list)
+-- Joins a row `listed` for each of those ids, which is `listed.value`.
+CROSS JOIN unnest({{list}}) AS listed (value)
+
 -- name: length(array)
 jsonb_array_length({{array}})
 

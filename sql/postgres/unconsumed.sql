@@ -17,6 +17,8 @@ DECLARE
   v_misfit text;
   v_lower_bound timestamptz;
   v_upper_bound timestamptz;
+  v_recorded_since timestamptz;
+  v_spared bigint[];
   v_allowed bigint[]; -- NULL where no team filter applies.
 BEGIN
   {{guards.require_id(argument="dag_run_id")}}
@@ -29,15 +31,36 @@ BEGIN
   {{guards.require_run(misfit=rules/unconsumed.misfit())}}
   {{guards.stop_if_linked()}}
 
+  {{find_recorded_since()}}
   {{scans.read_bounds(bounds=rules/unconsumed.bounds(
     dag_id="v_dag_id",
     run_after="v_run_after",
     catchup="p_catchup",
-    lookback_seconds="p_lookback_seconds"))}}
+    lookback_seconds="p_lookback_seconds",
+    recorded_since="v_recorded_since"))}}
+  {{find_spared()}}
 
   {{link(assets=rules/unconsumed.assets(dag_id="v_dag_id"))}}
 END
 $$;
+
+-- name: find_recorded_since()
+{{record.read(query="SELECT {{rules/record.subscribed_since(dag_id=dag_id())}}", into="v_recorded_since")}}
+
+-- name: find_spared()
+{{record.read(query=spared_ids(), into="v_spared")}}
+
+-- name: spared_ids()
+SELECT array_agg(id)
+FROM (
+  {{rules/unconsumed.spared(dag_id=dag_id(), lower_bound="v_lower_bound")}}
+) AS spared
+
+-- name: spared()
+SELECT unnest(v_spared)
+
+-- name: dag_id()
+v_dag_id
 
 -- name: link(assets)
 -- A caller that may not read the teams has none: Airflow's own account must, wherever they are in use.
@@ -53,5 +76,5 @@ THEN
 END IF;
 
 {{scans.insert_links(events=rules/unconsumed.events_within_teams(
-  dag_id="v_dag_id", assets, lower_bound="v_lower_bound", upper_bound="v_upper_bound",
+  dag_id="v_dag_id", assets, lower_bound="v_lower_bound", upper_bound="v_upper_bound", spared=spared(),
   is_allowed="v_allowed IS NULL OR offered.id IN (SELECT unnest(v_allowed))"))}}

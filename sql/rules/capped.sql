@@ -37,36 +37,27 @@ FROM (
 ) AS ways
 GROUP BY asset_id
 
--- name: one_too_many(dag_id, asset_id, is_whole, passed, max_events)
+-- name: one_too_many(dag_id, asset_id, is_whole, passed, max_events, spared)
 -- The time at which one asset alone has more waiting events than a run takes. No later event need be read.
 SELECT timestamp
 FROM asset_event AS e
 WHERE e.asset_id = {{asset_id}} AND e.timestamp > {{passed}}
-  AND ({{is_whole}} = 1 OR {{came_by_alias(dag_id, event_id="e.id")}})
-  AND NOT {{scans.consumed(dag_id, event_id="e.id")}}
+  AND ({{is_whole}} = 1 OR {{rules/routes.came_by_alias(dag_id, event_id="e.id")}})
+  AND NOT {{scans.consumed(dag_id, event_id="e.id")}} AND NOT {{scans.is_in(value="e.id", set=spared)}}
 ORDER BY e.timestamp
 LIMIT 1 OFFSET {{max_events}}
 
--- name: horizon(dag_id, unconsumed, passed, farthest, max_events)
+-- name: horizon(dag_id, unconsumed, passed, farthest, max_events, spared)
 SELECT MIN(instant)
 FROM (
-  SELECT ({{one_too_many(dag_id, asset_id="source.asset_id", is_whole="source.is_whole", passed, max_events)}}) AS instant
+  SELECT ({{one_too_many(dag_id, asset_id="source.asset_id", is_whole="source.is_whole", passed, max_events, spared)}}) AS instant
   FROM ({{sources(dag_id, unconsumed)}}) AS source
   UNION ALL
   SELECT {{farthest}}
 ) AS limits
 
--- name: came_by_alias(dag_id, event_id)
-((
-  SELECT 1
-  FROM dag_schedule_asset_alias_reference AS by_alias
-  WHERE by_alias.dag_id = {{dag_id}}
-    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = {{event_id}}) = 1
-  LIMIT 1
-) IS NOT NULL)
-
--- name: waiting(dag_id, unconsumed, lower_bound, upper_bound)
-{{rules/unconsumed.events_of_assets(dag_id, assets=assets(dag_id, unconsumed), lower_bound, upper_bound)}}
+-- name: waiting(dag_id, unconsumed, lower_bound, upper_bound, spared)
+{{rules/unconsumed.events(dag_id, assets=assets(dag_id, unconsumed), lower_bound, upper_bound, spared)}}
 
 -- name: oldest(dag_id, waiting, passed, and_one_more)
 SELECT timestamp

@@ -20,6 +20,15 @@ FROM dag_schedule_asset_uri_reference AS by_uri
 JOIN asset ON asset.uri = by_uri.uri
 WHERE {{which_dags}}
 
+-- name: schedule_rows(which_dags)
+SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE {{which_dags}}
+UNION ALL
+SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE {{which_dags}}
+UNION ALL
+SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE {{which_dags}}
+UNION ALL
+SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE {{which_dags}}
+
 -- name: scheduled_events(dag_id, assets, lower_bound, upper_bound)
 -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
 -- of the Dag's aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.

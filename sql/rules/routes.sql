@@ -3,18 +3,27 @@
 -- name: subscribed_events(which_dags, which_events)
 -- A row for each route by which an event reaches a Dag. `which_dags` is a condition on dag_id, and
 -- `which_events` one on the event `e`.
-SELECT subscription.dag_id, e.id AS event_id, e.timestamp, subscription.route, subscription.created_at
+SELECT subscription.dag_id, e.id AS event_id, e.asset_id, e.timestamp, subscription.route, subscription.created_at
 FROM (
   {{rules/common.asset_subscriptions(which_dags)}}
 ) AS subscription
 JOIN asset_event AS e ON e.asset_id = subscription.asset_id
 WHERE {{which_events}}
 UNION ALL
-SELECT dag_id, e.id, e.timestamp, 'alias', reference.created_at
+SELECT dag_id, e.id, e.asset_id, e.timestamp, 'alias', reference.created_at
 FROM dag_schedule_asset_alias_reference AS reference
 JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
 JOIN asset_event AS e ON e.id = emitted.event_id
 WHERE {{which_dags}} AND {{which_events}}
+
+-- name: came_by_alias(dag_id, event_id)
+((
+  SELECT 1
+  FROM dag_schedule_asset_alias_reference AS by_alias
+  WHERE by_alias.dag_id = {{dag_id}}
+    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = {{event_id}}) = 1
+  LIMIT 1
+) IS NOT NULL)
 
 -- name: rank_of_route()
 -- Of an event's routes, the one that counts has the least rank.

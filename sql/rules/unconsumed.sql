@@ -1,13 +1,13 @@
 -- The opt-in rule for Airflow 3.0 to 3.3: every route counts, and an event goes to one run only.
 
--- name: bounds(dag_id, run_after, catchup, lookback_seconds)
+-- name: bounds(dag_id, run_after, catchup, lookback_seconds, recorded_since)
 -- Events are later than lower_bound, and no later than upper_bound.
 SELECT
   CASE
     WHEN NOT {{catchup}} AND schedule_made > earliest THEN (
       SELECT CASE WHEN MIN(since) > earliest THEN MIN(since) ELSE earliest END
       FROM (
-        {{signs_of_subscription(dag_id, schedule_made="known.schedule_made")}}
+        {{signs_of_subscription(dag_id, schedule_made="known.schedule_made", recorded_since)}}
       ) AS signs
     )
     ELSE earliest
@@ -28,22 +28,18 @@ FROM (
     (
       SELECT MIN(created_at)
       FROM (
-        SELECT created_at FROM dag_schedule_asset_reference WHERE dag_id = {{dag_id}}
-        UNION ALL
-        SELECT created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = {{dag_id}}
-        UNION ALL
-        SELECT created_at FROM dag_schedule_asset_name_reference WHERE dag_id = {{dag_id}}
-        UNION ALL
-        SELECT created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = {{dag_id}}
+        {{rules/common.schedule_rows(which_dags="dag_id = {{dag_id}}")}}
       ) AS reference
     ) AS schedule_made
   LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
 ) AS known
 
--- name: signs_of_subscription(dag_id, schedule_made)
+-- name: signs_of_subscription(dag_id, schedule_made, recorded_since)
 -- Times at which the Dag was already scheduled on assets. Its schedule rows alone would not do:
 -- Airflow deletes them while the Dag's file is broken or missing, and makes them anew.
 SELECT {{schedule_made}} AS since
+UNION ALL
+SELECT {{recorded_since}}
 UNION ALL
 SELECT MIN(CASE WHEN run_type = 'asset_triggered' THEN run_after END) FROM dag_run WHERE dag_id = {{dag_id}}
 UNION ALL
@@ -66,11 +62,8 @@ FROM (
   {{rules/common.asset_subscriptions(which_dags="dag_id = {{dag_id}}")}}
 ) AS subscription
 
--- name: events(dag_id, lower_bound, upper_bound)
--- The events between the bounds, by any route, that no run of the Dag has consumed.
-{{events_of_assets(dag_id, assets=assets(dag_id), lower_bound, upper_bound)}}
-
--- name: events_of_assets(dag_id, assets, lower_bound, upper_bound)
+-- name: events(dag_id, assets, lower_bound, upper_bound, spared)
+-- The events between the bounds that no run of the Dag has, less those that the query `spared` takes from the record.
 WITH visible AS (
   {{rules/common.scheduled_events(dag_id, assets, lower_bound, upper_bound)}}
 )
@@ -79,6 +72,10 @@ FROM visible
 WHERE NOT {{plans/consumed_among.is_consumed(dag_id, event_id="visible.id", ids=scans.again(
   cte="SELECT id FROM visible",
   most_of_it=scans.asset_events(assets=rules/common.direct_assets(dag_id), lower_bound, upper_bound)))}}
+  AND NOT {{scans.is_in(value="visible.id", set=spared)}}
+
+-- name: spared(dag_id, lower_bound)
+{{rules/record.spared(dag_id, since=lower_bound, until=scans.end_of_time())}}
 
 -- name: has_reference(dag_id)
 (
@@ -109,11 +106,11 @@ FROM (
 ) AS referenced
 WHERE {{rules/teams.allowed(dag_id, event_id="referenced.id")}}
 
--- name: events_within_teams(dag_id, assets, lower_bound, upper_bound, is_allowed)
+-- name: events_within_teams(dag_id, assets, lower_bound, upper_bound, spared, is_allowed)
 -- `is_allowed` is a condition on `offered.id`.
 SELECT offered.id, offered.timestamp
 FROM (
-  {{events_of_assets(dag_id, assets, lower_bound, upper_bound)}}
+  {{events(dag_id, assets, lower_bound, upper_bound, spared)}}
 ) AS offered
 WHERE {{passes_teams(dag_id, event_id="offered.id", is_allowed)}}
 

@@ -21,21 +21,26 @@ WITH by_window AS (
   {{rules/window.bounds(dag_id=dag_id(), run_after=run_after(), include_backlog=":backlog")}}
 ),
 by_unconsumed AS (
-  {{rules/unconsumed.bounds(dag_id=dag_id(), run_after=run_after(), catchup=":backlog", lookback_seconds=":lookback_seconds")}}
+  {{rules/unconsumed.bounds(
+    dag_id=dag_id(), run_after=run_after(), catchup=":backlog", lookback_seconds=":lookback_seconds",
+    recorded_since=rules/record.subscribed_since(dag_id=dag_id()))}}
 ),
 reach AS MATERIALIZED (
   {{rules/capped.reach(
     dag_id=dag_id(), run_after=run_after(), unconsumed=":unconsumed",
     by_window="SELECT lower_bound FROM by_window", by_unconsumed="SELECT lower_bound FROM by_unconsumed")}}
 ),
+spared AS MATERIALIZED (
+  {{spared(lower_bound="(SELECT lower_bound FROM reach)")}}
+),
 horizon (instant) AS MATERIALIZED (
   {{rules/capped.horizon(
     dag_id=dag_id(), unconsumed=":unconsumed", passed="(SELECT passed FROM reach)", farthest="(SELECT farthest FROM reach)",
-    max_events=":max_events")}}
+    max_events=":max_events", spared="SELECT id FROM spared")}}
 ),
 unlinked AS (
   {{rules/capped.waiting(
-    dag_id=dag_id(), unconsumed=":unconsumed",
+    dag_id=dag_id(), unconsumed=":unconsumed", spared="SELECT id FROM spared",
     lower_bound="(SELECT lower_bound FROM reach)", upper_bound="(SELECT instant FROM horizon)")}}
 ),
 oldest_unlinked AS (
@@ -52,9 +57,12 @@ FROM (
     farthest="(SELECT farthest FROM reach)", max_events=":max_events", oldest="SELECT timestamp FROM oldest_unlinked")}}
 );
 
-{{scans.insert_links(bounds="SELECT lower_bound, upper_bound FROM asset_link_ending", events=rules/capped.waiting(
-  dag_id=dag_id(), unconsumed=":unconsumed",
-  lower_bound="(SELECT lower_bound FROM bounds)", upper_bound="(SELECT upper_bound FROM bounds)"))}}
+{{scans.insert_links_sparing(
+  bounds="SELECT lower_bound, upper_bound FROM asset_link_ending",
+  spared=spared(lower_bound="(SELECT lower_bound FROM bounds)"),
+  events=rules/capped.waiting(
+    dag_id=dag_id(), unconsumed=":unconsumed", spared="SELECT id FROM spared",
+    lower_bound="(SELECT lower_bound FROM bounds)", upper_bound="(SELECT upper_bound FROM bounds)"))}}
 
 UPDATE dag_run SET run_after = (SELECT run_after FROM asset_link_ending) WHERE id = :dag_run_id;
 
@@ -67,6 +75,10 @@ WHERE target_dag_id = {{dag_id()}} AND created_at < (SELECT queued_at FROM asset
 {{unconsumed.unlink_other_teams()}}
 
 {{result(done="TRUE")}}
+
+-- name: spared(lower_bound)
+-- Airflow's window spares nothing.
+{{rules/unconsumed.spared(dag_id="(CASE WHEN :unconsumed THEN {{dag_id()}} END)", lower_bound)}}
 
 -- name: result(done)
 SELECT COUNT(*) AS linked, COUNT(*) AS consumed, {{more()}} AS more, {{done}} AS done

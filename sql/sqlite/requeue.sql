@@ -12,17 +12,25 @@ WHERE NOT EXISTS (SELECT 1 FROM dag WHERE dag_id = :dag_id) OR NOT EXISTS (SELEC
 
 -- A step cannot branch. This one prepares on every release, and the last is reached only on 3.4.
 INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
+{{with_on_record()}}
 {{rules/requeue.asset_row(
-  dag_id=":dag_id", event_id=":event_id", unconsumed=":unconsumed", lookback_seconds=":lookback_seconds")}}
+  dag_id=":dag_id", event_id=":event_id", on_record="(SELECT word FROM on_record)",
+  unconsumed=":unconsumed", lookback_seconds=":lookback_seconds")}}
   AND NOT {{queue_names_events()}}
 ON CONFLICT DO UPDATE SET created_at = excluded.created_at;
 
 SELECT changes() AS queued, NOT {{queue_names_events()}} AS done;
 
 INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
-{{rules/requeue.event_row(dag_id=":dag_id", event_id=":event_id")}};
+{{with_on_record()}}
+{{rules/requeue.event_row(dag_id=":dag_id", event_id=":event_id", on_record="(SELECT word FROM on_record)")}};
 
 SELECT changes() AS queued;
+
+-- name: with_on_record()
+WITH on_record (word) AS MATERIALIZED (
+  {{rules/requeue.on_record(dag_id=":dag_id", event_id=":event_id")}}
+)
 
 -- name: queue_names_events()
 {{guards.has_column(table="asset_dag_run_queue", column="asset_event_id")}}

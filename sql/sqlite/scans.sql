@@ -23,6 +23,13 @@ CASE
   )
 END
 
+-- name: has_run_between(dag_id, after_id, before_id)
+-- Whether the Dag has an asset-triggered run whose id lies between.
+EXISTS (
+  SELECT 1 FROM dag_run AS other
+  WHERE other.dag_id = {{dag_id}} AND other.run_type = 'asset_triggered' AND other.id > {{after_id}} AND other.id < {{before_id}}
+)
+
 -- name: asset_events(assets, lower_bound, upper_bound)
 -- (id, timestamp) of the events of `assets` between the bounds.
 SELECT e.id, e.timestamp
@@ -32,6 +39,19 @@ FROM (
 -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
 CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
 WHERE e.timestamp > {{lower_bound}} AND e.timestamp <= {{upper_bound}}
+
+-- name: events_in(ranges)
+-- Each row of `ranges`, with the id and timestamp of each event of its asset_id from its `since` to its `until`.
+SELECT wanted.*, e.id, e.timestamp
+FROM (
+  {{ranges}}
+) AS wanted
+CROSS JOIN {{events_between(asset_id="wanted.asset_id", since="wanted.since", until="wanted.until")}}
+
+-- name: events_between(asset_id, since, until)
+-- From the FROM clause on, in a subquery: the asset's events `e` between two times of the outer row.
+asset_event AS e
+WHERE e.asset_id = {{asset_id}} AND e.timestamp BETWEEN {{since}} AND {{until}}
 
 -- name: alias_events(dag_id, span)
 -- Ids of the events that came through one of the Dag's aliases, from `span`'s first_id to its last_id.
@@ -157,6 +177,20 @@ INSERT INTO dagrun_asset_event (dag_run_id, event_id)
 WITH bounds AS MATERIALIZED (
   {{bounds}}
 )
+{{select_links(events)}}
+
+-- name: insert_links_sparing(bounds, spared, events)
+-- The query `spared` stands by itself, since before 3.46 the parser takes only so much nesting.
+INSERT INTO dagrun_asset_event (dag_run_id, event_id)
+WITH bounds AS MATERIALIZED (
+  {{bounds}}
+),
+spared AS (
+  {{spared}}
+)
+{{select_links(events)}}
+
+-- name: select_links(events)
 SELECT :dag_run_id, selected.id
 FROM (
   {{events}}
@@ -164,12 +198,22 @@ FROM (
 
 SELECT changes() AS linked, changes() AS consumed;
 
+-- name: then()
+-- A join that reads its left side first, where that can be asked for.
+CROSS JOIN
+
 -- name: json_list(item)
 -- An aggregate: a JSON array, as text.
 json_group_array({{item}})
 
 -- name: json_tuple(items)
 json_array({{items}})
+
+-- name: in_utc()
+-- Only MySQL needs telling.
+
+-- name: now()
+strftime('%Y-%m-%d %H:%M:%f000', 'now')
 
 -- name: beginning_of_time()
 '0001-01-01 00:00:00.000000'

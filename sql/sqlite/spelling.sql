@@ -16,6 +16,14 @@ listed.value
 -- name: numbers(array)
 SELECT listed.value AS id FROM {{items(array)}}
 
+-- name: id_list(id)
+-- An aggregate: ids as the record keeps them.
+json_group_array({{id}})
+
+-- name: join_ids(list)
+-- Joins a row `listed` for each of those ids, which is `listed.value`.
+CROSS JOIN json_each({{list}}) AS listed
+
 -- name: length(array)
 json_array_length({{array}})
 

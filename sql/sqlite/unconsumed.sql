@@ -9,8 +9,12 @@
 {{guards.require_run(misfit=rules/unconsumed.misfit())}}
 {{guards.stop_if_linked()}}
 
-{{scans.insert_links(bounds=bounds(), events=rules/unconsumed.events(
-  dag_id=dag_id(), lower_bound="(SELECT lower_bound FROM bounds)", upper_bound="(SELECT upper_bound FROM bounds)"))}}
+{{scans.insert_links_sparing(
+  bounds=bounds(),
+  spared=rules/unconsumed.spared(dag_id=dag_id(), lower_bound="(SELECT lower_bound FROM bounds)"),
+  events=rules/unconsumed.events(
+    dag_id=dag_id(), assets=rules/unconsumed.assets(dag_id=dag_id()), spared="SELECT id FROM spared",
+    lower_bound="(SELECT lower_bound FROM bounds)", upper_bound="(SELECT upper_bound FROM bounds)"))}}
 
 -- A step cannot be passed over, nor name a table that is missing. So the teams come last, and take links back.
 SELECT changes() AS linked, changes() AS consumed, NOT {{may_have_teams()}} AS done;
@@ -24,7 +28,8 @@ SELECT COUNT(*) AS linked, COUNT(*) AS consumed FROM dagrun_asset_event WHERE da
   dag_id=dag_id(),
   run_after=rules/common.run_after_of_run(dag_run_id=":dag_run_id"),
   catchup=":catchup",
-  lookback_seconds=":lookback_seconds")}}
+  lookback_seconds=":lookback_seconds",
+  recorded_since=rules/record.subscribed_since(dag_id=dag_id()))}}
 
 -- name: may_have_teams()
 (

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { optionsIn, say } from "../catalogue.js";
 import { DIALECT_NAMES, type DialectName } from "../db/dialects/dialect.js";
-import { migrate, uninstall } from "../install/migrate.js";
+import { migrate, type UninstallOptions, uninstall } from "../install/migrate.js";
 import { installScript } from "../install/script.js";
 import { isDamaged } from "../install/state.js";
 import { type Status, status } from "../install/status.js";
@@ -42,9 +42,16 @@ export function addInstallCommands(program: Command): void {
     printNamingDatabase(command, result, [...done, "Up to date."]);
   });
 
-  addCommand(program, "uninstall", async (flags, command) => {
+  addCommand<UninstallOptions>(program, "uninstall", async (flags, command) => {
     const result = await uninstall(databaseUrl(command), flags);
-    const done = result.removed.map((name) => `Removed ${name}`);
+    const [removed, discarded] = flags.dryRun ? ["Would remove", "Would discard"] : ["Removed", "Discarded"];
+    const done = result.removed.map((name) => `${removed} ${name}`);
+    if (result.discarded) {
+      const { recorded_dags, dismissals } = result.discarded;
+      done.push(
+        `${discarded} the record of deliveries to ${counted(recorded_dags, "Dag")}, and ${counted(dismissals, "dismissal")}.`,
+      );
+    }
     printNamingDatabase(command, result, done.length > 0 ? done : ["Nothing is installed here."]);
   });
 

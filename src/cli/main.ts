@@ -5,6 +5,7 @@ import { say } from "../catalogue.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
 import { addDemoCommand } from "./demo.js";
 import { addAuditCommand } from "./inspect/audit.js";
+import { addDismissCommand } from "./inspect/dismiss.js";
 import { addEventsCommand } from "./inspect/events.js";
 import { addExplainCommand } from "./inspect/explain.js";
 import { addRequeueCommand } from "./inspect/requeue.js";
@@ -39,6 +40,7 @@ for (const add of [
   addExplainCommand,
   addAuditCommand,
   addRequeueCommand,
+  addDismissCommand,
 ])
   add(program);
 

@@ -71,6 +71,13 @@ export class Survey {
     );
     return dag.catchup === true;
   }
+
+  async learnCatchupDags(): Promise<void> {
+    const withCatchup: string[] = [];
+    for (const { dag_id } of await this.ask<{ dag_id: string }>("inspect/audit/common.dags_to_read"))
+      if (await this.catchupOf(dag_id)) withCatchup.push(dag_id);
+    this.values.catchup_dags = JSON.stringify(withCatchup);
+  }
 }
 
 export function timeoutMsOf({ timeout_seconds }: Values): number | undefined {

@@ -46,7 +46,7 @@ export function sectionsOf(dialect: DialectName, file: string): Map<string, Sect
 
 export function splitOpeningComment(sql: string): [comment: string, rest: string] {
   const lines = sql.split("\n");
-  const first = lines.findIndex((line) => !line.startsWith("--"));
+  const first = [...lines, ""].findIndex((line) => !line.startsWith("--"));
   return [lines.slice(0, first).join("\n"), lines.slice(first).join("\n")];
 }
 

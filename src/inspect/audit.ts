@@ -20,6 +20,8 @@ export interface AuditOptions extends SurveyOptions {
   kinds?: FindingKind[];
   /** In place of the usual checks, what the upgrade to Airflow 3.4 would drop or repeat. */
   beforeUpgrade?: boolean;
+  /** In their place, what `airflow db clean` with this cut-off would destroy or repeat. */
+  beforeClean?: Time;
   /** A run with more events than this is reported. */
   oversized?: number;
 }
@@ -46,6 +48,8 @@ export interface Finding {
 
 export interface AuditResult {
   findings: Finding[];
+  /** With `beforeClean`: the latest cut-off, up to that one, that leaves no finding. */
+  safe_cutoff?: string;
 }
 
 type Flagged = Finding & { place: number; remedy: string | null } & Record<
@@ -85,15 +89,15 @@ export async function audit(database: Database, options: AuditOptions = {}): Pro
   });
   const checks = checksFor(values, options.kinds ?? []);
   return withSurvey(database, options, values, async (survey) => {
-    await survey.learn(...catalogue.survey);
-    const withCatchup: string[] = [];
-    for (const { dag_id } of await survey.ask<{ dag_id: string }>("inspect/audit/common.dags_to_read"))
-      if (await survey.catchupOf(dag_id)) withCatchup.push(dag_id);
-    values.catchup_dags = JSON.stringify(withCatchup);
+    await survey.learn(...catalogue.survey, "inspect/audit/common.mode");
+    await survey.learnCatchupDags();
 
     const findings: Finding[] = [];
     for (const check of checks) for (const row of await survey.ask<Flagged>(check)) addRow(findings, row);
-    return { findings: findings.sort((a, b) => Number(b.certain) - Number(a.certain) || byDag(a, b)) };
+    findings.sort((a, b) => Number(b.certain) - Number(a.certain) || byDag(a, b));
+    if (!values.before_clean) return { findings };
+    const asked = `${String(values.before_clean).replace(" ", "T")}Z`;
+    return { findings, safe_cutoff: findings.map(({ earliest }) => earliest).sort()[0] ?? asked };
   });
 }
 

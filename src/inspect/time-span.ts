@@ -4,11 +4,14 @@ import { refusal } from "../errors.js";
 /** A Date; ISO 8601 text, which is UTC unless it has a zone; or an age such as `24h`. */
 export type Time = Date | string;
 
+/** Which end of its day a bare date means. */
+type End = "start" | "end";
+
 const ISO = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)? ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/;
 const AGE = /^(\d+) ?([smhdw])$/;
 const SECONDS_IN: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 
-function parse(time: Time, end: "since" | "until"): [date: Date, microseconds?: string] {
+function parse(time: Time, end: End): [date: Date, microseconds?: string] {
   if (time instanceof Date) return [time];
   const text = String(time).trim();
   const [, count, unit = ""] = AGE.exec(text) ?? [];
@@ -17,23 +20,15 @@ function parse(time: Time, end: "since" | "until"): [date: Date, microseconds?: 
   const [, day = "", minute, second = "00", fraction = "", zone = "Z"] = ISO.exec(text) ?? [];
   // Date takes 30 February for a day in March.
   if (new Date(day).toJSON()?.slice(0, 10) !== day) return [new Date(Number.NaN)];
-  if (!minute) return end === "since" ? [new Date(day)] : [new Date(`${day}T23:59:59Z`), "999999"];
+  if (!minute) return end === "start" ? [new Date(day)] : [new Date(`${day}T23:59:59Z`), "999999"];
   const offset = zone.length === 3 ? `${zone}:00` : zone;
   return [new Date(`${day}T${minute}:${second}${offset}`), fraction.padEnd(6, "0").slice(0, 6)];
 }
 
 /** In the form that all three engines compare with their timestamps. */
-function utcText(time: Time | undefined, end: "since" | "until"): string | null {
-  if (time === undefined) return null;
+export function utcText(name: string, time: Time, end: End): string {
   const [date, microseconds] = parse(time, end);
-  if (!(date.getUTCFullYear() >= 1 && date.getUTCFullYear() <= 9999))
-    throw refusal("not_a_time", { name: end });
+  if (!(date.getUTCFullYear() >= 1 && date.getUTCFullYear() <= 9999)) throw refusal("not_a_time", { name });
   const iso = date.toISOString();
   return `${iso.slice(0, 10)} ${iso.slice(11, 19)}.${microseconds ?? `${iso.slice(20, 23)}000`}`;
-}
-
-export function timeSpan(from?: Time, to?: Time): { since: string | null; until: string | null } {
-  const [since, until] = [utcText(from, "since"), utcText(to, "until")];
-  if (since && until && since > until) throw refusal("reversed_span");
-  return { since, until };
 }

@@ -1,5 +1,5 @@
 import { type Database, type DatabaseOptions, withSession } from "../db/database.js";
-import type { Session } from "../db/dialects/dialect.js";
+import type { Session, Values } from "../db/dialects/dialect.js";
 import { Survey, typed } from "../db/survey.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
 import { migrationsDirectory } from "./shipped.js";
@@ -12,8 +12,15 @@ export interface MigrateResult {
   restored: string[];
 }
 
+export interface UninstallOptions extends DatabaseOptions {
+  /** Says what would go, and removes nothing. */
+  dryRun?: boolean;
+}
+
 export interface UninstallResult {
   removed: string[];
+  /** Where the record held anything: how many Dags' deliveries, and how many dismissals. */
+  discarded?: { recorded_dags: number; dismissals: number };
 }
 
 function alone<Result>(
@@ -40,7 +47,7 @@ function refuseNewer({ unknown }: Installation): void {
 export function migrate(database: Database, options: DatabaseOptions = {}): Promise<MigrateResult> {
   return alone(database, options, async (session) => {
     const { values } = await new Survey(session).learn("inspect/survey.tables");
-    const installation = await readInstallation(session, values.has_ledger);
+    const installation = await readInstallation(session, values);
     refuseNewer(installation);
     const damaged = installation.routines.filter(isDamaged);
     for (const { migration, state } of damaged)
@@ -52,19 +59,17 @@ export function migrate(database: Database, options: DatabaseOptions = {}): Prom
 }
 
 /** Removes every object of ours. The links stay, since they are Airflow's rows. */
-export function uninstall(database: Database, options: DatabaseOptions = {}): Promise<UninstallResult> {
+export function uninstall(database: Database, options: UninstallOptions = {}): Promise<UninstallResult> {
   return alone(database, options, async (session) => {
     // Airflow's tables may be gone already, so the answer's error is passed over.
     const [found = {}] = await session.query(new Survey(session).sqlOf("inspect/survey.tables"));
-    const { has_statements, has_ledger } = typed(found);
-    const installation = await readInstallation(session, has_ledger);
+    const survey = new Survey(session, typed(found) as Values);
+    const installation = await readInstallation(session, survey.values);
     refuseNewer(installation);
-    const tables = [
-      has_statements ? ["asset_link_statement"] : [],
-      has_ledger ? ["asset_link_migration"] : [],
-    ].flat();
+    const tables = (await survey.ask<{ name: string }>("inspect/status.our_tables")).map(({ name }) => name);
+    const [discarded] = await survey.ask<Required<UninstallResult>["discarded"]>("inspect/status.record");
     const removed = [...installation.present, ...tables];
-    if (removed.length > 0) await session.installer.remove(installation.present);
-    return { removed };
+    if (!options.dryRun) await session.installer.remove(installation.present, tables);
+    return discarded?.recorded_dags || discarded?.dismissals ? { removed, discarded } : { removed };
   });
 }

@@ -1,5 +1,5 @@
 // What of ours a database holds, set against what this package ships.
-import type { Migration, Session } from "../db/dialects/dialect.js";
+import type { Migration, Row, Session } from "../db/dialects/dialect.js";
 import { Survey } from "../db/survey.js";
 import { essenceOf, latestByRoutine, readMigrations } from "./shipped.js";
 
@@ -22,18 +22,21 @@ export interface Installation {
   present: string[];
 }
 
-export async function readInstallation(session: Session, hasLedger: unknown): Promise<Installation> {
+/** `tables` is the answer to the survey of that name. */
+export async function readInstallation(session: Session, tables: Row): Promise<Installation> {
   const { installer } = session;
   const shipped = readMigrations(session.dialect.name);
   const names = shipped.map((migration) => migration.name);
-  const ledger = hasLedger ? await new Survey(session).ask<{ name: string }>("inspect/status.ledger") : [];
+  const ledger = tables.has_ledger
+    ? await new Survey(session).ask<{ name: string }>("inspect/status.ledger")
+    : [];
   const applied = ledger.map((row) => row.name);
   const ours = [...latestByRoutine(shipped).keys()];
   const found = await installer.findRoutines(ours);
 
   const stateOf = (migration: Migration): RoutineState => {
     const definition = found.get(migration.routine)?.definition;
-    if (definition === undefined) return "missing";
+    if (definition === undefined || migration.routine === tables.incomplete_routine) return "missing";
     if (definition === null) return "cannot tell";
     return essenceOf(migration.sql).endsWith(essenceOf(definition)) ? "ok" : "changed";
   };

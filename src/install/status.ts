@@ -20,18 +20,23 @@ export interface Status {
   warnings: string[];
 }
 
+async function lacking(survey: Survey, query: string): Promise<string[]> {
+  const rights: string[] = [];
+  for (const right of await survey.ask<TableRight>(query))
+    if (!(await survey.session.installer.hasRight(right)))
+      rights.push(`${right.privilege} on ${right.table_name}`);
+  return rights.sort();
+}
+
 async function readStatus(session: Session): Promise<Status> {
   const survey = await new Survey(session).learn("inspect/survey.tables", "inspect/status.revision");
-  const { schema_name, airflow_release, revision, is_known_revision, rules, has_ledger } = survey.values;
-  const { applied, pending, unknown, routines } = await readInstallation(session, has_ledger);
-  const onTables: string[] = [];
-  for (const right of await survey.ask<TableRight>("inspect/status.rights"))
-    if (!(await session.installer.hasRight(right)))
-      onTables.push(`${right.privilege} on ${right.table_name}`);
+  const { schema_name, airflow_release, revision, is_known_revision, rules } = survey.values;
+  const { applied, pending, unknown, routines } = await readInstallation(session, survey.values);
   const missing_rights = routines
     .filter(({ callable }) => !callable)
     .map(({ migration }) => `EXECUTE on ${migration.routine}`)
-    .concat(onTables.sort());
+    .concat(await lacking(survey, "inspect/status.rights"));
+  const rights = (await lacking(survey, "inspect/status.record_rights")).join(", ");
   const warning = say("remarks", "unknown_revision", { airflow_release, revision: revision ?? "(none)" });
   return {
     ok: [pending, unknown, routines.filter(isDamaged), missing_rights].every(({ length }) => length === 0),
@@ -42,7 +47,10 @@ async function readStatus(session: Session): Promise<Status> {
     migrations: { applied, pending, unknown },
     routines: routines.map(({ migration, state }) => ({ name: migration.routine, state })),
     missing_rights,
-    warnings: is_known_revision ? [] : [warning],
+    warnings: [
+      ...(is_known_revision ? [] : [warning]),
+      ...(rights ? [say("remarks", "no_record_rights", { rights })] : []),
+    ],
   };
 }
 

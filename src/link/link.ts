@@ -1,19 +1,25 @@
 import { valuesOf } from "../arguments.js";
 import { type Database, whileReading, withSession } from "../db/database.js";
 import { Survey } from "../db/survey.js";
+import { inTransaction } from "../db/transaction.js";
 import { type Plan, planLink, type RuleOptions, type RunName } from "./choose-rule.js";
 import { callRule, type LinkCounts } from "./routines.js";
 
 export interface LinkResult extends Plan, LinkCounts {}
 
-/** Calls the routine that fits the run and the schema. */
+/** Calls the routine that fits the run and the schema, and notes the delivery in the record. */
 export function link(database: Database, run: RunName, options: RuleOptions = {}): Promise<LinkResult> {
   return withSession(database, options, async (session) => {
     const survey = new Survey(session, valuesOf(["rule"], options));
     const plan = await whileReading(session, () => planLink(survey, run));
-    return {
-      ...plan,
-      ...(await callRule(session, plan.rule, { dag_run_id: plan.dag_run_id, ...plan.arguments })),
-    };
+    const { rule, dag_run_id } = plan;
+    return inTransaction(session, async () => {
+      const counts = await callRule(session, rule, { dag_run_id, ...plan.arguments });
+      if (survey.values.has_record && rule !== "partition" && counts.linked === counts.consumed) {
+        const lookback_seconds = plan.arguments.lookback_seconds ?? 0;
+        await session.call("asset_link_record", { dag_run_id, lookback_seconds });
+      }
+      return { ...plan, ...counts };
+    });
   });
 }

@@ -1,6 +1,7 @@
 // One function for each routine, with the same arguments in the same order.
 import { type Database, type DatabaseOptions, withSession } from "../db/database.js";
 import type { Session, Values } from "../db/dialects/dialect.js";
+import { isTrue } from "../db/survey.js";
 import { inTransaction } from "../db/transaction.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
 import { type Id, requireBoolean, requireInteger } from "../arguments.js";
@@ -93,4 +94,21 @@ export async function queueRunAfter(
   return typeof row.run_after === "string"
     ? { run_after: row.run_after, event_id: Number(row.event_id) }
     : null;
+}
+
+/** Notes a run's events in the record of deliveries. False if this account may not keep the record. */
+export async function recordRun(
+  database: Database,
+  dagRunId: Id,
+  lookbackSeconds: number,
+  options: DatabaseOptions = {},
+): Promise<boolean> {
+  const args = {
+    dag_run_id: requireInteger("dag_run_id", dagRunId),
+    lookback_seconds: requireInteger("lookback_seconds", lookbackSeconds),
+  };
+  const row = await withSession(database, options, (session) =>
+    inTransaction(session, () => session.call("asset_link_record", args)),
+  );
+  return isTrue(row.recorded);
 }

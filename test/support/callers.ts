@@ -20,6 +20,8 @@ const ARGUMENTS = {
   capped: ["dag_run_id", "max_events", "backlog", "unconsumed", "lookback_seconds"],
   queue_capped: ["dag_run_id", "max_events", "catchup"],
   requeue: ["dag_id", "event_id", "unconsumed", "lookback_seconds"],
+  record: ["dag_run_id", "lookback_seconds"],
+  dismiss: ["dag_id", "event_ids", "note", "undo"],
   queue_run_after: ["dag_id", "catchup"],
   events_json: ["dag_run_id", "after_event_id", "max_events", "partition_keys"],
 };

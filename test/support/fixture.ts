@@ -5,6 +5,8 @@ import { engine, serverUrl } from "./context.js";
 import { createDatabase } from "./database.js";
 import { DAG, insertBasics, insertState } from "./state.js";
 
+export const RECORD_TABLES = ["asset_link_run", "asset_link_stretch", "asset_link_dismissal"];
+
 export async function openAirflow(shape: string, { install = true, server = serverUrl } = {}) {
   const database = await createDatabase(server);
   const db = await database.connect();
@@ -19,7 +21,8 @@ export async function openAirflow(shape: string, { install = true, server = serv
     /** Replaces every row. */
     async load(state) {
       await db.begin();
-      for (const table of childrenFirst) await db.query(`DELETE FROM ${table}`);
+      for (const table of [...childrenFirst, ...(install ? RECORD_TABLES : [])])
+        await db.query(`DELETE FROM ${table}`);
       await insertBasics(db);
       await insertState(db, shape, state);
       await db.query("COMMIT");

@@ -99,3 +99,18 @@ export const requeue: typeof wrapper.requeue = async (database, target, options 
   if (error) throw Object.assign(new Error(error.message), error);
   return result;
 };
+
+export const dismissals: typeof wrapper.dismissals = (database, dagId, options = {}) =>
+  compared(
+    wrapper.dismissals(database, dagId, options),
+    askTwin(database, "dismiss", [], { dagId, ...options }),
+  );
+
+/** Only one of the two can write, so the case judges the twin's work. */
+export const dismiss: typeof wrapper.dismiss = async (database, target, options = {}) => {
+  const theirs = askTwin(database, "dismiss", [], { ...target, ...options });
+  if (!theirs) return wrapper.dismiss(database, target, options);
+  const { error, ...result } = await theirs();
+  if (error) throw Object.assign(new Error(error.message), error);
+  return result;
+};

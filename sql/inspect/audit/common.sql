@@ -41,7 +41,7 @@ ORDER BY dag_id, kind, certain DESC, cause, subject, place
 CASE
   -- No queue row helps these, and the cause says what does.
   WHEN kind IN ('stranded', 'skipped', 'dropped_by_upgrade')
-    AND cause IN ('partition_key', 'no_partition_key', 'unmapped_key') THEN NULL
+    AND cause IN ('partition_key', 'no_partition_key', 'unmapped_key', 'dag_gone') THEN NULL
   WHEN kind IN ('stranded', 'skipped') THEN CASE
     -- Under Airflow's own rule, one more trigger would only make one more empty run.
     WHEN cause IN ('reference_ignored', 'alias_ignored') THEN CASE WHEN certain THEN 'ignored' ELSE 'maybe_ignored' END
@@ -53,20 +53,26 @@ CASE
   END
   WHEN kind = 'empty_run' AND NOT certain THEN 'maybe_empty_run'
   WHEN kind = 'dropped_by_upgrade' AND NOT certain THEN 'maybe_dropped_by_upgrade'
+  WHEN kind IN ('destroyed_by_clean', 'repeated_by_clean') AND NOT certain THEN {{spelling.joined(left="'maybe_'", right="kind")}}
   ELSE kind
 END
 
+-- name: mode()
+SELECT
+  (:before_upgrade AND NOT :queue_names_events) OR {{is_before_clean()}} AS needs_catchup_dags,
+  CASE WHEN :before_upgrade AND {{is_before_clean()}} THEN 'two_modes' END AS error
+
+-- name: is_before_clean()
+/* if before_clean */ TRUE /* else before_clean */ FALSE /* end before_clean */
+
 -- name: dags_to_read()
 -- The Dags whose catchup a check needs, as :catchup_dags. SQL cannot read it from a compressed Dag.
-/* if before_upgrade */
-SELECT dag_id
+/* if needs_catchup_dags */
+SELECT DISTINCT dag_id
 FROM (
-  SELECT dag_id FROM ({{rules/common.asset_subscriptions(which_dags="TRUE")}}) AS by_asset
-  UNION
-  SELECT dag_id FROM dag_schedule_asset_alias_reference
+  {{rules/common.schedule_rows(which_dags=inspect/survey.asked_for(dag_id="dag_id"))}}
 ) AS scheduled
-WHERE {{inspect/survey.asked_for(dag_id="dag_id")}} AND NOT :queue_names_events
-/* end before_upgrade */
+/* end needs_catchup_dags */
 
 -- name: has_catchup()
 (dag_id IN ({{inspect/survey.matching(patterns=":catchup_dags")}}))

@@ -1,6 +1,21 @@
 -- name: check()
--- doubled: events that several runs of one Dag have. Runs of different partitions may share an event.
-WITH shared_events AS (
+-- doubled: events that several runs of one Dag have, or had. Runs of different partitions may share an event.
+WITH {{doubles()}},
+flagged AS (
+  SELECT
+    'doubled' AS kind, dag_id, TRUE AS certain, CASE WHEN from_airflow_2 = 1 THEN 'major_upgrade' END AS cause, '' AS subject,
+    timestamp AS happened_at, event_id, dag_run_id
+  FROM doubles
+  WHERE {{inspect/audit/common.in_span(time="timestamp")}}
+    /* if has_record */
+    AND NOT {{rules/record.is_dismissed(dag_id="doubles.dag_id", event_id="doubles.event_id", event_at="doubles.timestamp")}}
+    /* end has_record */
+)
+{{inspect/audit/common.summary()}}
+
+-- name: doubles()
+-- Common table expressions that end in `doubles`.
+shared_events AS (
   -- One pass over the index on event_id leaves little to sort.
   SELECT event_id
   FROM dagrun_asset_event
@@ -28,20 +43,44 @@ holders AS (
   JOIN dagrun_asset_event AS link ON link.event_id = repeated.event_id
   JOIN dag_run AS run ON run.id = link.dag_run_id AND run.dag_id = repeated.dag_id
 ),
-flagged AS (
-  SELECT
-    'doubled' AS kind, twice.dag_id, TRUE AS certain,
-    CASE WHEN MAX(from_airflow_2) = 1 THEN 'major_upgrade' END AS cause,
-    '' AS subject,
-    e.timestamp AS happened_at, twice.event_id, MAX(twice.dag_run_id) AS dag_run_id
+/* if has_record */
+in_lists AS (
+  {{rules/record.listed_events(which_dags=inspect/survey.asked_for(dag_id="dag_id"), which_runs="TRUE")}}
+),
+folded AS (
+  -- What was had once is read only from where the lists begin.
+  {{rules/record.folded_events(
+    which_dags=inspect/survey.asked_for(dag_id="dag_id"), which_stretches="times = 1", until=scans.end_of_time(),
+    since="(SELECT MIN(first_event_at) FROM asset_link_run AS noted WHERE noted.dag_id = dags.dag_id)")}}
+),
+folded_twice AS (
+  {{rules/record.folded_events(
+    which_dags=inspect/survey.asked_for(dag_id="dag_id"), which_stretches="times = 2",
+    since=scans.beginning_of_time(), until=scans.end_of_time())}}
+),
+/* end has_record */
+doubles AS (
+  SELECT twice.dag_id, twice.event_id, e.timestamp, MAX(twice.dag_run_id) AS dag_run_id, MAX(from_airflow_2) AS from_airflow_2
   FROM (
     SELECT dag_id, event_id, MAX(dag_run_id) AS dag_run_id, MAX(from_airflow_2) AS from_airflow_2
     FROM holders
     GROUP BY dag_id, event_id, run_partition
     HAVING COUNT(*) > 1
+    /* if has_record */
+    UNION ALL
+    SELECT dag_id, id, MAX(dag_run_id), 0
+    FROM (
+      SELECT dag_id, id, dag_run_id, run_id FROM in_lists
+      UNION ALL
+      SELECT dag_id, id, NULL, '' FROM folded
+    ) AS recorded
+    WHERE {{scans.in_time(column="id")}}
+    GROUP BY dag_id, id
+    HAVING COUNT(DISTINCT run_id) > 1
+    UNION ALL
+    SELECT dag_id, id, NULL, 0 FROM folded_twice
+    /* end has_record */
   ) AS twice
   JOIN asset_event AS e ON e.id = twice.event_id
-  WHERE {{inspect/audit/common.in_span(time="e.timestamp")}}
   GROUP BY twice.dag_id, twice.event_id, e.timestamp
 )
-{{inspect/audit/common.summary()}}

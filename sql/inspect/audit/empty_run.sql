@@ -8,7 +8,7 @@ WITH empty_runs AS (
     AND {{inspect/audit/common.in_span(time="run.run_after")}}
     AND NOT EXISTS (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id)
 ),
-{{inspect/unlinked.judged(
+{{inspect/unlinked.since_ever(
   which_dags=has_empty_run(), which_events=inspect/unlinked.after_subscribing())}},
 timeline AS (
   -- Each lost event opens a stretch, and is blamed for the empty runs in it.

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { catalogue } from "../../catalogue.js";
+import { valuesOf } from "../../arguments.js";
+import { catalogue, say } from "../../catalogue.js";
 import { type AuditOptions, audit, type Finding } from "../../inspect/audit.js";
-import { timeSpan } from "../../inspect/time-span.js";
 import { addCommand, databaseUrl, withPlugin } from "../options.js";
 import { counted, EXIT, fields, print } from "../output.js";
 
@@ -23,13 +23,14 @@ function describeFinding(finding: Finding): string[] {
 export function addAuditCommand(program: Command): void {
   addCommand<AuditOptions>(program, "audit", async (flags, command) => {
     // A mistyped time is refused before the database is looked for.
-    timeSpan(flags.since, flags.until);
+    valuesOf(["audit"], flags);
     const result = await audit(databaseUrl(command), withPlugin(flags, command));
     const { findings } = result;
     const certain = findings.filter((finding) => finding.certain).length;
     const total =
       findings.length > 0 ? `${counted(findings.length, "finding")}, ${certain} certain.` : "No findings.";
-    print(flags, result, [...findings.flatMap(describeFinding), total]);
+    const cutoff = result.safe_cutoff ? [say("remarks", "safe_cutoff", result)] : [];
+    print(flags, result, [...findings.flatMap(describeFinding), total, ...cutoff]);
     if (findings.length > 0) process.exitCode = EXIT.found;
   });
 }

@@ -92,7 +92,7 @@ export interface Installer {
   apply(migrations: Migration[], directory: string): Promise<void>;
   /** Makes the migration's routine again, leaving the ledger alone. */
   restore(migration: Migration, exists: boolean): Promise<void>;
-  remove(routines: string[]): Promise<void>;
+  remove(routines: string[], tables: string[]): Promise<void>;
   findRoutines(names: string[]): Promise<Map<string, InstalledRoutine>>;
   hasRight(right: TableRight): Promise<boolean>;
 }

@@ -21,7 +21,10 @@ const USUAL = { "3.0.6": "sqlite", "3.1.8": "mysql", "3.4.0": "postgres" } as co
 
 /** The two commands run the same SQL, so by default the servers take only the cases in which a session matters. */
 const takesAll = fullSize || engine === "sqlite";
-const CASES = ["timeouts", ...(takesAll ? ["audit", "evidence", "explain", "explain-dag", "requeue"] : [])];
+const CASES = [
+  "timeouts",
+  ...(takesAll ? ["audit", "evidence", "explain", "explain-dag", "requeue", "dismiss", "before-clean"] : []),
+];
 
 const DRIVERS = {
   postgres: ["postgresql+psycopg2", "postgresql+psycopg"],

@@ -15,11 +15,6 @@ function statementsOf(migration: Migration): string[] {
   return migration.sql.split("$$").slice(1, -1);
 }
 
-/** The last statement. One before it drops the version that it replaces. */
-function createStatement(migration: Migration): string {
-  return statementsOf(migration).at(-1) ?? "";
-}
-
 function statementNeeding({ privilege, table_name }: TableRight): string {
   return {
     SELECT: `SELECT 1 FROM ${table_name}`,
@@ -61,12 +56,14 @@ export function mysqlInstaller(session: MysqlSession): Installer {
 
     async restore(migration, exists) {
       if (exists) await session.query(`DROP PROCEDURE ${migration.routine}`);
-      await session.query(createStatement(migration));
+      // Even DROP ... IF EXISTS needs ALTER ROUTINE, which an account loses with the routine.
+      for (const statement of statementsOf(migration))
+        if (!statement.trimStart().startsWith("DROP")) await session.query(statement);
     },
 
-    async remove(routines) {
-      // The ledger first: it needs the right that an account is likeliest to lack, and DDL cannot be undone.
-      await session.query("DROP TABLE IF EXISTS asset_link_migration");
+    async remove(routines, tables) {
+      // The tables first: they need the right that an account is likeliest to lack, and DDL cannot be undone.
+      if (tables.length > 0) await session.query(`DROP TABLE ${tables.join(", ")}`);
       for (const routine of routines) await session.query(`DROP PROCEDURE IF EXISTS ${routine}`);
     },
 

@@ -55,9 +55,9 @@ export function postgresInstaller(session: PostgresSession): Installer {
       await session.query(migration.sql);
     },
 
-    async remove(routines) {
+    async remove(routines, tables) {
       for (const routine of routines) await session.query(`DROP PROCEDURE ${routine}`);
-      await session.query("DROP TABLE IF EXISTS asset_link_migration");
+      for (const table of tables) await session.query(`DROP TABLE ${table}`);
     },
 
     async findRoutines() {

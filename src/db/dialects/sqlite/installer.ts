@@ -20,10 +20,8 @@ export function sqliteInstaller(session: SqliteSession): Installer {
 
     restore: run,
 
-    async remove() {
-      session.database.exec(
-        "DROP TABLE IF EXISTS asset_link_statement; DROP TABLE IF EXISTS asset_link_migration",
-      );
+    async remove(_routines, tables) {
+      for (const table of tables) session.database.exec(`DROP TABLE ${table}`);
     },
 
     async findRoutines() {

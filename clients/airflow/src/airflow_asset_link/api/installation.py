@@ -6,7 +6,7 @@ from typing import Any
 
 from airflow_asset_link.api.catalogue import say
 from airflow_asset_link.api.sessions import Row
-from airflow_asset_link.api.survey import surveying
+from airflow_asset_link.api.survey import Survey, surveying
 from airflow_asset_link.db.shipped import Migration, latest_by_routine, read_migrations
 
 
@@ -19,7 +19,9 @@ def status(**options: Any) -> Row:
         applied = [row["name"] for row in survey.ask("inspect/status.ledger")] if found["has_ledger"] else []
         promised = latest_by_routine(migration for name, migration in shipped.items() if name in applied)
         installed = session.find_routines([migration.routine for migration in promised])
-        lacking = [right for right in survey.ask("inspect/status.rights") if not session.has_right(**right)]
+        installed.pop(found["incomplete_routine"], None)
+        lacking = _lacking(survey, "inspect/status.rights")
+        for_record = ", ".join(_lacking(survey, "inspect/status.record_rights"))
 
     pending = [name for name in shipped if name not in applied]
     unknown = [name for name in applied if name not in shipped]
@@ -32,7 +34,7 @@ def status(**options: Any) -> Row:
             for each in promised
             if not installed.get(each.routine, {}).get("callable", True)
         ),
-        *sorted("{privilege} on {table_name}".format_map(right) for right in lacking),
+        *lacking,
     ]
     warning = say("remarks", "unknown_revision", {**found, "revision": found["revision"] or "(none)"})
     return {
@@ -44,12 +46,20 @@ def status(**options: Any) -> Row:
         "migrations": {"applied": applied, "pending": pending, "unknown": unknown},
         "routines": routines,
         "missing_rights": missing_rights,
-        "warnings": [] if found["is_known_revision"] else [warning],
+        "warnings": [
+            *([] if found["is_known_revision"] else [warning]),
+            *([say("remarks", "no_record_rights", {"rights": for_record})] if for_record else []),
+        ],
     }
 
 
 def is_damaged(routine: Row) -> bool:
     return routine["state"] in ("missing", "changed")
+
+
+def _lacking(survey: Survey, query: str) -> list[str]:
+    rights = [right for right in survey.ask(query) if not survey.session.has_right(**right)]
+    return sorted("{privilege} on {table_name}".format_map(right) for right in rights)
 
 
 def _state_of(migration: Migration, routine: Row | None) -> str:

@@ -55,6 +55,10 @@ class Survey:
             return json.loads(zlib.decompress(bytes.fromhex(row["compressed"])))["dag"].get("catchup") is True
         return None
 
+    def learn_catchup_dags(self) -> None:
+        dags = [row["dag_id"] for row in self.ask("inspect/audit/common.dags_to_read")]
+        self.values["catchup_dags"] = json.dumps(list(filter(self.catchup_of, dags)))
+
 
 @contextmanager
 def surveying(groups: list[str], options: Mapping[str, Any], **fixed: object) -> Iterator[Survey]:

@@ -83,7 +83,7 @@ class Installer(ABC):
         definitions = {row.name: row.definition for row in self._find_routines(tables)}
 
         def is_damaged(migration: Migration) -> bool:
-            if migration.routine not in definitions:
+            if migration.routine not in definitions or migration.routine == tables.incomplete_routine:
                 return True
             # MySQL hides the text from all but the account that made it.
             definition = definitions[migration.routine]
@@ -151,7 +151,9 @@ class MysqlInstaller(Installer):
         # Even DROP ... IF EXISTS needs ALTER ROUTINE, which an account loses with the routine.
         if exists:
             self._run(f"DROP PROCEDURE {migration.routine}")
-        self._run(self._statements_of(migration)[-1])
+        for statement in self._statements_of(migration):
+            if not statement.lstrip().startswith("DROP"):
+                self._run(statement)
 
 
 class SqliteInstaller(Installer):

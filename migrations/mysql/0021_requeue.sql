@@ -11,6 +11,7 @@ MODIFIES SQL DATA
 SQL SECURITY INVOKER
 BEGIN
   DECLARE v_found, v_queue_names_events BOOLEAN DEFAULT FALSE;
+  DECLARE v_on_record VARCHAR(16) CHARACTER SET utf8mb4;
 
   IF p_dag_id IS NULL THEN
     SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: dag_id must be text';
@@ -57,6 +58,82 @@ BEGIN
     SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = 'AL001: no such Dag, or no such asset event';
   END IF;
 
+  -- Leaves the variables as they are for an account that may not read the record.
+  BEGIN
+    DECLARE CONTINUE HANDLER FOR 1142, 1146 BEGIN END; -- Not granted, no such table.
+    -- What the record says of the event: that it is spared, or that the Dag has had an earlier one of its asset; or NULL.
+    WITH spared AS (
+      -- Ids of the events that need no run of the Dag, whatever its links say.
+      SELECT id FROM (SELECT dag_id, id FROM (SELECT dags.dag_id, e.id, e.asset_id, e.timestamp, noted.dag_run_id, noted.run_id
+      FROM (SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id))) AS dags
+      -- A join that reads its left side first, where that can be asked for.
+      STRAIGHT_JOIN asset_link_run AS noted ON noted.dag_id = dags.dag_id AND noted.last_event_at >= (SELECT timestamp FROM asset_event WHERE id = p_event_id) AND noted.first_event_at <= (SELECT timestamp FROM asset_event WHERE id = p_event_id) AND ((SELECT run_id FROM dag_run WHERE id = noted.dag_run_id) = noted.run_id) IS NOT TRUE
+      -- Joins a row `listed` for each of those ids, which is `listed.value`.
+      CROSS JOIN JSON_TABLE(noted.event_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+      -- Joins the event `e` by its key, and never the other way round.
+      STRAIGHT_JOIN asset_event AS e ON e.id = listed.value
+      WHERE e.timestamp <= noted.last_event_at) AS of_gone_runs
+      UNION ALL
+      SELECT dag_id, id FROM (SELECT folded.dag_id, folded.id, folded.asset_id, folded.timestamp
+      FROM (
+        -- Each row of `ranges`, with the id and timestamp of each event of its asset_id from its `since` to its `until`.
+        SELECT /*+ NO_MERGE(wanted) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+        FROM (
+          SELECT
+            dags.dag_id, asset_id, by_alias, first_at, first_id, last_at, last_id,
+            CASE WHEN first_at < (SELECT timestamp FROM asset_event WHERE id = p_event_id) THEN (SELECT timestamp FROM asset_event WHERE id = p_event_id) ELSE first_at END AS since,
+            CASE WHEN last_at > (SELECT timestamp FROM asset_event WHERE id = p_event_id) THEN (SELECT timestamp FROM asset_event WHERE id = p_event_id) ELSE last_at END AS until
+          FROM (SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id))) AS dags
+          -- A join that reads its left side first, where that can be asked for.
+          STRAIGHT_JOIN asset_link_stretch AS stretch ON stretch.dag_id = dags.dag_id
+          WHERE last_at >= (SELECT timestamp FROM asset_event WHERE id = p_event_id) AND first_at <= (SELECT timestamp FROM asset_event WHERE id = p_event_id) AND times = 1
+        ) AS wanted
+        STRAIGHT_JOIN asset_event AS e FORCE INDEX (idx_asset_id_timestamp)
+        WHERE e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
+      ) AS folded
+      WHERE (folded.timestamp, folded.id) >= (folded.first_at, folded.first_id)
+        AND (folded.timestamp, folded.id) <= (folded.last_at, folded.last_id)
+        AND (NOT folded.by_alias OR ((
+          SELECT 1
+          FROM dag_schedule_asset_alias_reference AS by_alias
+          WHERE by_alias.dag_id = folded.dag_id
+            AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = folded.id) = 1
+          LIMIT 1
+        ) IS NOT NULL))) AS of_old_runs) AS delivered
+      UNION ALL
+      SELECT id FROM (SELECT dags.dag_id, event_id AS id
+      FROM (SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id))) AS dags
+      -- A join that reads its left side first, where that can be asked for.
+      STRAIGHT_JOIN asset_link_dismissal AS dismissal ON dismissal.dag_id = dags.dag_id
+      WHERE event_at BETWEEN (SELECT timestamp FROM asset_event WHERE id = p_event_id) AND (SELECT timestamp FROM asset_event WHERE id = p_event_id) AND event_at = (SELECT timestamp FROM asset_event WHERE id = event_id)) AS dismissed
+    ),
+    first_events AS (
+      -- For each asset, among others, the time of the first event that Airflow may have no link left of.
+      SELECT dag_id, id, asset_id, timestamp FROM (SELECT dags.dag_id, e.id, e.asset_id, e.timestamp, noted.dag_run_id, noted.run_id
+      FROM (SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id))) AS dags
+      -- A join that reads its left side first, where that can be asked for.
+      STRAIGHT_JOIN asset_link_run AS noted ON noted.dag_id = dags.dag_id AND ((SELECT run_id FROM dag_run WHERE id = noted.dag_run_id) = noted.run_id) IS NOT TRUE
+      -- Joins a row `listed` for each of those ids, which is `listed.value`.
+      CROSS JOIN JSON_TABLE(noted.event_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+      -- Joins the event `e` by its key, and never the other way round.
+      STRAIGHT_JOIN asset_event AS e ON e.id = listed.value
+      WHERE e.timestamp <= noted.last_event_at) AS of_gone_runs
+      UNION ALL
+      SELECT dags.dag_id, first_id, asset_id, first_at
+      FROM (SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id))) AS dags
+      -- A join that reads its left side first, where that can be asked for.
+      STRAIGHT_JOIN asset_link_stretch AS stretch ON stretch.dag_id = dags.dag_id
+    )
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ CASE
+      WHEN EXISTS (SELECT 1 FROM spared WHERE id = p_event_id) THEN 'spared'
+      WHEN EXISTS (
+        SELECT 1 FROM first_events
+        WHERE asset_id = (SELECT asset_id FROM asset_event WHERE id = p_event_id) AND timestamp < (SELECT timestamp FROM asset_event WHERE id = p_event_id)
+      ) THEN 'subscribed'
+    END
+    INTO v_on_record;
+  END;
+
   -- Sets the variable `into`, which starts out false, if the column is there.
   BEGIN
     DECLARE CONTINUE HANDLER FOR 1054 BEGIN END; -- No such column.
@@ -76,8 +153,10 @@ BEGIN
         -- Before 3.4, the time of the row for the event `e`. No later than it must be, since a window that ends now
         -- passes over whatever is being committed. But later than the last run, or the two would overlap.
         CASE WHEN e.timestamp <= way.last_run THEN way.last_run - INTERVAL (-1) SECOND ELSE e.timestamp END AS created_at,
+        way.last_run IS NULL AS is_first_run,
+        way.subscribed_at,
         CASE
-          WHEN ((
+          WHEN v_on_record = 'spared' OR ((
             SELECT 1
             FROM dagrun_asset_event AS link
             WHERE link.event_id = e.id
@@ -86,6 +165,25 @@ BEGIN
             LIMIT 1
           ) IS NOT NULL) THEN 'consumed'
           WHEN way.route IS NULL THEN 'not_subscribed'
+          WHEN e.timestamp <= way.subscribed_at AND v_on_record IS NULL AND NOT (
+            EXISTS (
+              SELECT 1 FROM asset_dag_run_queue AS queued
+              WHERE queued.target_dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id)) AND queued.asset_id = e.asset_id
+                AND (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) <= e.timestamp
+            )
+            OR (
+              SELECT 1 FROM asset_event AS earlier
+              WHERE earlier.asset_id = e.asset_id AND earlier.timestamp < e.timestamp AND ((
+                SELECT 1
+                FROM dagrun_asset_event AS link
+                WHERE link.event_id = earlier.id
+                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(JSON_QUOTE(p_dag_id))
+                ORDER BY link.event_id
+                LIMIT 1
+              ) IS NOT NULL)
+              LIMIT 1
+            ) IS NOT NULL
+          ) THEN 'not_subscribed'
           ELSE CASE
             WHEN NOT way.is_partitioned AND (
               SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
@@ -112,7 +210,8 @@ BEGIN
       FROM asset_event AS e
       CROSS JOIN (
         SELECT
-          CASE MIN(CASE route WHEN 'direct' THEN 1 WHEN 'alias' THEN 2 ELSE 3 END) WHEN 1 THEN 'direct' WHEN 2 THEN 'alias' WHEN 3 THEN 'reference' END AS route,
+          CASE COALESCE(MIN(CASE WHEN reached.timestamp > reached.created_at THEN CASE route WHEN 'direct' THEN 1 WHEN 'alias' THEN 2 ELSE 3 END END), MIN(CASE route WHEN 'direct' THEN 1 WHEN 'alias' THEN 2 ELSE 3 END)) WHEN 1 THEN 'direct' WHEN 2 THEN 'alias' WHEN 3 THEN 'reference' END AS route,
+          MIN(reached.created_at) AS subscribed_at,
           -- A flag that only later releases have.
           ((
             SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id)))
@@ -140,7 +239,7 @@ BEGIN
         FROM (
           -- A row for each route by which an event reaches a Dag. `which_dags` is a condition on dag_id, and
           -- `which_events` one on the event `e`.
-          SELECT subscription.dag_id, e.id AS event_id, e.timestamp, subscription.route, subscription.created_at
+          SELECT subscription.dag_id, e.id AS event_id, e.asset_id, e.timestamp, subscription.route, subscription.created_at
           FROM (
             -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
             SELECT dag_id, asset_id, 'direct' AS route, created_at
@@ -160,13 +259,12 @@ BEGIN
           JOIN asset_event AS e ON e.asset_id = subscription.asset_id
           WHERE e.id = p_event_id
           UNION ALL
-          SELECT dag_id, e.id, e.timestamp, 'alias', reference.created_at
+          SELECT dag_id, e.id, e.asset_id, e.timestamp, 'alias', reference.created_at
           FROM dag_schedule_asset_alias_reference AS reference
           JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
           JOIN asset_event AS e ON e.id = emitted.event_id
           WHERE dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id)) AND e.id = p_event_id
         ) AS reached
-        WHERE reached.timestamp > reached.created_at
       ) AS way
       WHERE e.id = p_event_id
     ) AS verdict
@@ -191,8 +289,10 @@ BEGIN
         -- Before 3.4, the time of the row for the event `e`. No later than it must be, since a window that ends now
         -- passes over whatever is being committed. But later than the last run, or the two would overlap.
         CASE WHEN e.timestamp <= way.last_run THEN way.last_run - INTERVAL (-1) SECOND ELSE e.timestamp END AS created_at,
+        way.last_run IS NULL AS is_first_run,
+        way.subscribed_at,
         CASE
-          WHEN ((
+          WHEN v_on_record = 'spared' OR ((
             SELECT 1
             FROM dagrun_asset_event AS link
             WHERE link.event_id = e.id
@@ -201,6 +301,25 @@ BEGIN
             LIMIT 1
           ) IS NOT NULL) THEN 'consumed'
           WHEN way.route IS NULL THEN 'not_subscribed'
+          WHEN e.timestamp <= way.subscribed_at AND v_on_record IS NULL AND NOT (
+            EXISTS (
+              SELECT 1 FROM asset_dag_run_queue AS queued
+              WHERE queued.target_dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id)) AND queued.asset_id = e.asset_id
+                AND (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) <= e.timestamp
+            )
+            OR (
+              SELECT 1 FROM asset_event AS earlier
+              WHERE earlier.asset_id = e.asset_id AND earlier.timestamp < e.timestamp AND ((
+                SELECT 1
+                FROM dagrun_asset_event AS link
+                WHERE link.event_id = earlier.id
+                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(JSON_QUOTE(p_dag_id))
+                ORDER BY link.event_id
+                LIMIT 1
+              ) IS NOT NULL)
+              LIMIT 1
+            ) IS NOT NULL
+          ) THEN 'not_subscribed'
           ELSE CASE
             WHEN NOT way.is_partitioned AND (
               SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
@@ -227,7 +346,8 @@ BEGIN
       FROM asset_event AS e
       CROSS JOIN (
         SELECT
-          CASE MIN(CASE route WHEN 'direct' THEN 1 WHEN 'alias' THEN 2 ELSE 3 END) WHEN 1 THEN 'direct' WHEN 2 THEN 'alias' WHEN 3 THEN 'reference' END AS route,
+          CASE COALESCE(MIN(CASE WHEN reached.timestamp > reached.created_at THEN CASE route WHEN 'direct' THEN 1 WHEN 'alias' THEN 2 ELSE 3 END END), MIN(CASE route WHEN 'direct' THEN 1 WHEN 'alias' THEN 2 ELSE 3 END)) WHEN 1 THEN 'direct' WHEN 2 THEN 'alias' WHEN 3 THEN 'reference' END AS route,
+          MIN(reached.created_at) AS subscribed_at,
           -- A flag that only later releases have.
           ((
             SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id)))
@@ -255,7 +375,7 @@ BEGIN
         FROM (
           -- A row for each route by which an event reaches a Dag. `which_dags` is a condition on dag_id, and
           -- `which_events` one on the event `e`.
-          SELECT subscription.dag_id, e.id AS event_id, e.timestamp, subscription.route, subscription.created_at
+          SELECT subscription.dag_id, e.id AS event_id, e.asset_id, e.timestamp, subscription.route, subscription.created_at
           FROM (
             -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
             SELECT dag_id, asset_id, 'direct' AS route, created_at
@@ -275,20 +395,23 @@ BEGIN
           JOIN asset_event AS e ON e.asset_id = subscription.asset_id
           WHERE e.id = p_event_id
           UNION ALL
-          SELECT dag_id, e.id, e.timestamp, 'alias', reference.created_at
+          SELECT dag_id, e.id, e.asset_id, e.timestamp, 'alias', reference.created_at
           FROM dag_schedule_asset_alias_reference AS reference
           JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
           JOIN asset_event AS e ON e.id = emitted.event_id
           WHERE dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id)) AND e.id = p_event_id
         ) AS reached
-        WHERE reached.timestamp > reached.created_at
       ) AS way
       WHERE e.id = p_event_id
     ) AS verdict
     WHERE refusal IS NULL AND NOT EXISTS (
       SELECT 1
       FROM asset_dag_run_queue AS queued
-      WHERE queued.target_dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id)) AND queued.asset_id = verdict.asset_id AND queued.created_at >= verdict.timestamp
+      WHERE queued.target_dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id)) AND queued.asset_id = verdict.asset_id AND (
+        queued.created_at >= verdict.timestamp
+        -- This row is the unconsumed rule's only sign that the Dag is older than its schedule rows.
+        OR (p_unconsumed AND verdict.is_first_run AND queued.created_at < verdict.subscribed_at)
+      )
     )
     ON DUPLICATE KEY UPDATE created_at = GREATEST(asset_dag_run_queue.created_at, verdict.created_at);
   END IF;

@@ -83,6 +83,8 @@ WITH bounds AS MATERIALIZED (
           -- Airflow deletes them while the Dag''s file is broken or missing, and makes them anew.
           SELECT known.schedule_made AS since
           UNION ALL
+          SELECT (SELECT complete_since FROM asset_link_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) ORDER BY made_at LIMIT 1)
+          UNION ALL
           SELECT MIN(CASE WHEN run_type = ''asset_triggered'' THEN run_after END) FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
           UNION ALL
           SELECT (
@@ -131,21 +133,66 @@ WITH bounds AS MATERIALIZED (
       (
         SELECT MIN(created_at)
         FROM (
-          SELECT created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
           UNION ALL
-          SELECT created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
           UNION ALL
-          SELECT created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
           UNION ALL
-          SELECT created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
+          SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)
         ) AS reference
       ) AS schedule_made
     LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
   ) AS known
+),
+spared AS (
+  -- Ids of the events that need no run of the Dag, whatever its links say.
+  SELECT id FROM (SELECT dag_id, id FROM (SELECT dags.dag_id, e.id, e.asset_id, e.timestamp, noted.dag_run_id, noted.run_id
+  FROM (SELECT dag_id FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)) AS dags
+  -- A join that reads its left side first, where that can be asked for.
+  CROSS JOIN asset_link_run AS noted ON noted.dag_id = dags.dag_id AND noted.last_event_at >= (SELECT lower_bound FROM bounds) AND noted.first_event_at <= ''9999-12-31 23:59:59.999999'' AND ((SELECT run_id FROM dag_run WHERE id = noted.dag_run_id) = noted.run_id) IS NOT TRUE
+  -- Joins a row `listed` for each of those ids, which is `listed.value`.
+  CROSS JOIN json_each(noted.event_ids) AS listed
+  -- Joins the event `e` by its key, and never the other way round.
+  CROSS JOIN asset_event AS e ON e.id = listed.value
+  WHERE e.timestamp <= noted.last_event_at) AS of_gone_runs
+  UNION ALL
+  SELECT dag_id, id FROM (SELECT folded.dag_id, folded.id, folded.asset_id, folded.timestamp
+  FROM (
+    -- Each row of `ranges`, with the id and timestamp of each event of its asset_id from its `since` to its `until`.
+    SELECT wanted.*, e.id, e.timestamp
+    FROM (
+      SELECT
+        dags.dag_id, asset_id, by_alias, first_at, first_id, last_at, last_id,
+        CASE WHEN first_at < (SELECT lower_bound FROM bounds) THEN (SELECT lower_bound FROM bounds) ELSE first_at END AS since,
+        CASE WHEN last_at > ''9999-12-31 23:59:59.999999'' THEN ''9999-12-31 23:59:59.999999'' ELSE last_at END AS until
+      FROM (SELECT dag_id FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)) AS dags
+      -- A join that reads its left side first, where that can be asked for.
+      CROSS JOIN asset_link_stretch AS stretch ON stretch.dag_id = dags.dag_id
+      WHERE last_at >= (SELECT lower_bound FROM bounds) AND first_at <= ''9999-12-31 23:59:59.999999'' AND times = 1
+    ) AS wanted
+    CROSS JOIN asset_event AS e
+    WHERE e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+  ) AS folded
+  WHERE (folded.timestamp, folded.id) >= (folded.first_at, folded.first_id)
+    AND (folded.timestamp, folded.id) <= (folded.last_at, folded.last_id)
+    AND (NOT folded.by_alias OR ((
+      SELECT 1
+      FROM dag_schedule_asset_alias_reference AS by_alias
+      WHERE by_alias.dag_id = folded.dag_id
+        AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = folded.id) = 1
+      LIMIT 1
+    ) IS NOT NULL))) AS of_old_runs) AS delivered
+  UNION ALL
+  SELECT id FROM (SELECT dags.dag_id, event_id AS id
+  FROM (SELECT dag_id FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)) AS dags
+  -- A join that reads its left side first, where that can be asked for.
+  CROSS JOIN asset_link_dismissal AS dismissal ON dismissal.dag_id = dags.dag_id
+  WHERE event_at BETWEEN (SELECT lower_bound FROM bounds) AND ''9999-12-31 23:59:59.999999'' AND event_at = (SELECT timestamp FROM asset_event WHERE id = event_id)) AS dismissed
 )
 SELECT :dag_run_id, selected.id
 FROM (
-  -- The events between the bounds, by any route, that no run of the Dag has consumed.
+  -- The events between the bounds that no run of the Dag has, less those that the query `spared` takes from the record.
   WITH visible AS (
     -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
     -- of the Dag''s aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
@@ -321,6 +368,9 @@ FROM (
       LIMIT 1
     ) IS NOT NULL)
   END
+    AND NOT (visible.id IN (
+      SELECT id FROM spared
+    ))
 ) AS selected'),
 
 ('asset_link_unconsumed', 11,

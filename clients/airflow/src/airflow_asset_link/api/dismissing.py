@@ -1,0 +1,43 @@
+"""sql/inspect/dismiss.sql chooses the events, and the routine asset_link_dismiss writes their rows."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from airflow_asset_link.api.catalogue import CATALOGUE, refusal
+from airflow_asset_link.api.sessions import Row
+from airflow_asset_link.api.survey import surveying
+
+
+def dismiss(dag_id: str, **options: Any) -> Row:
+    """Notes that events need no run of a Dag. audit, requeue and the unconsumed rule then leave them alone."""
+    with surveying(["dismiss", "schedulers", "timeout"], {**options, "dag_id": str(dag_id)}) as survey:
+        session, values = survey.session, survey.values
+        note, undo = values["note"], values["undo"]
+        if bool(values["event_ids"]) == bool(values["until"]) or (undo and note is not None):
+            raise refusal("no_dismissal_target")
+        survey.learn(*CATALOGUE["survey"], "inspect/dismiss.request", "inspect/requeue.unknown_event")
+        survey.learn_catchup_dags()
+        chosen = survey.ask("inspect/dismiss.chosen")
+        event_ids = [row["event_id"] for row in chosen]
+
+        session.end_reading()
+        session.begin_writing()
+        arguments = {"dag_id": dag_id, "event_ids": json.dumps(event_ids), "note": note, "undo": undo}
+        session.call(values["schema_name"], "asset_link_dismiss", arguments)
+        session.query("COMMIT")
+    still_delivered = [row["event_id"] for row in chosen if row["is_still_due"]]
+    return {"dag_id": dag_id, "undo": undo, "event_ids": event_ids, "still_delivered": still_delivered}
+
+
+def dismissals(dag_id: str, **options: Any) -> Row:
+    """What is dismissed for a Dag, with an entry for each call of `dismiss`."""
+    found: list[Row] = []
+    with surveying(["timeout"], options, dag_id=str(dag_id)) as survey:
+        survey.learn("inspect/survey.tables", "inspect/survey.dag", "inspect/dismiss.request")
+        for row in survey.ask("inspect/dismiss.listing"):
+            if row["place"] == 1:
+                found.append({"dismissed_at": row["dismissed_at"], "note": row["note"], "event_ids": []})
+            found[-1]["event_ids"].append(row["event_id"])
+    return {"dag_id": dag_id, "dismissals": found}

@@ -1,0 +1,121 @@
+-- What `airflow db clean` would do with the cut-off :before_clean, whichever tables it is given.
+-- A row's happened_at is the time that the cut-off must not pass.
+
+-- name: destroyed()
+-- destroyed_by_clean: events that would be deleted before the Dag has processed them.
+WITH {{inspect/unlinked.since_ever(
+  which_dags=inspect/survey.asked_for(dag_id="dag_id"), which_events=inspect/unlinked.is_deliverable())}},
+at_risk AS (
+  SELECT
+    dag_id, event_id,
+    is_certain OR waits OR {{inspect/unlinked.is_taken_by_next_run()}} AS certain,
+    -- A Dag that has not been parsed since the cut-off is deleted, and its queue with it.
+    CASE WHEN waits AND {{last_parsed()}} < timestamp THEN {{last_parsed()}} ELSE timestamp END AS happened_at
+  FROM judged
+  WHERE NOT is_dismissed AND is_allowed IS NOT FALSE
+),
+unprocessed AS (
+  SELECT run.dag_id, link.event_id, run.id AS dag_run_id
+  FROM dag_run AS run
+  JOIN dagrun_asset_event AS link ON link.dag_run_id = run.id
+  WHERE run.state IN ('queued', 'running') AND {{inspect/survey.asked_for(dag_id="run.dag_id")}}
+  /* if has_partitions */
+  UNION ALL
+  SELECT pending.target_dag_id, logged.asset_event_id, NULL
+  FROM asset_partition_dag_run AS pending
+  JOIN partitioned_asset_key_log AS logged ON logged.asset_partition_dag_run_id = pending.id
+  WHERE created_dag_run_id IS NULL AND {{inspect/survey.asked_for(dag_id="pending.target_dag_id")}}
+  /* end has_partitions */
+),
+flagged AS (
+  SELECT 'destroyed_by_clean' AS kind, dag_id, certain, NULL AS cause, '' AS subject, happened_at, event_id, dag_run_id
+  FROM (
+    SELECT dag_id, event_id, MAX(dag_run_id) AS dag_run_id, TRUE AS certain, e.timestamp AS happened_at
+    FROM unprocessed
+    JOIN asset_event AS e ON e.id = event_id
+    GROUP BY dag_id, event_id, e.timestamp
+    UNION ALL
+    SELECT dag_id, event_id, NULL, certain, happened_at FROM at_risk
+  ) AS due
+  WHERE happened_at < :before_clean AND {{inspect/audit/common.in_span(time="happened_at")}}
+)
+{{inspect/audit/common.summary()}}
+
+-- name: last_parsed()
+{{rules/releases.later_column(
+  table="dag", column="last_parsed_time", key="dag_id", value="judged.dag_id", otherwise=scans.end_of_time())}}
+
+-- name: repeated()
+-- repeated_by_clean: events that the Dag's rule would deliver again once their runs are gone.
+WITH fates AS (
+  -- Airflow keeps the run that started last, of those that are not manual.
+  SELECT
+    id, dag_id, run_type, run_after, start_date,
+    CASE
+      WHEN start_date < :before_clean
+        AND (start_date = MAX(CASE WHEN run_type <> 'manual' THEN start_date END) OVER (PARTITION BY dag_id)) IS NOT TRUE
+      THEN 0 ELSE 1
+    END AS is_kept
+  FROM dag_run
+  WHERE {{inspect/survey.asked_for(dag_id="dag_id")}}
+),
+losing AS (
+  SELECT dag_id, MAX(CASE WHEN is_kept = 1 AND run_type = 'asset_triggered' THEN run_after END) AS last_kept
+  FROM fates
+  GROUP BY dag_id
+  HAVING MIN(is_kept) = 0 AND NOT {{rules/releases.is_partitioned(dag_id="fates.dag_id")}}
+    /* if queue_names_events */ AND {{inspect/audit/common.has_catchup()}} /* end queue_names_events */
+),
+within_reach AS (
+  SELECT reached.dag_id, event_id, timestamp
+  FROM losing
+  JOIN (
+    {{rules/routes.subscribed_events(which_dags=is_losing(), which_events="TRUE")}}
+  ) AS reached ON reached.dag_id = losing.dag_id
+  /* if queue_names_events */
+  WHERE route <> 'reference'
+  /* else queue_names_events */
+  WHERE CASE
+    WHEN :unconsumed THEN (timestamp <= {{scans.seconds_before(time="last_kept", seconds=":lookback")}}) IS NOT TRUE
+    ELSE (timestamp <= last_kept) IS NOT TRUE AND {{rules/routes.ignored_route(route="route", ignores_aliases=":ignores_aliases")}} IS NULL
+  END
+  /* end queue_names_events */
+),
+/* if has_record */
+on_record AS (
+  {{rules/record.listed_events(which_dags=is_losing(), which_runs="TRUE")}}
+),
+folded AS (
+  {{rules/record.folded_events(
+    which_dags=is_losing(), which_stretches="times = 1", since=scans.beginning_of_time(), until=scans.end_of_time())}}
+),
+/* end has_record */
+mentions AS (
+  SELECT dag_id, event_id, is_kept, start_date, id AS dag_run_id, NULL AS timestamp
+  FROM fates
+  JOIN dagrun_asset_event ON dag_run_id = fates.id
+  WHERE {{is_losing()}} AND {{scans.in_time(column="event_id")}}
+  UNION ALL
+  SELECT dag_id, event_id, 0, NULL, NULL, timestamp FROM within_reach
+  /* if has_record */
+  UNION ALL
+  -- Only the unconsumed rule asks the record.
+  SELECT dag_id, id, 1, NULL, NULL, NULL
+  FROM (SELECT dag_id, id FROM on_record UNION ALL SELECT dag_id, id FROM folded) AS recorded
+  WHERE :unconsumed AND NOT :queue_names_events
+  /* end has_record */
+),
+flagged AS (
+  SELECT
+    'repeated_by_clean' AS kind, dag_id,
+    -- An older event is repeated only if --tables spares it.
+    MAX(timestamp) >= :before_clean AS certain,
+    NULL AS cause, '' AS subject, MIN(start_date) AS happened_at, event_id, MAX(dag_run_id) AS dag_run_id
+  FROM mentions
+  GROUP BY dag_id, event_id
+  HAVING MAX(is_kept) = 0 AND MAX(timestamp) IS NOT NULL AND {{inspect/audit/common.in_span(time="MIN(start_date)")}}
+)
+{{inspect/audit/common.summary()}}
+
+-- name: is_losing()
+dag_id IN (SELECT dag_id FROM losing)

@@ -1,0 +1,71 @@
+-- Which events the dismiss command hands to the routine asset_link_dismiss, and what is dismissed already.
+
+-- name: request()
+SELECT
+  TRUE AS needs_catchup_dags,
+  CASE
+    WHEN NOT :has_record THEN 'no_record'
+    WHEN SUBSTR(COALESCE(:note, ''), 1001) <> '' THEN 'long_note'
+  END AS error
+
+-- name: chosen()
+-- `is_still_due` says that Airflow's own rule will deliver the event all the same.
+/* if undo */
+SELECT event_id, FALSE AS is_still_due, NULL AS error
+FROM ({{dismissals()}}) AS dismissals
+WHERE {{is_asked(event_id="event_id", time="event_at")}}
+ORDER BY event_at, event_id
+/* else undo */
+WITH {{inspect/unlinked.since_ever(which_dags="dag_id = :dag_id", which_events=inspect/unlinked.is_deliverable())}},
+/* if event_ids */
+others AS (
+  SELECT e.id AS event_id, e.timestamp
+  FROM {{scans.events_of(ids=scans.without(ids=inspect/requeue.named(), set="SELECT event_id FROM unlinked"))}}
+),
+/* else event_ids */
+{{inspect/audit/doubled.doubles()}},
+others AS (
+  SELECT event_id, timestamp FROM doubles
+),
+/* end event_ids */
+chosen AS (
+  SELECT
+    event_id, timestamp, NULL AS error,
+    ({{inspect/unlinked.is_taken_by_next_run()}} AND (:queue_names_events OR NOT :unconsumed)) AS is_still_due
+  FROM judged
+  WHERE NOT is_dismissed
+  UNION ALL
+  SELECT event_id, timestamp, CASE WHEN NOT {{is_the_dags(event_id="others.event_id")}} THEN 'not_the_dags_event' END, FALSE
+  FROM others
+  WHERE NOT {{rules/record.is_dismissed(dag_id=":dag_id", event_id="others.event_id", event_at="others.timestamp")}}
+)
+SELECT event_id, is_still_due, error
+FROM chosen
+WHERE {{is_asked(event_id="event_id", time="timestamp")}}
+ORDER BY timestamp, event_id
+/* end undo */
+
+-- name: is_asked(event_id, time)
+/* if event_ids */ {{scans.is_in(value=event_id, set=inspect/requeue.named())}} /* else event_ids */ {{time}} <= :until /* end event_ids */
+
+-- name: is_the_dags(event_id)
+-- So that a mistyped id is refused.
+(
+  /* if event_ids */
+  (SELECT asset_id FROM asset_event WHERE id = {{event_id}}) IN ({{rules/unconsumed.assets(dag_id=":dag_id")}})
+  OR {{rules/routes.came_by_alias(dag_id=":dag_id", event_id)}}
+  OR {{scans.consumed(dag_id=":dag_id", event_id)}}
+  /* else event_ids */ TRUE /* end event_ids */
+)
+
+-- name: listing()
+SELECT
+  event_id, {{scans.iso_text(time="dismissed_at")}} AS dismissed_at, note,
+  ROW_NUMBER() OVER (PARTITION BY dismissed_at, note ORDER BY event_at, event_id) AS place
+FROM ({{dismissals()}}) AS dismissals
+ORDER BY dismissals.dismissed_at, note, place
+
+-- name: dismissals()
+SELECT event_id, event_at, dismissed_at, note
+FROM asset_link_dismissal
+WHERE dag_id = :dag_id AND event_at = (SELECT timestamp FROM asset_event WHERE id = event_id)

@@ -1,0 +1,86 @@
+-- What the rows still show of subscriptions that the schedule rows do not. Airflow deletes those while a Dag's
+-- file is broken or missing, and makes them anew.
+
+-- name: events(which_dags, which_events)
+-- Common table expressions that end in `former`: the events of those subscriptions. `which_events` is a condition
+-- on `reached`. Each is named as seldom as can be, since SQLite and MySQL parse it anew every time.
+schedules AS (
+  SELECT dag_id, MAX(created_at) AS remade_at
+  FROM (
+    {{rules/common.schedule_rows(which_dags)}}
+  ) AS schedule_row
+  GROUP BY dag_id
+),
+signs AS (
+  SELECT schedules.dag_id, e.asset_id, e.timestamp AS since, e.id AS event_id, run_after, COALESCE(queued_at, run_after) AS run_made
+  FROM schedules
+  {{scans.then()}} dag_run AS run ON run.dag_id = schedules.dag_id AND run.run_after < remade_at
+  {{scans.then()}} dagrun_asset_event AS link ON link.dag_run_id = run.id
+  {{scans.join_event(event_id="link.event_id")}}
+  WHERE {{scans.in_time(column="e.id")}}
+  UNION ALL
+  SELECT dag_id, asset_id, {{rules/unconsumed.event_that_queued(queue_row="oldest_row")}}, NULL, NULL, NULL
+  FROM (
+    SELECT dag_id, asset_id, MIN(created_at) AS created_at
+    FROM (SELECT target_dag_id AS dag_id, asset_id, created_at FROM asset_dag_run_queue) AS queue_row
+    WHERE {{which_dags}}
+    GROUP BY dag_id, asset_id
+  ) AS oldest_row
+  /* if has_record */
+  UNION ALL
+  SELECT dag_id, asset_id, timestamp, id, NULL, NULL
+  FROM (
+    {{rules/record.first_events(which_dags)}}
+  ) AS recorded
+  /* end has_record */
+),
+earlier AS (
+  SELECT
+    signs.dag_id, asset_id, remade_at, MIN(event_id) AS first_id, MAX(run_after) AS last_run, MAX(run_made) AS seen_until,
+    COUNT(*) OVER (PARTITION BY signs.dag_id) = 1 AS is_only_asset,
+    MIN(since) AS since,
+    COALESCE(
+      (SELECT created_at FROM dag_schedule_asset_reference AS direct WHERE direct.dag_id = signs.dag_id AND direct.asset_id = signs.asset_id),
+      remade_at, {{scans.end_of_time()}}
+    ) AS until
+  FROM signs
+  LEFT JOIN schedules ON schedules.dag_id = signs.dag_id
+  -- Of a Dag with no schedule rows, only what is queued counts.
+  WHERE since <= remade_at OR (remade_at IS NULL AND event_id IS NULL)
+  GROUP BY signs.dag_id, asset_id, remade_at
+),
+emitted AS (
+  {{scans.events_in(ranges="SELECT * FROM earlier")}}
+),
+routed AS (
+  SELECT emitted.*, id AS event_id, {{rank_of_route()}} AS route, {{scans.beginning_of_time()}} AS created_at
+  FROM emitted
+),
+former AS (
+  SELECT dag_id, event_id, route, timestamp, CASE WHEN {{is_surely_subscribed()}} THEN 0 ELSE 1 END AS doubt
+  FROM routed AS reached
+  WHERE route IS NOT NULL AND {{which_events}}
+)
+
+-- name: rank_of_route()
+-- As rules/routes ranks them. A Dag with no schedule rows has only its queue, which ranks last.
+CASE
+  WHEN remade_at IS NULL THEN CASE
+    WHEN NOT :queue_names_events OR {{rules/releases.queued(dag_id="emitted.dag_id", event_id="emitted.id")}} THEN 4
+  END
+  WHEN EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = emitted.dag_id AND asset_id = emitted.asset_id) THEN 1
+  WHEN {{rules/routes.came_by_alias(dag_id="emitted.dag_id", event_id="emitted.id")}} THEN 2
+  WHEN EXISTS (
+    SELECT 1 FROM asset
+    WHERE asset.id = emitted.asset_id AND (
+      asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = emitted.dag_id)
+      OR asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = emitted.dag_id)
+    )
+  ) THEN 3
+END
+
+-- name: is_surely_subscribed()
+-- A run that was made after the event has one of the same asset. In between, the Dag may have been on its other
+-- assets alone, unless this is the last such run; or it may have taken this asset only through an alias.
+timestamp <= seen_until AND (is_only_asset OR timestamp > last_run)
+  AND (route = 2 OR NOT EXISTS (SELECT 1 FROM asset_alias_asset_event AS aliased WHERE aliased.event_id = reached.first_id))

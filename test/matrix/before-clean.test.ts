@@ -1,0 +1,80 @@
+// test/airflow/lost-events/cleans.test.ts holds these forecasts against each release's own `db clean`.
+import { expect, test } from "vitest";
+import { dismiss, recordRun } from "../../src/index.js";
+import { summarise } from "../support/findings.js";
+import { useAirflow } from "../support/fixture.js";
+import { audit } from "../support/inspection.js";
+import { DAG, iso, numbered, queued } from "../support/state.js";
+
+const [airflow, queueEra] = ["3.3", "3.4"].map((shape) => useAirflow(shape));
+const references = [{ asset: 1 }];
+const ran = (id: number, more = {}) => ({
+  id,
+  at: id,
+  created: id,
+  started: id + 0.5,
+  state: "success",
+  events: [id],
+  ...more,
+});
+
+async function foreseen(database, at: number, options = {}) {
+  const asked = { beforeClean: iso(at), ...options };
+  return [...(await summarise(database, asked)), (await audit(database.url, asked)).safe_cutoff];
+}
+
+test("lost and waiting events older than the cut-off would be destroyed, unless they are dismissed", async () => {
+  await airflow.load({
+    references,
+    events: numbered(1, 2, 3, 4),
+    runs: [ran(1, { created: 2 })],
+    queue: [{ at: 3 }],
+  });
+  expect(await foreseen(airflow, 2)).toEqual([iso(2)]);
+  expect(await foreseen(airflow, 4)).toEqual(["destroyed_by_clean 2,3", iso(2)]);
+  await dismiss(airflow.url, { dagId: DAG, eventIds: [2] });
+  expect(await foreseen(airflow, 9)).toEqual(["destroyed_by_clean 3,4", iso(3)]);
+});
+
+test("so would those of a run that has not finished, of a pending partition, and of a paused Dag", async () => {
+  await queueEra.load({
+    references: [...references, { asset: 2, dag: "other" }],
+    events: [...numbered(1, 2, 3), { id: 4, asset: 2, key: "k" }],
+    runs: [ran(1, { state: "running" })],
+    queue: queued(2),
+    partitions: [{ id: 1, dag: "other", events: [4] }],
+    dags: { [DAG]: { is_paused: true } },
+  });
+  const findings = ["destroyed_by_clean 1,2", "destroyed_by_clean 4", "destroyed_by_clean? 3"];
+  expect(await foreseen(queueEra, 9)).toEqual([...findings, iso(1)]);
+});
+
+test("Airflow's window repeats only where the run that is kept is not the last", async () => {
+  await airflow.load({ references, events: numbered(1, 2, 3), runs: [ran(1), ran(2), ran(3)] });
+  expect(await foreseen(airflow, 9)).toEqual([iso(9)]);
+  await airflow.load({
+    references,
+    events: numbered(1, 2, 3),
+    runs: [ran(1, { started: 8 }), ran(2), ran(3)],
+  });
+  expect(await foreseen(airflow, 9)).toEqual(["repeated_by_clean? 2,3", iso(2.5)]);
+  expect(await foreseen(airflow, 9, { kinds: ["destroyed_by_clean"] })).toEqual([iso(9)]);
+});
+
+test("unconsumed repeats what is within the lookback and not in the record", async () => {
+  await airflow.load({ references, events: numbered(1, 2, 3, 4), runs: [1, 2, 3, 4].map((id) => ran(id)) });
+  const rule = { rule: "unconsumed", lookbackSeconds: 3 };
+  expect(await foreseen(airflow, 9, rule)).toEqual(["repeated_by_clean? 2,3", iso(2.5)]);
+  await recordRun(airflow.url, 2, 0);
+  expect(await foreseen(airflow, 9, rule)).toEqual(["repeated_by_clean? 3", iso(3.5)]);
+});
+
+test("one forecast at a time, and only the usual audit has no cut-off", async () => {
+  await expect(audit(airflow.url, { beforeClean: "30d", beforeUpgrade: true })).rejects.toMatchObject({
+    code: "AL002",
+  });
+  await expect(audit(airflow.url, { beforeClean: "soon" })).rejects.toThrow(
+    "before_clean is not a valid date",
+  );
+  expect(await audit(airflow.url)).toEqual({ findings: [] });
+});
