@@ -209,7 +209,7 @@ routine: BEGIN
         SELECT folded.dag_id, folded.id, folded.asset_id, folded.timestamp
         FROM (
           -- Each row of `ranges`, with the id and timestamp of each event of its asset_id from its `since` to its `until`.
-          SELECT /*+ NO_MERGE(wanted) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+          SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
           FROM (
             SELECT
               dags.dag_id, asset_id, by_alias, first_at, first_id, last_at, last_id,
@@ -220,8 +220,9 @@ routine: BEGIN
             STRAIGHT_JOIN asset_link_stretch AS stretch ON stretch.dag_id = dags.dag_id
             WHERE last_at >= (SELECT earliest FROM span) AND first_at <= (SELECT latest FROM span) AND TRUE
           ) AS wanted
-          STRAIGHT_JOIN asset_event AS e FORCE INDEX (idx_asset_id_timestamp)
-          WHERE e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
+          -- Joined by a range, for the reason given in `asset_events`.
+          STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+            AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
         ) AS folded
         WHERE (folded.timestamp, folded.id) >= (folded.first_at, folded.first_id)
           AND (folded.timestamp, folded.id) <= (folded.last_at, folded.last_id)
@@ -270,34 +271,53 @@ routine: BEGIN
         GROUP BY id, asset_id, timestamp
       ),
       pieces AS (
-        SELECT asset_id, times, by_alias, timestamp AS first_at, id AS first_id, timestamp AS last_at, id AS last_id
+        SELECT asset_id, times, by_alias, timestamp AS first_at, id AS first_id, timestamp AS last_at, id AS last_id, 1 AS is_new
         FROM counted
         JOIN (SELECT 1 AS times UNION ALL SELECT 2) AS nth ON times > times_before AND times <= times_now
         UNION ALL
-        SELECT asset_id, times, by_alias, first_at, first_id, last_at, last_id FROM asset_link_stretch WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+        SELECT asset_id, times, by_alias, first_at, first_id, last_at, last_id, 0
+        FROM asset_link_stretch AS stretch
+        -- One whose events have all been cleaned is dropped.
+        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND last_at >= (
+          SELECT timestamp FROM asset_event WHERE asset_id = stretch.asset_id ORDER BY asset_id, timestamp LIMIT 1
+        )
       ),
-      neighbours AS (
-        SELECT pieces.*, LAG(last_at) OVER line AS previous_at, LAG(last_id) OVER line AS previous_id
+      gaps AS (
+        -- What lies before each piece. Between two old ones, it is known to part them.
+        SELECT
+          asset_id, times, by_alias, first_at, first_id, last_at, last_id, is_new + LAG(is_new) OVER line AS new_ends,
+          LAG(last_at) OVER line AS since, LAG(last_id) OVER line AS previous_id, first_at AS until
         FROM pieces
         WINDOW line AS (PARTITION BY asset_id, times, by_alias ORDER BY first_at, first_id)
       ),
+      in_gaps AS (
+        -- Each row of `ranges`, with the id and timestamp of each event of its asset_id from its `since` to its `until`.
+        SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+        FROM (
+          SELECT * FROM gaps WHERE new_ends > 0
+        ) AS wanted
+        -- Joined by a range, for the reason given in `asset_events`.
+        STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+          AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
+      ),
       numbered AS (
-        SELECT neighbours.*, COUNT((
-          SELECT 1
-          FROM asset_event AS e FORCE INDEX (idx_asset_id_timestamp)
-          WHERE e.asset_id >= neighbours.asset_id AND e.asset_id <= neighbours.asset_id AND e.timestamp >= neighbours.previous_at AND e.timestamp <= neighbours.first_at
-            AND (e.timestamp, e.id) > (neighbours.previous_at, neighbours.previous_id)
-            AND (e.timestamp, e.id) < (neighbours.first_at, neighbours.first_id)
-            AND (NOT neighbours.by_alias OR ((
+        SELECT asset_id, times, by_alias, first_at, first_id, last_at, last_id, SUM(MAX(is_parted)) OVER (PARTITION BY asset_id, times, by_alias ORDER BY first_at, first_id ROWS UNBOUNDED PRECEDING) AS partings
+        FROM (
+          SELECT asset_id, times, by_alias, first_at, first_id, last_at, last_id, CASE WHEN new_ends > 0 THEN 0 ELSE 1 END AS is_parted FROM gaps
+          UNION ALL
+          SELECT asset_id, times, by_alias, first_at, first_id, last_at, last_id, 1
+          FROM in_gaps
+          WHERE (timestamp, id) > (since, previous_id) AND (timestamp, id) < (first_at, first_id)
+            -- Of an alias's asset, only the alias's events count.
+            AND (NOT by_alias OR ((
               SELECT 1
               FROM dag_schedule_asset_alias_reference AS by_alias
               WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = in_gaps.id) = 1
               LIMIT 1
             ) IS NOT NULL))
-          LIMIT 1
-        )) OVER (PARTITION BY asset_id, times, by_alias ORDER BY first_at, first_id ROWS UNBOUNDED PRECEDING) AS gaps
-        FROM neighbours
+        ) AS marked
+        GROUP BY asset_id, times, by_alias, first_at, first_id, last_at, last_id
       ),
       joined AS (
         SELECT
@@ -305,7 +325,7 @@ routine: BEGIN
           MIN(first_at) OVER stretch AS start_at,
           MAX(last_at) OVER stretch AS end_at
         FROM numbered
-        WINDOW stretch AS (PARTITION BY asset_id, times, by_alias, gaps)
+        WINDOW stretch AS (PARTITION BY asset_id, times, by_alias, partings)
       )
       SELECT
         JSON_UNQUOTE(v_quoted_dag_id), asset_id, times, by_alias,
@@ -314,7 +334,7 @@ routine: BEGIN
         -- The inner query is for MySQL, which otherwise refuses to read a table that it deletes from.
         (SELECT latest FROM (SELECT COALESCE(MAX(generation), 0) AS latest FROM asset_link_stretch WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS written) + 1
       FROM joined
-      GROUP BY asset_id, times, by_alias, gaps;
+      GROUP BY asset_id, times, by_alias, partings;
 
       DELETE FROM asset_link_stretch WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND generation < (SELECT latest FROM (SELECT COALESCE(MAX(generation), 0) AS latest FROM asset_link_stretch WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS written);
 

@@ -77,7 +77,7 @@ BEGIN
       SELECT dag_id, id FROM (SELECT folded.dag_id, folded.id, folded.asset_id, folded.timestamp
       FROM (
         -- Each row of `ranges`, with the id and timestamp of each event of its asset_id from its `since` to its `until`.
-        SELECT /*+ NO_MERGE(wanted) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+        SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
         FROM (
           SELECT
             dags.dag_id, asset_id, by_alias, first_at, first_id, last_at, last_id,
@@ -88,8 +88,9 @@ BEGIN
           STRAIGHT_JOIN asset_link_stretch AS stretch ON stretch.dag_id = dags.dag_id
           WHERE last_at >= (SELECT timestamp FROM asset_event WHERE id = p_event_id) AND first_at <= (SELECT timestamp FROM asset_event WHERE id = p_event_id) AND times = 1
         ) AS wanted
-        STRAIGHT_JOIN asset_event AS e FORCE INDEX (idx_asset_id_timestamp)
-        WHERE e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
+        -- Joined by a range, for the reason given in `asset_events`.
+        STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+          AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
       ) AS folded
       WHERE (folded.timestamp, folded.id) >= (folded.first_at, folded.first_id)
         AND (folded.timestamp, folded.id) <= (folded.last_at, folded.last_id)

@@ -202,7 +202,7 @@ routine: BEGIN
       SELECT dag_id, id FROM (SELECT folded.dag_id, folded.id, folded.asset_id, folded.timestamp
       FROM (
         -- Each row of `ranges`, with the id and timestamp of each event of its asset_id from its `since` to its `until`.
-        SELECT /*+ NO_MERGE(wanted) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+        SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
         FROM (
           SELECT
             dags.dag_id, asset_id, by_alias, first_at, first_id, last_at, last_id,
@@ -213,8 +213,9 @@ routine: BEGIN
           STRAIGHT_JOIN asset_link_stretch AS stretch ON stretch.dag_id = dags.dag_id
           WHERE last_at >= v_lower_bound AND first_at <= TIMESTAMP '2038-01-19 03:14:07.999999' AND times = 1
         ) AS wanted
-        STRAIGHT_JOIN asset_event AS e FORCE INDEX (idx_asset_id_timestamp)
-        WHERE e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
+        -- Joined by a range, for the reason given in `asset_events`.
+        STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+          AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
       ) AS folded
       WHERE (folded.timestamp, folded.id) >= (folded.first_at, folded.first_id)
         AND (folded.timestamp, folded.id) <= (folded.last_at, folded.last_id)

@@ -97,8 +97,8 @@ BEGIN
         ) AS wanted
         CROSS JOIN LATERAL (
           SELECT id, timestamp
-          FROM asset_event AS e
-          WHERE e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+          FROM asset_event
+          WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
           OFFSET 0
         ) AS e
       ) AS folded

@@ -70,8 +70,7 @@ WITH on_record (word) AS MATERIALIZED (
         CROSS JOIN asset_link_stretch AS stretch ON stretch.dag_id = dags.dag_id
         WHERE last_at >= (SELECT timestamp FROM asset_event WHERE id = :event_id) AND first_at <= (SELECT timestamp FROM asset_event WHERE id = :event_id) AND times = 1
       ) AS wanted
-      CROSS JOIN asset_event AS e
-      WHERE e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+      CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
     ) AS folded
     WHERE (folded.timestamp, folded.id) >= (folded.first_at, folded.first_id)
       AND (folded.timestamp, folded.id) <= (folded.last_at, folded.last_id)
@@ -293,8 +292,7 @@ WITH on_record (word) AS MATERIALIZED (
         CROSS JOIN asset_link_stretch AS stretch ON stretch.dag_id = dags.dag_id
         WHERE last_at >= (SELECT timestamp FROM asset_event WHERE id = :event_id) AND first_at <= (SELECT timestamp FROM asset_event WHERE id = :event_id) AND times = 1
       ) AS wanted
-      CROSS JOIN asset_event AS e
-      WHERE e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+      CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
     ) AS folded
     WHERE (folded.timestamp, folded.id) >= (folded.first_at, folded.first_id)
       AND (folded.timestamp, folded.id) <= (folded.last_at, folded.last_id)

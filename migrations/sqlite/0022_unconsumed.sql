@@ -171,8 +171,7 @@ spared AS (
       CROSS JOIN asset_link_stretch AS stretch ON stretch.dag_id = dags.dag_id
       WHERE last_at >= (SELECT lower_bound FROM bounds) AND first_at <= ''9999-12-31 23:59:59.999999'' AND times = 1
     ) AS wanted
-    CROSS JOIN asset_event AS e
-    WHERE e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+    CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
   ) AS folded
   WHERE (folded.timestamp, folded.id) >= (folded.first_at, folded.first_id)
     AND (folded.timestamp, folded.id) <= (folded.last_at, folded.last_id)

@@ -19,7 +19,7 @@ signs AS (
   {{scans.join_event(event_id="link.event_id")}}
   WHERE {{scans.in_time(column="e.id")}}
   UNION ALL
-  SELECT dag_id, asset_id, {{rules/unconsumed.event_that_queued(queue_row="oldest_row")}}, NULL, NULL, NULL
+  SELECT dag_id, asset_id, COALESCE({{rules/unconsumed.event_that_queued(queue_row="oldest_row")}}, created_at), NULL, NULL, NULL
   FROM (
     SELECT dag_id, asset_id, MIN(created_at) AS created_at
     FROM (SELECT target_dag_id AS dag_id, asset_id, created_at FROM asset_dag_run_queue) AS queue_row

@@ -45,17 +45,13 @@ WHERE e.timestamp > {{lower_bound}} AND e.timestamp <= {{upper_bound}}
 
 -- name: events_in(ranges)
 -- Each row of `ranges`, with the id and timestamp of each event of its asset_id from its `since` to its `until`.
-SELECT /*+ NO_MERGE(wanted) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
 FROM (
   {{ranges}}
 ) AS wanted
-STRAIGHT_JOIN {{events_between(asset_id="wanted.asset_id", since="wanted.since", until="wanted.until")}}
-
--- name: events_between(asset_id, since, until)
--- From the FROM clause on, in a subquery: the asset's events `e` between two times of the outer row.
--- By a range, for the reason given in `asset_events`.
-asset_event AS e FORCE INDEX (idx_asset_id_timestamp)
-WHERE e.asset_id >= {{asset_id}} AND e.asset_id <= {{asset_id}} AND e.timestamp >= {{since}} AND e.timestamp <= {{until}}
+-- Joined by a range, for the reason given in `asset_events`.
+STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+  AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
 
 -- name: alias_events(dag_id, span)
 -- Ids of the events that came through one of the Dag's aliases, from `span`'s first_id to its last_id.

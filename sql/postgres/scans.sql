@@ -72,14 +72,10 @@ FROM (
 ) AS wanted
 CROSS JOIN LATERAL (
   SELECT id, timestamp
-  FROM {{events_between(asset_id="wanted.asset_id", since="wanted.since", until="wanted.until")}}
+  FROM asset_event
+  WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
   OFFSET 0
 ) AS e
-
--- name: events_between(asset_id, since, until)
--- From the FROM clause on, in a subquery: the asset's events `e` between two times of the outer row.
-asset_event AS e
-WHERE e.asset_id = {{asset_id}} AND e.timestamp BETWEEN {{since}} AND {{until}}
 
 -- name: alias_events(dag_id, span)
 -- Ids of the events that came through one of the Dag's aliases, from `span`'s first_id to its last_id.

@@ -49,20 +49,40 @@ counted AS (
   GROUP BY id, asset_id, timestamp
 ),
 pieces AS (
-  SELECT asset_id, times, by_alias, timestamp AS first_at, id AS first_id, timestamp AS last_at, id AS last_id
+  SELECT asset_id, times, by_alias, timestamp AS first_at, id AS first_id, timestamp AS last_at, id AS last_id, 1 AS is_new
   FROM counted
   JOIN (SELECT 1 AS times UNION ALL SELECT 2) AS nth ON times > times_before AND times <= times_now
   UNION ALL
-  SELECT asset_id, times, by_alias, first_at, first_id, last_at, last_id FROM asset_link_stretch WHERE dag_id = {{dag_id}}
+  SELECT {{piece()}}, 0
+  FROM asset_link_stretch AS stretch
+  -- One whose events have all been cleaned is dropped.
+  WHERE dag_id = {{dag_id}} AND last_at >= (
+    SELECT timestamp FROM asset_event WHERE asset_id = stretch.asset_id ORDER BY asset_id, timestamp LIMIT 1
+  )
 ),
-neighbours AS (
-  SELECT pieces.*, LAG(last_at) OVER line AS previous_at, LAG(last_id) OVER line AS previous_id
+gaps AS (
+  -- What lies before each piece. Between two old ones, it is known to part them.
+  SELECT
+    {{piece()}}, is_new + LAG(is_new) OVER line AS new_ends,
+    LAG(last_at) OVER line AS since, LAG(last_id) OVER line AS previous_id, first_at AS until
   FROM pieces
   WINDOW line AS ({{in_line()}})
 ),
+in_gaps AS (
+  {{scans.events_in(ranges="SELECT * FROM gaps WHERE new_ends > 0")}}
+),
 numbered AS (
-  SELECT neighbours.*, COUNT({{event_before_piece(dag_id)}}) OVER ({{in_line()}} ROWS UNBOUNDED PRECEDING) AS gaps
-  FROM neighbours
+  SELECT {{piece()}}, SUM(MAX(is_parted)) OVER ({{in_line()}} ROWS UNBOUNDED PRECEDING) AS partings
+  FROM (
+    SELECT {{piece()}}, CASE WHEN new_ends > 0 THEN 0 ELSE 1 END AS is_parted FROM gaps
+    UNION ALL
+    SELECT {{piece()}}, 1
+    FROM in_gaps
+    WHERE (timestamp, id) > (since, previous_id) AND (timestamp, id) < (first_at, first_id)
+      -- Of an alias's asset, only the alias's events count.
+      AND (NOT by_alias OR {{rules/routes.came_by_alias(dag_id, event_id="in_gaps.id")}})
+  ) AS marked
+  GROUP BY {{piece()}}
 ),
 joined AS (
   SELECT
@@ -70,7 +90,7 @@ joined AS (
     MIN(first_at) OVER stretch AS start_at,
     MAX(last_at) OVER stretch AS end_at
   FROM numbered
-  WINDOW stretch AS (PARTITION BY asset_id, times, by_alias, gaps)
+  WINDOW stretch AS (PARTITION BY asset_id, times, by_alias, partings)
 )
 SELECT
   {{dag_id}}, asset_id, times, by_alias,
@@ -78,21 +98,13 @@ SELECT
   MAX(last_at), MAX(CASE WHEN last_at = end_at THEN last_id END),
   {{generation(dag_id)}} + 1
 FROM joined
-GROUP BY asset_id, times, by_alias, gaps
+GROUP BY asset_id, times, by_alias, partings
+
+-- name: piece()
+asset_id, times, by_alias, first_at, first_id, last_at, last_id
 
 -- name: in_line()
 PARTITION BY asset_id, times, by_alias ORDER BY first_at, first_id
-
--- name: event_before_piece(dag_id)
--- 1 if an event parts the row of `neighbours` from the one before. Of an alias's asset, only the alias's events count.
-(
-  SELECT 1
-  FROM {{scans.events_between(asset_id="neighbours.asset_id", since="neighbours.previous_at", until="neighbours.first_at")}}
-    AND (e.timestamp, e.id) > (neighbours.previous_at, neighbours.previous_id)
-    AND (e.timestamp, e.id) < (neighbours.first_at, neighbours.first_id)
-    AND (NOT neighbours.by_alias OR {{rules/routes.came_by_alias(dag_id, event_id="e.id")}})
-  LIMIT 1
-)
 
 -- name: generation(dag_id)
 -- The inner query is for MySQL, which otherwise refuses to read a table that it deletes from.

@@ -3,7 +3,7 @@ import { type Database, whileReading, withSession } from "../db/database.js";
 import { Survey } from "../db/survey.js";
 import { inTransaction } from "../db/transaction.js";
 import { type Plan, planLink, type RuleOptions, type RunName } from "./choose-rule.js";
-import { callRule, type LinkCounts } from "./routines.js";
+import { countsOf, type LinkCounts } from "./routines.js";
 
 export interface LinkResult extends Plan, LinkCounts {}
 
@@ -14,7 +14,7 @@ export function link(database: Database, run: RunName, options: RuleOptions = {}
     const plan = await whileReading(session, () => planLink(survey, run));
     const { rule, dag_run_id } = plan;
     return inTransaction(session, async () => {
-      const counts = await callRule(session, rule, { dag_run_id, ...plan.arguments });
+      const counts = countsOf(await session.call(`asset_link_${rule}`, { dag_run_id, ...plan.arguments }));
       if (survey.values.has_record && rule !== "partition" && counts.linked === counts.consumed) {
         const lookback_seconds = plan.arguments.lookback_seconds ?? 0;
         await session.call("asset_link_record", { dag_run_id, lookback_seconds });

@@ -1,6 +1,6 @@
 // One function for each routine, with the same arguments in the same order.
 import { type Database, type DatabaseOptions, withSession } from "../db/database.js";
-import type { Session, Values } from "../db/dialects/dialect.js";
+import type { Row, Session, Values } from "../db/dialects/dialect.js";
 import { isTrue } from "../db/survey.js";
 import { inTransaction } from "../db/transaction.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
@@ -20,9 +20,12 @@ export interface QueueRunAfter {
   event_id: number;
 }
 
-export async function callRule(session: Session, rule: Rule, args: Values): Promise<LinkCounts> {
-  const row = await inTransaction(session, () => session.call(`asset_link_${rule}`, args));
+export function countsOf(row: Row): LinkCounts {
   return { linked: Number(row.linked), consumed: Number(row.consumed) };
+}
+
+async function callRule(session: Session, rule: Rule, args: Values): Promise<LinkCounts> {
+  return countsOf(await inTransaction(session, () => session.call(`asset_link_${rule}`, args)));
 }
 
 export async function linkWindow(

@@ -232,7 +232,7 @@ test("neither folding nor linking reads the history behind it", async () => {
   const database = await freshAirflow("3.3");
   const { db } = database;
   await database.add({ references: [{ asset: 1, at: "2025-01-01 00:00:00.000000" }] });
-  await addEvents(db, { count: 20_100 });
+  await addEvents(db, { count: 20_030 });
   const addRun = async (id: number, after: number, last: number, madeAt: number) => {
     await db.query(`INSERT INTO dag_run (id, dag_id, run_id, run_type, run_after, queued_at)
                     VALUES (${id}, '${DAG}', 'run-${id}', 'asset_triggered', ${secondsIn(engine, last)}, ${secondsIn(engine, madeAt)})`);
@@ -254,8 +254,8 @@ test("neither folding nor linking reads the history behind it", async () => {
     ]);
   };
   expect(await readsOf(db, fold)).toBeLessThan(most);
-  await addRun(23, 20_100, 20_100, 40_001);
-  const linkRest = async () => expect((await callRaw(db, "unconsumed", 23, false, 60)).linked).toBe(79);
+  await addRun(23, 20_030, 20_030, 40_001);
+  const linkRest = async () => expect((await callRaw(db, "unconsumed", 23, false, 60)).linked).toBe(9);
   expect(await readsOf(db, linkRest)).toBeLessThan(most);
 });
 
@@ -301,7 +301,8 @@ test.runIf(engine !== "sqlite")(
     expect((await linkUnconsumed(url, 3, true, HOUR)).linked).toBe(1);
     expect([await recordRun(url, 3, 0), await summarise({ url })]).toEqual([false, []]);
 
-    await linker.grant(database, "call");
+    await linker.grant(database, engine === "mysql" ? "requeue" : "call");
+    await linker.grant(database, "read");
     expect(await status(url)).toMatchObject({
       ok: true,
       warnings: [expect.stringContaining("DELETE on asset_link_run")],

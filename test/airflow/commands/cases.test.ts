@@ -23,7 +23,9 @@ const USUAL = { "3.0.6": "sqlite", "3.1.8": "mysql", "3.4.0": "postgres" } as co
 const takesAll = fullSize || engine === "sqlite";
 const CASES = [
   "timeouts",
-  ...(takesAll ? ["audit", "evidence", "explain", "explain-dag", "requeue", "dismiss", "before-clean"] : []),
+  ...(takesAll
+    ? ["audit", "evidence", "explain", "explain-dag", "requeue", "dismiss", "before-clean", "former"]
+    : []),
 ];
 
 const DRIVERS = {

@@ -6,6 +6,7 @@ database unless they are given a `url` or a SQLAlchemy `engine`.
 
 from airflow_asset_link.api.catalogue import AssetLinkError
 from airflow_asset_link.api.dags import explain_dag
+from airflow_asset_link.api.dismissing import dismiss, dismissals
 from airflow_asset_link.api.inspection import audit, events, explain, unlinked_events
 from airflow_asset_link.api.installation import status
 from airflow_asset_link.api.requeuing import requeue
@@ -13,6 +14,8 @@ from airflow_asset_link.api.requeuing import requeue
 __all__ = [
     "AssetLinkError",
     "audit",
+    "dismiss",
+    "dismissals",
     "events",
     "explain",
     "explain_dag",

@@ -20,13 +20,16 @@ def audit(**options: Any) -> Row:
     findings: list[Row] = []
     with surveying(["audit", "schedulers", "timeout"], options) as survey:
         checks = _checks_for(survey.values)
-        survey.learn(*CATALOGUE["survey"])
-        dags = [row["dag_id"] for row in survey.ask("inspect/audit/common.dags_to_read")]
-        catchup_dags = json.dumps(list(filter(survey.catchup_of, dags)))
+        survey.learn(*CATALOGUE["survey"], "inspect/audit/common.mode")
+        survey.learn_catchup_dags()
         for check in checks:
-            for row in survey.ask(check, catchup_dags=catchup_dags):
+            for row in survey.ask(check):
                 _add_row(findings, row)
-    return {"findings": sorted(findings, key=lambda finding: (not finding["certain"], finding["dag_id"]))}
+    findings.sort(key=lambda finding: (not finding["certain"], finding["dag_id"]))
+    if not (cutoff := survey.values["before_clean"]):
+        return {"findings": findings}
+    times = [finding["earliest"] for finding in findings]
+    return {"findings": findings, "safe_cutoff": min(times, default=f"{cutoff.replace(' ', 'T')}Z")}
 
 
 def explain(run: RunName, event_id: int, **options: Any) -> Row:

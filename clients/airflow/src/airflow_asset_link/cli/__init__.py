@@ -20,7 +20,9 @@ def airflow_commands() -> list[object]:
             func=lambda parsed: _main("airflow asset-link", parsed.arguments),
             args=[
                 Arg(
-                    ("arguments",), nargs=argparse.REMAINDER, help="audit, events, explain, requeue, dismiss or status"
+                    ("arguments",),
+                    nargs=argparse.REMAINDER,
+                    help="audit, events, explain, requeue, dismiss or status",
                 )
             ],
         )

@@ -47,10 +47,16 @@ class Call:
         as_json = json.dumps(result, indent=2, ensure_ascii=False)
         print(as_json if self.flags["json"] else "\n".join(map(text.printable, lines)), file=self.out)
 
+    def print_naming_database(self, result: Row, lines: Iterable[str]) -> None:
+        named = f"Database: {self.database_name()}"
+        self.print(result, [*lines, named])
+        if self.flags["json"]:
+            print(text.printable(named), file=self.err)
+
 
 def _audit(call: Call) -> int:
     result = api.audit(**call.options("audit", "schedulers", "timeout"))
-    call.print(result, text.describe_audit(result["findings"]))
+    call.print(result, text.describe_audit(result))
     return FOUND if result["findings"] else FINE
 
 
@@ -87,11 +93,21 @@ def _requeue(call: Call) -> int:
     if of_one_dag if flags["all"] else flags["dag_id"] is None:
         raise WrongUsage(say("usage", "requeue"))
     result = api.requeue(**call.options("requeue", "schedulers", "timeout"))
-    named = f"Database: {call.database_name()}"
-    call.print(result, [*text.describe_requeue(result), named])
-    if flags["json"]:
-        print(text.printable(named), file=call.err)
+    call.print_naming_database(result, text.describe_requeue(result))
     return FOUND if any(dag["undeliverable"] for dag in result["dags"]) else FINE
+
+
+def _dismiss(call: Call) -> int:
+    flags = call.flags
+    if flags["dag_id"] is None:
+        raise WrongUsage(say("usage", "dismiss"))
+    if flags["undo"] or any(flags[name] is not None for name in ("event_ids", "until", "note")):
+        result = api.dismiss(**call.options("dismiss", "schedulers", "timeout"))
+        call.print_naming_database(result, text.describe_dismissing(result))
+    else:
+        listed = api.dismissals(flags["dag_id"], **call.options("timeout"))
+        call.print(listed, text.describe_dismissals(listed["dismissals"]))
+    return FINE
 
 
 def _status(call: Call) -> int:
@@ -105,6 +121,7 @@ _COMMANDS: dict[str, Callable[[Call], int]] = {
     "events": _events,
     "explain": _explain,
     "requeue": _requeue,
+    "dismiss": _dismiss,
     "status": _status,
 }
 

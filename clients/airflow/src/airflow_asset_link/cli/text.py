@@ -20,7 +20,8 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
 
 
-def describe_audit(findings: list[Row]) -> Iterator[str]:
+def describe_audit(result: Row) -> Iterator[str]:
+    findings = result["findings"]
     for finding in findings:
         count = _counted(finding["count"], CATALOGUE["kinds"][finding["kind"]]["counts"])
         yield f"{finding['dag_id']}: {finding['kind']}, {count} ({'certain' if finding['certain'] else 'not certain'})"
@@ -37,6 +38,8 @@ def describe_audit(findings: list[Row]) -> Iterator[str]:
         yield ""
     certain = sum(finding["certain"] for finding in findings)
     yield f"{_counted(len(findings), 'finding')}, {certain} certain." if findings else "No findings."
+    if "safe_cutoff" in result:
+        yield say("remarks", "safe_cutoff", result)
 
 
 def describe_explanation(result: Row) -> Iterator[str]:
@@ -61,6 +64,23 @@ def describe_requeue(result: Row) -> list[str]:
     if not result["dry_run"] and any(dag["requeued"] for dag in result["dags"]):
         lines.append(say("remarks", "after_requeue"))
     return lines or [say("remarks", "nothing_to_requeue")]
+
+
+def describe_dismissing(result: Row) -> Iterator[str]:
+    if not result["event_ids"]:
+        yield say("remarks", "nothing_to_undo" if result["undo"] else "nothing_to_dismiss")
+        return
+    yield f"{result['dag_id']}: {'took back' if result['undo'] else 'dismissed'} {_events(result['event_ids'])}"
+    if result["still_delivered"]:
+        yield say("remarks", "still_delivered", {"events": _events(result["still_delivered"])})
+
+
+def describe_dismissals(dismissals: list[Row]) -> Iterator[str]:
+    for each in dismissals:
+        note = f" ({each['note']})" if each["note"] else ""
+        yield f"{each['dismissed_at']}  {_events(each['event_ids'])}{note}"
+    if not dismissals:
+        yield say("remarks", "nothing_dismissed")
 
 
 def describe_status(found: Row) -> Iterator[str]:
@@ -106,9 +126,13 @@ def events_as_tabs(events: Iterator[Row], columns: list[str]) -> Iterator[str]:
         yield "\t".join([_plain(event[column]) for column in columns]) + "\n"
 
 
+def _events(ids: list[int]) -> str:
+    return f"{_counted(len(ids), 'event')}: {first_few(ids)}"
+
+
 def _describe_requeued(dag: Row) -> Iterator[str]:
     def line(what: str, ids: list[int]) -> list[str]:
-        return [f"{dag['dag_id']}: {what} {_counted(len(ids), 'event')}: {first_few(ids)}"] if ids else []
+        return [f"{dag['dag_id']}: {what} {_events(ids)}"] if ids else []
 
     yield from line("would requeue" if "next_run" in dag else "requeued", dag["requeued"])
     yield from line("its next run would get", dag.get("next_run", []))
