@@ -663,8 +663,7 @@ routine: BEGIN
               FROM visible
               WHERE NOT CASE
                 WHEN CASE INTERVAL((
-                  SELECT COUNT(*) + 17 * COALESCE(SUM(CASE WHEN asked.id % 17 = 0 THEN (SELECT COUNT(*) FROM dagrun_asset_event WHERE event_id = asked.id) END), 0)
-                  FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
+                  (SELECT COUNT(*) FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
                   FROM (
                     -- The assets in the Dag's schedule.
                     SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
@@ -672,7 +671,24 @@ routine: BEGIN
                   -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
                   -- for each asset, and that range takes in the bounds.
                   STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
-                  WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_horizon) AS asked
+                  WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_horizon) AS asked) + 17 * (
+                    SELECT COUNT(*)
+                    FROM (
+                      SELECT 1 AS one
+                      FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
+                      FROM (
+                        -- The assets in the Dag's schedule.
+                        SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                      ) AS wanted
+                      -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
+                      -- for each asset, and that range takes in the bounds.
+                      STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+                      WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_horizon) AS asked
+                      STRAIGHT_JOIN dagrun_asset_event AS link ON link.event_id = asked.id
+                      WHERE asked.id % 17 = 0
+                      LIMIT 1200
+                    ) AS sampled
+                  )
                 ), 200, 2000, 20000)
                   WHEN 0 THEN FALSE
                   WHEN 1 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 150) IS NULL
@@ -963,8 +979,7 @@ routine: BEGIN
         FROM visible
         WHERE NOT CASE
           WHEN CASE INTERVAL((
-            SELECT COUNT(*) + 17 * COALESCE(SUM(CASE WHEN asked.id % 17 = 0 THEN (SELECT COUNT(*) FROM dagrun_asset_event WHERE event_id = asked.id) END), 0)
-            FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
+            (SELECT COUNT(*) FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
             FROM (
               -- The assets in the Dag's schedule.
               SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
@@ -972,7 +987,24 @@ routine: BEGIN
             -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
             -- for each asset, and that range takes in the bounds.
             STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
-            WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound) AS asked
+            WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound) AS asked) + 17 * (
+              SELECT COUNT(*)
+              FROM (
+                SELECT 1 AS one
+                FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
+                FROM (
+                  -- The assets in the Dag's schedule.
+                  SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                ) AS wanted
+                -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
+                -- for each asset, and that range takes in the bounds.
+                STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+                WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound) AS asked
+                STRAIGHT_JOIN dagrun_asset_event AS link ON link.event_id = asked.id
+                WHERE asked.id % 17 = 0
+                LIMIT 1200
+              ) AS sampled
+            )
           ), 200, 2000, 20000)
             WHEN 0 THEN FALSE
             WHEN 1 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 150) IS NULL

@@ -694,14 +694,19 @@ BEGIN
             FROM visible
             WHERE NOT CASE
               WHEN (SELECT 1 FROM dag_run WHERE dag_id = v_dag_id LIMIT 1 OFFSET (
-                SELECT COUNT(*) + 17 * COALESCE(SUM(CASE WHEN asked.id % 17 = 0 THEN (
+                (SELECT COUNT(*) FROM (SELECT id FROM visible) AS asked) + 17 * (
                   SELECT COUNT(*)
                   FROM (
-                    -- In order, for the reason given in `consumed`.
-                    SELECT FROM dagrun_asset_event WHERE event_id BETWEEN asked.id AND asked.id ORDER BY event_id
-                  ) AS link
-                ) END), 0)
-                FROM (SELECT id FROM visible) AS asked
+                    SELECT 1 AS one
+                    FROM (SELECT id FROM visible) AS asked
+                    CROSS JOIN LATERAL (
+                      -- In order, for the reason given in `consumed`.
+                      SELECT FROM dagrun_asset_event WHERE event_id BETWEEN asked.id AND asked.id ORDER BY event_id OFFSET 0
+                    ) AS link
+                    WHERE asked.id % 17 = 0
+                    LIMIT CASE WHEN (SELECT 1 FROM dag_run WHERE dag_id = v_dag_id LIMIT 1 OFFSET 1000) IS NULL THEN 120 END
+                  ) AS sampled
+                )
               ) / 2) IS NULL AND visible.id >= (SELECT MIN(asked.id) FROM (SELECT id FROM visible) AS asked)
               THEN (visible.id IN (SELECT unnest(ARRAY(
                 -- Ids of the events, from `first_id` on, that the Dag's runs have.
@@ -1003,14 +1008,19 @@ BEGIN
         FROM visible
         WHERE NOT CASE
           WHEN (SELECT 1 FROM dag_run WHERE dag_id = v_dag_id LIMIT 1 OFFSET (
-            SELECT COUNT(*) + 17 * COALESCE(SUM(CASE WHEN asked.id % 17 = 0 THEN (
+            (SELECT COUNT(*) FROM (SELECT id FROM visible) AS asked) + 17 * (
               SELECT COUNT(*)
               FROM (
-                -- In order, for the reason given in `consumed`.
-                SELECT FROM dagrun_asset_event WHERE event_id BETWEEN asked.id AND asked.id ORDER BY event_id
-              ) AS link
-            ) END), 0)
-            FROM (SELECT id FROM visible) AS asked
+                SELECT 1 AS one
+                FROM (SELECT id FROM visible) AS asked
+                CROSS JOIN LATERAL (
+                  -- In order, for the reason given in `consumed`.
+                  SELECT FROM dagrun_asset_event WHERE event_id BETWEEN asked.id AND asked.id ORDER BY event_id OFFSET 0
+                ) AS link
+                WHERE asked.id % 17 = 0
+                LIMIT CASE WHEN (SELECT 1 FROM dag_run WHERE dag_id = v_dag_id LIMIT 1 OFFSET 1000) IS NULL THEN 120 END
+              ) AS sampled
+            )
           ) / 2) IS NULL AND visible.id >= (SELECT MIN(asked.id) FROM (SELECT id FROM visible) AS asked)
           THEN (visible.id IN (SELECT unnest(ARRAY(
             -- Ids of the events, from `first_id` on, that the Dag's runs have.

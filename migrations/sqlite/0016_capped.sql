@@ -528,8 +528,16 @@ unlinked AS (
   FROM visible
   WHERE NOT CASE
     WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET (
-      SELECT COUNT(*) + 17 * COALESCE(SUM(CASE WHEN asked.id % 17 = 0 THEN (SELECT COUNT(*) FROM dagrun_asset_event WHERE event_id = asked.id) END), 0)
-      FROM (SELECT id FROM visible) AS asked
+      (SELECT COUNT(*) FROM (SELECT id FROM visible) AS asked) + 17 * (
+        SELECT COUNT(*)
+        FROM (
+          SELECT 1 AS one
+          FROM (SELECT id FROM visible) AS asked
+          CROSS JOIN dagrun_asset_event AS link ON link.event_id = asked.id
+          WHERE asked.id % 17 = 0
+          LIMIT CASE WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET 1000) IS NULL THEN 120 ELSE -1 END
+        ) AS sampled
+      )
     ) / 2) IS NULL AND visible.id >= (SELECT MIN(asked.id) FROM (SELECT id FROM visible) AS asked)
     THEN (visible.id IN (
       -- Ids of the events, from `first_id` on, that the Dag''s runs have.
@@ -900,8 +908,16 @@ FROM (
   FROM visible
   WHERE NOT CASE
     WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET (
-      SELECT COUNT(*) + 17 * COALESCE(SUM(CASE WHEN asked.id % 17 = 0 THEN (SELECT COUNT(*) FROM dagrun_asset_event WHERE event_id = asked.id) END), 0)
-      FROM (SELECT id FROM visible) AS asked
+      (SELECT COUNT(*) FROM (SELECT id FROM visible) AS asked) + 17 * (
+        SELECT COUNT(*)
+        FROM (
+          SELECT 1 AS one
+          FROM (SELECT id FROM visible) AS asked
+          CROSS JOIN dagrun_asset_event AS link ON link.event_id = asked.id
+          WHERE asked.id % 17 = 0
+          LIMIT CASE WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) LIMIT 1 OFFSET 1000) IS NULL THEN 120 ELSE -1 END
+        ) AS sampled
+      )
     ) / 2) IS NULL AND visible.id >= (SELECT MIN(asked.id) FROM (SELECT id FROM visible) AS asked)
     THEN (visible.id IN (
       -- Ids of the events, from `first_id` on, that the Dag''s runs have.

@@ -12,9 +12,13 @@ schedules AS (
   GROUP BY dag_id
 ),
 signs AS (
-  SELECT schedules.dag_id, e.asset_id, e.timestamp AS since, e.id AS event_id, run_after, COALESCE(queued_at, run_after) AS run_made
-  FROM schedules
-  {{scans.then()}} dag_run AS run ON run.dag_id = schedules.dag_id AND run.run_after < remade_at
+  SELECT dags.dag_id, e.asset_id, e.timestamp AS since, e.id AS event_id, run_after, COALESCE(queued_at, run_after) AS run_made
+  FROM (
+    SELECT dag_id, remade_at FROM schedules
+    UNION ALL
+    SELECT dag_id, NULL FROM dag WHERE is_stale AND {{which_dags}}
+  ) AS dags
+  {{scans.then()}} dag_run AS run ON run.dag_id = dags.dag_id AND (run.run_after < remade_at OR remade_at IS NULL)
   {{scans.then()}} dagrun_asset_event AS link ON link.dag_run_id = run.id
   {{scans.join_event(event_id="link.event_id")}}
   WHERE {{scans.in_time(column="e.id")}}
@@ -36,7 +40,7 @@ signs AS (
 ),
 earlier AS (
   SELECT
-    signs.dag_id, asset_id, remade_at, MIN(event_id) AS first_id, MAX(run_after) AS last_run, MAX(run_made) AS seen_until,
+    signs.dag_id, asset_id, remade_at, is_stale, MIN(event_id) AS first_id, MAX(run_after) AS last_run, MAX(run_made) AS seen_until,
     COUNT(*) OVER (PARTITION BY signs.dag_id) = 1 AS is_only_asset,
     MIN(since) AS since,
     COALESCE(
@@ -44,10 +48,11 @@ earlier AS (
       remade_at, {{scans.end_of_time()}}
     ) AS until
   FROM signs
+  JOIN dag ON dag.dag_id = signs.dag_id
   LEFT JOIN schedules ON schedules.dag_id = signs.dag_id
-  -- Of a Dag with no schedule rows, only what is queued counts.
-  WHERE since <= remade_at OR (remade_at IS NULL AND event_id IS NULL)
-  GROUP BY signs.dag_id, asset_id, remade_at
+  -- A stale Dag may come back. Of any other with no schedule rows, only what is queued counts.
+  WHERE since <= remade_at OR (remade_at IS NULL AND (is_stale OR event_id IS NULL))
+  GROUP BY signs.dag_id, asset_id, remade_at, is_stale
 ),
 emitted AS (
   {{scans.events_in(ranges="SELECT * FROM earlier")}}
@@ -63,10 +68,10 @@ former AS (
 )
 
 -- name: rank_of_route()
--- As rules/routes ranks them. A Dag with no schedule rows has only its queue, which ranks last.
+-- As rules/routes ranks them. A Dag with no schedule rows has none of those, and ranks last.
 CASE
   WHEN remade_at IS NULL THEN CASE
-    WHEN NOT :queue_names_events OR {{rules/releases.queued(dag_id="emitted.dag_id", event_id="emitted.id")}} THEN 4
+    WHEN is_stale OR NOT :queue_names_events OR {{rules/releases.queued(dag_id="emitted.dag_id", event_id="emitted.id")}} THEN 4
   END
   WHEN EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = emitted.dag_id AND asset_id = emitted.asset_id) THEN 1
   WHEN {{rules/routes.came_by_alias(dag_id="emitted.dag_id", event_id="emitted.id")}} THEN 2
@@ -82,5 +87,5 @@ END
 -- name: is_surely_subscribed()
 -- A run that was made after the event has one of the same asset. In between, the Dag may have been on its other
 -- assets alone, unless this is the last such run; or it may have taken this asset only through an alias.
-timestamp <= seen_until AND (is_only_asset OR timestamp > last_run)
+route < 4 AND timestamp <= seen_until AND (is_only_asset OR timestamp > last_run)
   AND (route = 2 OR NOT EXISTS (SELECT 1 FROM asset_alias_asset_event AS aliased WHERE aliased.event_id = reached.first_id))

@@ -11,7 +11,7 @@ MODIFIES SQL DATA
 SQL SECURITY INVOKER
 routine: BEGIN
   {{guards.variables()}}
-  DECLARE v_until DATETIME(6);
+  DECLARE v_made_at, v_until DATETIME(6);
 
   {{guards.require_id(argument="dag_run_id")}}
   {{guards.require_count(argument="lookback_seconds")}}
@@ -26,22 +26,23 @@ routine: BEGIN
     LEAVE routine;
   END IF;
 
-  {{guards.lock_dag()}}
   {{guards.require_run(misfit=rules/record.misfit())}}
+  SELECT {{scans.in_utc()}} {{rules/record.made_at(dag_run_id="p_dag_run_id")}} INTO v_made_at;
 
   -- A CALL is not atomic, and this one writes up to five times.
   SAVEPOINT asset_link_record;
   BEGIN
     {{guards.undo_on_error(savepoint="asset_link_record")}}
 
-    {{rules/record.forget_if_empty(dag_id=dag_id(), dag_run_id="p_dag_run_id")}};
-    {{rules/record.add_run(dag_id=dag_id(), dag_run_id="p_dag_run_id")}};
+    {{rules/record.forget_if_empty(dag_id=dag_id(), dag_run_id="p_dag_run_id", made_at="v_made_at")}};
+    {{rules/record.add_run(dag_id=dag_id(), dag_run_id="p_dag_run_id", made_at="v_made_at")}};
 
     SELECT {{scans.in_utc()}} (
-      {{rules/folding.until(dag_id=dag_id(), dag_run_id="p_dag_run_id", lookback_seconds="p_lookback_seconds")}}
+      {{rules/folding.until(dag_id=dag_id(), now="v_made_at", lookback_seconds="p_lookback_seconds")}}
     )
     INTO v_until;
     IF v_until IS NOT NULL THEN
+      {{guards.lock_dag()}}
       {{rules/folding.fold(dag_id=dag_id(), until="v_until")}}
     END IF;
   END;

@@ -103,8 +103,12 @@ WHERE {{if}}
   LIMIT 1
 ) IS NOT NULL)
 
--- name: link_count(event_id)
-(SELECT COUNT(*) FROM dagrun_asset_event WHERE event_id = {{event_id}})
+-- name: join_links(event_id)
+STRAIGHT_JOIN dagrun_asset_event AS link ON link.event_id = {{event_id}}
+
+-- name: links_worth_counting(dag_id)
+-- A seventeenth of the most that `has_fewer_runs` tells apart.
+1200
 
 -- name: has_fewer_runs(dag_id, than)
 -- Reading a run costs about five times what reading a link does. OFFSET takes only a constant.

@@ -4,16 +4,24 @@
 -- Whether any run of the Dag has the event. The query `ids` names most of those that will be asked
 -- about, and only chooses the way: to read each run of the Dag once, or every Dag's links to each event.
 CASE
-  WHEN {{scans.has_fewer_runs(dag_id, than=links_to(ids))}} AND {{event_id}} >= {{lowest(ids)}}
+  WHEN {{scans.has_fewer_runs(dag_id, than=links_to(dag_id, ids))}} AND {{event_id}} >= {{lowest(ids)}}
   THEN {{scans.is_in(value=event_id, set=scans.links_of_dag_from(dag_id, first_id=lowest(ids)))}}
   ELSE {{scans.consumed(dag_id, event_id)}}
 END
 
--- name: links_to(ids)
--- Roughly how many rows `consumed` would read for these events, from one event in 17.
+-- name: links_to(dag_id, ids)
+-- Roughly how many rows `consumed` would read for these events, from one event in 17. It counts no further than matters.
 (
-  SELECT COUNT(*) + 17 * COALESCE(SUM(CASE WHEN asked.id % 17 = 0 THEN {{scans.link_count(event_id="asked.id")}} END), 0)
-  FROM ({{ids}}) AS asked
+  (SELECT COUNT(*) FROM ({{ids}}) AS asked) + 17 * (
+    SELECT COUNT(*)
+    FROM (
+      SELECT 1 AS one
+      FROM ({{ids}}) AS asked
+      {{scans.join_links(event_id="asked.id")}}
+      WHERE asked.id % 17 = 0
+      LIMIT {{scans.links_worth_counting(dag_id)}}
+    ) AS sampled
+  )
 )
 
 -- name: lowest(ids)

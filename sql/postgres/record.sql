@@ -16,6 +16,7 @@ DECLARE
   v_dag_id text;
   v_run_after timestamptz;
   v_misfit text;
+  v_made_at timestamptz;
   v_until timestamptz;
 BEGIN
   {{guards.require_id(argument="dag_run_id")}}
@@ -26,15 +27,16 @@ BEGIN
     RETURN;
   END IF;
 
-  {{guards.lock_dag()}}
   {{guards.require_run(misfit=rules/record.misfit())}}
+  v_made_at := {{rules/record.made_at(dag_run_id="p_dag_run_id")}};
 
-  {{rules/record.forget_if_empty(dag_id="v_dag_id", dag_run_id="p_dag_run_id")}};
-  {{rules/record.add_run(dag_id="v_dag_id", dag_run_id="p_dag_run_id")}};
+  {{rules/record.forget_if_empty(dag_id="v_dag_id", dag_run_id="p_dag_run_id", made_at="v_made_at")}};
+  {{rules/record.add_run(dag_id="v_dag_id", dag_run_id="p_dag_run_id", made_at="v_made_at")}};
 
-  {{rules/folding.until(dag_id="v_dag_id", dag_run_id="p_dag_run_id", lookback_seconds="p_lookback_seconds")}}
+  {{rules/folding.until(dag_id="v_dag_id", now="v_made_at", lookback_seconds="p_lookback_seconds")}}
   INTO v_until;
   IF v_until IS NOT NULL THEN
+    {{guards.lock_dag()}}
     {{rules/folding.fold(dag_id="v_dag_id", until="v_until")}}
   END IF;
 END

@@ -141,14 +141,15 @@ WHERE found.asset_id IS NOT NULL
   LIMIT 1
 ) IS NOT NULL)
 
--- name: link_count(event_id)
-(
-  SELECT COUNT(*)
-  FROM (
-    -- In order, for the reason given in `consumed`.
-    SELECT FROM dagrun_asset_event WHERE event_id BETWEEN {{event_id}} AND {{event_id}} ORDER BY event_id
-  ) AS link
-)
+-- name: join_links(event_id)
+CROSS JOIN LATERAL (
+  -- In order, for the reason given in `consumed`.
+  SELECT FROM dagrun_asset_event WHERE event_id BETWEEN {{event_id}} AND {{event_id}} ORDER BY event_id OFFSET 0
+) AS link
+
+-- name: links_worth_counting(dag_id)
+-- A seventeenth of what outweighs a thousand runs, or no limit for a Dag with more.
+CASE WHEN (SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} LIMIT 1 OFFSET 1000) IS NULL THEN 120 END
 
 -- name: has_fewer_runs(dag_id, than)
 -- Reading a run costs about twice what reading a link does.

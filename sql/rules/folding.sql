@@ -1,6 +1,6 @@
 -- How the record of deliveries prunes itself: old runs' lists become stretches, and stretches that touch become one.
 
--- name: until(dag_id, dag_run_id, lookback_seconds)
+-- name: until(dag_id, now, lookback_seconds)
 -- The made_at up to which rows are to be folded now, or NULL. It waits for twenty or for a thousand events,
 -- so that few calls pay, and takes no further row after ten thousand events, so that none pays much.
 SELECT CASE WHEN COUNT(*) = 20 OR SUM(event_count) > 1000 THEN MAX(made_at) END
@@ -10,8 +10,7 @@ FROM (
     SELECT made_at, event_count
     FROM asset_link_run
     WHERE dag_id = {{dag_id}} AND made_at < {{scans.seconds_before(
-      time=rules/record.made_at(dag_run_id),
-      seconds="(CASE WHEN {{lookback_seconds}} > 3600 THEN {{lookback_seconds}} ELSE 3600 END)")}}
+      time=now, seconds="(CASE WHEN {{lookback_seconds}} > 3600 THEN {{lookback_seconds}} ELSE 3600 END)")}}
     ORDER BY made_at
     LIMIT 20
   ) AS oldest

@@ -3,19 +3,19 @@
 -- those, the row is folded into asset_link_stretch, where one row stands for an unbroken line of events.
 -- Everything here matches on an event's time as well as its id, since `airflow db reset` starts the ids again.
 
--- name: forget_if_empty(dag_id, dag_run_id)
+-- name: forget_if_empty(dag_id, dag_run_id, made_at)
 -- The run may have been linked since.
 DELETE {{scans.in_utc()}} FROM asset_link_run
-WHERE dag_id = {{dag_id}} AND made_at = {{made_at(dag_run_id)}} AND dag_run_id = {{dag_run_id}} AND event_count = 0
+WHERE dag_id = {{dag_id}} AND made_at = {{made_at}} AND dag_run_id = {{dag_run_id}} AND event_count = 0
 
 -- name: made_at(dag_run_id)
 (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = {{dag_run_id}})
 
--- name: add_run(dag_id, dag_run_id)
+-- name: add_run(dag_id, dag_run_id, made_at)
 INSERT {{scans.in_utc()}} INTO asset_link_run
   (dag_id, made_at, run_id, dag_run_id, complete_since, event_count, first_event_at, last_event_at, event_ids)
 SELECT
-  run.dag_id, {{made_at(dag_run_id)}}, run.run_id, run.id,
+  run.dag_id, {{made_at}}, run.run_id, run.id,
   CASE
     WHEN newest.dag_run_id IS NULL OR {{scans.has_run_between(dag_id, after_id="newest.dag_run_id", before_id=dag_run_id)}}
     THEN run.run_after
@@ -35,17 +35,17 @@ LEFT JOIN (
   SELECT dag_run_id, complete_since, made_at FROM asset_link_run WHERE dag_id = {{dag_id}} ORDER BY made_at DESC, run_id DESC LIMIT 1
 ) AS newest ON TRUE
 WHERE run.id = {{dag_run_id}} AND CASE
-  WHEN newest.made_at >= {{made_at(dag_run_id)}} THEN NOT {{is_recorded(dag_id, dag_run_id, run_id="run.run_id")}}
+  WHEN newest.made_at >= {{made_at}} THEN NOT {{is_recorded(dag_id, made_at, run_id="run.run_id")}}
   ELSE TRUE
 END
 
--- name: is_recorded(dag_id, dag_run_id, run_id)
+-- name: is_recorded(dag_id, made_at, run_id)
 -- The oldest rows are the ones that are folded.
 (
-  EXISTS (SELECT 1 FROM asset_link_run WHERE dag_id = {{dag_id}} AND made_at = {{made_at(dag_run_id)}} AND run_id = {{run_id}})
+  EXISTS (SELECT 1 FROM asset_link_run WHERE dag_id = {{dag_id}} AND made_at = {{made_at}} AND run_id = {{run_id}})
   OR (
     EXISTS (SELECT 1 FROM asset_link_stretch WHERE dag_id = {{dag_id}})
-    AND NOT EXISTS (SELECT 1 FROM asset_link_run WHERE dag_id = {{dag_id}} AND made_at <= {{made_at(dag_run_id)}})
+    AND NOT EXISTS (SELECT 1 FROM asset_link_run WHERE dag_id = {{dag_id}} AND made_at <= {{made_at}})
   )
 )
 

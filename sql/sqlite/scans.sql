@@ -103,8 +103,12 @@ WHERE found.asset_id IS NOT NULL
   LIMIT 1
 ) IS NOT NULL)
 
--- name: link_count(event_id)
-(SELECT COUNT(*) FROM dagrun_asset_event WHERE event_id = {{event_id}})
+-- name: join_links(event_id)
+CROSS JOIN dagrun_asset_event AS link ON link.event_id = {{event_id}}
+
+-- name: links_worth_counting(dag_id)
+-- A seventeenth of what outweighs a thousand runs, or no limit for a Dag with more.
+CASE WHEN (SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} LIMIT 1 OFFSET 1000) IS NULL THEN 120 ELSE -1 END
 
 -- name: has_fewer_runs(dag_id, than)
 -- Reading a run costs about twice what reading a link does.

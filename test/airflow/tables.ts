@@ -1,13 +1,21 @@
 // What the tests read from Airflow's tables, and write to them. An added event's timestamp is its id in seconds.
 import { addEvents, secondsIn } from "../support/bulk.js";
 import type { Connection } from "../support/connection.js";
+import { RECORD_TABLES } from "../support/released.js";
 import { queueBurst } from "../support/history.js";
 import type { Deployment } from "./deployment.js";
 
 export async function clearRunsAndEvents({ db, version }: Deployment) {
   const partitions = version >= "3.2" ? ["partitioned_asset_key_log", "asset_partition_dag_run"] : [];
   const links = ["asset_dag_run_queue", "dagrun_asset_event", "asset_alias_asset_event"];
-  for (const table of [...partitions, ...links, "task_instance", "dag_run", "asset_event"]) {
+  for (const table of [
+    ...partitions,
+    ...links,
+    "task_instance",
+    "dag_run",
+    "asset_event",
+    ...RECORD_TABLES,
+  ]) {
     await db.query(`DELETE FROM ${table}`);
   }
 }

@@ -20,10 +20,11 @@ import { addEvents, secondsIn, series } from "../support/bulk.js";
 import { callAndCommit, callRaw, moveToNewYork } from "../support/callers.js";
 import { engine } from "../support/context.js";
 import { summarise } from "../support/findings.js";
-import { type Airflow, freshAirflow, RECORD_TABLES, session, useAirflow } from "../support/fixture.js";
+import { type Airflow, freshAirflow, session, useAirflow } from "../support/fixture.js";
 import { joined } from "../support/history.js";
 import { cli } from "../support/programs.js";
 import { readsOf } from "../support/reads.js";
+import { RECORD_TABLES } from "../support/released.js";
 import { DAG, numbered } from "../support/state.js";
 
 const [oldest, airflow, queueEra] = ["3.0", "3.3", "3.4"].map((shape) => useAirflow(shape));

@@ -1,11 +1,10 @@
 import { afterAll, beforeAll, beforeEach, onTestFinished } from "vitest";
 import { migrate } from "../../src/index.js";
 import { airflowTables, createAirflowTables } from "./airflow-tables.js";
+import { RECORD_TABLES } from "./released.js";
 import { engine, serverUrl } from "./context.js";
 import { createDatabase } from "./database.js";
 import { DAG, insertBasics, insertState } from "./state.js";
-
-export const RECORD_TABLES = ["asset_link_run", "asset_link_stretch", "asset_link_dismissal"];
 
 export async function openAirflow(shape: string, { install = true, server = serverUrl } = {}) {
   const database = await createDatabase(server);

@@ -23,3 +23,6 @@ export async function installReleased(url: string, release: keyof typeof RELEASE
   const { status, stderr } = await pipeIntoClient(url, script);
   if (status !== 0) throw new Error(stderr);
 }
+
+/** No release has had these yet. */
+export const RECORD_TABLES = ["asset_link_run", "asset_link_stretch", "asset_link_dismissal"];

@@ -5,34 +5,37 @@ import { audit, explainDag, requeue, unlinkedEvents } from "../../../src/index.j
 import { engine, serverUrl } from "../../support/context.js";
 import { slowTest } from "../combinations.js";
 import { type Deployment, deploy } from "../deployment.js";
+import { SEED, weighted } from "../seeded.js";
 import { fullSize } from "../selection.js";
 import { clearRunsAndEvents } from "../tables.js";
 import { type Operator, startOperator } from "./operator.js";
 
-const SEED = Number(process.env.ASSET_LINK_TEST_SEED ?? 1);
-const [DAYS, STEPS] = [fullSize ? 9 : 2, 20];
+const [DAYS, STEPS] = [fullSize ? 10 : 2, 20];
 const SOURCES = { single: "a", capped: "b", either: "ac", both: "ab", referenced: "c", aliased: "" };
-/** By day: the schedulers' rule while it is played, and when its losses are requeued. */
+/** By day: the schedulers' rule while it is played, and when its losses are requeued. `stock` has no plugin. */
 const RULES = [
+  ["window", "unconsumed"],
   ["stock", "stock"],
-  ["stock", "unconsumed"],
+  ["window", "window"],
   ["unconsumed", "unconsumed"],
+  ["stock", "unconsumed"],
 ];
 const DAGS = Object.keys(SOURCES);
 
 const asset = fc.constantFrom("a", "b", "c");
-const weighted = (weight: number, what: string, details = {}) => ({
-  weight,
-  arbitrary: fc.record({ what: fc.constant(what), pick: fc.nat(), ...details }),
-});
+const pick = fc.nat();
 const step = fc.oneof(
   weighted(8, "burst", { assets: fc.array(asset, { minLength: 1, maxLength: 4 }), aliased: fc.boolean() }),
   weighted(4, "late", { asset, overtakenBy: fc.subarray(["a", "b", "c"]), beforeCommit: fc.boolean() }),
   weighted(4, "settle"),
-  weighted(3, "pause"),
-  weighted(2, "clear"),
-  weighted(2, "delete"),
-  weighted(1, "clean", { tables: fc.constantFrom(["dag_run"], ["dag_run"], ["dag_run", "asset_event"]) }),
+  weighted(3, "pause", { pick }),
+  weighted(2, "clear", { pick }),
+  weighted(1, "reset", { pick }),
+  weighted(2, "delete", { pick }),
+  weighted(1, "clean", {
+    pick,
+    tables: fc.constantFrom(["dag_run"], ["dag_run"], ["dag_run", "asset_event"]),
+  }),
 );
 
 /** Plays one day from an empty history, and adds what it saw to `tally`. */
@@ -43,9 +46,10 @@ async function playDay({ db, url, version }: Deployment, operator: Operator, ste
     await operator.restart(rule === "stock" ? { mode: "off" } : schedulers);
   }
 
+  const hasRecord = rules[0] !== "stock";
   const moments: string[] = [];
   const paused = new Set<string>();
-  /** Runs that a late commit started. While one is its Dag's newest, deleting it is out of reach. */
+  /** Runs that a late commit started. With no record, deleting one while it is its Dag's newest is out of reach. */
   const afterLateCommit = new Set<number>();
   const lateFor = new Set<string>();
   const allRuns = () => db.query("SELECT id, dag_id FROM dag_run ORDER BY id");
@@ -75,10 +79,15 @@ async function playDay({ db, url, version }: Deployment, operator: Operator, ste
       const runs = await allRuns();
       if (runs.length > 0) await operator.act("clear", { run: runs[pick % runs.length].id });
     },
+    async reset({ pick }) {
+      const run = (await operator.runs(DAGS[pick % DAGS.length])).at(-1);
+      if (run && hasRecord) await operator.act("set_back_to_queued", { run });
+    },
     async delete({ pick }) {
       const runs = await operator.runs(DAGS[pick % DAGS.length]);
       const run = runs.at(-1 - ((pick % 7) % 3));
-      if (run && !(run === runs.at(-1) && afterLateCommit.has(run))) await operator.act("delete", { run });
+      const isOutOfReach = !hasRecord && run === runs.at(-1) && afterLateCommit.has(run);
+      if (run && !isOutOfReach) await operator.act("delete", { run });
     },
     clean: ({ pick, tables }) => operator.act("clean", { before: moments[pick % moments.length], tables }),
   };
@@ -92,8 +101,11 @@ async function playDay({ db, url, version }: Deployment, operator: Operator, ste
 
   async function expectNoFalseCertainty(when: string) {
     const events = await listed();
-    const wrong = events.filter(({ dag, id, certain }) => certain && operator.timesConsumed(dag, id) > 0);
-    expect(wrong, `certain, but consumed, ${when}`).toEqual([]);
+    // With the record, an event that a run has had is no finding at all.
+    const wrong = events.filter(
+      ({ dag, id, certain }) => (certain || hasRecord) && operator.timesConsumed(dag, id) > 0,
+    );
+    expect(wrong, `reported, but consumed, ${when}`).toEqual([]);
     return events;
   }
 
@@ -108,7 +120,8 @@ async function playDay({ db, url, version }: Deployment, operator: Operator, ste
         if (next.what !== "late") lateFor.delete(dag_id);
       }
     }
-    if (["clear", "delete", "clean"].includes(next.what)) await expectNoFalseCertainty(`after step ${index}`);
+    if (["clear", "reset", "delete", "clean"].includes(next.what))
+      await expectNoFalseCertainty(`after step ${index}`);
   }
   for (const dag of paused) await operator.pause(dag, false);
   await operator.settle();
@@ -132,7 +145,7 @@ async function playDay({ db, url, version }: Deployment, operator: Operator, ste
       if (isQueued && !finding) continue;
       expect(finding, `a finding for event ${id} of ${dag}`).toBeDefined();
       lost.get(dag).push(id);
-      const row = (tally[dag === "referenced" ? "by reference" : finding.kind] ??= { lost: 0, certain: 0 });
+      const row = (tally[hasRecord ? "with the plugin" : "without"] ??= { lost: 0, certain: 0 });
       row.lost++;
       row.certain += Number(finding.certain);
     }
@@ -203,7 +216,13 @@ slowTest(
     const tally = { requeued: 0 };
     for (const [day, steps] of days.entries()) {
       await clearRunsAndEvents(deployment);
-      await playDay(deployment, operator, steps, RULES[version < "3.4" ? day % 3 : 0], tally);
+      await playDay(
+        deployment,
+        operator,
+        steps,
+        RULES[version < "3.4" ? day % RULES.length : 2 - (day % 2)],
+        tally,
+      );
     }
     console.log(`Airflow ${version} on ${engine}, seed ${SEED}: ${JSON.stringify(tally)}`);
     expect(tally.requeued).toBeGreaterThan(0);

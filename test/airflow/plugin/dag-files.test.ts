@@ -1,10 +1,10 @@
 // Dag files break, go missing and change. Whatever stock Airflow delivers, the unconsumed rule delivers too.
-import { rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { rmSync } from "node:fs";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { engine, serverUrl } from "../../support/context.js";
 import { isChosen } from "../combinations.js";
+import { dagFile, writeDag } from "../dag-files.js";
 import { type Deployment, deploy } from "../deployment.js";
 import { type Operator, startOperator } from "../lost-events/operator.js";
 import { SEED, weighted } from "../seeded.js";
@@ -45,21 +45,9 @@ const day = fc.record({
 function testRelease(version: string) {
   let deployment: Deployment;
   let operator: Operator;
-  let writes = 0;
 
-  const fileOf = (dagId: string) => join(deployment.airflow.home, "dags", `${dagId}.py`);
-
-  function write(dagId: string, scheduled: string) {
-    const source = `from airflow.providers.standard.operators.empty import EmptyOperator
-from airflow.sdk import DAG, Asset, AssetAlias
-a, b, c = (Asset(name=name, uri=f"test://assets/{name}") for name in "abc")
-feed = AssetAlias("feed")
-with DAG("${dagId}", schedule=${scheduled}, max_active_runs=1):
-    EmptyOperator(task_id="work")
-`;
-    // Python takes a file of the same size and second for unchanged.
-    writeFileSync(fileOf(dagId), source + "#".repeat(32 * ++writes));
-  }
+  const fileOf = (dagId: string) => dagFile(deployment, dagId);
+  const write = (dagId: string, scheduled: string) => writeDag(deployment, dagId, scheduled);
 
   /** Resolves to each Dag's runs, and the events that came while it took them and were its due from then on. */
   async function play(side: keyof typeof SIDES, { schedules, steps }) {

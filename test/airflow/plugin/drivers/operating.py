@@ -121,6 +121,11 @@ class Operator(Stepper):
         with create_session() as session:
             clear_task_instances(session.get(DagRun, run).get_task_instances(session=session), session)
 
+    def set_back_to_queued(self, run: int) -> None:
+        """As the REST API does, with no task cleared."""
+        with create_session() as session:
+            session.get(DagRun, run).set_state("queued")
+
     def delete(self, run: int) -> None:
         with create_session() as session:
             doomed = session.get(DagRun, run)

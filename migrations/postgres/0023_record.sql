@@ -66,6 +66,7 @@ DECLARE
   v_dag_id text;
   v_run_after timestamptz;
   v_misfit text;
+  v_made_at timestamptz;
   v_until timestamptz;
 BEGIN
   IF p_dag_run_id IS NULL THEN
@@ -83,8 +84,6 @@ BEGIN
     RETURN;
   END IF;
 
-  -- The Dag before the run, as the scheduler does. NO KEY lets producers go on queueing for it.
-  PERFORM FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) FOR NO KEY UPDATE;
   -- Locks the run, and checks that it exists and fits the rule.
   SELECT dag_id, run_after INTO v_dag_id, v_run_after FROM dag_run WHERE id = p_dag_run_id FOR NO KEY UPDATE;
   IF NOT FOUND THEN
@@ -105,14 +104,15 @@ BEGIN
   IF v_misfit IS NOT NULL THEN
     RAISE SQLSTATE 'AL004' USING MESSAGE = 'AL004: ' || v_misfit;
   END IF;
+  v_made_at := (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id);
 
   -- The run may have been linked since.
   DELETE  FROM asset_link_run
-  WHERE dag_id = v_dag_id AND made_at = (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id) AND dag_run_id = p_dag_run_id AND event_count = 0;
+  WHERE dag_id = v_dag_id AND made_at = v_made_at AND dag_run_id = p_dag_run_id AND event_count = 0;
   INSERT  INTO asset_link_run
     (dag_id, made_at, run_id, dag_run_id, complete_since, event_count, first_event_at, last_event_at, event_ids)
   SELECT
-    run.dag_id, (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id), run.run_id, run.id,
+    run.dag_id, v_made_at, run.run_id, run.id,
     CASE
       WHEN newest.dag_run_id IS NULL OR CASE
         WHEN p_dag_run_id - newest.dag_run_id > 1000 AND (SELECT 1 FROM dag_run WHERE dag_id = v_dag_id LIMIT 1 OFFSET 1000) IS NULL
@@ -144,11 +144,11 @@ BEGIN
     SELECT dag_run_id, complete_since, made_at FROM asset_link_run WHERE dag_id = v_dag_id ORDER BY made_at DESC, run_id DESC LIMIT 1
   ) AS newest ON TRUE
   WHERE run.id = p_dag_run_id AND CASE
-    WHEN newest.made_at >= (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id) THEN NOT (
-      EXISTS (SELECT 1 FROM asset_link_run WHERE dag_id = v_dag_id AND made_at = (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id) AND run_id = run.run_id)
+    WHEN newest.made_at >= v_made_at THEN NOT (
+      EXISTS (SELECT 1 FROM asset_link_run WHERE dag_id = v_dag_id AND made_at = v_made_at AND run_id = run.run_id)
       OR (
         EXISTS (SELECT 1 FROM asset_link_stretch WHERE dag_id = v_dag_id)
-        AND NOT EXISTS (SELECT 1 FROM asset_link_run WHERE dag_id = v_dag_id AND made_at <= (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id))
+        AND NOT EXISTS (SELECT 1 FROM asset_link_run WHERE dag_id = v_dag_id AND made_at <= v_made_at)
       )
     )
     ELSE TRUE
@@ -162,7 +162,7 @@ BEGIN
     FROM (
       SELECT made_at, event_count
       FROM asset_link_run
-      WHERE dag_id = v_dag_id AND made_at < (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id) - make_interval(secs => (CASE WHEN p_lookback_seconds > 3600 THEN p_lookback_seconds ELSE 3600 END))
+      WHERE dag_id = v_dag_id AND made_at < v_made_at - make_interval(secs => (CASE WHEN p_lookback_seconds > 3600 THEN p_lookback_seconds ELSE 3600 END))
       ORDER BY made_at
       LIMIT 20
     ) AS oldest
@@ -170,6 +170,8 @@ BEGIN
   WHERE running_count - event_count <= 10000
   INTO v_until;
   IF v_until IS NOT NULL THEN
+    -- The Dag before the run, as the scheduler does. NO KEY lets producers go on queueing for it.
+    PERFORM FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) FOR NO KEY UPDATE;
     -- All of the Dag's, anew, as the next generation. One with times = 2 is of events that it had more than once.
     INSERT  INTO asset_link_stretch
       (dag_id, asset_id, times, by_alias, first_at, first_id, last_at, last_id, generation)

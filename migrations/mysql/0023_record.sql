@@ -50,7 +50,7 @@ routine: BEGIN
   DECLARE v_found BOOLEAN;
   DECLARE v_message VARCHAR(128) CHARACTER SET utf8mb4;
   DECLARE v_count INTEGER;
-  DECLARE v_until DATETIME(6);
+  DECLARE v_made_at, v_until DATETIME(6);
 
   IF p_dag_run_id IS NULL THEN
     SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: dag_run_id must be an integer';
@@ -80,8 +80,6 @@ routine: BEGIN
     LEAVE routine;
   END IF;
 
-  -- The Dag before the run, as the scheduler does.
-  SELECT COUNT(*) INTO v_found FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) FOR UPDATE;
   -- Locks the run, and checks that it exists and fits the rule.
   -- The subquery reads the snapshot. A run too new for it is refused, since its bounds would be wrong.
   SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), JSON_QUOTE(MAX(dag_id)), MAX(run_after)
@@ -109,6 +107,7 @@ routine: BEGIN
   IF v_message IS NOT NULL THEN
     SIGNAL SQLSTATE 'AL004' SET MYSQL_ERRNO = 45004, MESSAGE_TEXT = v_message;
   END IF;
+  SELECT /*+ SET_VAR(time_zone = '+00:00') */ (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id) INTO v_made_at;
 
   -- A CALL is not atomic, and this one writes up to five times.
   SAVEPOINT asset_link_record;
@@ -124,11 +123,11 @@ routine: BEGIN
 
     -- The run may have been linked since.
     DELETE /*+ SET_VAR(time_zone = '+00:00') */ FROM asset_link_run
-    WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND made_at = (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id) AND dag_run_id = p_dag_run_id AND event_count = 0;
+    WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND made_at = v_made_at AND dag_run_id = p_dag_run_id AND event_count = 0;
     INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_run
       (dag_id, made_at, run_id, dag_run_id, complete_since, event_count, first_event_at, last_event_at, event_ids)
     SELECT
-      run.dag_id, (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id), run.run_id, run.id,
+      run.dag_id, v_made_at, run.run_id, run.id,
       CASE
         WHEN newest.dag_run_id IS NULL OR ((
           SELECT /*+ INDEX(other idx_dag_run_dag_id) */ other.id
@@ -156,11 +155,11 @@ routine: BEGIN
       SELECT dag_run_id, complete_since, made_at FROM asset_link_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) ORDER BY made_at DESC, run_id DESC LIMIT 1
     ) AS newest ON TRUE
     WHERE run.id = p_dag_run_id AND CASE
-      WHEN newest.made_at >= (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id) THEN NOT (
-        EXISTS (SELECT 1 FROM asset_link_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND made_at = (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id) AND run_id = run.run_id)
+      WHEN newest.made_at >= v_made_at THEN NOT (
+        EXISTS (SELECT 1 FROM asset_link_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND made_at = v_made_at AND run_id = run.run_id)
         OR (
           EXISTS (SELECT 1 FROM asset_link_stretch WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
-          AND NOT EXISTS (SELECT 1 FROM asset_link_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND made_at <= (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id))
+          AND NOT EXISTS (SELECT 1 FROM asset_link_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND made_at <= v_made_at)
         )
       )
       ELSE TRUE
@@ -175,7 +174,7 @@ routine: BEGIN
         FROM (
           SELECT made_at, event_count
           FROM asset_link_run
-          WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND made_at < (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id) - INTERVAL (CASE WHEN p_lookback_seconds > 3600 THEN p_lookback_seconds ELSE 3600 END) SECOND
+          WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND made_at < v_made_at - INTERVAL (CASE WHEN p_lookback_seconds > 3600 THEN p_lookback_seconds ELSE 3600 END) SECOND
           ORDER BY made_at
           LIMIT 20
         ) AS oldest
@@ -184,6 +183,8 @@ routine: BEGIN
     )
     INTO v_until;
     IF v_until IS NOT NULL THEN
+      -- The Dag before the run, as the scheduler does.
+      SELECT COUNT(*) INTO v_found FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) FOR UPDATE;
       -- All of the Dag's, anew, as the next generation. One with times = 2 is of events that it had more than once.
       INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_stretch
         (dag_id, asset_id, times, by_alias, first_at, first_id, last_at, last_id, generation)
