@@ -16,7 +16,7 @@ FROM ({{dismissals()}}) AS dismissals
 WHERE {{is_asked(event_id="event_id", time="event_at")}}
 ORDER BY event_at, event_id
 /* else undo */
-WITH {{inspect/unlinked.since_ever(which_dags="dag_id = :dag_id", which_events=inspect/unlinked.is_deliverable())}},
+WITH {{inspect/unlinked.deliverable(which_dags="dag_id = :dag_id")}},
 /* if event_ids */
 others AS (
   SELECT e.id AS event_id, e.timestamp

@@ -53,7 +53,7 @@ printed_bounds AS (
 
 -- name: by_unconsumed(run_after, lookback_seconds)
 bounds AS (
-  {{rules/unconsumed.bounds(dag_id=":dag_id", run_after, catchup=inspect/run.catchup(), lookback_seconds, recorded_since=recorded_since())}}
+  {{rules/unconsumed.bounds(dag_id=":dag_id", run_after, catchup=inspect/run.catchup(), lookback_seconds, recorded_since=recorded_since(dag_id=":dag_id"))}}
 ),
 spared AS (
   /* if has_record */
@@ -66,8 +66,8 @@ selected AS (
     spared="SELECT id FROM spared", is_allowed=inspect/causes.allowed(dag_id=":dag_id", event_id="offered.id"))}}
 )
 
--- name: recorded_since()
-/* if has_record */ {{rules/record.subscribed_since(dag_id=":dag_id")}} /* else has_record */ NULL /* end has_record */
+-- name: recorded_since(dag_id)
+/* if has_record */ {{rules/record.subscribed_since(dag_id)}} /* else has_record */ NULL /* end has_record */
 
 -- name: by_queue(bounds)
 {{selection(bounds, events=rules/queue.events(

@@ -1,7 +1,7 @@
 -- What the rows still show of subscriptions that the schedule rows do not. Airflow deletes those while a Dag's
 -- file is broken or missing, and makes them anew.
 
--- name: events(which_dags, which_events)
+-- name: events(which_dags, which_events, more_signs)
 -- Common table expressions that end in `former`: the events of those subscriptions. `which_events` is a condition
 -- on `reached`. Each is named as seldom as can be, since SQLite and MySQL parse it anew every time.
 schedules AS (
@@ -37,6 +37,7 @@ signs AS (
     {{rules/record.first_events(which_dags)}}
   ) AS recorded
   /* end has_record */
+  {{more_signs}}
 ),
 earlier AS (
   SELECT
@@ -66,6 +67,25 @@ former AS (
   FROM routed AS reached
   WHERE route IS NOT NULL AND {{which_events}}
 )
+
+-- name: within_reach(which_dags)
+-- More signs: before 3.4, the next run reaches back to the last on each of the Dag's assets, however new its row.
+UNION ALL
+SELECT subscription.dag_id, asset_id, since, NULL, NULL, NULL
+FROM (
+  {{rules/common.asset_subscriptions(which_dags)}}
+) AS subscription
+JOIN (
+  SELECT dag_id, CASE
+    WHEN :unconsumed THEN COALESCE({{scans.seconds_before(time="last_run", seconds=":lookback")}}, {{inspect/dry_run.recorded_since(dag_id="ran.dag_id")}})
+    ELSE last_run
+  END AS since
+  FROM (
+    SELECT dag_id, (SELECT MAX(run_after) FROM dag_run WHERE dag_id = dag.dag_id AND run_type = 'asset_triggered') AS last_run
+    FROM dag
+    WHERE {{which_dags}} AND NOT :queue_names_events
+  ) AS ran
+) AS reach ON reach.dag_id = subscription.dag_id
 
 -- name: rank_of_route()
 -- As rules/routes ranks them. A Dag with no schedule rows has none of those, and ranks last.

@@ -1,10 +1,10 @@
 -- The events that no run of their Dag has, and what the rows say of each. The audit, requeue,
 -- dismiss and `events --unlinked` all start from `judged`.
 
--- name: judged(which_dags, which_events, since)
+-- name: judged(which_dags, which_events, since, more_signs)
 -- Common table expressions that end in `judged`. `which_events` is a condition on `reached`. It must
 -- leave in every event that is later than one it takes, since those are evidence. It takes none before `since`.
-{{inspect/former.events(which_dags, which_events)}},
+{{inspect/former.events(which_dags, which_events, more_signs)}},
 {{never_linked(which_dags, which_events, since)}},
 runs AS (
   SELECT
@@ -121,10 +121,15 @@ judged AS (
 {{judged(
   which_dags=inspect/survey.asked_for(dag_id="dag_id"),
   which_events="{{after_subscribing()}} AND {{inspect/audit/common.since(time=reached_at())}}",
-  since="COALESCE(:since, {{scans.beginning_of_time()}})")}}
+  since="COALESCE(:since, {{scans.beginning_of_time()}})", more_signs="")}}
 
 -- name: since_ever(which_dags, which_events)
-{{judged(which_dags, which_events, since=scans.beginning_of_time())}}
+{{judged(which_dags, which_events, since=scans.beginning_of_time(), more_signs="")}}
+
+-- name: deliverable(which_dags)
+-- `judged`, with the events from before the Dag subscribed that its rule would give it all the same.
+{{judged(
+  which_dags, which_events=is_deliverable(), since=scans.beginning_of_time(), more_signs=inspect/former.within_reach(which_dags))}}
 
 -- name: reached_at()
 reached.timestamp

@@ -234,6 +234,10 @@ TIMESTAMP '2038-01-19 03:14:07.999999'
 -- name: seconds_before(time, seconds)
 {{time}} - INTERVAL {{seconds}} SECOND
 
+-- name: last_sparing_cutoff(time)
+-- The latest cut-off at which `airflow db clean` keeps a row of that time.
+{{time}}
+
 -- name: iso_text(time)
 DATE_FORMAT({{time}}, '%Y-%m-%dT%H:%i:%s.%fZ')
 

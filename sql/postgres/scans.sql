@@ -289,6 +289,10 @@ timestamptz 'infinity'
 -- Seconds, unlike days, mean the same in every time zone.
 {{time}} - make_interval(secs => {{seconds}})
 
+-- name: last_sparing_cutoff(time)
+-- The latest cut-off at which `airflow db clean` keeps a row of that time.
+{{time}}
+
 -- name: iso_text(time)
 to_char({{time}} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')
 

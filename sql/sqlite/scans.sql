@@ -241,6 +241,11 @@ strftime('%Y-%m-%d %H:%M:%f000', 'now')
   FROM (SELECT {{time}} AS previous)
 )
 
+-- name: last_sparing_cutoff(time)
+-- The latest cut-off at which `airflow db clean` keeps a row of that time.
+-- Airflow compares with text that ends in a zone, so that an equal time counts as older.
+{{just_before(time)}}
+
 -- name: iso_text(time)
 replace({{time}}, ' ', 'T') || 'Z'
 

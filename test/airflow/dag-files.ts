@@ -8,7 +8,8 @@ let writes = 0;
 export const dagFile = ({ airflow }: Deployment, dagId: string) => join(airflow.home, "dags", `${dagId}.py`);
 
 export function writeDag(deployment: Deployment, dagId: string, schedule: string) {
-  const source = `from airflow.providers.standard.operators.empty import EmptyOperator
+  const source = `from datetime import datetime
+from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, Asset, AssetAlias
 a, b, c = (Asset(name=name, uri=f"test://assets/{name}") for name in "abc")
 feed = AssetAlias("feed")

@@ -1,6 +1,7 @@
 // test/airflow/lost-events/cleans.test.ts holds these forecasts against each release's own `db clean`.
 import { expect, test } from "vitest";
 import { dismiss, recordRun } from "../../src/index.js";
+import { engine } from "../support/context.js";
 import { summarise } from "../support/findings.js";
 import { useAirflow } from "../support/fixture.js";
 import { audit } from "../support/inspection.js";
@@ -18,6 +19,9 @@ const ran = (id: number, more = {}) => ({
   ...more,
 });
 
+/** On SQLite, Airflow deletes a row whose time is the cut-off. */
+const sparing = (at: number) => iso(engine === "sqlite" ? at - 1e-6 : at);
+
 async function foreseen(database, at: number, options = {}) {
   const asked = { beforeClean: iso(at), ...options };
   return [...(await summarise(database, asked)), (await audit(database.url, asked)).safe_cutoff];
@@ -30,10 +34,10 @@ test("lost and waiting events older than the cut-off would be destroyed, unless 
     runs: [ran(1, { created: 2 })],
     queue: [{ at: 3 }],
   });
-  expect(await foreseen(airflow, 2)).toEqual([iso(2)]);
-  expect(await foreseen(airflow, 4)).toEqual(["destroyed_by_clean 2,3", iso(2)]);
+  expect(await foreseen(airflow, 1.9)).toEqual([iso(1.9)]);
+  expect(await foreseen(airflow, 3.5)).toEqual(["destroyed_by_clean 2,3", sparing(2)]);
   await dismiss(airflow.url, { dagId: DAG, eventIds: [2] });
-  expect(await foreseen(airflow, 9)).toEqual(["destroyed_by_clean 3,4", iso(3)]);
+  expect(await foreseen(airflow, 9)).toEqual(["destroyed_by_clean 3,4", sparing(3)]);
 });
 
 test("so would those of a run that has not finished, of a pending partition, and of a paused Dag", async () => {
@@ -46,7 +50,7 @@ test("so would those of a run that has not finished, of a pending partition, and
     dags: { [DAG]: { is_paused: true } },
   });
   const findings = ["destroyed_by_clean 1,2", "destroyed_by_clean 4", "destroyed_by_clean? 3"];
-  expect(await foreseen(queueEra, 9)).toEqual([...findings, iso(1)]);
+  expect(await foreseen(queueEra, 9)).toEqual([...findings, sparing(1)]);
 });
 
 test("Airflow's window repeats only where the run that is kept is not the last", async () => {
@@ -57,16 +61,16 @@ test("Airflow's window repeats only where the run that is kept is not the last",
     events: numbered(1, 2, 3),
     runs: [ran(1, { started: 8 }), ran(2), ran(3)],
   });
-  expect(await foreseen(airflow, 9)).toEqual(["repeated_by_clean? 2,3", iso(2.5)]);
+  expect(await foreseen(airflow, 9)).toEqual(["repeated_by_clean? 2,3", sparing(2.5)]);
   expect(await foreseen(airflow, 9, { kinds: ["destroyed_by_clean"] })).toEqual([iso(9)]);
 });
 
 test("unconsumed repeats what is within the lookback and not in the record", async () => {
   await airflow.load({ references, events: numbered(1, 2, 3, 4), runs: [1, 2, 3, 4].map((id) => ran(id)) });
   const rule = { rule: "unconsumed", lookbackSeconds: 3 };
-  expect(await foreseen(airflow, 9, rule)).toEqual(["repeated_by_clean? 2,3", iso(2.5)]);
+  expect(await foreseen(airflow, 9, rule)).toEqual(["repeated_by_clean? 2,3", sparing(2.5)]);
   await recordRun(airflow.url, 2, 0);
-  expect(await foreseen(airflow, 9, rule)).toEqual(["repeated_by_clean? 3", iso(3.5)]);
+  expect(await foreseen(airflow, 9, rule)).toEqual(["repeated_by_clean? 3", sparing(3.5)]);
 });
 
 test("one forecast at a time, and only the usual audit has no cut-off", async () => {
@@ -77,4 +81,14 @@ test("one forecast at a time, and only the usual audit has no cut-off", async ()
     "before_clean is not a valid date",
   );
   expect(await audit(airflow.url)).toEqual({ findings: [] });
+});
+
+test("an event that came while the Dag's file was broken counts, since the next run would take it", async () => {
+  await airflow.load({
+    references: [{ asset: 1, at: 5 }],
+    events: numbered(2),
+    runs: [ran(1, { events: [] })],
+  });
+  expect(await foreseen(airflow, 9)).toEqual(["destroyed_by_clean 2", sparing(2)]);
+  expect((await dismiss(airflow.url, { dagId: DAG, until: iso(9) })).event_ids).toEqual([2]);
 });

@@ -3,8 +3,7 @@
 
 -- name: destroyed()
 -- destroyed_by_clean: events that would be deleted before the Dag has processed them.
-WITH {{inspect/unlinked.since_ever(
-  which_dags=inspect/survey.asked_for(dag_id="dag_id"), which_events=inspect/unlinked.is_deliverable())}},
+WITH {{inspect/unlinked.deliverable(which_dags=inspect/survey.asked_for(dag_id="dag_id"))}},
 at_risk AS (
   SELECT
     dag_id, event_id,
@@ -30,7 +29,8 @@ unprocessed AS (
   /* end has_partitions */
 ),
 flagged AS (
-  SELECT 'destroyed_by_clean' AS kind, dag_id, certain, NULL AS cause, '' AS subject, happened_at, event_id, dag_run_id
+  SELECT 'destroyed_by_clean' AS kind, dag_id, certain, NULL AS cause, '' AS subject,
+    {{scans.last_sparing_cutoff(time="happened_at")}} AS happened_at, event_id, dag_run_id
   FROM (
     SELECT dag_id, event_id, MAX(dag_run_id) AS dag_run_id, TRUE AS certain, e.timestamp AS happened_at
     FROM unprocessed
@@ -39,7 +39,7 @@ flagged AS (
     UNION ALL
     SELECT dag_id, event_id, NULL, certain, happened_at FROM at_risk
   ) AS due
-  WHERE happened_at < :before_clean AND {{inspect/audit/common.in_span(time="happened_at")}}
+  WHERE {{scans.last_sparing_cutoff(time="happened_at")}} < :before_clean AND {{inspect/audit/common.in_span(time="happened_at")}}
 )
 {{inspect/audit/common.summary()}}
 
@@ -52,9 +52,9 @@ flagged AS (
 WITH fates AS (
   -- Airflow keeps the run that started last, of those that are not manual.
   SELECT
-    id, dag_id, run_type, run_after, start_date,
+    id, dag_id, run_type, run_after, {{scans.last_sparing_cutoff(time="start_date")}} AS start_date,
     CASE
-      WHEN start_date < :before_clean
+      WHEN {{scans.last_sparing_cutoff(time="start_date")}} < :before_clean
         AND (start_date = MAX(CASE WHEN run_type <> 'manual' THEN start_date END) OVER (PARTITION BY dag_id)) IS NOT TRUE
       THEN 0 ELSE 1
     END AS is_kept

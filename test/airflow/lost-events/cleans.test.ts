@@ -15,7 +15,7 @@ const [DAYS, STEPS] = [fullSize ? 8 : 1, 24];
 /** Each Dag's schedule, and the assets whose events it is due. */
 const DAGS = {
   first: ["[a]", "a"],
-  second: ["a | b, catchup=True", "ab"],
+  second: ["a | b, catchup=True, start_date=datetime(2026, 1, 1)", "ab"],
   third: ["a & c", "ac"],
 };
 const NAMES = Object.keys(DAGS);
