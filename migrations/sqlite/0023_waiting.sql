@@ -1,0 +1,181 @@
+-- Made from sql/sqlite/waiting.sql by "npm run migrations". Never edit it.
+
+CREATE TABLE IF NOT EXISTS asset_link_statement (
+  routine TEXT NOT NULL,
+  step INTEGER NOT NULL,
+  sql TEXT NOT NULL,
+  PRIMARY KEY (routine, step)
+) WITHOUT ROWID;
+
+DELETE FROM asset_link_statement WHERE routine = 'asset_link_waiting';
+
+-- Counts up to :most_events of the events that wait for a Dag's next run, and gives the time of the oldest.
+-- Writes nothing and locks nothing. Airflow 3.0 to 3.3.
+INSERT INTO asset_link_statement (routine, step, sql) VALUES
+('asset_link_waiting', 1,
+'SELECT ''AL002'' AS error_code, ''AL002: dag_id must be text'' AS error_message
+WHERE :dag_id IS NULL'),
+
+('asset_link_waiting', 2,
+'SELECT ''AL002'' AS error_code, ''AL002: unconsumed must be true or false'' AS error_message
+WHERE (:unconsumed IN (0, 1)) IS NOT TRUE'),
+
+('asset_link_waiting', 3,
+'SELECT ''AL002'' AS error_code, ''AL002: most_events must be an integer'' AS error_message
+WHERE (:most_events = CAST(:most_events AS INTEGER)) IS NOT TRUE'),
+
+('asset_link_waiting', 4,
+'SELECT ''AL002'' AS error_code, ''AL002: most_events must be from 0 to 2147483647'' AS error_message
+WHERE CAST(:most_events AS INTEGER) NOT BETWEEN 0 AND 2147483647'),
+
+('asset_link_waiting', 5,
+'SELECT ''AL003'' AS error_code, ''AL003: the window rule needs Airflow 3.0 to 3.3; from 3.4 use the queue rule'' AS error_message
+WHERE EXISTS (SELECT 1 FROM pragma_table_info(''asset_dag_run_queue'') WHERE name = ''asset_id'') <> TRUE'),
+
+('asset_link_waiting', 6,
+'SELECT ''AL003'' AS error_code, ''AL003: the window rule needs Airflow 3.0 to 3.3; from 3.4 use the queue rule'' AS error_message
+WHERE EXISTS (SELECT 1 FROM pragma_table_info(''asset_dag_run_queue'') WHERE name = ''asset_event_id'') <> FALSE'),
+
+('asset_link_waiting', 7,
+'WITH bounds AS MATERIALIZED (
+  -- The Dag''s last run, or with none, the start of its subscription.
+  -- Events are later than lower_bound, and no later than upper_bound.
+  SELECT
+    CASE
+      WHEN NOT FALSE AND schedule_made > earliest THEN (
+        SELECT CASE WHEN MIN(since) > earliest THEN MIN(since) ELSE earliest END
+        FROM (
+          -- Times at which the Dag was already scheduled on assets. Its schedule rows alone would not do:
+          -- Airflow deletes them while the Dag''s file is broken or missing, and makes them anew.
+          SELECT known.schedule_made AS since
+          UNION ALL
+          SELECT MIN(CASE WHEN run_type = ''asset_triggered'' THEN run_after END) FROM dag_run WHERE dag_id = :dag_id
+          UNION ALL
+          SELECT (
+            SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
+              || printf(''.%06d'', (substr(instant, 21) + 999999) % 1000000)
+            FROM (SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) AS instant)
+          )
+          FROM asset_dag_run_queue AS queued
+          WHERE queued.target_dag_id = :dag_id AND queued.created_at < known.schedule_made
+        ) AS signs
+      )
+      ELSE earliest
+    END AS lower_bound,
+    -- Whatever is visible is taken, so nothing is left behind when the caller clears the queue.
+    ''9999-12-31 23:59:59.999999'' AS upper_bound
+  FROM (
+    SELECT
+      (
+        -- MAX skips NULL on every engine, which GREATEST does not.
+        SELECT MAX(bound)
+        FROM (
+          SELECT (
+            SELECT datetime(substr(previous, 1, 19), -0 || '' seconds'') || substr(previous, 20)
+            FROM (SELECT CASE
+              WHEN (SELECT 1 FROM dag_run WHERE dag_id = :dag_id LIMIT 1 OFFSET 1000) IS NULL
+              -- A Dag with few runs: read them all.
+              THEN (
+                SELECT MAX(+run_after)
+                FROM dag_run
+                WHERE dag_id = :dag_id AND run_type = ''asset_triggered'' AND +run_after < ''9999-12-31 23:59:59.999999''
+              )
+              -- A Dag with many: its previous run is near, so walk back through every Dag''s runs.
+              ELSE (
+                SELECT run_after
+                FROM dag_run
+                WHERE +dag_id = :dag_id AND run_type = ''asset_triggered'' AND run_after < ''9999-12-31 23:59:59.999999''
+                ORDER BY run_after DESC
+                LIMIT 1
+              )
+            END AS previous)
+          ) AS bound
+          UNION ALL
+          SELECT ''0001-01-01 00:00:00.000000''
+        ) AS candidates
+      ) AS earliest,
+      (
+        SELECT MIN(created_at)
+        FROM (
+          SELECT created_at FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
+          UNION ALL
+          SELECT created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
+          UNION ALL
+          SELECT created_at FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
+          UNION ALL
+          SELECT created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
+        ) AS reference
+      ) AS schedule_made
+    LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
+  ) AS known
+),
+-- Airflow 3.0 to 3.3, as common table expressions that end in `waiting`.
+source AS (
+  -- With an empty queue only stranded events can wait. The unconsumed rule strands none, and a Dag that is
+  -- switched off expects no run.
+  SELECT asset_id, is_whole
+  FROM (
+    -- The assets that the Dag''s events are on, and whether it takes all of an asset''s or only its aliases''.
+    SELECT asset_id, MAX(is_whole) AS is_whole
+    FROM (
+      SELECT asset_id, 1 AS is_whole FROM (SELECT DISTINCT asset_id
+      FROM (
+        -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+        SELECT dag_id, asset_id, ''direct'' AS route, created_at
+        FROM dag_schedule_asset_reference
+        WHERE dag_id = :dag_id
+        UNION ALL
+        SELECT dag_id, asset.id, ''reference'', by_name.created_at
+        FROM dag_schedule_asset_name_reference AS by_name
+        JOIN asset ON asset.name = by_name.name
+        WHERE dag_id = :dag_id
+        UNION ALL
+        SELECT dag_id, asset.id, ''reference'', by_uri.created_at
+        FROM dag_schedule_asset_uri_reference AS by_uri
+        JOIN asset ON asset.uri = by_uri.uri
+        WHERE dag_id = :dag_id
+      ) AS subscription WHERE TRUE OR route = ''direct'') AS whole
+      UNION ALL
+      SELECT resolved.asset_id, 0
+      FROM dag_schedule_asset_alias_reference AS by_alias
+      JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
+      WHERE by_alias.dag_id = :dag_id
+    ) AS ways
+    GROUP BY asset_id
+  ) AS scheduled
+  WHERE NOT ((
+    SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = :dag_id)
+    FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+  ) IS TRUE) AND (
+    EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id)
+    OR (NOT :unconsumed AND EXISTS (SELECT 1 FROM dag WHERE dag_id = :dag_id AND NOT is_paused AND NOT is_stale))
+  )
+),
+waiting AS (
+  -- The events `e` of each row of `source`. It ends in its WHERE clause.
+  SELECT e.timestamp AS instant
+  FROM source
+  CROSS JOIN asset_event AS e ON e.asset_id = source.asset_id
+  WHERE e.timestamp > (SELECT lower_bound FROM bounds)
+    AND (source.is_whole = 1 OR ((
+      SELECT 1
+      FROM dag_schedule_asset_alias_reference AS by_alias
+      WHERE by_alias.dag_id = :dag_id
+        AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+      LIMIT 1
+    ) IS NOT NULL))
+    AND (
+      SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+      FROM (SELECT NULL AS partition_key) AS earlier_release
+    ) IS NULL
+    AND NOT (:unconsumed AND ((
+      SELECT 1
+      FROM dagrun_asset_event AS link
+      WHERE link.event_id = e.id
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = :dag_id
+      ORDER BY link.event_id
+      LIMIT 1
+    ) IS NOT NULL))
+  LIMIT CAST(:most_events AS INTEGER)
+)
+SELECT ALL COUNT(*) AS events, replace(MIN(instant), '' '', ''T'') || ''Z'' AS oldest FROM waiting');

@@ -1,0 +1,21 @@
+-- name: routine()
+-- Says how many events each run with an id from p_first_run_id to p_last_run_id has left with no run and no
+-- queue row. Call it once the queue is cleared. Writes nothing and locks nothing. Airflow 3.0 to 3.3.
+CREATE OR REPLACE PROCEDURE asset_link_stranded(
+  p_first_run_id bigint,
+  p_last_run_id bigint,
+  INOUT stranded text DEFAULT NULL
+)
+LANGUAGE plpgsql
+{{scans.settings()}}
+AS $$
+#variable_conflict use_column
+BEGIN
+  {{guards.require_id(argument="first_run_id")}}
+  {{guards.require_id(argument="last_run_id")}}
+  {{rules/window.require_schema(rule="window")}}
+
+  {{rules/stranded.of_runs(first_run_id="p_first_run_id", last_run_id="p_last_run_id")}}
+  INTO stranded;
+END
+$$;

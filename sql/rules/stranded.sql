@@ -1,0 +1,39 @@
+-- Stranded events, Airflow 3.0 to 3.3. A queue row keeps the time of its first event, and the window ends there.
+
+-- name: of_runs(first_run_id, last_run_id)
+-- The id of each run that has stranded some, and how many. Only a Dag's latest run can have.
+WITH source AS (
+  SELECT run_id, dag_id, since, asset_id, MAX(is_whole) AS is_whole
+  FROM (
+    SELECT run.id AS run_id, run.dag_id, run.run_after AS since, direct.asset_id, 1 AS is_whole
+    FROM dag_run AS run
+    {{recent.then_join()}} dag_schedule_asset_reference AS direct ON direct.dag_id = run.dag_id
+    WHERE {{is_asked(first_run_id, last_run_id)}}
+    UNION ALL
+    SELECT run.id, run.dag_id, run.run_after, resolved.asset_id, 0
+    FROM dag_run AS run
+    {{recent.then_join()}} dag_schedule_asset_alias_reference AS by_alias ON by_alias.dag_id = run.dag_id
+    {{recent.then_join()}} asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
+    WHERE {{is_asked(first_run_id, last_run_id)}}
+  ) AS ways
+  -- A new queue row will bring another run.
+  WHERE (SELECT 1 FROM asset_dag_run_queue WHERE asset_id = ways.asset_id AND target_dag_id = ways.dag_id) IS NULL
+  GROUP BY run_id, dag_id, since, asset_id
+),
+left_behind AS (
+  {{recent.events(columns="source.run_id, source.dag_id, source.since", since="source.since")}}
+    AND {{rules/waiting.is_for(dag_id="source.dag_id")}}
+),
+counted AS (
+  SELECT run_id, dag_id, since, COUNT(*) AS events FROM left_behind GROUP BY run_id, dag_id, since
+),
+judged AS (
+  SELECT run_id, events, since, {{scans.previous_run(dag_id="counted.dag_id", run_after=scans.end_of_time())}} AS latest
+  FROM counted
+)
+SELECT {{recent.in_utc()}} {{scans.json_list(item=scans.json_tuple(items="run_id, events"))}} AS stranded
+FROM judged
+WHERE since = latest
+
+-- name: is_asked(first_run_id, last_run_id)
+run.id BETWEEN {{first_run_id}} AND {{last_run_id}} AND run.run_type = 'asset_triggered'
