@@ -11,6 +11,7 @@ const PARAMETERS = {
   asset_link_queue_capped: "run bigint, cap bigint, catchup boolean",
   asset_link_queue_next: "dag varchar(250), catchup boolean, last_queued_id bigint, how_many bigint",
   asset_link_queue_sample: "",
+  asset_link_stranded: "first_run bigint, last_run bigint",
   asset_link_events_json: "run bigint, after_id bigint, max_events bigint, partition_keys boolean",
 };
 

@@ -1,14 +1,14 @@
 // What goes wrong stays small, and monitoring hears of it. In a real SchedulerJobRunner, one step at a time.
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import { migrate, uninstall } from "../../../src/index.js";
+import { migrate, requeue, uninstall } from "../../../src/index.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { installReleased } from "../../support/released.js";
 import { isChosen } from "../combinations.js";
 import { type Deployment, deploy } from "../deployment.js";
 import { releases } from "../selection.js";
-import { clearRunsAndEvents, pauseAllBut, queueBacklog, queueLength, runsByDag } from "../tables.js";
+import { clearRunsAndEvents, pauseAllBut, queueBacklog, runsByDag } from "../tables.js";
 import { breakRoutine, reinstall, ruleOf } from "./faults.js";
-import { order, problems, refund, startStepper } from "./stepper.js";
+import { isOfStranding, order, problems, refund, startStepper } from "./stepper.js";
 
 const usual = { "3.0.6": "mysql", "3.3.2": "sqlite", "3.4.0": "postgres" } as const;
 
@@ -71,7 +71,12 @@ function testRelease(version: string) {
     test.skipIf(hasQueue)("count the runs on which shadow mode differs", async () => {
       await scheduler.restart({ ...optIn, mode: "shadow" });
       await scheduler.emit(order("first"));
-      expect((await stepAfterAnOrder()).metrics).toEqual({ active: 1, shadow_differences: 1, held_dags: 0 });
+      expect((await stepAfterAnOrder()).metrics).toEqual({
+        active: 1,
+        shadow_differences: 1,
+        held_dags: 0,
+        events_stranded: 1,
+      });
     });
 
     test.skipIf(hasQueue)("and the log say when Airflow has linked what we should have", async () => {
@@ -81,6 +86,53 @@ function testRelease(version: string) {
         metrics: { events_linked: 0, fallbacks: 1 },
         log: expect.arrayContaining([expect.stringMatching(/^WARNING Airflow itself linked 1 events/)]),
       });
+    });
+  });
+
+  test("a gauge says which rule is in force", async () => {
+    const rules = [];
+    for (const options of [{}, optIn, { ...optIn, mode: "shadow" }]) {
+      await scheduler.restart(options);
+      rules.push((await scheduler.createRuns()).rule);
+    }
+    expect(rules).toEqual(hasQueue ? [2, 2, 2] : [0, 1, 0]);
+  });
+
+  describe("a burst", () => {
+    async function stepAfterABurst(options = {}) {
+      await scheduler.restart(options);
+      await scheduler.emit(order("x"), order("y"));
+      const step = await stepAfterAnOrder();
+      return { ...step, warnings: step.log.filter(isOfStranding) };
+    }
+
+    test.skipIf(hasQueue)("is stranded aloud, once, and the cure works", async () => {
+      const { warnings, metrics } = await stepAfterABurst();
+      expect(warnings).toEqual([
+        expect.stringMatching(/2 events of Dag direct.*requeue --dag direct.*unconsumed/),
+      ]);
+      expect(metrics.events_stranded).toBe(2);
+      expect((await scheduler.createRuns()).metrics).toEqual({ active: 1 });
+      await requeue(deployment.url, { dagId: "direct" });
+      expect((await scheduler.createRuns()).metrics).toEqual({ active: 1, events_linked: 2 });
+    });
+
+    test.each(hasQueue ? [{}] : [optIn, { max_events_per_run: 2 }])(
+      "is not stranded with %o",
+      async (options) => {
+        const { warnings, metrics } = await stepAfterABurst(options);
+        expect([warnings, metrics.events_stranded, metrics.active]).toEqual([[], undefined, 1]);
+      },
+    );
+
+    test.skipIf(hasQueue)("is linked just the same if it cannot be counted", async () => {
+      onTestFinished(() => reinstall(deployment));
+      await breakRoutine(deployment, "asset_link_stranded");
+      const { runs, metrics, log } = await stepAfterABurst();
+      expect([runs.direct, metrics]).toEqual([["x"], { active: 1, events_linked: 1, failures: 1 }]);
+      expect(problems(log)).toEqual([
+        expect.stringMatching(/^WARNING Stranded events are not.*out of order/),
+      ]);
     });
   });
 
@@ -111,10 +163,7 @@ function testRelease(version: string) {
     test.skipIf(hasQueue).each(accidents)("(%s) holds the events under the opt-in rule", async (accident) => {
       await scheduler.restartWith(accident, optIn);
       const { runs, metrics } = await stepAfterAnOrder();
-      expect([runs, metrics]).toEqual([
-        held,
-        { active: 0, failures: 1, held_dags: await queueLength(deployment) },
-      ]);
+      expect([runs, metrics]).toEqual([held, { active: 0, failures: 1, held_dags: 1 }]);
     });
   });
 
@@ -128,7 +177,7 @@ function testRelease(version: string) {
       const { log } = await scheduler.restart({ ...optIn, ...options }, claimed);
       expect(log[0]).toMatch(new RegExp(`^ERROR Events stay queued.*${reason}`));
       const { runs, metrics } = await stepAfterAnOrder();
-      expect([runs, metrics]).toEqual([held, { active: 0, held_dags: await queueLength(deployment) }]);
+      expect([runs, metrics]).toEqual([held, { active: 0, held_dags: 1 }]);
       await scheduler.restart(optIn);
       await scheduler.createRuns();
       expect(await runsByDag(deployment)).toEqual(served);
@@ -139,6 +188,20 @@ function testRelease(version: string) {
       await scheduler.emit(order("a"), order("b"), order("c"));
       expect((await scheduler.createRuns()).metrics).toMatchObject({ events_linked: 3, fallbacks: 1 });
       expect(await runsByDag(deployment)).toEqual({ ...served, direct: ["a b c"] });
+    });
+
+    test("only Dags that would otherwise run count as held", async () => {
+      await scheduler.restoreDags();
+      await scheduler.restart(optIn, "4.0.0");
+      const heldNow = async () => (await scheduler.createRuns()).metrics.held_dags;
+      await scheduler.emit(order("a"));
+      // "both" is queued too, but needs a refund.
+      expect(await heldNow()).toBe(3);
+      await pauseAllBut(deployment, "direct", "both");
+      expect(await heldNow()).toBe(1);
+      await scheduler.emit({ asset: "refunds", label: "r" });
+      expect(await heldNow()).toBe(2);
+      expect(await runsByDag(deployment)).toEqual(held);
     });
 
     test("a fault of every Dag costs a step three tries, and the next step starts with other Dags", async () => {

@@ -8,13 +8,16 @@ export const order = (label: string) => ({ asset: "orders", label });
 export const refund = (label: string) => ({ asset: "refunds", label, aliases: ["feed"] });
 export const hour = (label: string, key: string) => ({ asset: "hourly", label, partition_key: key });
 
-export const problems = (log: string[]) => log.filter((line) => !line.startsWith("INFO"));
+export const isOfStranding = (line: string) => line.startsWith("WARNING Airflow's window stranded");
+/** The plugin's own, which stranded events are not. */
+export const problems = (log: string[]) =>
+  log.filter((line) => !line.startsWith("INFO") && !isOfStranding(line));
 
 export function startDriver(deployment: Deployment, script: string) {
   const { child, log } = deployment.start("python", [here(script)], { plugin: true });
   const answers = createInterface(child.stdio[3] as Readable)[Symbol.asyncIterator]();
 
-  /** Resolves to `{ result, log, metrics, aside, loaded }`: what the plugin logged and sent, and how many rows became objects. */
+  /** Resolves to `{ result, log, metrics, aside, rule, loaded }`: what the plugin logged and sent, and how many rows became objects. */
   return async function send(command: string, args = {}) {
     child.stdin.write(`${JSON.stringify([command, args])}\n`);
     const { value } = await answers.next();

@@ -28,6 +28,7 @@ class Options:
     assume_release: str
     required: bool
     max_events_per_run: int
+    gauge_seconds: int
 
     @classmethod
     def read(cls) -> Options:
@@ -39,6 +40,7 @@ class Options:
             assume_release=_text("assume_release"),
             required=_choice("required", *_TRUE, *_FALSE) in _TRUE,
             max_events_per_run=_count("max_events_per_run", "events"),
+            gauge_seconds=_count("gauge_seconds", "seconds"),
         )
 
 

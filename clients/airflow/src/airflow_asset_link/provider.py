@@ -42,6 +42,12 @@ OPTIONS = {
         "30",
         "How often the plugin looks for the routines, and tries a failed one again.",
     ),
+    "gauge_seconds": Option(
+        "integer",
+        "60",
+        "How often a scheduler counts the events that wait for each Dag, if Airflow's metrics are on.\n"
+        "0 turns those gauges off.",
+    ),
     "assume_release": Option(
         "string",
         "",

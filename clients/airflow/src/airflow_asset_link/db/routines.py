@@ -22,6 +22,9 @@ QUEUE_CAPPED = "asset_link_queue_capped"
 QUEUE_GLANCE = "asset_link_queue_glance"
 FOR_A_CAP = {CAP, CAPPED, QUEUE_CAPPED, QUEUE_GLANCE}
 RECORD = "asset_link_record"
+STRANDED = "asset_link_stranded"
+WAITING = "asset_link_waiting"
+QUEUE_WAITING = "asset_link_queue_waiting"
 EVENTS_JSON = "asset_link_events_json"
 
 MIGRATE = "run `airflow db migrate` or `asset-link migrate`"

@@ -9,11 +9,12 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from airflow.models.asset import AssetDagRunQueue as Queue
 from sqlalchemy import false, func, select
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from airflow_asset_link import options
@@ -62,15 +63,39 @@ def some_dags(session: Session, dag_ids: Collection[str]) -> AbstractContextMana
 
 @contextmanager
 def all_dags(runner: object, session: Session) -> Iterator[None]:
-    def hide(_query: object) -> Any:
+    is_counting = False
+
+    def hide(query: object) -> Any:
+        nonlocal is_counting
+        if is_counting:
+            return query
         # Here, Airflow's own retries cover a database that is away.
-        waiting = select(func.count(Queue.target_dag_id.distinct()))
-        metrics.gauge("held_dags", session.connection().scalar(waiting) or 0)
+        is_counting = True
+        try:
+            metrics.gauge("held_dags", _count_held(session))
+        finally:
+            is_counting = False
         return select(Queue).where(false())
 
     # Hidden, these Dags take no turn from timed ones. The second hook holds even if Airflow's query has moved.
     with rewriting(session, FIND_READY_DAGS, Queue, hide), wrapping(runner, {CREATE: _create_nothing}):
         yield
+
+
+def _count_held(session: Session) -> int:
+    try:
+        return int(_held_count().take(session))
+    except DBAPIError:
+        raise
+    except Exception:  # noqa: BLE001 - on a release that has moved more than the queue, any Dag in it counts
+        return session.connection().scalar(select(func.count(Queue.target_dag_id.distinct()))) or 0
+
+
+@cache
+def _held_count() -> Any:
+    from airflow_asset_link.linking.held_count import HeldCount
+
+    return HeldCount()
 
 
 def _create_nothing(*_: object, **__: object) -> None:

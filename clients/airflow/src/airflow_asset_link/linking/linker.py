@@ -17,7 +17,7 @@ from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.hooks import intercepting, listening
-from airflow_asset_link.db.routines import CAPPED, PARTITION, UNCONSUMED, CallFailed, Routines
+from airflow_asset_link.db.routines import CAPPED, PARTITION, UNCONSUMED, WINDOW, CallFailed, Routines
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +31,17 @@ class Linker:
     shadow: bool
     can_cap: bool
     record: Callable[[DagRun], None]
+    # The Dag of each run that Airflow's window has filled, by the run's id.
+    windowed: dict[int, str] = field(default_factory=dict)
     _counts: list[tuple[str, int]] = field(default_factory=list)
 
     @contextmanager
     def counting_what_commits(self) -> Iterator[None]:
-        with listening(self.session, "after_rollback", lambda _: self._counts.clear()):
+        def forget(_: Session) -> None:
+            self._counts.clear()
+            self.windowed.clear()
+
+        with listening(self.session, "after_rollback", forget):
             yield
         for metric, amount in self._counts:
             metrics.count(metric, amount)
@@ -67,6 +73,8 @@ class Linker:
         """Returns whether the routine has left events in the queue for another run."""
         self.session.flush()
         arguments = {"dag_run_id": run.id, **arguments}
+        if routine == WINDOW or (routine == UNCONSUMED and self.shadow):
+            self.windowed[run.id] = run.dag_id
         if self.shadow:
             self._compare(run, routine, arguments)
             return False

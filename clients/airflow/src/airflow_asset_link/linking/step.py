@@ -12,10 +12,12 @@ from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.feature import EACH_EVENT_IS_QUEUED, PARTITIONS, Release
 from airflow_asset_link.db import routines
 from airflow_asset_link.linking import holding, partitioned_runs, queued_runs, triggered_runs
+from airflow_asset_link.linking.backlogs import Backlogs
 from airflow_asset_link.linking.caps import Caps
 from airflow_asset_link.linking.health import Health
 from airflow_asset_link.linking.linker import Linker
 from airflow_asset_link.linking.recording import Recorder
+from airflow_asset_link.linking.stranding import Stranding
 from airflow_asset_link.options import Options
 
 log = logging.getLogger(__name__)
@@ -23,6 +25,9 @@ log = logging.getLogger(__name__)
 # Each failure costs the scheduler a whole pass, during which it sends no heartbeat.
 DEADLOCK_RETRIES = 2
 FAILURES_IN_A_STEP = 3
+
+# The rule in force is its gauge's value, since plain StatsD has no tags.
+_WINDOW, _UNCONSUMED, _QUEUE = range(3)
 
 
 def attach(runner_class: type, options: Options, release: Release) -> type:
@@ -44,8 +49,20 @@ class RunCreation:
         needed = self._rule | ({routines.PARTITION} if release >= PARTITIONS else set())
         self._health = Health(needed | (routines.FOR_A_CAP if options.max_events_per_run else set()), options)
         self._recorder = Recorder(options, self._health)
+        self._stranding = Stranding(self._health)
+        has_queue, unconsumed = release >= EACH_EVENT_IS_QUEUED, self._health.must_wait
+        self._in_force = _QUEUE if has_queue else _UNCONSUMED if unconsumed else _WINDOW
+        self._backlogs = Backlogs(
+            options.gauge_seconds, each_event_is_queued=has_queue, unconsumed=unconsumed
+        )
 
     def step(self, airflows_step: Callable[[], Any], runner: object, session: Session) -> Any:
+        result = self._step_or_fall_back(airflows_step, runner, session)
+        metrics.gauge("rule", self._in_force)
+        self._backlogs.sample_if_due(self._health.lookout.routines)
+        return result
+
+    def _step_or_fall_back(self, airflows_step: Callable[[], Any], runner: object, session: Session) -> Any:
         try:
             self._health.check_if_due(session)
             if self._health.usable():
@@ -95,6 +112,7 @@ class RunCreation:
                     raise
             else:
                 self._health.report()
+                self._stranding.report(session, linker.windowed)
                 return result
 
     def _hooks(self, runner: object, linker: Linker) -> Iterator[AbstractContextManager[object]]:

@@ -1,0 +1,114 @@
+"""Gauges of the events that wait for each Dag. A thread takes them, so that no step waits for one."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timezone
+from threading import Thread
+
+from airflow import settings
+from airflow.models.dag import DagModel
+from sqlalchemy import Text, cast, select
+from sqlalchemy.engine import Engine
+
+from airflow_asset_link.compat import metrics
+from airflow_asset_link.compat.containment import describe
+from airflow_asset_link.db.routines import MIGRATE, QUEUE_WAITING, WAITING, CallFailed, Routines
+
+log = logging.getLogger(__name__)
+
+# The Dags share these out, and each one's count stops at its share.
+_EVENTS_IN_A_ROUND = 10_000_000
+# The thread and the scheduler share one interpreter lock.
+_SHARE_OF_CPU = 0.03
+
+
+class Backlogs:
+    def __init__(self, seconds: int, *, each_event_is_queued: bool, unconsumed: bool) -> None:
+        self._seconds = seconds
+        self._routine = QUEUE_WAITING if each_event_is_queued else WAITING
+        self._rule = {} if each_event_is_queued else {"unconsumed": unconsumed}
+        self._is_on = seconds > 0 and metrics.are_on()
+        self._round: Thread | None = None
+        self._next_round = time.monotonic()
+        self._reported: set[str] = set()
+        self._was_in_trouble = False
+
+    def sample_if_due(self, routines: Routines) -> None:
+        if not self._is_on or time.monotonic() < self._next_round or (self._round and self._round.is_alive()):
+            return
+        self._next_round = time.monotonic() + self._seconds
+        if self._routine not in routines.installed:
+            self._say(f"there is no {self._routine}; {MIGRATE}")
+            return
+        self._round = Thread(target=self._take_round, args=[routines], name="asset_link_gauges", daemon=True)
+        try:
+            self._round.start()
+        except RuntimeError as error:
+            self._say(describe(error))
+
+    def _take_round(self, routines: Routines) -> None:
+        try:
+            with _engine_of_our_own() as engine:
+                trouble = self._sample_all(engine, routines)
+        except Exception as error:  # noqa: BLE001 - the next round tries again
+            trouble = describe(error)
+        if trouble:
+            metrics.count("failures")
+        self._say(trouble)
+
+    def _sample_all(self, engine: Engine, routines: Routines) -> str | None:
+        """Returns a failure, if there was one. One Dag's does not keep the others from their turn."""
+        on_assets = select(DagModel.dag_id).where(cast(DagModel.asset_expression, Text) != "null")
+        with engine.connect() as connection:
+            dag_ids: set[str] = set(connection.execute(on_assets).scalars())
+        # A backend keeps a gauge's last value.
+        for dag_id in self._reported - dag_ids:
+            _send(dag_id, 0, None)
+        self._reported = dag_ids
+
+        trouble = None
+        for dag_id in sorted(dag_ids):
+            arguments = {"dag_id": dag_id, **self._rule, "most_events": _EVENTS_IN_A_ROUND // len(dag_ids)}
+            with _resting_afterwards():
+                try:
+                    with engine.connect() as connection:
+                        answer = routines.call(connection, self._routine, dag_id, arguments)
+                    _send(dag_id, answer["events"], answer["oldest"])
+                except CallFailed as failure:
+                    trouble = str(failure)
+        return trouble
+
+    def _say(self, trouble: str | None) -> None:
+        if trouble and not self._was_in_trouble:
+            log.warning("Waiting events are not being counted: %s", trouble)
+        self._was_in_trouble = bool(trouble)
+
+
+def _send(dag_id: str, events: int, oldest: str | None) -> None:
+    now = datetime.now(timezone.utc)
+    since = datetime.strptime(oldest, "%Y-%m-%dT%H:%M:%S.%f%z") if oldest else now
+    metrics.gauge_of_dag("events_waiting", events, dag_id)
+    metrics.gauge_of_dag("oldest_waiting_seconds", max(0, int((now - since).total_seconds())), dag_id)
+
+
+@contextmanager
+def _engine_of_our_own() -> Iterator[Engine]:
+    """Connects as Airflow does, but takes nothing from its pool, for which a step might then wait."""
+    airflows = settings.engine
+    engine = Engine(airflows.pool.recreate(), airflows.dialect, airflows.url)
+    try:
+        yield engine
+    finally:
+        engine.pool.dispose()
+
+
+@contextmanager
+def _resting_afterwards() -> Iterator[None]:
+    """For as long as the database worked, and longer to keep to our share of the CPU."""
+    began, cpu_before = time.monotonic(), time.thread_time()
+    yield
+    time.sleep(time.monotonic() - began + (time.thread_time() - cpu_before) / _SHARE_OF_CPU)
