@@ -1,5 +1,6 @@
 """Consumers of one asset or one alias, of each kind. The plainest kind is the most numerous."""
 
+import os
 from datetime import datetime, timedelta, timezone
 from itertools import product
 
@@ -9,6 +10,7 @@ from airflow.providers.standard.operators.empty import EmptyOperator
 
 sources = {"direct": sdk.Asset("shared"), "alias": sdk.AssetAlias("feed")}
 groupings = ["batched", "unbatched"] if airflow.__version__ >= "3.4" else ["batched"]
+plainest = int(os.environ["FLEET_SIZE"])
 
 with sdk.DAG("producer", schedule=None):
     EmptyOperator(task_id="emit", outlets=[*sources.values(), sdk.Asset("unrelated")])
@@ -18,7 +20,7 @@ for route, catchup, grouping in product(sources, ["plain", "catchup"], groupings
     schedule = [sources[route]]
     if grouping == "unbatched":
         schedule = sdk.AssetTriggeredTimetable(assets=sources[route], batch_asset_events=False)
-    for number in range(1, 201 if kind == "direct_plain_batched" else 11):
+    for number in range(1, plainest + 1 if kind == "direct_plain_batched" else 11):
         start = datetime(2020, 1, 1, tzinfo=timezone.utc)
         with sdk.DAG(f"{kind}_{number}", schedule=schedule, catchup=catchup == "catchup", start_date=start):
             EmptyOperator(task_id="nothing")

@@ -1,4 +1,6 @@
 // One `_create_dagruns_for_dags` step of a real scheduler, with and without the plugin.
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
 import { type Deployment, deploy, optionsAsEnvironment } from "../../airflow/deployment.js";
 import { isInstalled } from "../../airflow/releases.js";
 import { addEvents, secondsIn, series } from "../../support/bulk.js";
@@ -81,7 +83,27 @@ async function fill(deployment: Deployment, shape: Shape) {
   return runs;
 }
 
-async function deployFleet(release: string, serverUrl: string) {
+/** Sends the scheduler's metrics to a socket of ours, and fails unless the gauges arrive there. */
+async function raceWithGauges(deployment: Deployment, oldRuns: number, waiting: number) {
+  const socket = createSocket("udp4").bind(0, "127.0.0.1");
+  await once(socket, "listening");
+  let gauges = 0;
+  const gauge = new RegExp(`events_waiting\\.direct_plain_batched_\\d+:${waiting}\\|g`);
+  socket.on("message", (line) => (gauges += Number(gauge.test(String(line)))));
+  Object.assign(deployment.airflow.env, optionsAsEnvironment({ gauge_seconds: 1 }), {
+    AIRFLOW__METRICS__STATSD_ON: "True",
+    AIRFLOW__METRICS__STATSD_HOST: "127.0.0.1",
+    AIRFLOW__METRICS__STATSD_PORT: `${socket.address().port}`,
+  });
+  const cost = await deployment.drive("../bench/step/race.py", `${oldRuns}`).finally(() => socket.close());
+  if (gauges === 0) throw new Error("no gauge of the waiting events arrived");
+  return { ...cost, gaugesSent: gauges };
+}
+
+const fleetOf = (shape: Shape) => `${shape.release} ${shape.gauges}`;
+
+async function deployFleet({ release, gauges, consumers }: Shape, serverUrl: string) {
+  process.env.FLEET_SIZE = `${gauges ? consumers : 200}`;
   const deployment = await deploy(release, serverUrl, "../bench/step/fleet.py");
   const { db, airflow, pluginDirectory } = deployment;
   Object.assign(airflow.env, { PYTHONPATH: pluginDirectory });
@@ -102,16 +124,19 @@ export async function measureSteps(engine, serverUrl, { only, seed, capped }) {
       isInstalled(shape.release),
   );
   const results = [];
-  for (const release of new Set(wanted.map((shape) => shape.release))) {
-    const deployment = await deployFleet(release, serverUrl);
+  for (const fleet of new Set(wanted.map(fleetOf))) {
+    const itsShapes = wanted.filter((shape) => fleetOf(shape) === fleet);
+    const deployment = await deployFleet(itsShapes[0], serverUrl);
     try {
-      for (const shape of wanted.filter((each) => each.release === release)) {
+      for (const shape of itsShapes) {
         const oldRuns = await fill(deployment, shape);
         Object.assign(
           deployment.airflow.env,
           optionsAsEnvironment({ rule: shape.rule, max_events_per_run: shape.cap }),
         );
-        const cost = await deployment.drive("../bench/step/race.py", `${oldRuns}`);
+        const cost = shape.gauges
+          ? await raceWithGauges(deployment, oldRuns, shape.backlog)
+          : await deployment.drive("../bench/step/race.py", `${oldRuns}`);
         if (cost.links === 0) throw new Error(`${shape.name} made no run with events`);
         progress(
           `${Object.values(shape).join(" ")}: ${Math.round(cost.stockMs)} ms stock, ${Math.round(cost.pluginMs)} ms plugin`,

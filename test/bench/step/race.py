@@ -49,16 +49,23 @@ def take(side: str) -> float:
     return milliseconds
 
 
-warm_up = {side: [take(side)] for side in steps}
-# Or each collection would walk all of Airflow's modules.
-gc.freeze()
-times = {side: [] for side in steps}
-give_up_at = time.monotonic() + PATIENCE_SECONDS
-for round_number in range(0 if max(warm_up.values())[0] > HOPELESS_MS else MOST_ROUNDS):
-    if round_number >= FEWEST_ROUNDS and time.monotonic() > give_up_at:
-        break
-    for side in sorted(steps, reverse=round_number % 2 == 1):
-        times[side].append(take(side))
+def race(*sides: str) -> dict[str, float]:
+    warm_up = {side: [take(side)] for side in sides}
+    # Or each collection would walk all of Airflow's modules.
+    gc.freeze()
+    times = {side: [] for side in sides}
+    give_up_at = time.monotonic() + PATIENCE_SECONDS
+    for round_number in range(0 if max(warm_up.values())[0] > HOPELESS_MS else MOST_ROUNDS):
+        if round_number >= FEWEST_ROUNDS and time.monotonic() > give_up_at:
+            break
+        for side in sorted(sides, reverse=round_number % 2 == 1):
+            times[side].append(take(side))
+    return {f"{side}Ms": median(samples or warm_up[side]) for side, samples in times.items()}
+
+
+# The gauges' thread outlasts a step, and by turns it would slow stock down too.
+has_gauges = "AIRFLOW__METRICS__STATSD_ON" in os.environ
+result = race("stock") | race("plugin") if has_gauges else race(*steps)
 
 tracemalloc.start()
 take("plugin")
@@ -66,5 +73,4 @@ heap_mb = tracemalloc.get_traced_memory()[1] / 2**20
 
 assert not complaints, complaints
 assert len(written) == 1, f"the two sides linked different events: {written}"
-result = {f"{side}Ms": median(samples or warm_up[side]) for side, samples in times.items()}
 Path(sys.argv[1]).write_text(json.dumps({**result, "links": written.pop()[0], "pluginHeapMb": heap_mb}))

@@ -21,6 +21,8 @@ const USUAL = {
   statistics: "fresh",
   /** With a cap, only the plugin is timed. */
   cap: 0,
+  /** Whether Airflow's metrics are on, with the waiting events counted all the while. */
+  gauges: false,
 };
 
 export type Shape = typeof USUAL & { name: string; engine: string };
@@ -46,6 +48,12 @@ const CHOSEN = {
   // Here there is nothing to save, and only the plugin's own cost shows.
   "small runs by queue": { history: 1000, eventsPerRun: 10, consumers: 10, ready: 10 },
   "small runs by window": { release: "3.3.2", history: 1000, eventsPerRun: 10, consumers: 10, ready: 10 },
+  ...Object.fromEntries(
+    ["3.3.2", "3.4.0"].map((release) => [
+      `gauges on ${release}, 1,000 events waiting for each of 1,000 Dags`,
+      { release, consumers: 1000, ready: 1000, backlog: 1000, gauges: true },
+    ]),
+  ),
   ...Object.fromEntries(
     [3, 300].flatMap((backlog) => [
       [`gated, ${backlog} queued`, { route: "gated", consumers: 10, ready: 10, backlog }],
@@ -109,6 +117,6 @@ export function shapes(seed: number, count: number): Shape[] {
     ),
     ...fc
       .sample(drawn, { seed, numRuns: count, unbiased: true })
-      .map((shape, index) => ({ ...shape, cap: 0, name: `seed ${seed}, no. ${index + 1}` })),
+      .map((shape, index) => ({ ...shape, cap: 0, gauges: false, name: `seed ${seed}, no. ${index + 1}` })),
   ];
 }

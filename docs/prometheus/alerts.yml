@@ -1,0 +1,91 @@
+# For Prometheus's rule_files. The same rules serve StatsD and OpenTelemetry, which adds _total to a counter.
+groups:
+  - name: asset_link
+    rules:
+      - alert: AssetLinkAbsent
+        expr: absent(airflow_asset_link_active)
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: No scheduler reports the plugin. It is off or not installed, or no scheduler runs.
+
+      - alert: AssetLinkInactive
+        expr: min(min_over_time(airflow_asset_link_active[2m])) == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: A scheduler cannot use its routines. Its log says why.
+
+      - alert: AssetLinkApiServerInactive
+        expr: min(airflow_asset_link_api_server_active) == 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: An API server cannot use its routine. Its log says why.
+
+      - alert: AssetLinkStandingAside
+        expr: >
+          max by (feature) (label_replace(
+            {__name__=~"airflow_asset_link_standing_aside_.+"},
+            "feature", "$1", "__name__", "airflow_asset_link_standing_aside_(.+)"
+          )) > 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: The feature {{ $labels.feature }} stands aside. The log says why, at start-up.
+
+      - alert: AssetLinkDagsHeld
+        expr: max(max_over_time(airflow_asset_link_held_dags[2m])) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $value }} Dags get no runs, because the unconsumed rule cannot run."
+
+      - alert: AssetLinkRuleLost
+        expr: min(airflow_asset_link_rule) == 0 and max(max_over_time(airflow_asset_link_rule[1d])) == 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: A scheduler is back on Airflow's window. Check [asset_link] rule and mode.
+
+      # A counter appears with its first count, which increase() does not see.
+      - alert: AssetLinkEventsStranded
+        expr: >
+          sum by (dag_id) (
+            increase({__name__=~"airflow_asset_link_events_stranded(_total)?"}[15m]) > 0
+            or (
+              {__name__=~"airflow_asset_link_events_stranded(_total)?"}
+              unless last_over_time({__name__=~"airflow_asset_link_events_stranded(_total)?"}[1h] offset 15m)
+            )
+          )
+        labels: { severity: warning }
+        annotations:
+          summary: Events have no run and no queue row. The scheduler's log names the Dag and the cure.
+
+      - alert: AssetLinkEventsWaitTooLong
+        expr: min by (dag_id) (last_over_time(airflow_asset_link_oldest_waiting_seconds[10m])) > 3600
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: An event has waited over an hour. Run airflow-asset-link explain --dag {{ $labels.dag_id }}
+
+      - alert: AssetLinkBacklog
+        expr: min by (dag_id) (last_over_time(airflow_asset_link_events_waiting[10m])) >= 5000
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value }} events wait for {{ $labels.dag_id }}."
+
+      - alert: AssetLinkFailing
+        expr: sum(increase({__name__=~"airflow_asset_link_failures(_total)?"}[5m])) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: The plugin's calls keep failing. The log has the database's message.
+
+      - alert: AssetLinkFallingBack
+        expr: sum(increase({__name__=~"airflow_asset_link_fallbacks(_total)?"}[5m])) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Work keeps being left to Airflow, which loads every event.

@@ -1,0 +1,19 @@
+# For statsd_exporter, ahead of any catch-all mapping. "airflow" is [metrics] statsd_prefix.
+mappings:
+  # Plain StatsD has no tags, so the Dag comes in the name.
+  - match: '^airflow\.asset_link\.(events_waiting|oldest_waiting_seconds)\.(.+)$'
+    match_type: regex
+    name: airflow_asset_link_${1}
+    labels:
+      dag_id: ${2}
+    ttl: 15m
+  # Without a ttl, the exporter would go on showing the last value of a process that has gone.
+  - match: '^airflow\.asset_link\.(.+)$'
+    match_type: regex
+    match_metric_type: gauge
+    name: airflow_asset_link_${1}
+    ttl: 5m
+  - match: '^airflow\.asset_link\.(.+)$'
+    match_type: regex
+    match_metric_type: counter
+    name: airflow_asset_link_${1}

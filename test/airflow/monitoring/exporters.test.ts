@@ -1,0 +1,46 @@
+// What Prometheus would scrape from a real scheduler. Building the exporters takes minutes, so only at full size.
+import { expect, onTestFinished } from "vitest";
+import { serverUrl } from "../../support/context.js";
+import { slowTest } from "../combinations.js";
+import { deploy } from "../deployment.js";
+import { order, startStepper } from "../plugin/stepper.js";
+import { fullSize } from "../selection.js";
+import { startCollector, startStatsdExporter } from "./programs.js";
+
+const ROUTES = [
+  { route: "StatsD", start: startStatsdExporter, stranded: "events_stranded" },
+  { route: "OpenTelemetry", start: startCollector, stranded: "events_stranded_total{daily}" },
+];
+
+for (const { route, start, stranded } of ROUTES) {
+  slowTest(`the gauges rise and fall through ${route}`, { applies: () => fullSize }, async (version) => {
+    const exporter = await start();
+    const deployment = await deploy(version, serverUrl, "monitoring/dags/watched.py");
+    onTestFinished(deployment.remove);
+    const producer = startStepper(deployment);
+    const sale = { asset: "sales", label: "s" };
+    await producer.emit(order("a"), order("b"), order("c"), sale, sale, sale);
+    const options = { gauge_seconds: 1 };
+    const scheduler = deployment.startScheduler({ plugin: true, options, env: exporter.env });
+
+    const read = async (name: string) => (await exporter.scrape())[`airflow_asset_link_${name}`];
+    const shows = (name: string, isRight: (value: number) => boolean) =>
+      scheduler.until(`${name} to be ${isRight.toString()}`, async () => isRight(await read(name)), 90);
+
+    await shows("events_waiting{shop.report}", (events) => events === 3);
+    await shows("oldest_waiting_seconds{shop.report}", (seconds) => seconds > 0);
+    expect(await read("rule")).toBe(version < "3.4" ? 0 : 2);
+    expect([await read("active"), await read("standing_aside_linking")]).toEqual([1, 0]);
+    if (version < "3.4") {
+      await shows(stranded, (events) => events === 2);
+      await shows("events_waiting{daily}", (events) => events === 2);
+    }
+
+    await producer.emit({ asset: "refunds", label: "r" }, sale);
+    for (const dag of ["shop.report", "daily"]) {
+      await shows(`events_waiting{${dag}}`, (events) => events === 0);
+      await shows(`oldest_waiting_seconds{${dag}}`, (seconds) => seconds === 0);
+    }
+    expect(scheduler.log()).not.toMatch(/not being counted|Invalid stat name/);
+  });
+}
