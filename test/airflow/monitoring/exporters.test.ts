@@ -3,16 +3,22 @@ import { expect, onTestFinished } from "vitest";
 import { serverUrl } from "../../support/context.js";
 import { slowTest } from "../combinations.js";
 import { deploy } from "../deployment.js";
+import { breakRoutine } from "../plugin/faults.js";
 import { order, startStepper } from "../plugin/stepper.js";
 import { fullSize } from "../selection.js";
 import { startCollector, startStatsdExporter } from "./programs.js";
 
 const ROUTES = [
-  { route: "StatsD", start: startStatsdExporter, stranded: "events_stranded" },
-  { route: "OpenTelemetry", start: startCollector, stranded: "events_stranded_total{daily}" },
+  { route: "StatsD", start: startStatsdExporter, stranded: "events_stranded", failures: "failures" },
+  {
+    route: "OpenTelemetry",
+    start: startCollector,
+    stranded: "events_stranded_total{daily}",
+    failures: "failures_total",
+  },
 ];
 
-for (const { route, start, stranded } of ROUTES) {
+for (const { route, start, stranded, failures } of ROUTES) {
   slowTest(`the gauges rise and fall through ${route}`, { applies: () => fullSize }, async (version) => {
     const exporter = await start();
     const deployment = await deploy(version, serverUrl, "monitoring/dags/watched.py");
@@ -42,5 +48,15 @@ for (const { route, start, stranded } of ROUTES) {
       await shows(`oldest_waiting_seconds{${dag}}`, (seconds) => seconds === 0);
     }
     expect(scheduler.log()).not.toMatch(/not being counted|Invalid stat name/);
+
+    await producer.emit(order("d"));
+    await shows("events_waiting{shop.report}", (events) => events === 1);
+    await deployment.airflow.cli(["dags", "delete", "--yes", "shop.report"]);
+    await shows("events_waiting{shop.report}", (events) => events === 0);
+
+    await breakRoutine(deployment, version < "3.4" ? "asset_link_waiting" : "asset_link_queue_waiting");
+    await shows(failures, (count) => count >= 3);
+    expect(scheduler.log().match(/Waiting events are not being counted/g)).toHaveLength(1);
+    expect(await read("active")).toBe(1);
   });
 }

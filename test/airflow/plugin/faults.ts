@@ -12,6 +12,8 @@ const PARAMETERS = {
   asset_link_queue_next: "dag varchar(250), catchup boolean, last_queued_id bigint, how_many bigint",
   asset_link_queue_sample: "",
   asset_link_stranded: "first_run bigint, last_run bigint",
+  asset_link_waiting: "dag varchar(250), unconsumed boolean, most_events bigint",
+  asset_link_queue_waiting: "dag varchar(250), most_events bigint",
   asset_link_events_json: "run bigint, after_id bigint, max_events bigint, partition_keys boolean",
 };
 
