@@ -5,7 +5,8 @@ database unless they are given a `url` or a SQLAlchemy `engine`.
 """
 
 from airflow_asset_link.api.catalogue import AssetLinkError
-from airflow_asset_link.api.inspection import audit, events, explain, explain_dag, unlinked_events
+from airflow_asset_link.api.dags import explain_dag
+from airflow_asset_link.api.inspection import audit, events, explain, unlinked_events
 from airflow_asset_link.api.installation import status
 from airflow_asset_link.api.requeuing import requeue
 

@@ -15,7 +15,7 @@ from airflow_asset_link.api.catalogue import CATALOGUE, options_in, say
 from airflow_asset_link.api.database import Database
 from airflow_asset_link.api.inspection import RunName
 from airflow_asset_link.api.sessions import Row
-from airflow_asset_link.cli import interrupt, text
+from airflow_asset_link.cli import dag_text, interrupt, text
 from airflow_asset_link.cli.parser import WrongUsage, parse
 
 FINE, FAILED, USAGE, FOUND = range(4)
@@ -72,7 +72,7 @@ def _explain(call: Call) -> int:
     flags, ids = call.flags, call.arguments
     if flags["dag_id"] is not None and flags["run_id"] is None and not ids:
         result = api.explain_dag(flags["dag_id"], **call.options("schedulers", "timeout"))
-        call.print(result, text.describe_dag(result))
+        call.print(result, dag_text.describe_dag(result))
     elif ids and ids[-1].isdecimal() and (ids[1:] or flags["run_id"] is not None):
         result = api.explain(call.run_name(ids[:-1]), int(ids[-1]), **call.options("rule", "timeout"))
         call.print(result, text.describe_explanation(result))

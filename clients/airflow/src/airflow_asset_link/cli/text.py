@@ -56,19 +56,6 @@ def describe_explanation(result: Row) -> Iterator[str]:
     )
 
 
-def describe_dag(result: Row) -> Iterator[str]:
-    dag_id = result["dag_id"]
-    yield (
-        f"{dag_id} is held back:" if result["blocked_by"] else f"Nothing in the database holds {dag_id} back."
-    )
-    yield from (f"  {block}: {why}" for block, why in zip(result["blocked_by"], result["explanations"]))
-    if result["assets"]:
-        yield "Assets:"
-    yield from (f"  {_describe_asset(asset)}" for asset in result["assets"])
-    pending = ["{partition_key} since {since}".format_map(each) for each in result["pending_partitions"]]
-    yield from _fields({"Pending": first_few(pending), "Cap": result.get("cap", {}).get("explanation")})
-
-
 def describe_requeue(result: Row) -> list[str]:
     lines = [line for dag in result["dags"] for line in _describe_requeued(dag)]
     if not result["dry_run"] and any(dag["requeued"] for dag in result["dags"]):
@@ -117,21 +104,6 @@ def events_as_tabs(events: Iterator[Row], columns: list[str]) -> Iterator[str]:
     yield "\t".join(columns) + "\n"
     for event in chain(first, events):
         yield "\t".join([_plain(event[column]) for column in columns]) + "\n"
-
-
-def _describe_asset(asset: Row) -> str:
-    way = "" if asset["via"] is None else f"{asset['route']} {asset['via']}"
-    if asset["name"] is None:
-        return f"{way}: comes to no asset"
-    facts = [
-        f"{_counted(asset['waiting'], 'event')} waiting since {asset['waiting_since']}"
-        if asset["waiting"]
-        else "nothing waits",
-        "queued" if asset["queued"] else "not queued",
-        f"last event {asset['last_event_at']}" if asset["last_event_at"] else "no event yet",
-        "" if asset["twin_id"] is None else f"a twin of asset {asset['twin_id']}",
-    ]
-    return f"{asset['name']} ({asset['uri']}{way and f', by {way}'}): {'; '.join(filter(None, facts))}"
 
 
 def _describe_requeued(dag: Row) -> Iterator[str]:
