@@ -29,12 +29,14 @@ export const KINDS = namesIn(commandsFile.kinds);
 export const CAUSES = namesIn(sentencesFile.causes);
 export const REASONS = namesIn(sentencesFile.reasons);
 export const BLOCKS = namesIn(dagSentences.blocks);
+export const POSSIBILITIES = namesIn(dagSentences.possibilities);
 export const REFUSALS = namesIn(sentencesFile.refusals);
 
 export type FindingKind = (typeof KINDS)[number];
 export type Cause = (typeof CAUSES)[number];
 export type Reason = (typeof REASONS)[number];
 export type Block = (typeof BLOCKS)[number];
+export type Possibility = (typeof POSSIBILITIES)[number];
 export type Refusal = (typeof REFUSALS)[number];
 
 const sentences: Record<string, Record<string, string | null>> = { ...sentencesFile, ...dagSentences };

@@ -1,5 +1,5 @@
 export type { Id } from "./arguments.js";
-export type { Block, Cause, FindingKind, Reason, Refusal } from "./catalogue.js";
+export type { Block, Cause, FindingKind, Possibility, Reason, Refusal } from "./catalogue.js";
 export { type Database, type DatabaseOptions, type Transaction, transaction } from "./db/database.js";
 export type { DialectName } from "./db/dialects/dialect.js";
 export type { SurveyOptions } from "./db/survey.js";

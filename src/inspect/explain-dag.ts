@@ -1,5 +1,5 @@
 import { valuesOf } from "../arguments.js";
-import { BLOCKS, type Block, catalogue, say } from "../catalogue.js";
+import { BLOCKS, type Block, catalogue, POSSIBILITIES, type Possibility, say } from "../catalogue.js";
 import type { Database } from "../db/database.js";
 import type { Row } from "../db/dialects/dialect.js";
 import { isTrue, type SurveyOptions, withSurvey } from "../db/survey.js";
@@ -29,11 +29,21 @@ export interface DagExplanation {
   blocked_by: Block[];
   /** A sentence for each of `blocked_by`. */
   explanations: string[];
+  /** What may hold it back, where the rows cannot tell. */
+  possible: { cause: Possibility; explanation: string }[];
   assets: ScheduledAsset[];
   pending_partitions: { partition_key: string; since: string }[];
   /** Only where the plugin's option or a tag asks for a cap. */
   cap?: Cap & { explanation: string };
 }
+
+const QUESTIONS = [
+  "inspect/dag/sight.tables",
+  "inspect/dag.switches",
+  "inspect/dag/feeding.producers",
+  "inspect/dag/turn.partitions",
+  "inspect/dag/turn.schedulers",
+];
 
 function withoutBlocks(row: Row): unknown {
   return Object.fromEntries(Object.entries(row).filter(([column]) => !BLOCKS.includes(column as Block)));
@@ -52,15 +62,18 @@ export async function explainDag(
 ): Promise<DagExplanation> {
   const values = { ...valuesOf(["schedulers", "timeout"], options), dag_id: String(dagId) };
   return withSurvey(database, options, values, async (survey) => {
-    await survey.learn(...catalogue.survey, "inspect/dag.switches");
+    survey.values.dialect = survey.session.dialect.name;
+    await survey.learn(...catalogue.survey, ...QUESTIONS);
     const assets = await survey.ask("inspect/dag.assets");
     const found: Row = { ...survey.values, ...assets[0] };
     const blocked_by = BLOCKS.filter((block) => isTrue(found[block]));
+    const open = POSSIBILITIES.filter((cause) => found[`may_be_${cause}`] && !isTrue(found[cause]));
     const [cap] = await survey.ask("inspect/dag.cap");
     return {
       dag_id: values.dag_id,
       blocked_by,
       explanations: blocked_by.map((block) => say("blocks", block, found)),
+      possible: open.map((cause) => ({ cause, explanation: say("possibilities", cause, found) })),
       assets: assets.map(withoutBlocks) as ScheduledAsset[],
       pending_partitions: await survey.ask("inspect/dag.pending_partitions"),
       ...(cap && { cap: explainCap(cap) }),

@@ -36,14 +36,18 @@ function describeDag({
   dag_id,
   blocked_by,
   explanations,
+  possible,
   assets,
   pending_partitions,
   cap,
 }: DagExplanation): string[] {
   const pending = pending_partitions.map(({ partition_key, since }) => `${partition_key} since ${since}`);
   return [
-    blocked_by.length > 0 ? `${dag_id} is held back:` : `Nothing in the database holds ${dag_id} back.`,
+    ...(blocked_by.length > 0 ? [`${dag_id} is held back:`] : []),
     ...blocked_by.map((block, index) => `  ${block}: ${explanations[index]}`),
+    ...(possible.length > 0 ? [`${dag_id} may ${blocked_by.length > 0 ? "also " : ""}be held back:`] : []),
+    ...possible.map(({ cause, explanation }) => `  ${cause}: ${explanation}`),
+    ...(blocked_by.length + possible.length > 0 ? [] : [`Nothing in the database holds ${dag_id} back.`]),
     ...(assets.length > 0 ? ["Assets:"] : []),
     ...assets.map((asset) => `  ${describeAsset(asset)}`),
     ...fields({ Pending: firstFew(pending), Cap: cap?.explanation ?? null }),

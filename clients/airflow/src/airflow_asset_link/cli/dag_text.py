@@ -10,11 +10,15 @@ from airflow_asset_link.cli.text import _counted, _fields
 
 
 def describe_dag(result: Row) -> Iterator[str]:
-    dag_id = result["dag_id"]
-    yield (
-        f"{dag_id} is held back:" if result["blocked_by"] else f"Nothing in the database holds {dag_id} back."
-    )
-    yield from (f"  {block}: {why}" for block, why in zip(result["blocked_by"], result["explanations"]))
+    dag_id, blocked_by, possible = result["dag_id"], result["blocked_by"], result["possible"]
+    if blocked_by:
+        yield f"{dag_id} is held back:"
+    yield from (f"  {block}: {why}" for block, why in zip(blocked_by, result["explanations"]))
+    if possible:
+        yield f"{dag_id} may {'also ' if blocked_by else ''}be held back:"
+    yield from ("  {cause}: {explanation}".format_map(each) for each in possible)
+    if not blocked_by and not possible:
+        yield f"Nothing in the database holds {dag_id} back."
     if result["assets"]:
         yield "Assets:"
     yield from (f"  {_describe_asset(asset)}" for asset in result["assets"])

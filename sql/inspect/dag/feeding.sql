@@ -1,0 +1,92 @@
+-- Whether anything can send the events that the Dag :dag_id lacks. Airflow has no row for the REST API, or for
+-- an outlet that is an alias or an Asset.ref. So a fault is certain only if the asset's last event shows no
+-- such source, and the condition cannot be met without the asset.
+
+-- name: producers()
+WITH RECURSIVE assets AS (
+  {{inspect/dag/schedule.assets()}}
+),
+tasks AS (
+  SELECT
+    outlet.asset_id,
+    outlet.dag_id,
+    is_paused IS TRUE OR is_stale IS TRUE OR {{rules/releases.dag_flag(dag_id="dag.dag_id", column="is_draining")}} AS is_off
+  FROM task_outlet_asset_reference AS outlet
+  JOIN dag ON dag.dag_id = outlet.dag_id
+  WHERE outlet.asset_id IN (SELECT asset_id FROM assets)
+),
+watchers AS (
+  /* if may_read_watchers */
+  SELECT asset_id, {{is_running()}} AS is_running
+  FROM /* if has_named_watchers */ asset_watcher /* else has_named_watchers */ asset_trigger /* end has_named_watchers */ AS watcher
+  /* else may_read_watchers */
+  SELECT 0 AS asset_id, FALSE AS is_running
+  /* end may_read_watchers */
+),
+faults AS (
+  SELECT
+    assets.*,
+    CASE
+      WHEN queued OR twin_id IS NOT NULL THEN NULL
+      WHEN route = 'alias' THEN CASE WHEN asset_id IS NULL THEN 'unused_alias' END
+      WHEN asset_id IS NULL THEN NULL
+      WHEN asset_id IN (SELECT asset_id FROM tasks WHERE NOT is_off) THEN NULL
+      WHEN asset_id IN (SELECT asset_id FROM watchers WHERE is_running) THEN NULL
+      WHEN asset_id IN (SELECT asset_id FROM watchers) THEN 'watcher_not_running'
+      WHEN asset_id IN (SELECT asset_id FROM tasks) THEN 'producer_off'
+      ELSE 'no_producer'
+    END AS fault,
+    (SELECT MIN(dag_id) FROM tasks WHERE tasks.asset_id = assets.asset_id) AS producer,
+    {{inspect/dag/schedule.of_last_event(column="source_dag_id", asset_id="assets.asset_id")}} AS last_source
+  FROM assets
+),
+weighed AS (
+  SELECT
+    faults.*,
+    -- Airflow drops a watcher while no Dag that it feeds is switched on.
+    (:may_read_watchers AND NOT (:paused OR :stale) AND CASE fault
+      WHEN 'no_producer' THEN last_event_at IS NULL
+      WHEN 'producer_off' THEN last_event_at IS NULL OR (
+        NOT :is_partitioned AND EXISTS (SELECT 1 FROM tasks WHERE tasks.asset_id = faults.asset_id AND dag_id = last_source)
+      )
+      WHEN 'watcher_not_running' THEN :may_read_triggers AND last_source IS NULL
+    END) IS TRUE AS is_dry
+  FROM faults
+),
+{{inspect/condition.circuit(queued="SELECT route, via, name, uri FROM weighed WHERE NOT is_dry")}},
+verdict AS (
+  SELECT {{inspect/condition.is_unmet()}} OR NOT EXISTS (SELECT 1 FROM weighed WHERE NOT is_dry) AS is_starved
+)
+SELECT
+  {{finding(fault="no_producer")}},
+  {{first(column="name", fault="no_producer")}} AS unproduced_asset,
+  {{finding(fault="producer_off")}},
+  {{first(column="name", fault="producer_off")}} AS abandoned_asset,
+  {{first(column="producer", fault="producer_off")}} AS idle_producer,
+  {{finding(fault="watcher_not_running")}},
+  {{first(column="name", fault="watcher_not_running")}} AS unwatched_asset,
+  {{finding(fault="unused_alias")}},
+  {{first(column="via", fault="unused_alias")}} AS empty_alias
+FROM (
+  SELECT weighed.*, is_starved, ROW_NUMBER() OVER (PARTITION BY fault ORDER BY is_dry DESC, name, via) AS place
+  FROM weighed CROSS JOIN verdict
+) AS ranked
+WHERE place = 1 AND NOT :is_met
+
+-- name: finding(fault)
+COUNT(CASE WHEN fault = '{{fault}}' AND is_dry AND is_starved THEN 1 END) > 0 AS {{fault}},
+COUNT(CASE WHEN fault = '{{fault}}' THEN 1 END) > 0 AS may_be_{{fault}}
+
+-- name: first(column, fault)
+MIN(CASE WHEN fault = '{{fault}}' THEN {{column}} END)
+
+-- name: is_running()
+-- Whether a live triggerer is seen to have the trigger of `watcher`.
+/* if may_read_triggers */
+EXISTS (
+  SELECT 1
+  FROM /* if is_mysql */ `trigger` /* else is_mysql */ "trigger" /* end is_mysql */ AS assigned
+  JOIN job ON job.id = assigned.triggerer_id
+  WHERE assigned.id = watcher.trigger_id AND {{inspect/dag/sight.is_alive(seconds=inspect/dag/sight.longest_silence())}}
+)
+/* else may_read_triggers */ FALSE /* end may_read_triggers */

@@ -1,0 +1,128 @@
+-- The events that wait for the Dag :dag_id, or that came after its last run and started nothing.
+-- Older ones are the audit's business, so the cost here does not follow the history.
+
+-- name: is_undelivered(event_id)
+-- Whether no run of the Dag has the event.
+NOT {{scans.consumed(dag_id=":dag_id", event_id)}}
+
+-- name: events()
+-- Common table expressions that end in `waiting`. Its `held_by` is NULL for events that the queue stands for.
+subscriptions AS (
+  SELECT asset_id, route, created_at, 0 AS alias_id
+  FROM (
+    {{rules/common.asset_subscriptions(which_dags="dag_id = :dag_id")}}
+  ) AS by_asset
+  UNION ALL
+  SELECT resolved.asset_id, 'alias', by_alias.created_at, by_alias.alias_id
+  FROM dag_schedule_asset_alias_reference AS by_alias
+  JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
+  WHERE dag_id = :dag_id
+),
+dags AS (
+  SELECT
+    dag_id,
+    /* if is_gated */
+    (SELECT MAX(run_after) FROM dag_run WHERE dag_id = :dag_id AND run_type IN ('scheduled', 'asset_triggered'))
+    /* else is_gated */
+    {{scans.previous_run(dag_id=":dag_id", run_after=scans.end_of_time())}}
+    /* end is_gated */ AS last_run,
+    -- Where any asset starts a run, one queue row stands for the others too. A capped Dag's can do so for long.
+    CASE WHEN NOT :queue_names_events AND {{rules/cap.needs_several_assets(dag_id=":dag_id")}} IS FALSE THEN (
+      SELECT MAX(created_at) FROM asset_dag_run_queue WHERE target_dag_id = :dag_id
+    ) END AS next_run_after
+  FROM dag
+  WHERE dag_id = :dag_id
+  LIMIT 1 -- Or each column is worked out again wherever it is named.
+),
+bounds AS (
+  -- MAX skips NULL on every engine, which GREATEST does not.
+  SELECT MAX(bound) AS lower_bound
+  FROM (
+    SELECT MIN(created_at) AS bound FROM subscriptions
+    UNION ALL
+    SELECT CASE
+      WHEN :unconsumed AND :is_queued AND NOT :queue_names_events THEN {{scans.seconds_before(time="last_run", seconds=":lookback")}}
+      ELSE last_run
+    END
+    FROM dags
+  ) AS candidates
+),
+recent AS (
+  {{scans.asset_events(
+    assets="SELECT DISTINCT asset_id FROM subscriptions",
+    lower_bound="(SELECT lower_bound FROM bounds)", upper_bound=scans.end_of_time())}}
+),
+reached AS (
+  -- With the rank of its best route. None leads here from before the Dag subscribed, or through another alias.
+  SELECT recent.id, MIN({{rules/routes.rank_of_route()}}) AS route
+  FROM recent
+  JOIN subscriptions AS way
+    ON way.asset_id = (SELECT asset_id FROM asset_event WHERE id = recent.id) AND way.created_at < recent.timestamp
+  WHERE (way.route <> 'alias' OR (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = way.alias_id AND event_id = recent.id) = 1)
+    /* if queue_names_events */ AND NOT {{rules/releases.queued(dag_id=":dag_id", event_id="recent.id")}} /* end queue_names_events */
+  GROUP BY recent.id
+  /* if queue_names_events */
+  UNION ALL
+  SELECT asset_event_id, 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id
+  /* end queue_names_events */
+),
+/* if is_partitioned */
+in_pending AS (
+  SELECT DISTINCT logged.asset_event_id AS id
+  FROM asset_partition_dag_run AS pending
+  JOIN partitioned_asset_key_log AS logged ON logged.asset_partition_dag_run_id = pending.id
+  WHERE pending.target_dag_id = :dag_id AND pending.created_dag_run_id IS NULL
+),
+/* end is_partitioned */
+facts AS (
+  SELECT
+    e.asset_id, e.timestamp, next_run_after,
+    (e.timestamp <= last_run) IS TRUE AS is_passed,
+    {{inspect/causes.cause(route="NULL", is_partitioned=":is_partitioned", end_of_airflow_2="NULL", by_window="FALSE")}} AS cause,
+    /* if queue_names_events */
+    {{rules/releases.queued(dag_id=":dag_id", event_id="e.id")}}
+    /* else queue_names_events */
+    EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_id = e.asset_id)
+    /* end queue_names_events */ AS is_queued,
+    {{rules/requeue.out_of_reach(
+      route=rules/routes.route_of_rank(rank="reached.route"), is_partitioned=":is_partitioned", last_run="last_run",
+      queue_names_events=":queue_names_events", ignores_aliases=":ignores_aliases",
+      unconsumed=":unconsumed", lookback_seconds=":lookback")}} AS out_of_reach
+  FROM reached
+  CROSS JOIN dags
+  CROSS JOIN asset_event AS e
+  WHERE e.id = reached.id AND {{scans.in_time(column="e.id")}}
+    AND {{is_undelivered(event_id="e.id")}}
+    /* if is_partitioned */
+    -- The key log outlives a run. It has no index on the event, so it is asked last.
+    AND CASE
+      WHEN e.partition_key IS NULL THEN TRUE
+      WHEN e.id IN (SELECT id FROM in_pending) THEN FALSE
+      ELSE e.id NOT IN (SELECT asset_event_id FROM partitioned_asset_key_log WHERE target_dag_id = :dag_id)
+    END
+    /* end is_partitioned */
+),
+waiting AS (
+  SELECT asset_id, held_by, COUNT(*) AS events, MIN(timestamp) AS since
+  FROM (
+    SELECT
+      asset_id,
+      timestamp,
+      CASE
+        WHEN is_queued AND (out_of_reach IS NULL OR NOT (is_passed OR :is_partitioned)) THEN NULL
+        WHEN out_of_reach IS NULL AND timestamp <= next_run_after THEN NULL
+        WHEN is_passed THEN 'passed'
+        WHEN cause IN ('team', 'partition_key', 'no_partition_key', 'unmapped_key') THEN cause
+        ELSE 'not_queued'
+      END AS held_by
+    FROM facts
+  ) AS sorted
+  WHERE COALESCE(held_by, '') <> 'passed'
+  GROUP BY asset_id, held_by
+  /* if is_partitioned */
+  UNION ALL
+  SELECT e.asset_id, NULL, COUNT(*), MIN(e.timestamp)
+  FROM {{scans.events_of(ids="SELECT id FROM in_pending")}}
+  GROUP BY e.asset_id
+  /* end is_partitioned */
+)
