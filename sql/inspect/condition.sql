@@ -3,8 +3,9 @@
 -- A recursive query cannot fold a tree, but it can follow a circuit. The members of an "all" are wired in
 -- series and those of an "any" in parallel. Each queued asset closes a switch.
 
--- name: circuit(queued)
--- Common table expressions that end in `live`. `queued` has the columns route, via, name and uri.
+-- name: parts(scheduled)
+-- Common table expressions: the tree's `parts`, and as `assets` the rows of `scheduled` that it names. Airflow can
+-- leave a schedule's rows behind when a Dag's file stops naming them.
 parts (part, label, way_in, way_out) AS (
   SELECT
     {{spelling.json(value="asset_expression")}},
@@ -20,20 +21,34 @@ parts (part, label, way_in, way_out) AS (
   FROM parts
   CROSS JOIN {{spelling.items(array="COALESCE({{members_of_all()}}, {{members_of_any()}})")}}
 ),
+on_record AS (
+  {{scheduled}}
+),
+assets AS (
+  SELECT * FROM on_record
+  WHERE (SELECT asset_expression IS NULL FROM dag WHERE dag_id = :dag_id)
+    OR (SELECT COUNT(*) FROM parts WHERE {{is_the_part()}}) > 0
+)
+
+-- name: circuit(queued)
+-- Common table expressions that follow `parts` and end in `live`. `queued` has the columns route, via, name and uri.
 closed AS (
   SELECT DISTINCT way_in, way_out
   FROM parts
-  JOIN ({{queued}}) AS queued ON CASE route
-    WHEN 'direct' THEN name = {{field(kind="asset", key="name")}} AND uri = {{field(kind="asset", key="uri")}}
-    WHEN 'alias' THEN via = {{field(kind="alias", key="name")}}
-    ELSE via = COALESCE({{field(kind="asset_ref", key="name")}}, {{field(kind="asset_ref", key="uri")}})
-  END
+  JOIN ({{queued}}) AS queued ON {{is_the_part()}}
 ),
 live (joint) AS (
   SELECT {{spelling.long_text(text="'start'")}}
   UNION
   SELECT way_out FROM live JOIN closed ON way_in = joint
 )
+
+-- name: is_the_part()
+CASE route
+  WHEN 'direct' THEN name = {{field(kind="asset", key="name")}} AND uri = {{field(kind="asset", key="uri")}}
+  WHEN 'alias' THEN via = {{field(kind="alias", key="name")}}
+  ELSE via = COALESCE({{field(kind="asset_ref", key="name")}}, {{field(kind="asset_ref", key="uri")}})
+END
 
 -- name: is_unmet()
 (EXISTS (SELECT 1 FROM parts) AND NOT EXISTS (SELECT 1 FROM live WHERE joint = 'end'))

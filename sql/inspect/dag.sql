@@ -3,11 +3,9 @@
 
 -- name: switches()
 -- What the scheduler asks of a Dag before it makes a run. It asks less of a partitioned one.
-WITH RECURSIVE assets AS (
-  {{inspect/dag/schedule.assets()}}
-),
+WITH RECURSIVE {{inspect/condition.parts(scheduled=inspect/dag/schedule.assets())}},
 counted AS (
-  SELECT route, via, name, uri FROM assets WHERE {{inspect/dag/schedule.counts_as_queued()}}
+  SELECT route, via, name, uri FROM on_record AS assets WHERE {{inspect/dag/schedule.counts_as_queued()}}
 ),
 {{inspect/condition.circuit(queued="SELECT * FROM counted")}},
 flags AS (
@@ -45,8 +43,8 @@ SELECT
   is_gated AND next_time IS NULL AND NOT (is_full OR is_marked OR stale OR import_errors) AS schedule_ended,
   -- Airflow deletes the schedule's rows while the file is broken or gone, and keeps the condition.
   NOT EXISTS (SELECT 1 FROM assets) AND NOT ((stale OR import_errors) AND EXISTS (SELECT 1 FROM parts)) AS no_asset_schedule,
-  EXISTS (SELECT 1 FROM assets WHERE twin_id IS NOT NULL) AS inactive_asset,
-  EXISTS (SELECT 1 FROM assets WHERE route = 'reference' AND asset_id IS NULL) AS unresolved_reference,
+  (is_unmet OR NOT is_queued) AND EXISTS (SELECT 1 FROM assets WHERE twin_id IS NOT NULL) AS inactive_asset,
+  (is_unmet OR NOT is_queued) AND EXISTS (SELECT 1 FROM assets WHERE route = 'reference' AND asset_id IS NULL) AS unresolved_reference,
   is_queued AND is_unmet AS waiting_for_assets,
   is_queued AND NOT is_unmet AS is_met,
   NOT (paused OR draining OR stale OR not_serialized) AND (

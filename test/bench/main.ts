@@ -7,6 +7,7 @@ import { connect, ENGINES } from "../support/connection.js";
 import { startServer } from "../support/servers.js";
 import { measureLinking, measurePayload, measureScheduler } from "./before-after.js";
 import { drawChart } from "./chart.js";
+import { measureExplainDag } from "./explain-dag.js";
 import { measureHistory } from "./history.js";
 import { measureFanOut, measureInspection } from "./inspection.js";
 import { measureDrains, measureLargeRuns } from "./large-runs.js";
@@ -24,6 +25,7 @@ const SUITES = {
   history: measureHistory,
   inspection: measureInspection,
   fanout: measureFanOut,
+  explainDag: measureExplainDag,
 };
 
 // Statistics change only when the benchmark asks, and the data fits in memory.

@@ -238,6 +238,7 @@ export function writeReport({
   history,
   inspection,
   fanout = [],
+  explainDag = [],
 }) {
   const suitesBySetup = new Map<string, string[]>();
   for (const [suite, { machine, versions }] of Object.entries<{ machine: string; versions: object }>(
@@ -336,6 +337,18 @@ export function writeReport({
         figure(few / 1000),
         figure(many / 1000),
         against(many / few, 2),
+      ]),
+    ),
+    ...section(
+      `\`explain --dag\` behind 1,000 events and behind ${old}`,
+      ["Engine", "Airflow", "Statistics", "Short history ms", "Long history ms", "Ratio"],
+      explainDag.map(({ engine, name, statistics, milliseconds: { short, long } }) => [
+        ENGINE_NAMES[engine],
+        name,
+        statistics ? "with" : "without",
+        figure(short),
+        figure(long),
+        against(long / short, 2),
       ]),
     ),
   ];

@@ -1,7 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { explainDag } from "../support/inspection.js";
-import { useAirflow } from "../support/fixture.js";
+import { createAccount } from "../support/accounts.js";
+import { airflowTables } from "../support/airflow-tables.js";
+import { engine } from "../support/context.js";
+import { freshAirflow, useAirflow } from "../support/fixture.js";
 import { cli } from "../support/programs.js";
 import { DAG, iso, numbered, queued } from "../support/state.js";
 
@@ -74,6 +77,16 @@ const ON_ANY_RELEASE: [string, string[], object, ...string[]][] = [
   ],
   ["a twin that nothing uses", [], {}, TWIN],
   ["a mistyped reference", ["unresolved_reference"], { references: [{ name: 9 }] }],
+  [
+    "a reference that has left the condition",
+    [],
+    { references: [{ asset: 1 }, { name: 9 }], ...scheduled(asset(1)) },
+  ],
+  [
+    "a stale Dag that has lost its schedule's rows",
+    ["stale"],
+    { references: [], ...withColumns({ is_stale: true, asset_expression: JSON.stringify(asset(1)) }) },
+  ],
   ["an event with no queue row", ["not_queued"], { events: numbered(1) }],
 ];
 const ON_LATER_RELEASES: typeof ON_ANY_RELEASE = [
@@ -88,6 +101,17 @@ const ON_LATER_RELEASES: typeof ON_ANY_RELEASE = [
     "a gated Dag that is due",
     [],
     withColumns({ timetable_asset_gated: true, next_dagrun_create_after: "2020-01-01 00:00:00" }),
+  ],
+  [
+    "a queued event that a run has",
+    ["waiting_for_assets"],
+    {
+      ...three,
+      events: [{ id: 1 }, { id: 2, asset: 2 }],
+      runs: [{ id: 1, at: 1, events: [1] }],
+      queue: [{ event: 1 }, { event: 2, asset: 2 }],
+      ...scheduled({ all: [asset(1), asset(2)] }),
+    },
   ],
   ["an event with a key", ["partition_key"], { events: [{ id: 1, key: "k" }] }],
   [
@@ -146,6 +170,48 @@ test("a condition of any shape is met just when its logic says so", async () => 
     }
   }
   expect(verdicts.size).toBe(2);
+});
+
+test.each([
+  ["all it needs", { all: [asset(1), asset(2)] }, [], ["no_producer"], []],
+  ["one of two ways", { any: [asset(1), asset(2)] }, [], [], ["no_producer"]],
+  ["fed from outside", { all: [asset(1), asset(2)] }, [{ id: 1, asset: 2 }], [], ["no_producer"]],
+])("an asset with no producer that is %s", async (_, condition, events, certain, possible) => {
+  const airflow = await freshAirflow("3.3", { install: false });
+  await airflow.db.query("CREATE TABLE asset_watcher (asset_id INTEGER, trigger_id INTEGER)");
+  await load(
+    airflow,
+    {
+      references: [{ asset: 1 }, { asset: 2 }],
+      events,
+      runs: [{ id: 1, at: 1, events: events.map(({ id }) => id) }],
+      ...scheduled(condition),
+    },
+    "INSERT INTO task_outlet_asset_reference (asset_id, dag_id, task_id) VALUES (1, 'other', 'emit')",
+  );
+  expect(await explainDag(airflow.url, DAG)).toMatchObject({
+    blocked_by: certain,
+    possible: possible.map((cause) => ({ cause, explanation: expect.stringContaining('"a2"') })),
+  });
+});
+
+test.runIf(engine !== "sqlite")("what the narrowed grants hide is only possible", async () => {
+  const reader = await createAccount();
+  const airflow = await freshAirflow("3.3", { install: false });
+  await load(
+    airflow,
+    oneQueued,
+    "CREATE TABLE job (id INTEGER, job_type VARCHAR(30), state VARCHAR(20), latest_heartbeat TIMESTAMP NULL)",
+    "INSERT INTO job VALUES (1, 'SchedulerJob', 'running', '2020-01-01 00:00:00')",
+  );
+  for (const table of Object.keys(airflowTables(engine, "3.3"))) {
+    if (!/team|bundle|tag/.test(table)) await airflow.db.query(`GRANT SELECT ON ${table} TO ${reader.name}`);
+  }
+  expect((await explainDag(airflow.url, DAG)).blocked_by).toEqual(["no_scheduler"]);
+  expect(await explainDag(reader.urlFor(airflow), DAG)).toMatchObject({
+    blocked_by: [],
+    possible: [{ cause: "no_scheduler" }, { cause: "passed_over" }],
+  });
 });
 
 test("the command says what waits on each asset, and since when", async () => {

@@ -3,9 +3,7 @@
 -- such source, and the condition cannot be met without the asset.
 
 -- name: producers()
-WITH RECURSIVE assets AS (
-  {{inspect/dag/schedule.assets()}}
-),
+WITH RECURSIVE {{inspect/condition.parts(scheduled=inspect/dag/schedule.assets())}},
 tasks AS (
   SELECT
     outlet.asset_id,

@@ -40,7 +40,13 @@ LEFT JOIN asset ON asset.id = scheduled.asset_id
 
 -- name: of_last_event(column, asset_id)
 -- For MAX, MySQL would read all the asset's events.
-(SELECT {{column}} FROM asset_event WHERE asset_id = {{asset_id}} ORDER BY asset_id DESC, timestamp DESC LIMIT 1)
+(
+  SELECT {{column}}
+  FROM asset_event /* if is_mysql */ FORCE INDEX (idx_asset_id_timestamp) /* end is_mysql */
+  WHERE asset_id = {{asset_id}}
+  ORDER BY asset_id DESC, timestamp DESC
+  LIMIT 1
+)
 
 -- name: counts_as_queued()
 -- Whether the scheduler counts the row of `assets` towards the condition. 3.4 leaves out a queued event that a run has.

@@ -51,6 +51,7 @@ recent AS (
   {{scans.asset_events(
     assets="SELECT DISTINCT asset_id FROM subscriptions",
     lower_bound="(SELECT lower_bound FROM bounds)", upper_bound=scans.end_of_time())}}
+  LIMIT {{rules/common.highest_id()}} -- Merged into the next query, MySQL would read the whole index.
 ),
 reached AS (
   -- With the rank of its best route. None leads here from before the Dag subscribed, or through another alias.

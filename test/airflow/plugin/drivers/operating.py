@@ -137,4 +137,5 @@ class Operator(Stepper):
         )
 
 
-main(Operator())
+if __name__ == "__main__":
+    main(Operator())
