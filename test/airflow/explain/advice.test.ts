@@ -1,5 +1,5 @@
 // Each cause of explain --dag on a real release: the Dag does not run, the cause is named, and its advice makes it run.
-import { rmSync, writeFileSync } from "node:fs";
+import { rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { explainDag, migrate, requeue } from "../../../src/index.js";
@@ -38,6 +38,7 @@ function declare(version: string) {
   /** The Dag of the test in hand, and its asset. */
   let name: string;
   let count = 0;
+  let edits = 0;
 
   const act = async (command: string, args = {}) => (await send(command, args)).result;
   const emit = (more = {}) => act("emit_one", { asset: name, ...more });
@@ -55,6 +56,8 @@ function declare(version: string) {
   async function write(source: string, parse = "reserialize") {
     const names = `NAME = "${name}"\nA = asset(NAME)\ndef fed(*more, **how): dag(NAME + "_source", None, [A, *more], **how)`;
     writeFileSync(file(), `${PREAMBLE}\n${names}\n${source}\n`);
+    // Python takes a file of the same size and second for unchanged.
+    utimesSync(file(), new Date(), Date.now() / 1000 + ++edits);
     await act(parse);
     await restart();
   }
@@ -185,9 +188,10 @@ function declare(version: string) {
     await act("reserialize");
     await act("forget_run", { run: (await runs())[0] });
     await emit();
-    await expectHeld(["marked_as_full"]);
+    // From 3.4, no queue row stands for the deleted run's event.
+    await expectHeld(hasWindow ? ["marked_as_full"] : ["marked_as_full", "not_queued"]);
     await act("reserialize");
-    await expectToRun();
+    expect(await newRuns()).toBe(1);
   });
 
   for (const [block, dates] of [
@@ -313,7 +317,8 @@ dag(NAME, [asset(NAME, watchers=[sdk.AssetWatcher(name="w", trigger=FileDeleteTr
     await expectToRun();
   });
 
-  cause("passed_over", isUsual, async () => {
+  // Earlier releases read the option only as they are imported.
+  cause("passed_over", isUsual && version >= "3.2", async () => {
     await write(PLAIN);
     await emit();
     await restart({ mode: "off" }, { AIRFLOW__SCHEDULER__USE_JOB_SCHEDULE: "False" });

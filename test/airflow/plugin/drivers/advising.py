@@ -1,6 +1,7 @@
 """The operator, with what it takes to hold a Dag back and to follow the advice of explain --dag."""
 
 import inspect
+from datetime import datetime, timedelta, timezone
 from types import SimpleNamespace
 
 from airflow.cli.commands import dag_command
@@ -15,7 +16,13 @@ from airflow.utils.session import create_session
 from airflow.utils.types import DagRunTriggeredByType
 from operating import Operator, register, trigger_dag
 from sqlalchemy import select
-from stepper import main
+from stepper import VERSION, NoStatsLogger, Stats, main
+
+
+def without_metrics() -> None:
+    """Until the next command. Before 3.2, a job sends them with more arguments than the recorder takes."""
+    if VERSION < "3.2":
+        Stats.instance = NoStatsLogger()
 
 
 class Advised(Operator):
@@ -47,7 +54,9 @@ class Advised(Operator):
 
     def run_producer(self, dag_id: str) -> None:
         """If the scheduler starts the run, each outlet that Airflow knows of gets an event."""
-        run = trigger_dag(dag_id, triggered_by=DagRunTriggeredByType.CLI)
+        # On SQLite and MySQL, a run starts only once the clock's whole second has passed it.
+        earlier = datetime.now(timezone.utc) - timedelta(seconds=2)
+        run = trigger_dag(dag_id, triggered_by=DagRunTriggeredByType.CLI, run_after=earlier)
         with create_session() as session:
             self.runner._start_queued_dagruns(session)
         with create_session() as session:
@@ -59,6 +68,7 @@ class Advised(Operator):
 
     def start_triggerer(self) -> None:
         job = TriggererJobRunner(job=Job(), capacity=10).job
+        without_metrics()
         job.prepare_for_execution()
         Trigger.assign_unassigned(job.id, 10, 30)
 
@@ -69,10 +79,12 @@ class Advised(Operator):
 
     def start_scheduler(self) -> None:
         self.scheduler = SchedulerJobRunner(job=Job()).job
+        without_metrics()
         self.scheduler.prepare_for_execution()
 
     def stop_scheduler(self) -> None:
         self.scheduler.state = "success"
+        without_metrics()
         self.scheduler.complete_execution()
 
     def serve_in_a_step(self, dags: int) -> None:
