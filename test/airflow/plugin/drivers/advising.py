@@ -20,9 +20,11 @@ from stepper import VERSION, NoStatsLogger, Stats, main
 
 
 def without_metrics() -> None:
-    """Until the next command. Before 3.2, a job sends them with more arguments than the recorder takes."""
+    """Until the next command. Before 3.3, a job sends them with more arguments than the recorder takes."""
     if VERSION < "3.2":
         Stats.instance = NoStatsLogger()
+    elif VERSION < "3.3":
+        Stats.initialize(factory=NoStatsLogger)
 
 
 class Advised(Operator):
