@@ -195,6 +195,21 @@ test.each([
   });
 });
 
+test("a paused producer is certain only while the asset's last event is its own", async () => {
+  const airflow = await freshAirflow("3.3", { install: false });
+  await airflow.db.query("CREATE TABLE asset_watcher (asset_id INTEGER, trigger_id INTEGER)");
+  const outlet =
+    "INSERT INTO task_outlet_asset_reference (asset_id, dag_id, task_id) VALUES (1, 'other', 'emit')";
+  const state = { dags: { other: { is_paused: true } }, runs: [{ id: 1, at: 1, events: [1] }] };
+  await load(airflow, { ...state, events: [{ id: 1, from: "other" }] }, outlet);
+  expect(await explainDag(airflow.url, DAG)).toMatchObject({ blocked_by: ["producer_off"], possible: [] });
+  await load(airflow, { ...state, events: [{ id: 1 }] }, outlet);
+  expect(await explainDag(airflow.url, DAG)).toMatchObject({
+    blocked_by: [],
+    possible: [{ cause: "producer_off" }],
+  });
+});
+
 test.runIf(engine !== "sqlite")("what the narrowed grants hide is only possible", async () => {
   const reader = await createAccount();
   const airflow = await freshAirflow("3.3", { install: false });

@@ -4,39 +4,34 @@
 
 -- name: producers()
 WITH RECURSIVE {{inspect/condition.parts(scheduled=inspect/dag/schedule.assets())}},
-tasks AS (
+sources AS (
   SELECT
-    outlet.asset_id,
-    outlet.dag_id,
-    is_paused IS TRUE OR is_stale IS TRUE OR {{rules/releases.dag_flag(dag_id="dag.dag_id", column="is_draining")}} AS is_off
-  FROM task_outlet_asset_reference AS outlet
-  JOIN dag ON dag.dag_id = outlet.dag_id
-  WHERE outlet.asset_id IN (SELECT asset_id FROM assets)
-),
-watchers AS (
-  /* if may_read_watchers */
-  SELECT asset_id, {{is_running()}} AS is_running
-  FROM /* if has_named_watchers */ asset_watcher /* else has_named_watchers */ asset_trigger /* end has_named_watchers */ AS watcher
-  /* else may_read_watchers */
-  SELECT 0 AS asset_id, FALSE AS is_running
-  /* end may_read_watchers */
+    assets.*,
+    (SELECT MIN(dag_id) FROM task_outlet_asset_reference WHERE asset_id = assets.asset_id) AS producer,
+    (
+      SELECT COUNT(*)
+      FROM task_outlet_asset_reference AS outlet
+      JOIN dag ON dag.dag_id = outlet.dag_id
+      WHERE outlet.asset_id = assets.asset_id AND is_paused IS NOT TRUE AND is_stale IS NOT TRUE
+        /* if queue_names_events */ AND is_draining IS NOT TRUE /* end queue_names_events */
+    ) AS live_tasks,
+    {{watchers(that="TRUE")}} AS watchers,
+    {{watchers(that=is_running())}} AS live_watchers,
+    {{inspect/dag/schedule.of_last_event(column="source_dag_id", asset_id="assets.asset_id")}} AS last_source
+  FROM assets
 ),
 faults AS (
   SELECT
-    assets.*,
+    sources.*,
     CASE
       WHEN queued OR twin_id IS NOT NULL THEN NULL
       WHEN route = 'alias' THEN CASE WHEN asset_id IS NULL THEN 'unused_alias' END
-      WHEN asset_id IS NULL THEN NULL
-      WHEN asset_id IN (SELECT asset_id FROM tasks WHERE NOT is_off) THEN NULL
-      WHEN asset_id IN (SELECT asset_id FROM watchers WHERE is_running) THEN NULL
-      WHEN asset_id IN (SELECT asset_id FROM watchers) THEN 'watcher_not_running'
-      WHEN asset_id IN (SELECT asset_id FROM tasks) THEN 'producer_off'
+      WHEN asset_id IS NULL OR live_tasks + live_watchers > 0 THEN NULL
+      WHEN watchers > 0 THEN 'watcher_not_running'
+      WHEN producer IS NOT NULL THEN 'producer_off'
       ELSE 'no_producer'
-    END AS fault,
-    (SELECT MIN(dag_id) FROM tasks WHERE tasks.asset_id = assets.asset_id) AS producer,
-    {{inspect/dag/schedule.of_last_event(column="source_dag_id", asset_id="assets.asset_id")}} AS last_source
-  FROM assets
+    END AS fault
+  FROM sources
 ),
 weighed AS (
   SELECT
@@ -45,7 +40,8 @@ weighed AS (
     (:may_read_watchers AND NOT (:paused OR :stale) AND CASE fault
       WHEN 'no_producer' THEN last_event_at IS NULL
       WHEN 'producer_off' THEN last_event_at IS NULL OR (
-        NOT :is_partitioned AND EXISTS (SELECT 1 FROM tasks WHERE tasks.asset_id = faults.asset_id AND dag_id = last_source)
+        NOT :is_partitioned
+        AND (SELECT COUNT(*) FROM task_outlet_asset_reference WHERE asset_id = faults.asset_id AND dag_id = last_source) > 0
       )
       WHEN 'watcher_not_running' THEN :may_read_triggers AND last_source IS NULL
     END) IS TRUE AS is_dry
@@ -77,6 +73,16 @@ COUNT(CASE WHEN fault = '{{fault}}' THEN 1 END) > 0 AS may_be_{{fault}}
 
 -- name: first(column, fault)
 MIN(CASE WHEN fault = '{{fault}}' THEN {{column}} END)
+
+-- name: watchers(that)
+-- How many the row of `assets` is seen to have.
+/* if may_read_watchers */
+(
+  SELECT COUNT(*)
+  FROM /* if has_named_watchers */ asset_watcher /* else has_named_watchers */ asset_trigger /* end has_named_watchers */ AS watcher
+  WHERE watcher.asset_id = assets.asset_id AND {{that}}
+)
+/* else may_read_watchers */ 0 /* end may_read_watchers */
 
 -- name: is_running()
 -- Whether a live triggerer is seen to have the trigger of `watcher`.
