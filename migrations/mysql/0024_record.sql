@@ -295,7 +295,7 @@ routine: BEGIN
         -- Each row of `ranges`, with the id and timestamp of each event of its asset_id from its `since` to its `until`.
         SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
         FROM (
-          SELECT * FROM gaps WHERE new_ends > 0
+          SELECT asset_id, times, by_alias, first_at, first_id, last_at, last_id, previous_id, since, until FROM gaps WHERE new_ends > 0
         ) AS wanted
         -- Joined by a range, for the reason given in `asset_events`.
         STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id

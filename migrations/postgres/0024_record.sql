@@ -285,7 +285,7 @@ BEGIN
       -- Each row of `ranges`, with the id and timestamp of each event of its asset_id from its `since` to its `until`.
       SELECT wanted.*, e.id, e.timestamp
       FROM (
-        SELECT * FROM gaps WHERE new_ends > 0
+        SELECT asset_id, times, by_alias, first_at, first_id, last_at, last_id, previous_id, since, until FROM gaps WHERE new_ends > 0
       ) AS wanted
       CROSS JOIN LATERAL (
         SELECT id, timestamp

@@ -74,6 +74,13 @@ UNION ALL
 SELECT subscription.dag_id, asset_id, since, NULL, NULL, NULL
 FROM (
   {{rules/common.asset_subscriptions(which_dags)}}
+  UNION ALL
+  -- A Dag whose file is broken keeps its condition.
+  SELECT dag_id, asset.id, NULL, NULL
+  FROM dag
+  {{spelling.join_members(json="asset_expression", key="name")}}
+  {{scans.then()}} asset ON asset.name = {{spelling.item_text()}}
+  WHERE {{which_dags}} AND is_stale AND has_import_errors
 ) AS subscription
 JOIN (
   SELECT dag_id, CASE

@@ -24,6 +24,10 @@ JSON_ARRAYAGG({{id}})
 -- Joins a row `listed` for each of those ids, which is `listed.value`.
 CROSS JOIN JSON_TABLE({{list}}, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
 
+-- name: join_members(json, key)
+-- Joins a row `listed` for each member of that name, at any depth.
+CROSS JOIN {{items(array="JSON_EXTRACT({{json}}, '$**.{{key}}')")}}
+
 -- name: length(array)
 JSON_LENGTH({{array}})
 

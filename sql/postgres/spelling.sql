@@ -24,6 +24,10 @@ array_agg({{id}})
 -- Joins a row `listed` for each of those ids, which is `listed.value`.
 CROSS JOIN unnest({{list}}) AS listed (value)
 
+-- name: join_members(json, key)
+-- Joins a row `listed` for each member of that name, at any depth.
+CROSS JOIN jsonb_path_query({{json(value=json)}}, 'strict $.**.{{key}}') AS listed (value)
+
 -- name: length(array)
 jsonb_array_length({{array}})
 

@@ -68,7 +68,7 @@ gaps AS (
   WINDOW line AS ({{in_line()}})
 ),
 in_gaps AS (
-  {{scans.events_in(ranges="SELECT * FROM gaps WHERE new_ends > 0")}}
+  {{scans.events_in(ranges="SELECT {{piece()}}, previous_id, since, until FROM gaps WHERE new_ends > 0")}}
 ),
 numbered AS (
   SELECT {{piece()}}, SUM(MAX(is_parted)) OVER ({{in_line()}} ROWS UNBOUNDED PRECEDING) AS partings

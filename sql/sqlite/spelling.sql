@@ -24,6 +24,10 @@ json_group_array({{id}})
 -- Joins a row `listed` for each of those ids, which is `listed.value`.
 CROSS JOIN json_each({{list}}) AS listed
 
+-- name: join_members(json, key)
+-- Joins a row `listed` for each member of that name, at any depth.
+CROSS JOIN json_tree({{json}}) AS listed ON listed.key = '{{key}}'
+
 -- name: length(array)
 json_array_length({{array}})
 

@@ -92,3 +92,16 @@ test("an event that came while the Dag's file was broken counts, since the next 
   expect(await foreseen(airflow, 9)).toEqual(["destroyed_by_clean 2", sparing(2)]);
   expect((await dismiss(airflow.url, { dagId: DAG, until: iso(9) })).event_ids).toEqual([2]);
 });
+
+test("so does one that comes while the file is still broken, when only the Dag's condition names the asset", async () => {
+  const asset_expression = JSON.stringify({ any: [{ asset: { name: "a1", uri: "s3://a1" } }] });
+  const gone = (has_import_errors: boolean) => ({
+    events: [...numbered(2), { id: 3, asset: 2 }],
+    runs: [ran(1, { events: [] })],
+    dags: { [DAG]: { is_stale: true, has_import_errors, asset_expression } },
+  });
+  await airflow.load(gone(true));
+  expect(await foreseen(airflow, 9)).toEqual(["destroyed_by_clean? 2", sparing(2)]);
+  await airflow.load(gone(false));
+  expect(await foreseen(airflow, 9)).toEqual([iso(9)]);
+});

@@ -161,6 +161,8 @@ test("events_json reads one page, whatever the statistics and wherever the page 
     expect(await readsOf(db, render)).toBeLessThan(limit);
   };
 
+  // Or InnoDB may sample the table as it starts to fill, and for some seconds take it to be empty.
+  if (engine === "mysql") await db.query("ALTER TABLE dagrun_asset_event STATS_AUTO_RECALC = 0");
   await gatherStatistics(db);
   await consumeHistory(db, "direct", burst);
   await expectCheap(large, HISTORY.events / 2, 10);

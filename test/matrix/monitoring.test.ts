@@ -1,6 +1,6 @@
 // The routines behind the scheduler's metrics.
 import { describe, expect, test } from "vitest";
-import { queueWaiting, stranded, waiting } from "../../src/index.js";
+import { dismiss, queueWaiting, recordRun, stranded, waiting } from "../../src/index.js";
 import { createAccount } from "../support/accounts.js";
 import { addEvents, secondsIn } from "../support/bulk.js";
 import { moveToNewYork } from "../support/callers.js";
@@ -69,6 +69,17 @@ describe.each(["3.0", "3.3"])("on Airflow %s", (shape) => {
     expect((await ask(true)).waiting).toEqual(NOTHING);
     await airflow.add({ queue: [{ at: 3 }] });
     expect((await ask(true)).waiting).toEqual(from(1, 3));
+  });
+
+  test("nor does what was dismissed, or went to a run that is gone", async () => {
+    const runs = [...burst.runs, { id: 2, at: 2, events: [2] }];
+    await airflow.load({ ...burst, events: numbered(1, 2, 3, 4), runs, queue: [{ at: 4 }] });
+    await recordRun(airflow.url, 2, 3600);
+    await airflow.db.query("DELETE FROM dag_run WHERE id = 2");
+    await dismiss(airflow.url, { dagId: DAG, eventIds: [3] });
+    expect((await ask(true)).waiting).toEqual(from(1, 4));
+    // Airflow's window takes them all the same.
+    expect((await ask()).waiting).toEqual(from(3, 2));
   });
 
   test("each run in the range has its own count, in the hour that New York repeats", async () => {

@@ -51,7 +51,7 @@ async function age(database: Airflow, firstId: number, at: number) {
 }
 
 describe.each([
-  { when: "while its list is kept", settle: async (_: Airflow) => {} },
+  { when: "while its list is kept", settle: async (_database: Airflow) => {} },
   { when: "once it is folded", settle: (database: Airflow) => age(database, 100, 10) },
 ])("a deleted run's events, $when", ({ settle }) => {
   async function deliverAndDelete(database: Airflow) {

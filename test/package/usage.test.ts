@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { serversOf } from "../../src/db/dialects/postgres/settings.js";
 import { parseUrl } from "../../src/db/url.js";
-import { timeSpan } from "../../src/inspect/time-span.js";
+import { utcText } from "../../src/inspect/time-span.js";
 import { cli } from "../support/programs.js";
 
 test.each(["demo", "migrate", "uninstall", "status", "sql", "link", "events", "explain", "audit"])(
@@ -79,4 +79,6 @@ test.each([
   "2026-01-31T01:00:00+01:00",
   "2026-01-31T00:00:00.000000Z",
   "2026-01-31 00:00:00+00",
-])("%s is midnight in UTC", (text) => expect(timeSpan(text).since).toBe("2026-01-31 00:00:00.000000"));
+])("%s is midnight in UTC", (text) =>
+  expect(utcText("since", text, "start")).toBe("2026-01-31 00:00:00.000000"),
+);

@@ -12,8 +12,9 @@ at_risk AS (
     CASE WHEN waits AND {{last_parsed()}} < timestamp THEN {{last_parsed()}} ELSE timestamp END AS happened_at
   FROM judged
   WHERE NOT is_dismissed AND is_allowed IS NOT FALSE
-    -- A Dag that has been gone since before the cut-off is taken to be retired.
-    AND (route IS NOT NULL OR is_abandoned OR {{last_parsed()}} >= :before_clean)
+    -- A Dag that has been gone since before the cut-off is taken to be retired, unless its file is only broken.
+    AND (route IS NOT NULL OR is_abandoned OR {{last_parsed()}} >= :before_clean
+      OR (SELECT has_import_errors FROM dag WHERE dag.dag_id = judged.dag_id))
 ),
 unprocessed AS (
   SELECT run.dag_id, link.event_id, run.id AS dag_run_id

@@ -51,6 +51,12 @@ async function playDay(deployment: Deployment, operator: Operator, steps, rule: 
   const keysOf = (ids: number[], dagId: string) => ids.map((id) => `${dagId} ${id}`);
   const seen = new Set<number>();
 
+  /** From 3.4, an event is lost with its queue row. */
+  async function queued(): Promise<string[]> {
+    const rows = version < "3.4" ? [] : await db.query("SELECT * FROM asset_dag_run_queue");
+    return rows.map((row) => `${row.target_dag_id} ${row.asset_event_id}`);
+  }
+
   async function noteEvents() {
     for (const { id, name } of await db.query(
       "SELECT e.id, name FROM asset_event e JOIN asset ON asset.id = asset_id",
@@ -85,17 +91,20 @@ async function playDay(deployment: Deployment, operator: Operator, steps, rule: 
       const linksBefore = await db.query(
         "SELECT dag_id, event_id FROM dag_run JOIN dagrun_asset_event ON dag_run_id = id",
       );
+      const queuedBefore = await queued();
       await operator.act("clean", { before: safely ? safe_cutoff : asked, tables });
       const left = new Set(await db.column("SELECT id FROM asset_event"));
       const gone = before.filter((id) => !left.has(id));
+      const stillQueued = await queued();
+      const unqueued = queuedBefore.filter((key) => !stillQueued.includes(key));
       tally[safely ? "safe cleans" : "other cleans"]++;
       tally["events cleaned"] += gone.length;
 
       for (const dagId of NAMES) {
         const named = (kind: string) =>
           safely ? [] : findings.filter((each) => each.dag_id === dagId && each.kind === kind);
-        const destroyed = keysOf(gone, dagId).filter(
-          (key) => due.has(key) && !dismissed.has(key) && timesHad(key) === 0,
+        const destroyed = [...new Set([...keysOf(gone, dagId), ...unqueued])].filter(
+          (key) => key.startsWith(dagId) && due.has(key) && !dismissed.has(key) && timesHad(key) === 0,
         );
         const foreseen = named("destroyed_by_clean").reduce((sum, { count }) => sum + count, 0);
         expect(destroyed.length, `destroyed for ${dagId}: ${destroyed.join()}`).toBeLessThanOrEqual(foreseen);

@@ -1,6 +1,7 @@
 // One `_create_dagruns_for_dags` step of a real scheduler, with and without the plugin.
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
+import { recordRun, transaction } from "../../../src/index.js";
 import { type Deployment, deploy, optionsAsEnvironment } from "../../airflow/deployment.js";
 import { isInstalled } from "../../airflow/releases.js";
 import { addEvents, secondsIn, series } from "../../support/bulk.js";
@@ -9,12 +10,15 @@ import { progress } from "../timing.js";
 import { type Shape, shapes } from "./shapes.js";
 
 const DRAWN_SHAPES = 36;
+const RECORDED_RUNS = 20;
 const FILLED = [
   "asset_dag_run_queue",
   "dagrun_asset_event",
   "asset_alias_asset_event",
   "dag_run",
   "asset_event",
+  "asset_link_run",
+  "asset_link_stretch",
 ];
 
 async function empty({ db, version }: Deployment) {
@@ -28,6 +32,17 @@ async function empty({ db, version }: Deployment) {
   if (db.engine === "postgres")
     await db.query("DELETE FROM pg_statistic WHERE starelid::regclass::text = ANY (?)", [FILLED]);
   if (db.engine === "sqlite") await db.query("DROP TABLE IF EXISTS sqlite_stat1");
+}
+
+/** Each Dag's last runs are on record: as made minutes ago, or so long ago that the step must fold them. */
+async function recordOldRuns({ db }: Deployment, runs: number, { consumers, folds }: Shape) {
+  const first = Math.max(1, runs + 1 - RECORDED_RUNS * consumers);
+  const now = Math.floor((Date.now() - Date.UTC(2026, 0)) / 1000);
+  const lately = secondsIn(db.engine, `${now - 60} - ${quotient(db.engine, `${runs} - id`, consumers)}`);
+  if (!folds) await db.query(`UPDATE dag_run SET queued_at = ${lately} WHERE id >= ${first}`);
+  await transaction(db.driver, async (tx) => {
+    for (let run = first; run <= runs; run++) await recordRun(tx, run, 3600);
+  });
 }
 
 /** Returns the number of old runs. */
@@ -66,6 +81,7 @@ async function fill(deployment: Deployment, shape: Shape) {
        FROM asset_event CROSS JOIN ${series(db.engine, consumers)} ORDER BY 1, 2`,
     );
     if (db.engine === "postgres") await db.query(`SELECT setval('dag_run_id_seq', ${runs})`);
+    await recordOldRuns(deployment, runs, shape);
   }
   if (statistics === "stale") await gatherStatistics(db);
 

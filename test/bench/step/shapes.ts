@@ -23,6 +23,8 @@ const USUAL = {
   cap: 0,
   /** Whether Airflow's metrics are on, with the waiting events counted all the while. */
   gauges: false,
+  /** Whether this is the one step in twenty that prunes the record of deliveries, for all Dags at once. */
+  folds: false,
 };
 
 export type Shape = typeof USUAL & { name: string; engine: string };
@@ -48,6 +50,13 @@ const CHOSEN = {
   // Here there is nothing to save, and only the plugin's own cost shows.
   "small runs by queue": { history: 1000, eventsPerRun: 10, consumers: 10, ready: 10 },
   "small runs by window": { release: "3.3.2", history: 1000, eventsPerRun: 10, consumers: 10, ready: 10 },
+  "small runs that prune the record": {
+    history: 1000,
+    eventsPerRun: 10,
+    consumers: 10,
+    ready: 10,
+    folds: true,
+  },
   ...Object.fromEntries(
     ["3.3.2", "3.4.0"].map((release) => [
       `gauges on ${release}, 1,000 events waiting for each of 1,000 Dags`,
@@ -117,6 +126,6 @@ export function shapes(seed: number, count: number): Shape[] {
     ),
     ...fc
       .sample(drawn, { seed, numRuns: count, unbiased: true })
-      .map((shape, index) => ({ ...shape, cap: 0, gauges: false, name: `seed ${seed}, no. ${index + 1}` })),
+      .map((shape, index) => ({ ...USUAL, ...shape, name: `seed ${seed}, no. ${index + 1}` })),
   ];
 }

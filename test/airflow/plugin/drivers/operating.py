@@ -2,6 +2,7 @@
 
 import inspect
 from datetime import datetime, timedelta, timezone
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from uuid import UUID, uuid4
@@ -15,10 +16,11 @@ from airflow.models import DagModel, DagRun
 from airflow.models import dag as dag_module
 from airflow.models.asset import AssetEvent, AssetModel
 from airflow.models.taskinstance import clear_task_instances
-from airflow.utils.db_cleanup import run_cleanup
+from airflow.utils.db_cleanup import config_dict, run_cleanup
 from airflow.utils.session import create_session
 from airflow.utils.types import DagRunTriggeredByType
 from sqlalchemy import event, select
+from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 from stepper import Stepper, main
 
@@ -134,12 +136,13 @@ class Operator(Stepper):
             session.delete(doomed)
 
     def clean(self, before: str, tables: list[str]) -> None:
-        run_cleanup(
-            clean_before_timestamp=datetime.fromisoformat(before.replace("Z", "+00:00")),
-            table_names=tables,
-            confirm=False,
-            skip_archive=True,
-        )
+        cutoff = datetime.fromisoformat(before.replace("Z", "+00:00"))
+        clean = partial(run_cleanup, clean_before_timestamp=cutoff, confirm=False, skip_archive=True)
+        try:
+            clean(table_names=tables)
+        except IntegrityError:
+            # A clean of every table can trip over Airflow's own foreign keys to these two.
+            clean(table_names=[name for name in config_dict if name not in ("dag", "dag_version")])
 
 
 if __name__ == "__main__":

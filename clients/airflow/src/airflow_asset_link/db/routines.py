@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -89,21 +90,33 @@ class Routines:
             raise CallFailed.caused_by(error, routine, dag_id) from error
 
 
+@contextmanager
+def _sqlites_own_cursor(connection: Connection) -> Iterator[Any]:
+    """SQLAlchemy would take longer over a step than SQLite does."""
+    import sqlite3
+
+    try:
+        with closing(connection.connection.cursor()) as cursor:
+            yield cursor
+    except sqlite3.Error as error:
+        raise DBAPIError(None, None, error) from error
+
+
 def _run_stored_statements(
     connection: Connection, routine: str, dag_id: str | None, arguments: Mapping[str, object]
 ) -> dict[str, Any]:
-    steps = text("SELECT sql FROM asset_link_statement WHERE routine = :routine ORDER BY step")
     answer = None
-    for sql in connection.execute(steps, {"routine": routine}).scalars().all():
-        result = connection.exec_driver_sql(sql, dict(arguments))
-        row = result.mappings().first() if result.returns_rows else None
-        if row is None:
-            continue
-        if row.get("error_code"):
-            raise CallFailed(routine, dag_id, row["error_message"])
-        answer = dict(row)
-        if row.get("done"):
-            break
+    with _sqlites_own_cursor(connection) as cursor:
+        cursor.execute("SELECT sql FROM asset_link_statement WHERE routine = ? ORDER BY step", [routine])
+        for (sql,) in cursor.fetchall():
+            cursor.execute(sql, dict(arguments))
+            if not (rows := cursor.fetchall()):
+                continue
+            answer = {column[0]: value for column, value in zip(cursor.description, rows[0])}
+            if answer.get("error_code"):
+                raise CallFailed(routine, dag_id, answer["error_message"])
+            if answer.get("done"):
+                break
     if answer is None:
         raise CallFailed(routine, dag_id, f"its statements are missing; {MIGRATE}")
     return answer
