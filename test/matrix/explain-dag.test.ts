@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { explainDag } from "../support/inspection.js";
+import { dismiss } from "../../src/index.js";
 import { createAccount } from "../support/accounts.js";
 import { airflowTables } from "../support/airflow-tables.js";
 import { engine } from "../support/context.js";
 import { freshAirflow, useAirflow } from "../support/fixture.js";
+import { explainDag } from "../support/inspection.js";
 import { cli } from "../support/programs.js";
 import { DAG, iso, numbered, queued } from "../support/state.js";
 
@@ -247,6 +248,17 @@ test("the command says what waits on each asset, and since when", async () => {
     ],
   });
   expect((await explained(DAG)).stdout).toContain("a2 (s3://a2): nothing waits; not queued; no event yet");
+});
+
+test("a dismissed event does not wait", async () => {
+  const airflow = await freshAirflow("3.3");
+  await load(airflow, {
+    events: numbered(1, 2, 3),
+    runs: [{ id: 1, at: 1, events: [1] }],
+    queue: [{ at: 2 }],
+  });
+  await dismiss(airflow.url, { dagId: DAG, eventIds: [2] });
+  expect((await explainDag(airflow.url, DAG)).assets).toMatchObject([{ waiting: 1, waiting_since: iso(3) }]);
 });
 
 test.each(["consumre", "", "😀"])("no Dag is named %j", async (name) => {

@@ -77,9 +77,7 @@ describe.each(["3.0", "3.3"])("on Airflow %s", (shape) => {
     await recordRun(airflow.url, 2, 3600);
     await airflow.db.query("DELETE FROM dag_run WHERE id = 2");
     await dismiss(airflow.url, { dagId: DAG, eventIds: [3] });
-    expect((await ask(true)).waiting).toEqual(from(1, 4));
-    // Airflow's window takes them all the same.
-    expect((await ask()).waiting).toEqual(from(3, 2));
+    for (const unconsumed of [true, false]) expect((await ask(unconsumed)).waiting).toEqual(from(1, 4));
   });
 
   test("each run in the range has its own count, in the hour that New York repeats", async () => {
