@@ -102,10 +102,11 @@ FROM dagrun_asset_event
 WHERE dag_run_id = :dag_run_id'),
 
 ('asset_link_capped', 13,
-'CREATE TEMP TABLE IF NOT EXISTS asset_link_ending (id INTEGER PRIMARY KEY, lower_bound, upper_bound, run_after, queued_at)'),
+'CREATE TEMP TABLE IF NOT EXISTS asset_link_reach (id INTEGER PRIMARY KEY, lower_bound, passed, has_run, is_behind, farthest)'),
 
 ('asset_link_capped', 14,
-'REPLACE INTO asset_link_ending
+'INSERT OR REPLACE INTO asset_link_reach
+-- Here and below each part stands by itself, since before 3.46 the parser takes only so much nesting.
 WITH by_window AS (
   -- Events are later than lower_bound, and no later than upper_bound.
   SELECT
@@ -212,8 +213,9 @@ by_unconsumed AS (
       ) AS schedule_made
     LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
   ) AS known
-),
-reach AS MATERIALIZED (
+)
+SELECT 1, lower_bound, passed, has_run, is_behind, farthest
+FROM (
   -- The rule''s own lower bound, where the previous run ended, and how far this one may go. It may pass the queue''s
   -- time, which stays at a burst''s first event, unless a late queue row has put it behind another run.
   SELECT
@@ -270,14 +272,20 @@ reach AS MATERIALIZED (
       END > (SELECT run_after FROM dag_run WHERE id = :dag_run_id) AS is_behind
     LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
   ) AS ruled
-),
-spared AS MATERIALIZED (
+)'),
+
+('asset_link_capped', 15,
+'CREATE TEMP TABLE IF NOT EXISTS asset_link_horizon (id INTEGER PRIMARY KEY, instant)'),
+
+('asset_link_capped', 16,
+'INSERT OR REPLACE INTO asset_link_horizon
+WITH spared AS MATERIALIZED (
   -- Airflow''s window spares nothing.
   -- Ids of the events that need no run of the Dag, whatever its links say.
   SELECT id FROM (SELECT dag_id, id FROM (SELECT dags.dag_id, e.id, e.asset_id, e.timestamp, noted.dag_run_id, noted.run_id
   FROM (SELECT dag_id FROM dag WHERE dag_id = (CASE WHEN :unconsumed THEN (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) END)) AS dags
   -- A join that reads its left side first, where that can be asked for.
-  CROSS JOIN asset_link_run AS noted ON noted.dag_id = dags.dag_id AND noted.last_event_at >= (SELECT lower_bound FROM reach) AND noted.first_event_at <= ''9999-12-31 23:59:59.999999'' AND ((SELECT run_id FROM dag_run WHERE id = noted.dag_run_id) = noted.run_id) IS NOT TRUE
+  CROSS JOIN asset_link_run AS noted ON noted.dag_id = dags.dag_id AND noted.last_event_at >= (SELECT lower_bound FROM asset_link_reach) AND noted.first_event_at <= ''9999-12-31 23:59:59.999999'' AND ((SELECT run_id FROM dag_run WHERE id = noted.dag_run_id) = noted.run_id) IS NOT TRUE
   -- Joins a row `listed` for each of those ids, which is `listed.value`.
   CROSS JOIN json_each(noted.event_ids) AS listed
   -- Joins the event `e` by its key, and never the other way round.
@@ -291,12 +299,12 @@ spared AS MATERIALIZED (
     FROM (
       SELECT
         dags.dag_id, asset_id, by_alias, first_at, first_id, last_at, last_id,
-        CASE WHEN first_at < (SELECT lower_bound FROM reach) THEN (SELECT lower_bound FROM reach) ELSE first_at END AS since,
+        CASE WHEN first_at < (SELECT lower_bound FROM asset_link_reach) THEN (SELECT lower_bound FROM asset_link_reach) ELSE first_at END AS since,
         CASE WHEN last_at > ''9999-12-31 23:59:59.999999'' THEN ''9999-12-31 23:59:59.999999'' ELSE last_at END AS until
       FROM (SELECT dag_id FROM dag WHERE dag_id = (CASE WHEN :unconsumed THEN (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) END)) AS dags
       -- A join that reads its left side first, where that can be asked for.
       CROSS JOIN asset_link_stretch AS stretch ON stretch.dag_id = dags.dag_id
-      WHERE last_at >= (SELECT lower_bound FROM reach) AND first_at <= ''9999-12-31 23:59:59.999999'' AND times = 1
+      WHERE last_at >= (SELECT lower_bound FROM asset_link_reach) AND first_at <= ''9999-12-31 23:59:59.999999'' AND times = 1
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
   ) AS folded
@@ -314,14 +322,14 @@ spared AS MATERIALIZED (
   FROM (SELECT dag_id FROM dag WHERE dag_id = (CASE WHEN :unconsumed THEN (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) END)) AS dags
   -- A join that reads its left side first, where that can be asked for.
   CROSS JOIN asset_link_dismissal AS dismissal ON dismissal.dag_id = dags.dag_id
-  WHERE event_at BETWEEN (SELECT lower_bound FROM reach) AND ''9999-12-31 23:59:59.999999'' AND event_at = (SELECT timestamp FROM asset_event WHERE id = event_id)) AS dismissed
-),
-horizon (instant) AS MATERIALIZED (
+  WHERE event_at BETWEEN (SELECT lower_bound FROM asset_link_reach) AND ''9999-12-31 23:59:59.999999'' AND event_at = (SELECT timestamp FROM asset_event WHERE id = event_id)) AS dismissed
+)
+SELECT 1, (
   SELECT MIN(instant)
   FROM (
     SELECT (SELECT timestamp
     FROM asset_event AS e
-    WHERE e.asset_id = source.asset_id AND e.timestamp > (SELECT passed FROM reach)
+    WHERE e.asset_id = source.asset_id AND e.timestamp > (SELECT passed FROM asset_link_reach)
       AND (source.is_whole = 1 OR ((
         SELECT 1
         FROM dag_schedule_asset_alias_reference AS by_alias
@@ -368,8 +376,59 @@ horizon (instant) AS MATERIALIZED (
     ) AS ways
     GROUP BY asset_id) AS source
     UNION ALL
-    SELECT (SELECT farthest FROM reach)
+    SELECT (SELECT farthest FROM asset_link_reach)
   ) AS limits
+)'),
+
+('asset_link_capped', 17,
+'CREATE TEMP TABLE IF NOT EXISTS asset_link_ending (id INTEGER PRIMARY KEY, lower_bound, upper_bound, run_after, queued_at)'),
+
+('asset_link_capped', 18,
+'INSERT OR REPLACE INTO asset_link_ending
+WITH spared AS (
+  -- Airflow''s window spares nothing.
+  -- Ids of the events that need no run of the Dag, whatever its links say.
+  SELECT id FROM (SELECT dag_id, id FROM (SELECT dags.dag_id, e.id, e.asset_id, e.timestamp, noted.dag_run_id, noted.run_id
+  FROM (SELECT dag_id FROM dag WHERE dag_id = (CASE WHEN :unconsumed THEN (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) END)) AS dags
+  -- A join that reads its left side first, where that can be asked for.
+  CROSS JOIN asset_link_run AS noted ON noted.dag_id = dags.dag_id AND noted.last_event_at >= (SELECT lower_bound FROM asset_link_reach) AND noted.first_event_at <= ''9999-12-31 23:59:59.999999'' AND ((SELECT run_id FROM dag_run WHERE id = noted.dag_run_id) = noted.run_id) IS NOT TRUE
+  -- Joins a row `listed` for each of those ids, which is `listed.value`.
+  CROSS JOIN json_each(noted.event_ids) AS listed
+  -- Joins the event `e` by its key, and never the other way round.
+  CROSS JOIN asset_event AS e ON e.id = listed.value
+  WHERE e.timestamp <= noted.last_event_at) AS of_gone_runs
+  UNION ALL
+  SELECT dag_id, id FROM (SELECT folded.dag_id, folded.id, folded.asset_id, folded.timestamp
+  FROM (
+    -- Each row of `ranges`, with the id and timestamp of each event of its asset_id from its `since` to its `until`.
+    SELECT wanted.*, e.id, e.timestamp
+    FROM (
+      SELECT
+        dags.dag_id, asset_id, by_alias, first_at, first_id, last_at, last_id,
+        CASE WHEN first_at < (SELECT lower_bound FROM asset_link_reach) THEN (SELECT lower_bound FROM asset_link_reach) ELSE first_at END AS since,
+        CASE WHEN last_at > ''9999-12-31 23:59:59.999999'' THEN ''9999-12-31 23:59:59.999999'' ELSE last_at END AS until
+      FROM (SELECT dag_id FROM dag WHERE dag_id = (CASE WHEN :unconsumed THEN (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) END)) AS dags
+      -- A join that reads its left side first, where that can be asked for.
+      CROSS JOIN asset_link_stretch AS stretch ON stretch.dag_id = dags.dag_id
+      WHERE last_at >= (SELECT lower_bound FROM asset_link_reach) AND first_at <= ''9999-12-31 23:59:59.999999'' AND times = 1
+    ) AS wanted
+    CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+  ) AS folded
+  WHERE (folded.timestamp, folded.id) >= (folded.first_at, folded.first_id)
+    AND (folded.timestamp, folded.id) <= (folded.last_at, folded.last_id)
+    AND (NOT folded.by_alias OR ((
+      SELECT 1
+      FROM dag_schedule_asset_alias_reference AS by_alias
+      WHERE by_alias.dag_id = folded.dag_id
+        AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = folded.id) = 1
+      LIMIT 1
+    ) IS NOT NULL))) AS of_old_runs) AS delivered
+  UNION ALL
+  SELECT id FROM (SELECT dags.dag_id, event_id AS id
+  FROM (SELECT dag_id FROM dag WHERE dag_id = (CASE WHEN :unconsumed THEN (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) END)) AS dags
+  -- A join that reads its left side first, where that can be asked for.
+  CROSS JOIN asset_link_dismissal AS dismissal ON dismissal.dag_id = dags.dag_id
+  WHERE event_at BETWEEN (SELECT lower_bound FROM asset_link_reach) AND ''9999-12-31 23:59:59.999999'' AND event_at = (SELECT timestamp FROM asset_event WHERE id = event_id)) AS dismissed
 ),
 unlinked AS (
   -- The events between the bounds that no run of the Dag has, less those that the query `spared` takes from the record.
@@ -400,7 +459,7 @@ unlinked AS (
     ) AS wanted
     -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
     CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
-    WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
+    WHERE e.timestamp > (SELECT lower_bound FROM asset_link_reach) AND e.timestamp <= (SELECT instant FROM asset_link_horizon)
     UNION ALL
     SELECT e.id, e.timestamp
     FROM (
@@ -441,7 +500,7 @@ unlinked AS (
             ) AS wanted
             -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
             CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
-            WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
+            WHERE e.timestamp > (SELECT lower_bound FROM asset_link_reach) AND e.timestamp <= (SELECT instant FROM asset_link_horizon)
             LIMIT 50000
           ) AS bounded
         ),
@@ -477,7 +536,7 @@ unlinked AS (
             ) AS wanted
             -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
             CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
-            WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
+            WHERE e.timestamp > (SELECT lower_bound FROM asset_link_reach) AND e.timestamp <= (SELECT instant FROM asset_link_horizon)
             LIMIT 9223372036854775807
           ) AS bounded
         )
@@ -502,7 +561,7 @@ unlinked AS (
     ) AS wanted
     -- Joins the event `e` by its key, and never the other way round.
     CROSS JOIN asset_event AS e ON e.id = wanted.id
-    WHERE e.timestamp > (SELECT lower_bound FROM reach) AND e.timestamp <= (SELECT instant FROM horizon)
+    WHERE e.timestamp > (SELECT lower_bound FROM asset_link_reach) AND e.timestamp <= (SELECT instant FROM asset_link_horizon)
       AND e.asset_id NOT IN (
         -- The assets in the Dag''s schedule, and those that it refers to by name or URI.
         SELECT DISTINCT asset_id
@@ -566,7 +625,7 @@ oldest_unlinked AS (
     SELECT id, timestamp FROM unlinked
   ) AS waiting
   -- What a team filter keeps from a reference is never consumed, and must not fill every run.
-  WHERE timestamp > (SELECT passed FROM reach) OR (
+  WHERE timestamp > (SELECT passed FROM asset_link_reach) OR (
     FALSE
     OR (SELECT asset_id FROM asset_event WHERE id = waiting.id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
     OR EXISTS (
@@ -586,21 +645,21 @@ FROM (
     CASE WHEN oldest IS NULL OR (
       EXISTS (SELECT 1 FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
       OR EXISTS (SELECT 1 FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
-    ) THEN (SELECT lower_bound FROM reach) ELSE (
+    ) THEN (SELECT lower_bound FROM asset_link_reach) ELSE (
       SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
         || printf(''.%06d'', (substr(instant, 21) + 999999) % 1000000)
       FROM (SELECT oldest AS instant)
     ) END AS lower_bound,
     CASE
       WHEN is_cut THEN cut
-      WHEN :unconsumed THEN CASE WHEN latest > (SELECT passed FROM reach) THEN latest ELSE (SELECT passed FROM reach) END
+      WHEN :unconsumed THEN CASE WHEN latest > (SELECT passed FROM asset_link_reach) THEN latest ELSE (SELECT passed FROM asset_link_reach) END
       ELSE window_end
     END AS upper_bound,
     CASE WHEN is_cut THEN cut WHEN :unconsumed THEN (SELECT run_after FROM dag_run WHERE id = :dag_run_id) ELSE window_end END AS run_after,
     CASE
       WHEN is_cut IS NOT TRUE THEN NULL
       -- The next run starts from the last one before the queue''s time, which must not lie beyond the rest.
-      WHEN (SELECT is_behind FROM reach) THEN (
+      WHEN (SELECT is_behind FROM asset_link_reach) THEN (
         SELECT datetime(substr(instant, 1, 19), (substr(instant, 21) + 0 = 999999) || '' seconds'')
           || printf(''.%06d'', (substr(instant, 21) + 1) % 1000000)
         FROM (SELECT cut AS instant)
@@ -623,7 +682,7 @@ FROM (
         COALESCE(MAX(CASE WHEN timestamp < last_read THEN timestamp END), MAX(timestamp)) AS cut,
         -- The time of the newest event that may be the Dag''s.
         (
-          SELECT CASE WHEN MAX(instant) > (SELECT farthest FROM reach) THEN (SELECT farthest FROM reach) ELSE MAX(instant) END
+          SELECT CASE WHEN MAX(instant) > (SELECT farthest FROM asset_link_reach) THEN (SELECT farthest FROM asset_link_reach) ELSE MAX(instant) END
           FROM (
             SELECT (
               SELECT timestamp FROM asset_event WHERE asset_id = source.asset_id
@@ -658,7 +717,7 @@ FROM (
             GROUP BY asset_id) AS source
           ) AS newest_of_each
         ) AS newest,
-        (SELECT has_run FROM reach) AND ((
+        (SELECT has_run FROM asset_link_reach) AND ((
           SELECT 1
           FROM (SELECT asset_id, MAX(is_whole) AS is_whole
           FROM (
@@ -700,18 +759,15 @@ FROM (
   ) AS judged
 )'),
 
-('asset_link_capped', 15,
+('asset_link_capped', 19,
 'INSERT INTO dagrun_asset_event (dag_run_id, event_id)
-WITH bounds AS MATERIALIZED (
-  SELECT lower_bound, upper_bound FROM asset_link_ending
-),
-spared AS (
+WITH spared AS (
   -- Airflow''s window spares nothing.
   -- Ids of the events that need no run of the Dag, whatever its links say.
   SELECT id FROM (SELECT dag_id, id FROM (SELECT dags.dag_id, e.id, e.asset_id, e.timestamp, noted.dag_run_id, noted.run_id
   FROM (SELECT dag_id FROM dag WHERE dag_id = (CASE WHEN :unconsumed THEN (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) END)) AS dags
   -- A join that reads its left side first, where that can be asked for.
-  CROSS JOIN asset_link_run AS noted ON noted.dag_id = dags.dag_id AND noted.last_event_at >= (SELECT lower_bound FROM bounds) AND noted.first_event_at <= ''9999-12-31 23:59:59.999999'' AND ((SELECT run_id FROM dag_run WHERE id = noted.dag_run_id) = noted.run_id) IS NOT TRUE
+  CROSS JOIN asset_link_run AS noted ON noted.dag_id = dags.dag_id AND noted.last_event_at >= (SELECT lower_bound FROM asset_link_ending) AND noted.first_event_at <= ''9999-12-31 23:59:59.999999'' AND ((SELECT run_id FROM dag_run WHERE id = noted.dag_run_id) = noted.run_id) IS NOT TRUE
   -- Joins a row `listed` for each of those ids, which is `listed.value`.
   CROSS JOIN json_each(noted.event_ids) AS listed
   -- Joins the event `e` by its key, and never the other way round.
@@ -725,12 +781,12 @@ spared AS (
     FROM (
       SELECT
         dags.dag_id, asset_id, by_alias, first_at, first_id, last_at, last_id,
-        CASE WHEN first_at < (SELECT lower_bound FROM bounds) THEN (SELECT lower_bound FROM bounds) ELSE first_at END AS since,
+        CASE WHEN first_at < (SELECT lower_bound FROM asset_link_ending) THEN (SELECT lower_bound FROM asset_link_ending) ELSE first_at END AS since,
         CASE WHEN last_at > ''9999-12-31 23:59:59.999999'' THEN ''9999-12-31 23:59:59.999999'' ELSE last_at END AS until
       FROM (SELECT dag_id FROM dag WHERE dag_id = (CASE WHEN :unconsumed THEN (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) END)) AS dags
       -- A join that reads its left side first, where that can be asked for.
       CROSS JOIN asset_link_stretch AS stretch ON stretch.dag_id = dags.dag_id
-      WHERE last_at >= (SELECT lower_bound FROM bounds) AND first_at <= ''9999-12-31 23:59:59.999999'' AND times = 1
+      WHERE last_at >= (SELECT lower_bound FROM asset_link_ending) AND first_at <= ''9999-12-31 23:59:59.999999'' AND times = 1
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
   ) AS folded
@@ -748,7 +804,7 @@ spared AS (
   FROM (SELECT dag_id FROM dag WHERE dag_id = (CASE WHEN :unconsumed THEN (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) END)) AS dags
   -- A join that reads its left side first, where that can be asked for.
   CROSS JOIN asset_link_dismissal AS dismissal ON dismissal.dag_id = dags.dag_id
-  WHERE event_at BETWEEN (SELECT lower_bound FROM bounds) AND ''9999-12-31 23:59:59.999999'' AND event_at = (SELECT timestamp FROM asset_event WHERE id = event_id)) AS dismissed
+  WHERE event_at BETWEEN (SELECT lower_bound FROM asset_link_ending) AND ''9999-12-31 23:59:59.999999'' AND event_at = (SELECT timestamp FROM asset_event WHERE id = event_id)) AS dismissed
 )
 SELECT :dag_run_id, selected.id
 FROM (
@@ -780,7 +836,7 @@ FROM (
     ) AS wanted
     -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
     CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
-    WHERE e.timestamp > (SELECT lower_bound FROM bounds) AND e.timestamp <= (SELECT upper_bound FROM bounds)
+    WHERE e.timestamp > (SELECT lower_bound FROM asset_link_ending) AND e.timestamp <= (SELECT upper_bound FROM asset_link_ending)
     UNION ALL
     SELECT e.id, e.timestamp
     FROM (
@@ -821,7 +877,7 @@ FROM (
             ) AS wanted
             -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
             CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
-            WHERE e.timestamp > (SELECT lower_bound FROM bounds) AND e.timestamp <= (SELECT upper_bound FROM bounds)
+            WHERE e.timestamp > (SELECT lower_bound FROM asset_link_ending) AND e.timestamp <= (SELECT upper_bound FROM asset_link_ending)
             LIMIT 50000
           ) AS bounded
         ),
@@ -857,7 +913,7 @@ FROM (
             ) AS wanted
             -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
             CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
-            WHERE e.timestamp > (SELECT lower_bound FROM bounds) AND e.timestamp <= (SELECT upper_bound FROM bounds)
+            WHERE e.timestamp > (SELECT lower_bound FROM asset_link_ending) AND e.timestamp <= (SELECT upper_bound FROM asset_link_ending)
             LIMIT 9223372036854775807
           ) AS bounded
         )
@@ -882,7 +938,7 @@ FROM (
     ) AS wanted
     -- Joins the event `e` by its key, and never the other way round.
     CROSS JOIN asset_event AS e ON e.id = wanted.id
-    WHERE e.timestamp > (SELECT lower_bound FROM bounds) AND e.timestamp <= (SELECT upper_bound FROM bounds)
+    WHERE e.timestamp > (SELECT lower_bound FROM asset_link_ending) AND e.timestamp <= (SELECT upper_bound FROM asset_link_ending)
       AND e.asset_id NOT IN (
         -- The assets in the Dag''s schedule, and those that it refers to by name or URI.
         SELECT DISTINCT asset_id
@@ -941,17 +997,17 @@ FROM (
     ))
 ) AS selected'),
 
-('asset_link_capped', 16,
+('asset_link_capped', 20,
 'SELECT changes() AS linked, changes() AS consumed'),
 
-('asset_link_capped', 17,
+('asset_link_capped', 21,
 'UPDATE dag_run SET run_after = (SELECT run_after FROM asset_link_ending) WHERE id = :dag_run_id'),
 
-('asset_link_capped', 18,
+('asset_link_capped', 22,
 'UPDATE asset_dag_run_queue SET created_at = (SELECT queued_at FROM asset_link_ending)
 WHERE target_dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND created_at < (SELECT queued_at FROM asset_link_ending)'),
 
-('asset_link_capped', 19,
+('asset_link_capped', 23,
 'SELECT COUNT(*) AS linked, COUNT(*) AS consumed, EXISTS (
   SELECT 1
   FROM asset_dag_run_queue
@@ -966,7 +1022,7 @@ WHERE target_dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id) AND cr
 FROM dagrun_asset_event
 WHERE dag_run_id = :dag_run_id'),
 
-('asset_link_capped', 20,
+('asset_link_capped', 24,
 'DELETE FROM dagrun_asset_event
 WHERE dag_run_id = :dag_run_id
   AND EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1)
@@ -1002,7 +1058,7 @@ WHERE dag_run_id = :dag_run_id
     )
   ) IS NOT TRUE'),
 
-('asset_link_capped', 21,
+('asset_link_capped', 25,
 'SELECT COUNT(*) AS linked, COUNT(*) AS consumed, EXISTS (
   SELECT 1
   FROM asset_dag_run_queue

@@ -71,8 +71,12 @@ FROM dagrun_asset_event
 WHERE dag_run_id = :dag_run_id'),
 
 ('asset_link_unconsumed', 10,
-'INSERT INTO dagrun_asset_event (dag_run_id, event_id)
-WITH bounds AS MATERIALIZED (
+'CREATE TEMP TABLE IF NOT EXISTS asset_link_bounds (id INTEGER PRIMARY KEY, lower_bound, upper_bound)'),
+
+('asset_link_unconsumed', 11,
+'INSERT OR REPLACE INTO asset_link_bounds
+SELECT 1, lower_bound, upper_bound
+FROM (
   -- Events are later than lower_bound, and no later than upper_bound.
   SELECT
     CASE
@@ -144,13 +148,16 @@ WITH bounds AS MATERIALIZED (
       ) AS schedule_made
     LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
   ) AS known
-),
-spared AS (
+)'),
+
+('asset_link_unconsumed', 12,
+'INSERT INTO dagrun_asset_event (dag_run_id, event_id)
+WITH spared AS (
   -- Ids of the events that need no run of the Dag, whatever its links say.
   SELECT id FROM (SELECT dag_id, id FROM (SELECT dags.dag_id, e.id, e.asset_id, e.timestamp, noted.dag_run_id, noted.run_id
   FROM (SELECT dag_id FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)) AS dags
   -- A join that reads its left side first, where that can be asked for.
-  CROSS JOIN asset_link_run AS noted ON noted.dag_id = dags.dag_id AND noted.last_event_at >= (SELECT lower_bound FROM bounds) AND noted.first_event_at <= ''9999-12-31 23:59:59.999999'' AND ((SELECT run_id FROM dag_run WHERE id = noted.dag_run_id) = noted.run_id) IS NOT TRUE
+  CROSS JOIN asset_link_run AS noted ON noted.dag_id = dags.dag_id AND noted.last_event_at >= (SELECT lower_bound FROM asset_link_bounds) AND noted.first_event_at <= ''9999-12-31 23:59:59.999999'' AND ((SELECT run_id FROM dag_run WHERE id = noted.dag_run_id) = noted.run_id) IS NOT TRUE
   -- Joins a row `listed` for each of those ids, which is `listed.value`.
   CROSS JOIN json_each(noted.event_ids) AS listed
   -- Joins the event `e` by its key, and never the other way round.
@@ -164,12 +171,12 @@ spared AS (
     FROM (
       SELECT
         dags.dag_id, asset_id, by_alias, first_at, first_id, last_at, last_id,
-        CASE WHEN first_at < (SELECT lower_bound FROM bounds) THEN (SELECT lower_bound FROM bounds) ELSE first_at END AS since,
+        CASE WHEN first_at < (SELECT lower_bound FROM asset_link_bounds) THEN (SELECT lower_bound FROM asset_link_bounds) ELSE first_at END AS since,
         CASE WHEN last_at > ''9999-12-31 23:59:59.999999'' THEN ''9999-12-31 23:59:59.999999'' ELSE last_at END AS until
       FROM (SELECT dag_id FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)) AS dags
       -- A join that reads its left side first, where that can be asked for.
       CROSS JOIN asset_link_stretch AS stretch ON stretch.dag_id = dags.dag_id
-      WHERE last_at >= (SELECT lower_bound FROM bounds) AND first_at <= ''9999-12-31 23:59:59.999999'' AND times = 1
+      WHERE last_at >= (SELECT lower_bound FROM asset_link_bounds) AND first_at <= ''9999-12-31 23:59:59.999999'' AND times = 1
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
   ) AS folded
@@ -187,7 +194,7 @@ spared AS (
   FROM (SELECT dag_id FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id)) AS dags
   -- A join that reads its left side first, where that can be asked for.
   CROSS JOIN asset_link_dismissal AS dismissal ON dismissal.dag_id = dags.dag_id
-  WHERE event_at BETWEEN (SELECT lower_bound FROM bounds) AND ''9999-12-31 23:59:59.999999'' AND event_at = (SELECT timestamp FROM asset_event WHERE id = event_id)) AS dismissed
+  WHERE event_at BETWEEN (SELECT lower_bound FROM asset_link_bounds) AND ''9999-12-31 23:59:59.999999'' AND event_at = (SELECT timestamp FROM asset_event WHERE id = event_id)) AS dismissed
 )
 SELECT :dag_run_id, selected.id
 FROM (
@@ -219,7 +226,7 @@ FROM (
     ) AS wanted
     -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
     CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
-    WHERE e.timestamp > (SELECT lower_bound FROM bounds) AND e.timestamp <= (SELECT upper_bound FROM bounds)
+    WHERE e.timestamp > (SELECT lower_bound FROM asset_link_bounds) AND e.timestamp <= (SELECT upper_bound FROM asset_link_bounds)
     UNION ALL
     SELECT e.id, e.timestamp
     FROM (
@@ -260,7 +267,7 @@ FROM (
             ) AS wanted
             -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
             CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
-            WHERE e.timestamp > (SELECT lower_bound FROM bounds) AND e.timestamp <= (SELECT upper_bound FROM bounds)
+            WHERE e.timestamp > (SELECT lower_bound FROM asset_link_bounds) AND e.timestamp <= (SELECT upper_bound FROM asset_link_bounds)
             LIMIT 50000
           ) AS bounded
         ),
@@ -296,7 +303,7 @@ FROM (
             ) AS wanted
             -- CROSS JOIN fixes the order: one index range for each asset, with or without statistics.
             CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id
-            WHERE e.timestamp > (SELECT lower_bound FROM bounds) AND e.timestamp <= (SELECT upper_bound FROM bounds)
+            WHERE e.timestamp > (SELECT lower_bound FROM asset_link_bounds) AND e.timestamp <= (SELECT upper_bound FROM asset_link_bounds)
             LIMIT 9223372036854775807
           ) AS bounded
         )
@@ -321,7 +328,7 @@ FROM (
     ) AS wanted
     -- Joins the event `e` by its key, and never the other way round.
     CROSS JOIN asset_event AS e ON e.id = wanted.id
-    WHERE e.timestamp > (SELECT lower_bound FROM bounds) AND e.timestamp <= (SELECT upper_bound FROM bounds)
+    WHERE e.timestamp > (SELECT lower_bound FROM asset_link_bounds) AND e.timestamp <= (SELECT upper_bound FROM asset_link_bounds)
       AND e.asset_id NOT IN (
         -- The assets in the Dag''s schedule, and those that it refers to by name or URI.
         SELECT DISTINCT asset_id
@@ -380,10 +387,10 @@ FROM (
     ))
 ) AS selected'),
 
-('asset_link_unconsumed', 11,
+('asset_link_unconsumed', 13,
 'SELECT changes() AS linked, changes() AS consumed'),
 
-('asset_link_unconsumed', 12,
+('asset_link_unconsumed', 14,
 'SELECT changes() AS linked, changes() AS consumed, NOT (
   (
     EXISTS (SELECT 1 FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = :dag_run_id))
@@ -392,7 +399,7 @@ FROM (
   AND EXISTS (SELECT 1 FROM pragma_table_info(''dag_schedule_asset_reference'') WHERE name = ''allow_producer_teams'')
 ) AS done'),
 
-('asset_link_unconsumed', 13,
+('asset_link_unconsumed', 15,
 'DELETE FROM dagrun_asset_event
 WHERE dag_run_id = :dag_run_id
   AND EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1)
@@ -428,5 +435,5 @@ WHERE dag_run_id = :dag_run_id
     )
   ) IS NOT TRUE'),
 
-('asset_link_unconsumed', 14,
+('asset_link_unconsumed', 16,
 'SELECT COUNT(*) AS linked, COUNT(*) AS consumed FROM dagrun_asset_event WHERE dag_run_id = :dag_run_id');

@@ -61,10 +61,18 @@ spared AS (
   /* else has_record */ SELECT 0 AS id WHERE FALSE /* end has_record */
 ),
 selected AS (
-  {{rules/unconsumed.events_within_teams(
-    dag_id=":dag_id", assets=rules/unconsumed.assets(dag_id=":dag_id"), lower_bound=lower_bound(), upper_bound=upper_bound(),
-    spared="SELECT id FROM spared", is_allowed=inspect/causes.allowed(dag_id=":dag_id", event_id="offered.id"))}}
+  {{rules/unconsumed.within_teams(
+    dag_id=":dag_id", is_allowed=inspect/causes.allowed(dag_id=":dag_id", event_id="offered.id"),
+    events=unconsumed_events(
+      dag_id=":dag_id", assets=rules/unconsumed.assets(dag_id=":dag_id"), lower_bound=lower_bound(), upper_bound=scans.end_of_time(),
+      spared="SELECT id FROM spared"))}}
 )
+
+-- name: unconsumed_events(dag_id, assets, lower_bound, upper_bound, spared)
+{{scans.sparingly(
+  usual=rules/unconsumed.events(dag_id, assets, lower_bound, upper_bound, spared),
+  instead=rules/unconsumed.events_unless(
+    dag_id, assets, lower_bound, upper_bound, spared, is_consumed=scans.consumed(dag_id, event_id="visible.id")))}}
 
 -- name: recorded_since(dag_id)
 /* if has_record */ {{rules/record.subscribed_since(dag_id)}} /* else has_record */ NULL /* end has_record */

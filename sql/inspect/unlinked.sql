@@ -13,7 +13,7 @@ runs AS (
     ROW_NUMBER() OVER newest_first AS place,
     LEAD(run_after) OVER newest_first AS previous_run
   FROM dag_run
-  WHERE dag_id IN (SELECT dag_id FROM unlinked) AND run_type = 'asset_triggered'
+  WHERE dag_id IN ({{concerned(which_dags)}}) AND run_type = 'asset_triggered'
   WINDOW newest_first AS (PARTITION BY dag_id ORDER BY run_after DESC, id DESC)
 ),
 dags AS (
@@ -39,11 +39,11 @@ dags AS (
     {{inspect/causes.end_of_airflow_2()}} AS end_of_airflow_2
   FROM dag
   LEFT JOIN runs ON runs.dag_id = dag.dag_id
-  WHERE dag.dag_id IN (SELECT dag_id FROM unlinked)
+  WHERE dag.dag_id IN ({{concerned(which_dags)}})
   GROUP BY dag.dag_id
 ),
 traced AS (
-  {{traced()}}
+  {{traced(since)}}
 ),
 facts AS (
   SELECT
@@ -106,6 +106,9 @@ judged AS (
     END IS TRUE AS is_certain
   FROM facts
 )
+
+-- name: concerned(which_dags)
+{{scans.sparingly(usual="SELECT dag_id FROM unlinked", instead="SELECT dag_id FROM dag WHERE {{which_dags}}")}}
 
 -- name: newest_on_record(column, otherwise)
 /* if has_record */
@@ -217,7 +220,7 @@ COALESCE(
   run_after
 )
 
--- name: traced()
+-- name: traced(since)
 -- `unlinked`, and whether a run that is gone could have had the event. Such a run leaves only a gap in
 -- dag_run.id, which does not say whose it was. So every gap counts that opened after the event, up to
 -- the first run of the Dag by which the event must have committed. Sorting the three kinds of row into
@@ -242,7 +245,7 @@ FROM (
     -- The run just above a gap was queued no earlier than the missing ones were made.
     SELECT 'deleted', dag_id, id, 0, 0, COALESCE(queued_at, start_date, run_after)
     FROM dag_run AS above
-    WHERE COALESCE(queued_at, start_date, run_after) > (SELECT MIN(timestamp) FROM unlinked)
+    WHERE COALESCE(queued_at, start_date, run_after) > {{scans.sparingly(usual="(SELECT MIN(timestamp) FROM unlinked)", instead=since)}}
       AND id > 1
       AND NOT EXISTS (SELECT 1 FROM dag_run WHERE id = above.id - 1)
     UNION ALL

@@ -164,6 +164,10 @@ CROSS JOIN LATERAL (
 -- MySQL plans a CTE afresh for each mention, which costs more than a small link does.
 {{most_of_it}}
 
+-- name: sparingly(usual, instead)
+-- Only SQLite limits how often a CTE is named.
+{{usual}}
+
 -- name: without(ids, set)
 -- Those of `ids` that are not in `set`, for when both may be long.
 SELECT kept.id

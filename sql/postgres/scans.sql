@@ -205,6 +205,10 @@ CROSS JOIN LATERAL (
 -- A second look at a CTE costs little.
 {{cte}}
 
+-- name: sparingly(usual, instead)
+-- Only SQLite limits how often a CTE is named.
+{{usual}}
+
 -- name: without(ids, set)
 -- Those of `ids` that are not in `set`, for when both may be long.
 -- A full join can only hash or merge, and spills to disk. NOT EXISTS could become a nested loop.

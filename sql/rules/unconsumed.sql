@@ -63,15 +63,19 @@ FROM (
 ) AS subscription
 
 -- name: events(dag_id, assets, lower_bound, upper_bound, spared)
+{{events_unless(dag_id, assets, lower_bound, upper_bound, spared, is_consumed=plans/consumed_among.is_consumed(
+  dag_id, event_id="visible.id", ids=scans.again(
+    cte="SELECT id FROM visible",
+    most_of_it=scans.asset_events(assets=rules/common.direct_assets(dag_id), lower_bound, upper_bound))))}}
+
+-- name: events_unless(dag_id, assets, lower_bound, upper_bound, spared, is_consumed)
 -- The events between the bounds that no run of the Dag has, less those that the query `spared` takes from the record.
 WITH visible AS (
   {{rules/common.scheduled_events(dag_id, assets, lower_bound, upper_bound)}}
 )
 SELECT visible.id, visible.timestamp
 FROM visible
-WHERE NOT {{plans/consumed_among.is_consumed(dag_id, event_id="visible.id", ids=scans.again(
-  cte="SELECT id FROM visible",
-  most_of_it=scans.asset_events(assets=rules/common.direct_assets(dag_id), lower_bound, upper_bound)))}}
+WHERE NOT {{is_consumed}}
   AND NOT {{scans.is_in(value="visible.id", set=spared)}}
 
 -- name: spared(dag_id, lower_bound)
@@ -107,10 +111,13 @@ FROM (
 WHERE {{rules/teams.allowed(dag_id, event_id="referenced.id")}}
 
 -- name: events_within_teams(dag_id, assets, lower_bound, upper_bound, spared, is_allowed)
+{{within_teams(dag_id, events=events(dag_id, assets, lower_bound, upper_bound, spared), is_allowed)}}
+
+-- name: within_teams(dag_id, events, is_allowed)
 -- `is_allowed` is a condition on `offered.id`.
 SELECT offered.id, offered.timestamp
 FROM (
-  {{events(dag_id, assets, lower_bound, upper_bound, spared)}}
+  {{events}}
 ) AS offered
 WHERE {{passes_teams(dag_id, event_id="offered.id", is_allowed)}}
 

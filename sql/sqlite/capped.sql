@@ -12,57 +12,17 @@
 {{guards.require_run(misfit=rules/capped.misfit())}}
 {{guards.stop_if_linked_with(more=more())}}
 
--- Steps share no variables, so the ending is kept in a table that only this connection sees.
-CREATE TEMP TABLE IF NOT EXISTS asset_link_ending (id INTEGER PRIMARY KEY, lower_bound, upper_bound, run_after, queued_at);
+{{scans.keep(table="asset_link_reach", columns="lower_bound, passed, has_run, is_behind, farthest", query=reach())}}
 
--- Each part stands by itself, since before 3.46 the parser takes only so much nesting.
-REPLACE INTO asset_link_ending
-WITH by_window AS (
-  {{rules/window.bounds(dag_id=dag_id(), run_after=run_after(), include_backlog=":backlog")}}
-),
-by_unconsumed AS (
-  {{rules/unconsumed.bounds(
-    dag_id=dag_id(), run_after=run_after(), catchup=":backlog", lookback_seconds=":lookback_seconds",
-    recorded_since=rules/record.subscribed_since(dag_id=dag_id()))}}
-),
-reach AS MATERIALIZED (
-  {{rules/capped.reach(
-    dag_id=dag_id(), run_after=run_after(), unconsumed=":unconsumed",
-    by_window="SELECT lower_bound FROM by_window", by_unconsumed="SELECT lower_bound FROM by_unconsumed")}}
-),
-spared AS MATERIALIZED (
-  {{spared(lower_bound="(SELECT lower_bound FROM reach)")}}
-),
-horizon (instant) AS MATERIALIZED (
-  {{rules/capped.horizon(
-    dag_id=dag_id(), unconsumed=":unconsumed", passed="(SELECT passed FROM reach)", farthest="(SELECT farthest FROM reach)",
-    max_events=":max_events", spared="SELECT id FROM spared")}}
-),
-unlinked AS (
-  {{rules/capped.waiting(
-    dag_id=dag_id(), unconsumed=":unconsumed", spared="SELECT id FROM spared",
-    lower_bound="(SELECT lower_bound FROM reach)", upper_bound="(SELECT instant FROM horizon)")}}
-),
-oldest_unlinked AS (
-  {{rules/capped.oldest(
-    dag_id=dag_id(), waiting="SELECT id, timestamp FROM unlinked", passed="(SELECT passed FROM reach)",
-    and_one_more=":max_events + 1")}}
-)
-SELECT 1, lower_bound, upper_bound, run_after, queued_at
-FROM (
-  {{rules/capped.ending(
-    dag_id=dag_id(), run_after=run_after(), unconsumed=":unconsumed",
-    lower_bound="(SELECT lower_bound FROM reach)", passed="(SELECT passed FROM reach)",
-    has_run="(SELECT has_run FROM reach)", is_behind="(SELECT is_behind FROM reach)",
-    farthest="(SELECT farthest FROM reach)", max_events=":max_events", oldest="SELECT timestamp FROM oldest_unlinked")}}
-);
+{{scans.keep(table="asset_link_horizon", columns="instant", query=horizon())}}
+
+{{scans.keep(table="asset_link_ending", columns="lower_bound, upper_bound, run_after, queued_at", query=ending())}}
 
 {{scans.insert_links_sparing(
-  bounds="SELECT lower_bound, upper_bound FROM asset_link_ending",
-  spared=spared(lower_bound="(SELECT lower_bound FROM bounds)"),
+  spared=spared(lower_bound="(SELECT lower_bound FROM asset_link_ending)"),
   events=rules/capped.waiting(
     dag_id=dag_id(), unconsumed=":unconsumed", spared="SELECT id FROM spared",
-    lower_bound="(SELECT lower_bound FROM bounds)", upper_bound="(SELECT upper_bound FROM bounds)"))}}
+    lower_bound="(SELECT lower_bound FROM asset_link_ending)", upper_bound="(SELECT upper_bound FROM asset_link_ending)"))}}
 
 UPDATE dag_run SET run_after = (SELECT run_after FROM asset_link_ending) WHERE id = :dag_run_id;
 
@@ -75,6 +35,59 @@ WHERE target_dag_id = {{dag_id()}} AND created_at < (SELECT queued_at FROM asset
 {{unconsumed.unlink_other_teams()}}
 
 {{result(done="TRUE")}}
+
+-- name: reach()
+-- Here and below each part stands by itself, since before 3.46 the parser takes only so much nesting.
+WITH by_window AS (
+  {{rules/window.bounds(dag_id=dag_id(), run_after=run_after(), include_backlog=":backlog")}}
+),
+by_unconsumed AS (
+  {{rules/unconsumed.bounds(
+    dag_id=dag_id(), run_after=run_after(), catchup=":backlog", lookback_seconds=":lookback_seconds",
+    recorded_since=rules/record.subscribed_since(dag_id=dag_id()))}}
+)
+SELECT 1, lower_bound, passed, has_run, is_behind, farthest
+FROM (
+  {{rules/capped.reach(
+    dag_id=dag_id(), run_after=run_after(), unconsumed=":unconsumed",
+    by_window="SELECT lower_bound FROM by_window", by_unconsumed="SELECT lower_bound FROM by_unconsumed")}}
+)
+
+-- name: reached(column)
+(SELECT {{column}} FROM asset_link_reach)
+
+-- name: horizon()
+WITH spared AS MATERIALIZED (
+  {{spared(lower_bound=reached(column="lower_bound"))}}
+)
+SELECT 1, (
+  {{rules/capped.horizon(
+    dag_id=dag_id(), unconsumed=":unconsumed", passed=reached(column="passed"), farthest=reached(column="farthest"),
+    max_events=":max_events", spared="SELECT id FROM spared")}}
+)
+
+-- name: ending()
+WITH spared AS (
+  {{spared(lower_bound=reached(column="lower_bound"))}}
+),
+unlinked AS (
+  {{rules/capped.waiting(
+    dag_id=dag_id(), unconsumed=":unconsumed", spared="SELECT id FROM spared",
+    lower_bound=reached(column="lower_bound"), upper_bound="(SELECT instant FROM asset_link_horizon)")}}
+),
+oldest_unlinked AS (
+  {{rules/capped.oldest(
+    dag_id=dag_id(), waiting="SELECT id, timestamp FROM unlinked", passed=reached(column="passed"),
+    and_one_more=":max_events + 1")}}
+)
+SELECT 1, lower_bound, upper_bound, run_after, queued_at
+FROM (
+  {{rules/capped.ending(
+    dag_id=dag_id(), run_after=run_after(), unconsumed=":unconsumed",
+    lower_bound=reached(column="lower_bound"), passed=reached(column="passed"),
+    has_run=reached(column="has_run"), is_behind=reached(column="is_behind"),
+    farthest=reached(column="farthest"), max_events=":max_events", oldest="SELECT timestamp FROM oldest_unlinked")}}
+)
 
 -- name: spared(lower_bound)
 -- Airflow's window spares nothing.

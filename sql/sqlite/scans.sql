@@ -150,6 +150,18 @@ CROSS JOIN asset_dag_run_queue AS queued ON queued.target_dag_id = dag.dag_id AN
 -- A second look at a CTE costs little.
 {{cte}}
 
+-- name: sparingly(usual, instead)
+-- From 3.54 a statement may name 1,000 tables, and a CTE's count again at each mention.
+-- `instead` gives the same answer with fewer mentions, and may read more.
+{{instead}}
+
+-- name: keep(table, columns, query)
+-- Steps share no variables, so the query's one row is kept in a table that only this connection sees.
+CREATE TEMP TABLE IF NOT EXISTS {{table}} (id INTEGER PRIMARY KEY, {{columns}});
+
+INSERT OR REPLACE INTO {{table}}
+{{query}};
+
 -- name: without(ids, set)
 -- Those of `ids` that are not in `set`, for when both may be long.
 SELECT kept.id
@@ -178,13 +190,10 @@ WITH bounds AS MATERIALIZED (
 )
 {{select_links(events)}}
 
--- name: insert_links_sparing(bounds, spared, events)
+-- name: insert_links_sparing(spared, events)
 -- The query `spared` stands by itself, since before 3.46 the parser takes only so much nesting.
 INSERT INTO dagrun_asset_event (dag_run_id, event_id)
-WITH bounds AS MATERIALIZED (
-  {{bounds}}
-),
-spared AS (
+WITH spared AS (
   {{spared}}
 )
 {{select_links(events)}}

@@ -9,12 +9,13 @@
 {{guards.require_run(misfit=rules/unconsumed.misfit())}}
 {{guards.stop_if_linked()}}
 
+{{scans.keep(table="asset_link_bounds", columns="lower_bound, upper_bound", query=bounds())}}
+
 {{scans.insert_links_sparing(
-  bounds=bounds(),
-  spared=rules/unconsumed.spared(dag_id=dag_id(), lower_bound="(SELECT lower_bound FROM bounds)"),
+  spared=rules/unconsumed.spared(dag_id=dag_id(), lower_bound=lower_bound()),
   events=rules/unconsumed.events(
     dag_id=dag_id(), assets=rules/unconsumed.assets(dag_id=dag_id()), spared="SELECT id FROM spared",
-    lower_bound="(SELECT lower_bound FROM bounds)", upper_bound="(SELECT upper_bound FROM bounds)"))}}
+    lower_bound=lower_bound(), upper_bound="(SELECT upper_bound FROM asset_link_bounds)"))}}
 
 -- A step cannot be passed over, nor name a table that is missing. So the teams come last, and take links back.
 SELECT changes() AS linked, changes() AS consumed, NOT {{may_have_teams()}} AS done;
@@ -24,12 +25,18 @@ SELECT changes() AS linked, changes() AS consumed, NOT {{may_have_teams()}} AS d
 SELECT COUNT(*) AS linked, COUNT(*) AS consumed FROM dagrun_asset_event WHERE dag_run_id = :dag_run_id;
 
 -- name: bounds()
-{{rules/unconsumed.bounds(
-  dag_id=dag_id(),
-  run_after=rules/common.run_after_of_run(dag_run_id=":dag_run_id"),
-  catchup=":catchup",
-  lookback_seconds=":lookback_seconds",
-  recorded_since=rules/record.subscribed_since(dag_id=dag_id()))}}
+SELECT 1, lower_bound, upper_bound
+FROM (
+  {{rules/unconsumed.bounds(
+    dag_id=dag_id(),
+    run_after=rules/common.run_after_of_run(dag_run_id=":dag_run_id"),
+    catchup=":catchup",
+    lookback_seconds=":lookback_seconds",
+    recorded_since=rules/record.subscribed_since(dag_id=dag_id()))}}
+)
+
+-- name: lower_bound()
+(SELECT lower_bound FROM asset_link_bounds)
 
 -- name: may_have_teams()
 (

@@ -57,6 +57,8 @@ function describeState(shape) {
     shape.catchup && "catchup",
     !shape.batched && "unbatched",
     shape.rule !== "stock" && shape.rule,
+    shape.gauges && "gauges on",
+    shape.folds && "all prune the record",
   ];
   return [
     `${shape.release}, ${ENGINE_NAMES[shape.engine]}`,

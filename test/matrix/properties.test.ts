@@ -21,7 +21,7 @@ describe.each(RULES)("$rule, from a session in New York", ({ rule, shape, args, 
   const airflow = useAirflow(shape);
 
   test.each([
-    { past: "short", drawn: states, numRuns: 120 },
+    { past: "short", drawn: states, numRuns: process.env.ASSET_LINK_TEST_FULL ? 600 : 72 },
     { past: "long", drawn: withLongPast(states), numRuns: 24 },
   ])(
     "with a $past past, the routine, the dry run and explain agree with the model",

@@ -11,7 +11,10 @@ import { type Operator, startOperator } from "./operator.js";
 
 const UNCONSUMED = { rule: "unconsumed" } as const;
 
-describe.runIf(isChosenEngine("sqlite")).each(releases)("Airflow %s", (version) => {
+// 3.1 differs from 3.3 in nothing that these cases touch.
+const tried = releases.filter((version) => fullSize || version !== "3.1.8");
+
+describe.runIf(isChosenEngine("sqlite")).each(tried)("Airflow %s", (version) => {
   const hasWindow = version < "3.4";
   let deployment: Deployment;
   let operator: Operator;

@@ -33,9 +33,13 @@ describeReleases((version) => {
     );
   }
 
-  /** Two scheduler loops, with news for every kind of Dag. */
   async function playStory(options = {}, claimedVersion?: string) {
     await reset();
+    return playLoops(options, claimedVersion);
+  }
+
+  /** Two scheduler loops, with news for every kind of Dag. */
+  async function playLoops(options: object, claimedVersion?: string) {
     const started = await scheduler.restart(options, claimedVersion);
     await addOldOrder();
     const hours = hasPartitions ? [hour("h1", "one"), hour("h2", "two"), hour("h3", "one")] : [];
@@ -304,8 +308,9 @@ describeReleases((version) => {
     });
 
     test("while the routines are missing, which it says once", async () => {
+      await reset();
       await removeRoutines();
-      const { outcome, log } = await playStory({ recheck_seconds: 0 });
+      const { outcome, log } = await playLoops({ recheck_seconds: 0 });
       expect(outcome).toEqual(stock.outcome);
       expect(problems(log)).toEqual([
         expect.stringMatching(`Cannot find .*${rule}.*db migrate.*asset-link migrate`),

@@ -136,6 +136,7 @@ slowTest(
       "lookback_seconds = 3600",
       "max_events_per_run = 0",
       "recheck_seconds = 30",
+      "gauge_seconds = 60",
       "assume_release = ",
       "required = False",
     ]);
