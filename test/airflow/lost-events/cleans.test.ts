@@ -117,6 +117,9 @@ async function playDay(deployment: Deployment, operator: Operator, steps, rule: 
       if (!tables) await actions.mend();
     },
     async dismiss({ dag, pick }) {
+      // Or there would seldom be any to dismiss.
+      await actions.burst({ assets: ["a", "a"], loops: false });
+      await noteEvents();
       const ids = [...due]
         .filter((key) => key.startsWith(dag) && timesHad(key) === 0)
         .map((key) => Number(key.split(" ")[1]));
