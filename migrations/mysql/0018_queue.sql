@@ -122,21 +122,200 @@ routine: BEGIN
       RESIGNAL;
     END;
 
-    -- Writes the rule's events and counts them. InnoDB stores links in key order, so nothing is sorted.
-    INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO dagrun_asset_event (dag_run_id, event_id)
-    SELECT p_dag_run_id, selected.id
-    FROM (
-      -- The queue counts up to `last_queued_id`, and is not filtered by today's schedule.
-      SELECT e.id, e.timestamp, 0 AS from_backlog
+    -- MySQL would take longer to plan the search for a backlog than to link a short queue.
+    IF p_catchup THEN
+      -- Writes the rule's events and counts them. InnoDB stores links in key order, so nothing is sorted.
+      INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO dagrun_asset_event (dag_run_id, event_id)
+      SELECT p_dag_run_id, selected.id
       FROM (
-        SELECT asset_event_id AS id
-        FROM asset_dag_run_queue
-        -- As a range on the key, this lets MySQL scan the whole queue once rollbacks have made it look empty.
-        WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND asset_event_id + 0 <= v_last_queued_id
-      ) AS wanted
-      -- Joins the event `e` by its key, and never the other way round.
-      STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
-      WHERE e.timestamp <= v_upper_bound AND NOT CASE
+        -- The queue counts up to `last_queued_id`, and is not filtered by today's schedule.
+        SELECT e.id, e.timestamp, 0 AS from_backlog
+        FROM (
+          SELECT asset_event_id AS id
+          FROM asset_dag_run_queue
+          -- As a range on the key, this lets MySQL scan the whole queue once rollbacks have made it look empty.
+          WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND asset_event_id + 0 <= v_last_queued_id
+        ) AS wanted
+        -- Joins the event `e` by its key, and never the other way round.
+        STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+        WHERE e.timestamp <= v_upper_bound AND NOT CASE
+          WHEN CASE INTERVAL((
+            (SELECT COUNT(*) FROM (SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS asked) + 17 * (
+              SELECT COUNT(*)
+              FROM (
+                SELECT 1 AS one
+                FROM (SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS asked
+                STRAIGHT_JOIN dagrun_asset_event AS link ON link.event_id = asked.id
+                WHERE asked.id % 17 = 0
+                LIMIT 1200
+              ) AS sampled
+            )
+          ), 200, 2000, 20000)
+            WHEN 0 THEN FALSE
+            WHEN 1 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 150) IS NULL
+            WHEN 2 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 1500) IS NULL
+            ELSE (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 15000) IS NULL
+          END AND e.id >= (SELECT MIN(asked.id) FROM (SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS asked)
+          THEN (e.id IN (
+            SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+              -- Ids of the events, from `first_id` on, that the Dag's runs have.
+              SELECT /*+ INDEX(link `PRIMARY`) NO_BNL(link) */ link.event_id
+              FROM dag_run AS consumer
+              -- Joined by a range, for the reason given in `asset_events`.
+              STRAIGHT_JOIN dagrun_asset_event AS link ON link.dag_run_id >= consumer.id AND link.dag_run_id <= consumer.id
+              WHERE consumer.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND link.event_id >= (SELECT MIN(asked.id) FROM (SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS asked)
+            ) AS members (id)
+          ))
+          ELSE ((
+            SELECT 1
+            FROM dagrun_asset_event AS link
+            WHERE link.event_id = e.id
+              AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+            ORDER BY link.event_id
+            LIMIT 1
+          ) IS NOT NULL)
+        END
+        UNION ALL
+        SELECT e.id, e.timestamp, 1
+        FROM (
+          -- Ids of the Dag's direct and alias events that are neither consumed nor in the queue. Nearly all of
+          -- a long history is consumed, so it is compared set against set, before any event is looked up.
+          SELECT DISTINCT unconsumed.id
+          FROM (
+            -- Those of `ids` that are not in `set`, for when both may be long.
+            SELECT kept.id
+            FROM (
+              SELECT direct.id
+              FROM (
+                -- (id, timestamp) of the events of `assets` between the bounds.
+                SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
+                FROM (
+                  -- The assets in the Dag's schedule.
+                  SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND p_catchup
+                ) AS wanted
+                -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
+                -- for each asset, and that range takes in the bounds.
+                STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+                WHERE e.timestamp > TIMESTAMP '1970-01-01 00:00:01.000000' AND e.timestamp <= TIMESTAMP '2038-01-19 03:14:07.999999'
+              ) AS direct
+              UNION ALL
+              SELECT aliased.id
+              FROM (
+                -- Ids of the events that came through one of the Dag's aliases, from `span`'s first_id to its last_id.
+                SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
+                FROM (
+                  -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
+                  SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
+                  FROM (
+                    SELECT 0 AS first_id, 9223372036854775807 AS last_id WHERE p_catchup
+                  ) AS span
+                  STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
+                  STRAIGHT_JOIN asset_alias_asset_event AS emitted
+                    ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
+                  WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+                ) AS reached
+              ) AS aliased
+            ) AS kept
+            WHERE NOT (kept.id IN (
+              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                -- Ids of all the events that the Dag's runs have.
+                SELECT /*+ INDEX(link `PRIMARY`) NO_BNL(link) */ link.event_id
+                FROM dag_run AS consumer
+                STRAIGHT_JOIN dagrun_asset_event AS link ON link.dag_run_id = consumer.id
+                WHERE consumer.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+              ) AS members (id)
+            ))
+          ) AS unconsumed
+          WHERE p_catchup AND NOT (unconsumed.id IN (
+            SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+              SELECT asset_event_id AS id
+              FROM asset_dag_run_queue
+              -- As a range on the key, this lets MySQL scan the whole queue once rollbacks have made it look empty.
+              WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND asset_event_id + 0 <= v_last_queued_id
+            ) AS members (id)
+          ))
+        ) AS wanted
+        -- Joins the event `e` by its key, and never the other way round.
+        STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+        WHERE e.timestamp <= v_upper_bound
+      ) AS selected;
+      SET v_count = ROW_COUNT();
+    ELSE
+      -- Writes the rule's events and counts them. InnoDB stores links in key order, so nothing is sorted.
+      INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO dagrun_asset_event (dag_run_id, event_id)
+      SELECT p_dag_run_id, selected.id
+      FROM (
+        SELECT e.id, e.timestamp, 0 AS from_backlog
+        FROM (
+          SELECT asset_event_id AS id
+          FROM asset_dag_run_queue
+          -- As a range on the key, this lets MySQL scan the whole queue once rollbacks have made it look empty.
+          WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND asset_event_id + 0 <= v_last_queued_id
+        ) AS wanted
+        -- Joins the event `e` by its key, and never the other way round.
+        STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+        WHERE e.timestamp <= v_upper_bound AND NOT CASE
+          WHEN CASE INTERVAL((
+            (SELECT COUNT(*) FROM (SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS asked) + 17 * (
+              SELECT COUNT(*)
+              FROM (
+                SELECT 1 AS one
+                FROM (SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS asked
+                STRAIGHT_JOIN dagrun_asset_event AS link ON link.event_id = asked.id
+                WHERE asked.id % 17 = 0
+                LIMIT 1200
+              ) AS sampled
+            )
+          ), 200, 2000, 20000)
+            WHEN 0 THEN FALSE
+            WHEN 1 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 150) IS NULL
+            WHEN 2 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 1500) IS NULL
+            ELSE (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 15000) IS NULL
+          END AND e.id >= (SELECT MIN(asked.id) FROM (SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS asked)
+          THEN (e.id IN (
+            SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+              -- Ids of the events, from `first_id` on, that the Dag's runs have.
+              SELECT /*+ INDEX(link `PRIMARY`) NO_BNL(link) */ link.event_id
+              FROM dag_run AS consumer
+              -- Joined by a range, for the reason given in `asset_events`.
+              STRAIGHT_JOIN dagrun_asset_event AS link ON link.dag_run_id >= consumer.id AND link.dag_run_id <= consumer.id
+              WHERE consumer.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND link.event_id >= (SELECT MIN(asked.id) FROM (SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS asked)
+            ) AS members (id)
+          ))
+          ELSE ((
+            SELECT 1
+            FROM dagrun_asset_event AS link
+            WHERE link.event_id = e.id
+              AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+            ORDER BY link.event_id
+            LIMIT 1
+          ) IS NOT NULL)
+        END
+      ) AS selected;
+      SET v_count = ROW_COUNT();
+    END IF;
+
+    -- DELETE cannot skip locked rows. Usually there are none, and one pass takes this run's rows.
+    SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ COUNT(*) INTO v_lockable
+    FROM asset_dag_run_queue
+    WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+    FOR UPDATE SKIP LOCKED;
+    SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ COUNT(*) INTO v_queued
+    FROM asset_dag_run_queue
+    WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id);
+    IF v_lockable = v_queued THEN
+      DELETE /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ FROM asset_dag_run_queue
+      WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+        AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_event_id);
+      SET v_lockable = v_lockable - ROW_COUNT();
+    END IF;
+
+    -- For whatever is left, a DELETE's subqueries would lock the links of other Dags. So a SELECT
+    -- chooses the rows, and their ids pass through a variable on the server.
+    IF v_lockable <> 0 THEN
+      SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ JSON_ARRAYAGG(asset_event_id) INTO v_spent_ids
+      FROM asset_dag_run_queue
+      WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND CASE
         WHEN CASE INTERVAL((
           (SELECT COUNT(*) FROM (SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS asked) + 17 * (
             SELECT COUNT(*)
@@ -153,8 +332,8 @@ routine: BEGIN
           WHEN 1 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 150) IS NULL
           WHEN 2 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 1500) IS NULL
           ELSE (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 15000) IS NULL
-        END AND e.id >= (SELECT MIN(asked.id) FROM (SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS asked)
-        THEN (e.id IN (
+        END AND asset_event_id >= (SELECT MIN(asked.id) FROM (SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS asked)
+        THEN (asset_event_id IN (
           SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
             -- Ids of the events, from `first_id` on, that the Dag's runs have.
             SELECT /*+ INDEX(link `PRIMARY`) NO_BNL(link) */ link.event_id
@@ -167,139 +346,19 @@ routine: BEGIN
         ELSE ((
           SELECT 1
           FROM dagrun_asset_event AS link
-          WHERE link.event_id = e.id
+          WHERE link.event_id = asset_event_id
             AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
           ORDER BY link.event_id
           LIMIT 1
         ) IS NOT NULL)
       END
-      UNION ALL
-      SELECT e.id, e.timestamp, 1
-      FROM (
-        -- Ids of the Dag's direct and alias events that are neither consumed nor in the queue. Nearly all of
-        -- a long history is consumed, so it is compared set against set, before any event is looked up.
-        SELECT DISTINCT unconsumed.id
-        FROM (
-          -- Those of `ids` that are not in `set`, for when both may be long.
-          SELECT kept.id
-          FROM (
-            SELECT direct.id
-            FROM (
-              -- (id, timestamp) of the events of `assets` between the bounds.
-              SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
-              FROM (
-                -- The assets in the Dag's schedule.
-                SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND p_catchup
-              ) AS wanted
-              -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
-              -- for each asset, and that range takes in the bounds.
-              STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
-              WHERE e.timestamp > TIMESTAMP '1970-01-01 00:00:01.000000' AND e.timestamp <= TIMESTAMP '2038-01-19 03:14:07.999999'
-            ) AS direct
-            UNION ALL
-            SELECT aliased.id
-            FROM (
-              -- Ids of the events that came through one of the Dag's aliases, from `span`'s first_id to its last_id.
-              SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
-              FROM (
-                -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
-                SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
-                FROM (
-                  SELECT 0 AS first_id, 9223372036854775807 AS last_id WHERE p_catchup
-                ) AS span
-                STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
-                STRAIGHT_JOIN asset_alias_asset_event AS emitted
-                  ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
-                WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
-              ) AS reached
-            ) AS aliased
-          ) AS kept
-          WHERE NOT (kept.id IN (
-            SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-              -- Ids of all the events that the Dag's runs have.
-              SELECT /*+ INDEX(link `PRIMARY`) NO_BNL(link) */ link.event_id
-              FROM dag_run AS consumer
-              STRAIGHT_JOIN dagrun_asset_event AS link ON link.dag_run_id = consumer.id
-              WHERE consumer.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-            ) AS members (id)
-          ))
-        ) AS unconsumed
-        WHERE p_catchup AND NOT (unconsumed.id IN (
-          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-            SELECT asset_event_id AS id
-            FROM asset_dag_run_queue
-            -- As a range on the key, this lets MySQL scan the whole queue once rollbacks have made it look empty.
-            WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND asset_event_id + 0 <= v_last_queued_id
-          ) AS members (id)
-        ))
-      ) AS wanted
-      -- Joins the event `e` by its key, and never the other way round.
-      STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
-      WHERE e.timestamp <= v_upper_bound
-    ) AS selected;
-    SET v_count = ROW_COUNT();
+      FOR UPDATE SKIP LOCKED;
 
-    -- DELETE cannot skip locked rows. Usually there are none, and one pass takes this run's rows.
-    SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ COUNT(*) INTO v_lockable
-    FROM asset_dag_run_queue
-    WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-    FOR UPDATE SKIP LOCKED;
-    SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ COUNT(*) INTO v_queued
-    FROM asset_dag_run_queue
-    WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id);
-    IF v_lockable = v_queued THEN
-      DELETE /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ FROM asset_dag_run_queue
-      WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-        AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_event_id);
+      DELETE /*+ INDEX(queued `PRIMARY`) */ queued
+      FROM JSON_TABLE(v_spent_ids, '$[*]' COLUMNS (event_id BIGINT PATH '$')) AS spent
+      STRAIGHT_JOIN asset_dag_run_queue AS queued ON queued.asset_event_id = spent.event_id
+      WHERE queued.target_dag_id = JSON_UNQUOTE(v_quoted_dag_id);
     END IF;
-
-    -- For whatever is left, a DELETE's subqueries would lock the links of other Dags. So a SELECT
-    -- chooses the rows, and their ids pass through a variable on the server.
-    SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ JSON_ARRAYAGG(asset_event_id) INTO v_spent_ids
-    FROM asset_dag_run_queue
-    WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND CASE
-      WHEN CASE INTERVAL((
-        (SELECT COUNT(*) FROM (SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS asked) + 17 * (
-          SELECT COUNT(*)
-          FROM (
-            SELECT 1 AS one
-            FROM (SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS asked
-            STRAIGHT_JOIN dagrun_asset_event AS link ON link.event_id = asked.id
-            WHERE asked.id % 17 = 0
-            LIMIT 1200
-          ) AS sampled
-        )
-      ), 200, 2000, 20000)
-        WHEN 0 THEN FALSE
-        WHEN 1 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 150) IS NULL
-        WHEN 2 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 1500) IS NULL
-        ELSE (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 15000) IS NULL
-      END AND asset_event_id >= (SELECT MIN(asked.id) FROM (SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS asked)
-      THEN (asset_event_id IN (
-        SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-          -- Ids of the events, from `first_id` on, that the Dag's runs have.
-          SELECT /*+ INDEX(link `PRIMARY`) NO_BNL(link) */ link.event_id
-          FROM dag_run AS consumer
-          -- Joined by a range, for the reason given in `asset_events`.
-          STRAIGHT_JOIN dagrun_asset_event AS link ON link.dag_run_id >= consumer.id AND link.dag_run_id <= consumer.id
-          WHERE consumer.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND link.event_id >= (SELECT MIN(asked.id) FROM (SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS asked)
-        ) AS members (id)
-      ))
-      ELSE ((
-        SELECT 1
-        FROM dagrun_asset_event AS link
-        WHERE link.event_id = asset_event_id
-          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
-        ORDER BY link.event_id
-        LIMIT 1
-      ) IS NOT NULL)
-    END
-    FOR UPDATE SKIP LOCKED;
-
-    DELETE /*+ INDEX(queued `PRIMARY`) */ queued
-    FROM JSON_TABLE(v_spent_ids, '$[*]' COLUMNS (event_id BIGINT PATH '$')) AS spent
-    STRAIGHT_JOIN asset_dag_run_queue AS queued ON queued.asset_event_id = spent.event_id
-    WHERE queued.target_dag_id = JSON_UNQUOTE(v_quoted_dag_id);
   END;
   RELEASE SAVEPOINT asset_link_queue;
 

@@ -236,230 +236,224 @@ routine: BEGIN
     INTO v_spared;
   END;
 
-  -- A caller that may not read the teams has none: Airflow's own account must, wherever they are in use.
-  SELECT (
-    EXISTS (SELECT 1 FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
-    OR EXISTS (SELECT 1 FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
-  ) INTO v_found;
-  IF v_found THEN
-    BEGIN
-      DECLARE CONTINUE HANDLER FOR 1054, 1142, 1146 BEGIN END; -- No such column, not granted, no such table.
-      SELECT COUNT(allow_producer_teams) = 0 AND EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1) INTO v_has_teams
-      FROM dag_schedule_asset_reference
-      WHERE FALSE;
-    END;
-  END IF;
-  IF v_has_teams THEN
-    SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(JSON_ARRAYAGG(id), JSON_ARRAY()) INTO v_allowed
-    FROM (
-      -- Ids of the referenced assets' events that the teams let through. It is a statement of its own,
-      -- since the one that links must prepare where the teams' tables are missing.
-      SELECT referenced.id
-      FROM (
-        -- (id, timestamp) of the events of `assets` between the bounds.
-        SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
-        FROM (
-          -- The assets in the Dag's schedule, and those that it refers to by name or URI.
-          SELECT DISTINCT asset_id
-          FROM (
-            -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
-            SELECT dag_id, asset_id, 'direct' AS route, created_at
-            FROM dag_schedule_asset_reference
-            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-            UNION ALL
-            SELECT dag_id, asset.id, 'reference', by_name.created_at
-            FROM dag_schedule_asset_name_reference AS by_name
-            JOIN asset ON asset.name = by_name.name
-            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-            UNION ALL
-            SELECT dag_id, asset.id, 'reference', by_uri.created_at
-            FROM dag_schedule_asset_uri_reference AS by_uri
-            JOIN asset ON asset.uri = by_uri.uri
-            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-          ) AS subscription WHERE route = 'reference'
-        ) AS wanted
-        -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
-        -- for each asset, and that range takes in the bounds.
-        STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
-        WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound
-      ) AS referenced
-      WHERE (
-        SELECT CASE
-          WHEN ours.team_name = theirs.team_name THEN TRUE
-          WHEN ours.team_name IS NULL THEN outlet.allow_global_consumers IS NOT FALSE
-          WHEN CAST(outlet.allow_consumer_teams AS CHAR) <> 'null'
-            AND NOT JSON_CONTAINS(outlet.allow_consumer_teams, JSON_QUOTE(ours.team_name)) THEN FALSE
-          WHEN theirs.team_name IS NULL THEN welcome.allow_global_producers IS NOT FALSE
-          ELSE JSON_CONTAINS(welcome.allow_producer_teams, JSON_QUOTE(theirs.team_name)) IS TRUE
-        END
-        FROM asset_event AS sent
-        JOIN dag AS sender ON sender.dag_id = sent.source_dag_id
-        CROSS JOIN dag AS receiver
-        LEFT JOIN dag_bundle_team AS theirs ON theirs.dag_bundle_name = sender.bundle_name
-        LEFT JOIN dag_bundle_team AS ours ON ours.dag_bundle_name = receiver.bundle_name
-        LEFT JOIN task_outlet_asset_reference AS outlet
-          ON outlet.asset_id = sent.asset_id AND outlet.dag_id = sent.source_dag_id AND outlet.task_id = sent.source_task_id
-        LEFT JOIN dag_schedule_asset_reference AS welcome
-          ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
-        WHERE sent.id = referenced.id AND receiver.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+  BEGIN
+    DECLARE v_has_alias, v_has_reference BOOLEAN;
+    SELECT
+      EXISTS (SELECT 1 FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)),
+      (
+        EXISTS (SELECT 1 FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+        OR EXISTS (SELECT 1 FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
       )
-    ) AS allowed;
-  END IF;
-
-  -- Writes the rule's events and counts them. InnoDB stores links in key order, so nothing is sorted.
-  INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO dagrun_asset_event (dag_run_id, event_id)
-  SELECT p_dag_run_id, selected.id
-  FROM (
-    -- `is_allowed` is a condition on `offered.id`.
-    SELECT offered.id, offered.timestamp
-    FROM (
-      -- The events between the bounds that no run of the Dag has, less those that the query `spared` takes from the record.
-      WITH visible AS (
-        -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
-        -- of the Dag's aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
-        -- (id, timestamp) of the events of `assets` between the bounds.
-        SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
+    INTO v_has_alias, v_has_reference;
+    IF v_has_alias OR v_has_reference THEN
+      -- A caller that may not read the teams has none: Airflow's own account must, wherever they are in use.
+      IF v_has_reference THEN
+        BEGIN
+          DECLARE CONTINUE HANDLER FOR 1054, 1142, 1146 BEGIN END; -- No such column, not granted, no such table.
+          SELECT COUNT(allow_producer_teams) = 0 AND EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1) INTO v_has_teams
+          FROM dag_schedule_asset_reference
+          WHERE FALSE;
+        END;
+      END IF;
+      IF v_has_teams THEN
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(JSON_ARRAYAGG(id), JSON_ARRAY()) INTO v_allowed
         FROM (
-          -- The assets in the Dag's schedule, and those that it refers to by name or URI.
-          SELECT DISTINCT asset_id
+          -- Ids of the referenced assets' events that the teams let through. It is a statement of its own,
+          -- since the one that links must prepare where the teams' tables are missing.
+          SELECT referenced.id
           FROM (
-            -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
-            SELECT dag_id, asset_id, 'direct' AS route, created_at
-            FROM dag_schedule_asset_reference
-            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-            UNION ALL
-            SELECT dag_id, asset.id, 'reference', by_name.created_at
-            FROM dag_schedule_asset_name_reference AS by_name
-            JOIN asset ON asset.name = by_name.name
-            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-            UNION ALL
-            SELECT dag_id, asset.id, 'reference', by_uri.created_at
-            FROM dag_schedule_asset_uri_reference AS by_uri
-            JOIN asset ON asset.uri = by_uri.uri
-            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-          ) AS subscription
-        ) AS wanted
-        -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
-        -- for each asset, and that range takes in the bounds.
-        STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
-        WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound
-        UNION ALL
-        SELECT e.id, e.timestamp
-        FROM (
-          -- Ids of the events that came through one of the Dag's aliases, from `span`'s first_id to its last_id.
-          SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
-          FROM (
-            -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
-            SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
+            -- (id, timestamp) of the events of `assets` between the bounds.
+            SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
             FROM (
-              -- The ids between which to read the Dag's aliases, which have no index on time. The ids that any
-              -- events have between the bounds say where to look, unless reading the aliases whole is cheaper.
-              WITH glance AS (
-                SELECT MIN(id) AS first_id, MAX(id) AS last_id, COUNT(*) = 50000 AS cut_short
-                FROM (
-                  -- Ids of any asset's events between the bounds. Nothing is read unless `if`.
-                  -- MySQL steps from asset to asset by itself, so it needs no recursive query.
-                  SELECT /*+ NO_MERGE(skipping) NO_DERIVED_CONDITION_PUSHDOWN(skipping) */ skipping.id
-                  FROM (
-                    -- A skip scan works on a lone table only, so this is kept apart from the query around it.
-                    SELECT /*+ SKIP_SCAN(e idx_asset_id_timestamp) */ e.id
-                    FROM asset_event AS e
-                    WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound
-                    LIMIT 50000
-                  ) AS skipping
-                  WHERE ((
-                    SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL(emitted) */ 1
-                    FROM dag_schedule_asset_alias_reference AS reference
-                    STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-                    WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-                    LIMIT 1 OFFSET 200
-                  ) IS NOT NULL)
-                ) AS bounded
-              ),
-              whole_window AS (
-                SELECT MIN(id) AS first_id, MAX(id) AS last_id
-                FROM (
-                  -- Ids of any asset's events between the bounds. Nothing is read unless `if`.
-                  -- MySQL steps from asset to asset by itself, so it needs no recursive query.
-                  SELECT /*+ NO_MERGE(skipping) NO_DERIVED_CONDITION_PUSHDOWN(skipping) */ skipping.id
-                  FROM (
-                    -- A skip scan works on a lone table only, so this is kept apart from the query around it.
-                    SELECT /*+ SKIP_SCAN(e idx_asset_id_timestamp) */ e.id
-                    FROM asset_event AS e
-                    WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound
-                    LIMIT 9223372036854775807
-                  ) AS skipping
-                  WHERE (SELECT CASE WHEN cut_short THEN ((
-                    SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL(emitted) */ 1
-                    FROM dag_schedule_asset_alias_reference AS reference
-                    STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-                    WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-                    LIMIT 1 OFFSET 20000
-                  ) IS NOT NULL) END FROM glance)
-                ) AS bounded
-              )
-              SELECT
-                COALESCE(CASE WHEN cut_short THEN whole_window.first_id ELSE glance.first_id END, 0) AS first_id,
-                CASE
-                  WHEN cut_short THEN COALESCE(whole_window.last_id, 9223372036854775807)
-                  WHEN glance.last_id IS NOT NULL THEN glance.last_id
-                  WHEN NOT ((
-                    SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL(emitted) */ 1
-                    FROM dag_schedule_asset_alias_reference AS reference
-                    STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-                    WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-                    LIMIT 1 OFFSET 200
-                  ) IS NOT NULL) THEN 9223372036854775807
-                END AS last_id
-              FROM glance CROSS JOIN whole_window
-            ) AS span
-            STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
-            STRAIGHT_JOIN asset_alias_asset_event AS emitted
-              ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
-            WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
-          ) AS reached
-        ) AS wanted
-        -- Joins the event `e` by its key, and never the other way round.
-        STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
-        WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound
-          AND e.asset_id NOT IN (
-            -- The assets in the Dag's schedule, and those that it refers to by name or URI.
-            SELECT DISTINCT asset_id
-            FROM (
-              -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
-              SELECT dag_id, asset_id, 'direct' AS route, created_at
-              FROM dag_schedule_asset_reference
-              WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-              UNION ALL
-              SELECT dag_id, asset.id, 'reference', by_name.created_at
-              FROM dag_schedule_asset_name_reference AS by_name
-              JOIN asset ON asset.name = by_name.name
-              WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-              UNION ALL
-              SELECT dag_id, asset.id, 'reference', by_uri.created_at
-              FROM dag_schedule_asset_uri_reference AS by_uri
-              JOIN asset ON asset.uri = by_uri.uri
-              WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-            ) AS subscription
+              -- The assets in the Dag's schedule, and those that it refers to by name or URI.
+              SELECT DISTINCT asset_id
+              FROM (
+                -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+                SELECT dag_id, asset_id, 'direct' AS route, created_at
+                FROM dag_schedule_asset_reference
+                WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                UNION ALL
+                SELECT dag_id, asset.id, 'reference', by_name.created_at
+                FROM dag_schedule_asset_name_reference AS by_name
+                JOIN asset ON asset.name = by_name.name
+                WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                UNION ALL
+                SELECT dag_id, asset.id, 'reference', by_uri.created_at
+                FROM dag_schedule_asset_uri_reference AS by_uri
+                JOIN asset ON asset.uri = by_uri.uri
+                WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+              ) AS subscription WHERE route = 'reference'
+            ) AS wanted
+            -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
+            -- for each asset, and that range takes in the bounds.
+            STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+            WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound
+          ) AS referenced
+          WHERE (
+            SELECT CASE
+              WHEN ours.team_name = theirs.team_name THEN TRUE
+              WHEN ours.team_name IS NULL THEN outlet.allow_global_consumers IS NOT FALSE
+              WHEN CAST(outlet.allow_consumer_teams AS CHAR) <> 'null'
+                AND NOT JSON_CONTAINS(outlet.allow_consumer_teams, JSON_QUOTE(ours.team_name)) THEN FALSE
+              WHEN theirs.team_name IS NULL THEN welcome.allow_global_producers IS NOT FALSE
+              ELSE JSON_CONTAINS(welcome.allow_producer_teams, JSON_QUOTE(theirs.team_name)) IS TRUE
+            END
+            FROM asset_event AS sent
+            JOIN dag AS sender ON sender.dag_id = sent.source_dag_id
+            CROSS JOIN dag AS receiver
+            LEFT JOIN dag_bundle_team AS theirs ON theirs.dag_bundle_name = sender.bundle_name
+            LEFT JOIN dag_bundle_team AS ours ON ours.dag_bundle_name = receiver.bundle_name
+            LEFT JOIN task_outlet_asset_reference AS outlet
+              ON outlet.asset_id = sent.asset_id AND outlet.dag_id = sent.source_dag_id AND outlet.task_id = sent.source_task_id
+            LEFT JOIN dag_schedule_asset_reference AS welcome
+              ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
+            WHERE sent.id = referenced.id AND receiver.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
           )
-      )
-      SELECT visible.id, visible.timestamp
-      FROM visible
-      WHERE NOT CASE
-        WHEN CASE INTERVAL((
-          (SELECT COUNT(*) FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
-          FROM (
-            -- The assets in the Dag's schedule.
-            SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-          ) AS wanted
-          -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
-          -- for each asset, and that range takes in the bounds.
-          STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
-          WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound) AS asked) + 17 * (
-            SELECT COUNT(*)
+        ) AS allowed;
+      END IF;
+
+      -- Writes the rule's events and counts them. InnoDB stores links in key order, so nothing is sorted.
+      INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO dagrun_asset_event (dag_run_id, event_id)
+      SELECT p_dag_run_id, selected.id
+      FROM (
+        -- `is_allowed` is a condition on `offered.id`.
+        SELECT offered.id, offered.timestamp
+        FROM (
+          -- Those of `visible` that no run of the Dag has, less those that the query `spared` takes from the record.
+          WITH visible AS (
+            -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
+            -- of the Dag's aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
+            -- (id, timestamp) of the events of `assets` between the bounds.
+            SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
             FROM (
-              SELECT 1 AS one
-              FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
+              -- The assets in the Dag's schedule, and those that it refers to by name or URI.
+              SELECT DISTINCT asset_id
+              FROM (
+                -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+                SELECT dag_id, asset_id, 'direct' AS route, created_at
+                FROM dag_schedule_asset_reference
+                WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                UNION ALL
+                SELECT dag_id, asset.id, 'reference', by_name.created_at
+                FROM dag_schedule_asset_name_reference AS by_name
+                JOIN asset ON asset.name = by_name.name
+                WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                UNION ALL
+                SELECT dag_id, asset.id, 'reference', by_uri.created_at
+                FROM dag_schedule_asset_uri_reference AS by_uri
+                JOIN asset ON asset.uri = by_uri.uri
+                WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+              ) AS subscription
+            ) AS wanted
+            -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
+            -- for each asset, and that range takes in the bounds.
+            STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+            WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound
+            UNION ALL
+            SELECT e.id, e.timestamp
+            FROM (
+              -- Ids of the events that came through one of the Dag's aliases, from `span`'s first_id to its last_id.
+              SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
+              FROM (
+                -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
+                SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
+                FROM (
+                  -- The ids between which to read the Dag's aliases, which have no index on time. The ids that any
+                  -- events have between the bounds say where to look, unless reading the aliases whole is cheaper.
+                  WITH glance AS (
+                    SELECT MIN(id) AS first_id, MAX(id) AS last_id, COUNT(*) = 50000 AS cut_short
+                    FROM (
+                      -- Ids of any asset's events between the bounds. Nothing is read unless `if`.
+                      -- MySQL steps from asset to asset by itself, so it needs no recursive query.
+                      SELECT /*+ NO_MERGE(skipping) NO_DERIVED_CONDITION_PUSHDOWN(skipping) */ skipping.id
+                      FROM (
+                        -- A skip scan works on a lone table only, so this is kept apart from the query around it.
+                        SELECT /*+ SKIP_SCAN(e idx_asset_id_timestamp) */ e.id
+                        FROM asset_event AS e
+                        WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound
+                        LIMIT 50000
+                      ) AS skipping
+                      WHERE ((
+                        SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL(emitted) */ 1
+                        FROM dag_schedule_asset_alias_reference AS reference
+                        STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+                        WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                        LIMIT 1 OFFSET 200
+                      ) IS NOT NULL)
+                    ) AS bounded
+                  ),
+                  whole_window AS (
+                    SELECT MIN(id) AS first_id, MAX(id) AS last_id
+                    FROM (
+                      -- Ids of any asset's events between the bounds. Nothing is read unless `if`.
+                      -- MySQL steps from asset to asset by itself, so it needs no recursive query.
+                      SELECT /*+ NO_MERGE(skipping) NO_DERIVED_CONDITION_PUSHDOWN(skipping) */ skipping.id
+                      FROM (
+                        -- A skip scan works on a lone table only, so this is kept apart from the query around it.
+                        SELECT /*+ SKIP_SCAN(e idx_asset_id_timestamp) */ e.id
+                        FROM asset_event AS e
+                        WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound
+                        LIMIT 9223372036854775807
+                      ) AS skipping
+                      WHERE (SELECT CASE WHEN cut_short THEN ((
+                        SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL(emitted) */ 1
+                        FROM dag_schedule_asset_alias_reference AS reference
+                        STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+                        WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                        LIMIT 1 OFFSET 20000
+                      ) IS NOT NULL) END FROM glance)
+                    ) AS bounded
+                  )
+                  SELECT
+                    COALESCE(CASE WHEN cut_short THEN whole_window.first_id ELSE glance.first_id END, 0) AS first_id,
+                    CASE
+                      WHEN cut_short THEN COALESCE(whole_window.last_id, 9223372036854775807)
+                      WHEN glance.last_id IS NOT NULL THEN glance.last_id
+                      WHEN NOT ((
+                        SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL(emitted) */ 1
+                        FROM dag_schedule_asset_alias_reference AS reference
+                        STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+                        WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                        LIMIT 1 OFFSET 200
+                      ) IS NOT NULL) THEN 9223372036854775807
+                    END AS last_id
+                  FROM glance CROSS JOIN whole_window
+                ) AS span
+                STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
+                STRAIGHT_JOIN asset_alias_asset_event AS emitted
+                  ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
+                WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+              ) AS reached
+            ) AS wanted
+            -- Joins the event `e` by its key, and never the other way round.
+            STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+            WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound
+              AND e.asset_id NOT IN (
+                -- The assets in the Dag's schedule, and those that it refers to by name or URI.
+                SELECT DISTINCT asset_id
+                FROM (
+                  -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+                  SELECT dag_id, asset_id, 'direct' AS route, created_at
+                  FROM dag_schedule_asset_reference
+                  WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  UNION ALL
+                  SELECT dag_id, asset.id, 'reference', by_name.created_at
+                  FROM dag_schedule_asset_name_reference AS by_name
+                  JOIN asset ON asset.name = by_name.name
+                  WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  UNION ALL
+                  SELECT dag_id, asset.id, 'reference', by_uri.created_at
+                  FROM dag_schedule_asset_uri_reference AS by_uri
+                  JOIN asset ON asset.uri = by_uri.uri
+                  WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                ) AS subscription
+              )
+          )
+          SELECT visible.id, visible.timestamp
+          FROM visible
+          WHERE NOT CASE
+            WHEN CASE INTERVAL((
+              (SELECT COUNT(*) FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
               FROM (
                 -- The assets in the Dag's schedule.
                 SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
@@ -467,34 +461,30 @@ routine: BEGIN
               -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
               -- for each asset, and that range takes in the bounds.
               STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
-              WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound) AS asked
-              STRAIGHT_JOIN dagrun_asset_event AS link ON link.event_id = asked.id
-              WHERE asked.id % 17 = 0
-              LIMIT 1200
-            ) AS sampled
-          )
-        ), 200, 2000, 20000)
-          WHEN 0 THEN FALSE
-          WHEN 1 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 150) IS NULL
-          WHEN 2 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 1500) IS NULL
-          ELSE (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 15000) IS NULL
-        END AND visible.id >= (SELECT MIN(asked.id) FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
-        FROM (
-          -- The assets in the Dag's schedule.
-          SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-        ) AS wanted
-        -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
-        -- for each asset, and that range takes in the bounds.
-        STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
-        WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound) AS asked)
-        THEN (visible.id IN (
-          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-            -- Ids of the events, from `first_id` on, that the Dag's runs have.
-            SELECT /*+ INDEX(link `PRIMARY`) NO_BNL(link) */ link.event_id
-            FROM dag_run AS consumer
-            -- Joined by a range, for the reason given in `asset_events`.
-            STRAIGHT_JOIN dagrun_asset_event AS link ON link.dag_run_id >= consumer.id AND link.dag_run_id <= consumer.id
-            WHERE consumer.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND link.event_id >= (SELECT MIN(asked.id) FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
+              WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound) AS asked) + 17 * (
+                SELECT COUNT(*)
+                FROM (
+                  SELECT 1 AS one
+                  FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
+                  FROM (
+                    -- The assets in the Dag's schedule.
+                    SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  ) AS wanted
+                  -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
+                  -- for each asset, and that range takes in the bounds.
+                  STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+                  WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound) AS asked
+                  STRAIGHT_JOIN dagrun_asset_event AS link ON link.event_id = asked.id
+                  WHERE asked.id % 17 = 0
+                  LIMIT 1200
+                ) AS sampled
+              )
+            ), 200, 2000, 20000)
+              WHEN 0 THEN FALSE
+              WHEN 1 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 150) IS NULL
+              WHEN 2 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 1500) IS NULL
+              ELSE (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 15000) IS NULL
+            END AND visible.id >= (SELECT MIN(asked.id) FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
             FROM (
               -- The assets in the Dag's schedule.
               SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
@@ -503,39 +493,167 @@ routine: BEGIN
             -- for each asset, and that range takes in the bounds.
             STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
             WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound) AS asked)
-          ) AS members (id)
-        ))
-        ELSE ((
-          SELECT 1
-          FROM dagrun_asset_event AS link
-          WHERE link.event_id = visible.id
-            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
-          ORDER BY link.event_id
-          LIMIT 1
-        ) IS NOT NULL)
-      END
-        AND NOT (visible.id IN (
-          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-            SELECT listed.id FROM JSON_TABLE(v_spared, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
-          ) AS members (id)
-        ))
-    ) AS offered
-    WHERE (
-      NOT v_has_teams OR (offered.id IN (
-        SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-          SELECT listed.id FROM JSON_TABLE(v_allowed, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
-        ) AS members (id)
-      ))
-      OR (SELECT asset_id FROM asset_event WHERE id = offered.id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
-      OR EXISTS (
-        SELECT 1
-        FROM dag_schedule_asset_alias_reference AS by_alias
-        JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = by_alias.alias_id
-        WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id = offered.id
-      )
-    )
-  ) AS selected;
-  SET v_count = ROW_COUNT();
+            THEN (visible.id IN (
+              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                -- Ids of the events, from `first_id` on, that the Dag's runs have.
+                SELECT /*+ INDEX(link `PRIMARY`) NO_BNL(link) */ link.event_id
+                FROM dag_run AS consumer
+                -- Joined by a range, for the reason given in `asset_events`.
+                STRAIGHT_JOIN dagrun_asset_event AS link ON link.dag_run_id >= consumer.id AND link.dag_run_id <= consumer.id
+                WHERE consumer.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND link.event_id >= (SELECT MIN(asked.id) FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
+                FROM (
+                  -- The assets in the Dag's schedule.
+                  SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                ) AS wanted
+                -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
+                -- for each asset, and that range takes in the bounds.
+                STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+                WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound) AS asked)
+              ) AS members (id)
+            ))
+            ELSE ((
+              SELECT 1
+              FROM dagrun_asset_event AS link
+              WHERE link.event_id = visible.id
+                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+              ORDER BY link.event_id
+              LIMIT 1
+            ) IS NOT NULL)
+          END
+            AND NOT (visible.id IN (
+              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                SELECT listed.id FROM JSON_TABLE(v_spared, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+              ) AS members (id)
+            ))
+        ) AS offered
+        WHERE (
+          NOT v_has_teams OR (offered.id IN (
+            SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+              SELECT listed.id FROM JSON_TABLE(v_allowed, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+            ) AS members (id)
+          ))
+          OR (SELECT asset_id FROM asset_event WHERE id = offered.id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+          OR EXISTS (
+            SELECT 1
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = by_alias.alias_id
+            WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id = offered.id
+          )
+        )
+      ) AS selected;
+      SET v_count = ROW_COUNT();
+    ELSE
+      -- MySQL plans each statement afresh, and runs a subquery once for each mention. So the usual Dag, with
+      -- only assets in its schedule, gets short statements that read its lookback twice.
+      BEGIN
+        DECLARE v_events, v_first_id BIGINT;
+        DECLARE v_by_runs BOOLEAN;
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), MIN(id) INTO v_events, v_first_id
+        FROM (
+          -- (id, timestamp) of the events of `assets` between the bounds.
+          SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
+          FROM (
+            -- The assets in the Dag's schedule.
+            SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+          ) AS wanted
+          -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
+          -- for each asset, and that range takes in the bounds.
+          STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+          WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound
+        ) AS visible;
+        SELECT CASE INTERVAL(v_events, 200, 2000, 20000)
+          WHEN 0 THEN FALSE
+          WHEN 1 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 150) IS NULL
+          WHEN 2 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 1500) IS NULL
+          ELSE (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 15000) IS NULL
+        END INTO v_by_runs;
+        IF NOT v_by_runs THEN
+          SELECT /*+ SET_VAR(time_zone = '+00:00') */ CASE INTERVAL((
+            (SELECT COUNT(*) FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
+            FROM (
+              -- The assets in the Dag's schedule.
+              SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+            ) AS wanted
+            -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
+            -- for each asset, and that range takes in the bounds.
+            STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+            WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound) AS asked) + 17 * (
+              SELECT COUNT(*)
+              FROM (
+                SELECT 1 AS one
+                FROM (SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
+                FROM (
+                  -- The assets in the Dag's schedule.
+                  SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                ) AS wanted
+                -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
+                -- for each asset, and that range takes in the bounds.
+                STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+                WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound) AS asked
+                STRAIGHT_JOIN dagrun_asset_event AS link ON link.event_id = asked.id
+                WHERE asked.id % 17 = 0
+                LIMIT 1200
+              ) AS sampled
+            )
+          ), 200, 2000, 20000)
+            WHEN 0 THEN FALSE
+            WHEN 1 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 150) IS NULL
+            WHEN 2 THEN (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 1500) IS NULL
+            ELSE (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) LIMIT 1 OFFSET 15000) IS NULL
+          END
+          INTO v_by_runs;
+        END IF;
+
+        -- Writes the rule's events and counts them. InnoDB stores links in key order, so nothing is sorted.
+        INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO dagrun_asset_event (dag_run_id, event_id)
+        SELECT p_dag_run_id, selected.id
+        FROM (
+          -- Those of `visible` that no run of the Dag has, less those that the query `spared` takes from the record.
+          WITH visible AS (
+            -- (id, timestamp) of the events of `assets` between the bounds.
+            SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
+            FROM (
+              -- The assets in the Dag's schedule.
+              SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+            ) AS wanted
+            -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
+            -- for each asset, and that range takes in the bounds.
+            STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+            WHERE e.timestamp > v_lower_bound AND e.timestamp <= v_upper_bound
+          )
+          SELECT visible.id, visible.timestamp
+          FROM visible
+          WHERE NOT CASE
+            WHEN v_by_runs AND visible.id >= v_first_id
+            THEN (visible.id IN (
+              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                -- Ids of the events, from `first_id` on, that the Dag's runs have.
+                SELECT /*+ INDEX(link `PRIMARY`) NO_BNL(link) */ link.event_id
+                FROM dag_run AS consumer
+                -- Joined by a range, for the reason given in `asset_events`.
+                STRAIGHT_JOIN dagrun_asset_event AS link ON link.dag_run_id >= consumer.id AND link.dag_run_id <= consumer.id
+                WHERE consumer.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND link.event_id >= v_first_id
+              ) AS members (id)
+            ))
+            ELSE ((
+              SELECT 1
+              FROM dagrun_asset_event AS link
+              WHERE link.event_id = visible.id
+                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+              ORDER BY link.event_id
+              LIMIT 1
+            ) IS NOT NULL)
+          END
+            AND NOT (visible.id IN (
+              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                SELECT listed.id FROM JSON_TABLE(v_spared, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+              ) AS members (id)
+            ))
+        ) AS selected;
+        SET v_count = ROW_COUNT();
+      END;
+    END IF;
+  END;
   SELECT v_count AS linked, v_count AS consumed;
 END$$
 DELIMITER ;

@@ -520,7 +520,7 @@ BEGIN
         FROM (
           SELECT timestamp
           FROM (
-            -- The events between the bounds that no run of the Dag has, less those that the query `spared` takes from the record.
+            -- Those of `visible` that no run of the Dag has, less those that the query `spared` takes from the record.
             WITH visible AS (
               -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
               -- of the Dag's aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
@@ -834,7 +834,7 @@ BEGIN
       -- `is_allowed` is a condition on `offered.id`.
       SELECT offered.id, offered.timestamp
       FROM (
-        -- The events between the bounds that no run of the Dag has, less those that the query `spared` takes from the record.
+        -- Those of `visible` that no run of the Dag has, less those that the query `spared` takes from the record.
         WITH visible AS (
           -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
           -- of the Dag's aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.

@@ -431,7 +431,7 @@ WITH spared AS (
   WHERE event_at BETWEEN (SELECT lower_bound FROM asset_link_reach) AND ''9999-12-31 23:59:59.999999'' AND event_at = (SELECT timestamp FROM asset_event WHERE id = event_id)) AS dismissed
 ),
 unlinked AS (
-  -- The events between the bounds that no run of the Dag has, less those that the query `spared` takes from the record.
+  -- Those of `visible` that no run of the Dag has, less those that the query `spared` takes from the record.
   WITH visible AS (
     -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
     -- of the Dag''s aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.
@@ -808,7 +808,7 @@ WITH spared AS (
 )
 SELECT :dag_run_id, selected.id
 FROM (
-  -- The events between the bounds that no run of the Dag has, less those that the query `spared` takes from the record.
+  -- Those of `visible` that no run of the Dag has, less those that the query `spared` takes from the record.
   WITH visible AS (
     -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one
     -- of the Dag''s aliases. The second arm leaves out `assets`, so nothing needs de-duplicating.

@@ -72,7 +72,8 @@ selected AS (
 {{scans.sparingly(
   usual=rules/unconsumed.events(dag_id, assets, lower_bound, upper_bound, spared),
   instead=rules/unconsumed.events_unless(
-    dag_id, assets, lower_bound, upper_bound, spared, is_consumed=scans.consumed(dag_id, event_id="visible.id")))}}
+    visible=rules/common.scheduled_events(dag_id, assets, lower_bound, upper_bound), spared,
+    is_consumed=scans.consumed(dag_id, event_id="visible.id")))}}
 
 -- name: recorded_since(dag_id)
 /* if has_record */ {{rules/record.subscribed_since(dag_id)}} /* else has_record */ NULL /* end has_record */

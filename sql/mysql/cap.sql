@@ -11,8 +11,5 @@ BEGIN
   {{guards.require_count(argument="max_events")}}
   {{guards.find_dag()}}
 
-  {{rules/cap.of_dag(dag_id=dag_id(), max_events="p_max_events", tags=rules/cap.tags(dag_id=dag_id()))}};
+  {{rules/cap.of_dag(dag_id=guards.dag_id(), max_events="p_max_events", tags=rules/cap.tags(dag_id=guards.dag_id()))}};
 END
-
--- name: dag_id()
-JSON_UNQUOTE(v_quoted_dag_id)

@@ -31,10 +31,10 @@ routine: BEGIN
   INTO v_lower_bound, v_passed, v_has_run, v_is_behind, v_farthest
   FROM (
     {{rules/capped.reach(
-      dag_id=dag_id(), run_after="v_run_after", unconsumed="p_unconsumed",
-      by_window=rules/window.bounds(dag_id=dag_id(), run_after="v_run_after", include_backlog="p_backlog"),
+      dag_id=guards.dag_id(), run_after="v_run_after", unconsumed="p_unconsumed",
+      by_window=rules/window.bounds(dag_id=guards.dag_id(), run_after="v_run_after", include_backlog="p_backlog"),
       by_unconsumed=rules/unconsumed.bounds(
-        dag_id=dag_id(), run_after="v_run_after", catchup="p_backlog", lookback_seconds="p_lookback_seconds",
+        dag_id=guards.dag_id(), run_after="v_run_after", catchup="p_backlog", lookback_seconds="p_lookback_seconds",
         recorded_since="v_recorded_since"))}}
   ) AS reach;
   IF p_unconsumed THEN
@@ -48,12 +48,14 @@ routine: BEGIN
   INTO v_lower_bound, v_upper_bound, v_run_after, v_queued_at
   FROM (
     {{rules/capped.ending(
-      dag_id=dag_id(), run_after="v_run_after", unconsumed="p_unconsumed",
+      dag_id=guards.dag_id(), run_after="v_run_after", unconsumed="p_unconsumed",
       lower_bound="v_lower_bound", passed="v_passed", has_run="v_has_run", is_behind="v_is_behind",
       farthest="v_farthest", max_events="p_max_events",
-      oldest=rules/capped.oldest(dag_id=dag_id(), passed="v_passed", and_one_more="v_and_one_more", waiting=rules/capped.waiting(
-        dag_id=dag_id(), unconsumed="p_unconsumed", lower_bound="v_lower_bound", upper_bound="v_horizon",
-        spared=unconsumed.spared())))}}
+      oldest=rules/capped.oldest(
+        dag_id=guards.dag_id(), passed="v_passed", and_one_more="v_and_one_more",
+        waiting=rules/capped.waiting(
+          dag_id=guards.dag_id(), unconsumed="p_unconsumed", lower_bound="v_lower_bound", upper_bound="v_horizon",
+          spared=unconsumed.spared())))}}
   ) AS ending;
 
   -- A CALL is not atomic, and this one writes three times.
@@ -61,20 +63,20 @@ routine: BEGIN
   BEGIN
     {{guards.undo_on_error(savepoint="asset_link_capped")}}
 
-    {{unconsumed.link(assets=rules/capped.assets(dag_id=dag_id(), unconsumed="p_unconsumed"))}}
+    {{unconsumed.link(assets=rules/capped.assets(dag_id=guards.dag_id(), unconsumed="p_unconsumed"))}}
 
     UPDATE /*+ SET_VAR(time_zone = '+00:00') */ dag_run SET run_after = v_run_after WHERE id = p_dag_run_id;
     IF v_queued_at IS NOT NULL THEN
       -- UPDATE cannot skip locked rows.
       SELECT JSON_ARRAYAGG(asset_id) INTO v_lockable
       FROM asset_dag_run_queue
-      WHERE target_dag_id = {{dag_id()}}
+      WHERE target_dag_id = {{guards.dag_id()}}
       FOR UPDATE SKIP LOCKED;
       UPDATE /*+ SET_VAR(time_zone = '+00:00') INDEX(queued `PRIMARY`) */
         JSON_TABLE(v_lockable, '$[*]' COLUMNS (asset_id BIGINT PATH '$')) AS lockable
         STRAIGHT_JOIN asset_dag_run_queue AS queued ON queued.asset_id = lockable.asset_id
       SET queued.created_at = v_queued_at
-      WHERE queued.target_dag_id = {{dag_id()}} AND queued.created_at < v_queued_at;
+      WHERE queued.target_dag_id = {{guards.dag_id()}} AND queued.created_at < v_queued_at;
     END IF;
   END;
   RELEASE SAVEPOINT asset_link_capped;
@@ -89,7 +91,7 @@ BEGIN
   DECLARE v_asset_id BIGINT;
   DECLARE v_is_whole BOOLEAN;
   DECLARE sources CURSOR FOR
-    {{rules/capped.sources(dag_id=dag_id(), unconsumed="p_unconsumed")}};
+    {{rules/capped.sources(dag_id=guards.dag_id(), unconsumed="p_unconsumed")}};
   DECLARE EXIT HANDLER FOR NOT FOUND CLOSE sources;
 
   SET v_horizon = v_farthest;
@@ -98,12 +100,9 @@ BEGIN
     FETCH sources INTO v_asset_id, v_is_whole;
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ LEAST(v_horizon, COALESCE((
       {{rules/capped.one_too_many(
-        dag_id=dag_id(), asset_id="v_asset_id", is_whole="v_is_whole", passed="v_passed", max_events="p_max_events",
+        dag_id=guards.dag_id(), asset_id="v_asset_id", is_whole="v_is_whole", passed="v_passed", max_events="p_max_events",
         spared=unconsumed.spared())}}
     ), v_horizon))
     INTO v_horizon;
   END LOOP;
 END;
-
--- name: dag_id()
-JSON_UNQUOTE(v_quoted_dag_id)

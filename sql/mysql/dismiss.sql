@@ -19,11 +19,11 @@ BEGIN
     SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = 'AL001: no such Dag';
   END IF;
 
-  {{rules/dismiss.prune(dag_id=record.dag_id())}};
+  {{rules/dismiss.prune(dag_id=guards.dag_id())}};
   IF p_undo THEN
-    {{rules/dismiss.undo(dag_id=record.dag_id(), event_ids="p_event_ids")}};
+    {{rules/dismiss.undo(dag_id=guards.dag_id(), event_ids="p_event_ids")}};
   ELSE
-    {{rules/dismiss.add(dag_id=record.dag_id(), event_ids="p_event_ids", note="p_note")}};
+    {{rules/dismiss.add(dag_id=guards.dag_id(), event_ids="p_event_ids", note="p_note")}};
   END IF;
   SELECT ROW_COUNT() AS changed;
 END

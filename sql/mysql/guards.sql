@@ -5,6 +5,9 @@
 -- the result of JSON_UNQUOTE takes on that of the column that it meets.
 DECLARE v_quoted_dag_id TEXT CHARACTER SET utf8mb4;
 
+-- name: dag_id()
+JSON_UNQUOTE(v_quoted_dag_id)
+
 -- name: variables()
 {{quoted_dag_id()}}
 DECLARE v_run_after DATETIME(6);

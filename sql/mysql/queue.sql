@@ -20,7 +20,7 @@ routine: BEGIN
   {{guards.require_run(misfit=rules/queue.misfit())}}
   {{guards.stop_if_linked()}}
 
-  {{lock_last_queued(dag_id="JSON_UNQUOTE(v_quoted_dag_id)")}}
+  {{lock_last_queued(dag_id=guards.dag_id())}}
 
   SELECT /*+ SET_VAR(time_zone = '+00:00') */ {{rules/queue.upper_bound(dag_run_id="p_dag_run_id")}}
   INTO v_upper_bound;
@@ -30,13 +30,16 @@ routine: BEGIN
   BEGIN
     {{guards.undo_on_error(savepoint="asset_link_queue")}}
 
-    {{scans.insert_links(events=rules/queue.events(
-      dag_id="JSON_UNQUOTE(v_quoted_dag_id)",
-      catchup="p_catchup",
-      last_queued_id="v_last_queued_id",
-      upper_bound="v_upper_bound"))}}
+    -- MySQL would take longer to plan the search for a backlog than to link a short queue.
+    IF p_catchup THEN
+      {{scans.insert_links(events=rules/queue.events(
+        dag_id=guards.dag_id(), catchup="p_catchup", last_queued_id="v_last_queued_id", upper_bound="v_upper_bound"))}}
+    ELSE
+      {{scans.insert_links(events=rules/queue.queued_events(
+        dag_id=guards.dag_id(), last_queued_id="v_last_queued_id", upper_bound="v_upper_bound"))}}
+    END IF;
 
-    {{delete_spent_rows(dag_id="JSON_UNQUOTE(v_quoted_dag_id)")}}
+    {{delete_spent_rows(dag_id=guards.dag_id())}}
   END;
   RELEASE SAVEPOINT asset_link_queue;
 
@@ -69,16 +72,19 @@ IF v_lockable = v_queued THEN
   DELETE /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ FROM asset_dag_run_queue
   WHERE target_dag_id = {{dag_id}}
     AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_event_id);
+  SET v_lockable = v_lockable - ROW_COUNT();
 END IF;
 
 -- For whatever is left, a DELETE's subqueries would lock the links of other Dags. So a SELECT
 -- chooses the rows, and their ids pass through a variable on the server.
-SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ JSON_ARRAYAGG(asset_event_id) INTO v_spent_ids
-FROM asset_dag_run_queue
-WHERE target_dag_id = {{dag_id}} AND {{rules/queue.spent(dag_id, event_id="asset_event_id")}}
-FOR UPDATE SKIP LOCKED;
+IF v_lockable <> 0 THEN
+  SELECT /*+ INDEX(asset_dag_run_queue `PRIMARY`) */ JSON_ARRAYAGG(asset_event_id) INTO v_spent_ids
+  FROM asset_dag_run_queue
+  WHERE target_dag_id = {{dag_id}} AND {{rules/queue.spent(dag_id, event_id="asset_event_id")}}
+  FOR UPDATE SKIP LOCKED;
 
-{{delete_listed_rows(dag_id)}}
+  {{delete_listed_rows(dag_id)}}
+END IF;
 
 -- name: delete_listed_rows(dag_id)
 DELETE /*+ INDEX(queued `PRIMARY`) */ queued

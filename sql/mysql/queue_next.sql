@@ -19,9 +19,18 @@ BEGIN
   {{rules/queue.require_schema()}}
 
   {{guards.find_dag()}}
-  SELECT /*+ SET_VAR(time_zone = '+00:00') */ earliest, latest, backlog, spent
-  FROM (
-    {{rules/queue.next(
-      dag_id="JSON_UNQUOTE(v_quoted_dag_id)", catchup="p_catchup", last_queued_id="p_last_queued_id", how_many="p_how_many")}}
-  ) AS upcoming;
+  -- MySQL would take longer to plan the search for a backlog than to read a short queue.
+  IF p_catchup THEN
+    {{answer(candidates=rules/queue.events(
+      dag_id=guards.dag_id(), catchup="p_catchup", last_queued_id="p_last_queued_id", upper_bound=scans.end_of_time()))}}
+  ELSE
+    {{answer(candidates=rules/queue.queued_events(
+      dag_id=guards.dag_id(), last_queued_id="p_last_queued_id", upper_bound=scans.end_of_time()))}}
+  END IF;
 END
+
+-- name: answer(candidates)
+SELECT {{scans.in_utc()}} earliest, latest, backlog, spent
+FROM (
+  {{rules/queue.next_of(dag_id=guards.dag_id(), candidates, last_queued_id="p_last_queued_id", how_many="p_how_many")}}
+) AS upcoming;

@@ -16,7 +16,7 @@ BEGIN
   {{guards.find_dag()}}
   BEGIN
     DECLARE EXIT HANDLER FOR 1142, 1792 BEGIN END; -- No right to lock, a read-only transaction.
-    {{queue.lock_last_queued(dag_id="JSON_UNQUOTE(v_quoted_dag_id)")}}
+    {{queue.lock_last_queued(dag_id=guards.dag_id())}}
   END;
 
   SELECT /*+ SET_VAR(time_zone = '+00:00') */
@@ -24,6 +24,6 @@ BEGIN
     MAX(latest.id) AS event_id
   FROM (
     {{rules/queue.latest(
-      dag_id="JSON_UNQUOTE(v_quoted_dag_id)", catchup="p_catchup", last_queued_id="v_last_queued_id")}}
+      dag_id=guards.dag_id(), catchup="p_catchup", last_queued_id="v_last_queued_id")}}
   ) AS latest;
 END

@@ -12,6 +12,6 @@ BEGIN
   {{rules/queue.require_schema()}}
   {{guards.find_dag()}}
 
-  WITH {{rules/waiting.in_queue(dag_id="JSON_UNQUOTE(v_quoted_dag_id)", most_events="p_most_events")}}
+  WITH {{rules/waiting.in_queue(dag_id=guards.dag_id(), most_events="p_most_events")}}
   {{rules/waiting.totals()}};
 END

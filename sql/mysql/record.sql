@@ -34,25 +34,22 @@ routine: BEGIN
   BEGIN
     {{guards.undo_on_error(savepoint="asset_link_record")}}
 
-    {{rules/record.forget_if_empty(dag_id=dag_id(), dag_run_id="p_dag_run_id", made_at="v_made_at")}};
-    {{rules/record.add_run(dag_id=dag_id(), dag_run_id="p_dag_run_id", made_at="v_made_at")}};
+    {{rules/record.forget_if_empty(dag_id=guards.dag_id(), dag_run_id="p_dag_run_id", made_at="v_made_at")}};
+    {{rules/record.add_run(dag_id=guards.dag_id(), dag_run_id="p_dag_run_id", made_at="v_made_at")}};
 
     SELECT {{scans.in_utc()}} (
-      {{rules/folding.until(dag_id=dag_id(), now="v_made_at", lookback_seconds="p_lookback_seconds")}}
+      {{rules/folding.until(dag_id=guards.dag_id(), now="v_made_at", lookback_seconds="p_lookback_seconds")}}
     )
     INTO v_until;
     IF v_until IS NOT NULL THEN
       {{guards.lock_dag()}}
-      {{rules/folding.fold(dag_id=dag_id(), until="v_until")}}
+      {{rules/folding.fold(dag_id=guards.dag_id(), until="v_until")}}
     END IF;
   END;
   RELEASE SAVEPOINT asset_link_record;
 
   SELECT TRUE AS recorded;
 END
-
--- name: dag_id()
-JSON_UNQUOTE(v_quoted_dag_id)
 
 -- name: read(query, into)
 -- Leaves the variables as they are for an account that may not read the record.

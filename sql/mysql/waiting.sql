@@ -19,10 +19,10 @@ BEGIN
   {{rules/window.require_schema(rule="window")}}
   {{guards.find_dag()}}
 
-  {{scans.read_bounds(bounds=rules/waiting.since(dag_id="JSON_UNQUOTE(v_quoted_dag_id)"))}}
+  {{scans.read_bounds(bounds=rules/waiting.since(dag_id=guards.dag_id()))}}
   {{unconsumed.find_spared()}}
   WITH {{rules/waiting.after_last_run(
-    dag_id="JSON_UNQUOTE(v_quoted_dag_id)", unconsumed="p_unconsumed", since="v_lower_bound",
+    dag_id=guards.dag_id(), unconsumed="p_unconsumed", since="v_lower_bound",
     spared=unconsumed.spared(), most_events="p_most_events")}}
   {{rules/waiting.totals()}};
 END

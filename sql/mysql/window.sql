@@ -18,8 +18,8 @@ routine: BEGIN
   {{guards.stop_if_linked()}}
 
   {{scans.read_bounds(bounds=rules/window.bounds(
-    dag_id="JSON_UNQUOTE(v_quoted_dag_id)", run_after="v_run_after", include_backlog="p_include_backlog"))}}
+    dag_id=guards.dag_id(), run_after="v_run_after", include_backlog="p_include_backlog"))}}
   {{scans.insert_links(events=rules/window.events(
-    dag_id="JSON_UNQUOTE(v_quoted_dag_id)", lower_bound="v_lower_bound", upper_bound="v_upper_bound"))}}
+    dag_id=guards.dag_id(), lower_bound="v_lower_bound", upper_bound="v_upper_bound"))}}
   SELECT v_count AS linked, v_count AS consumed;
 END

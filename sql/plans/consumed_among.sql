@@ -3,9 +3,13 @@
 -- name: is_consumed(dag_id, event_id, ids)
 -- Whether any run of the Dag has the event. The query `ids` names most of those that will be asked
 -- about, and only chooses the way: to read each run of the Dag once, or every Dag's links to each event.
+{{is_consumed_by(dag_id, event_id, by_runs=scans.has_fewer_runs(dag_id, than=links_to(dag_id, ids)), first_id=lowest(ids))}}
+
+-- name: is_consumed_by(dag_id, event_id, by_runs, first_id)
+-- The same, once the way is chosen. The runs are read for events from `first_id` on.
 CASE
-  WHEN {{scans.has_fewer_runs(dag_id, than=links_to(dag_id, ids))}} AND {{event_id}} >= {{lowest(ids)}}
-  THEN {{scans.is_in(value=event_id, set=scans.links_of_dag_from(dag_id, first_id=lowest(ids)))}}
+  WHEN {{by_runs}} AND {{event_id}} >= {{first_id}}
+  THEN {{scans.is_in(value=event_id, set=scans.links_of_dag_from(dag_id, first_id))}}
   ELSE {{scans.consumed(dag_id, event_id)}}
 END
 

@@ -14,13 +14,16 @@ COALESCE(
 
 -- name: events(dag_id, catchup, last_queued_id, upper_bound)
 -- The queue counts up to `last_queued_id`, and is not filtered by today's schedule.
-SELECT e.id, e.timestamp, 0 AS from_backlog
-FROM {{scans.events_of(ids=queued_ids(dag_id, last_queued_id))}}
-WHERE e.timestamp <= {{upper_bound}} AND NOT {{spent(dag_id, event_id="e.id")}}
+{{queued_events(dag_id, last_queued_id, upper_bound)}}
 UNION ALL
 SELECT e.id, e.timestamp, 1
 FROM {{scans.events_of(ids=backlog(dag_id, catchup, last_queued_id))}}
 WHERE e.timestamp <= {{upper_bound}}
+
+-- name: queued_events(dag_id, last_queued_id, upper_bound)
+SELECT e.id, e.timestamp, 0 AS from_backlog
+FROM {{scans.events_of(ids=queued_ids(dag_id, last_queued_id))}}
+WHERE e.timestamp <= {{upper_bound}} AND NOT {{spent(dag_id, event_id="e.id")}}
 
 -- name: backlog(dag_id, catchup, last_queued_id)
 -- Ids of the Dag's direct and alias events that are neither consumed nor in the queue. Nearly all of
@@ -69,9 +72,12 @@ ORDER BY candidate.timestamp DESC, candidate.id DESC
 LIMIT 1
 
 -- name: next(dag_id, catchup, last_queued_id, how_many)
+{{next_of(dag_id, candidates=events(dag_id, catchup, last_queued_id, upper_bound=scans.end_of_time()), last_queued_id, how_many)}}
+
+-- name: next_of(dag_id, candidates, last_queued_id, how_many)
 -- One row about the Dag's candidates, from one pass over them. docs/routines.md names its columns.
 WITH candidate AS (
-  {{events(dag_id, catchup, last_queued_id, upper_bound=scans.end_of_time())}}
+  {{candidates}}
 )
 SELECT
   (

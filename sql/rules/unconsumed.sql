@@ -63,15 +63,18 @@ FROM (
 ) AS subscription
 
 -- name: events(dag_id, assets, lower_bound, upper_bound, spared)
-{{events_unless(dag_id, assets, lower_bound, upper_bound, spared, is_consumed=plans/consumed_among.is_consumed(
-  dag_id, event_id="visible.id", ids=scans.again(
-    cte="SELECT id FROM visible",
-    most_of_it=scans.asset_events(assets=rules/common.direct_assets(dag_id), lower_bound, upper_bound))))}}
+{{events_unless(
+  visible=rules/common.scheduled_events(dag_id, assets, lower_bound, upper_bound), spared,
+  is_consumed=plans/consumed_among.is_consumed(dag_id, event_id="visible.id", ids=scans.again(
+    cte="SELECT id FROM visible", most_of_it=direct_events(dag_id, lower_bound, upper_bound))))}}
 
--- name: events_unless(dag_id, assets, lower_bound, upper_bound, spared, is_consumed)
--- The events between the bounds that no run of the Dag has, less those that the query `spared` takes from the record.
+-- name: direct_events(dag_id, lower_bound, upper_bound)
+{{scans.asset_events(assets=rules/common.direct_assets(dag_id), lower_bound, upper_bound)}}
+
+-- name: events_unless(visible, spared, is_consumed)
+-- Those of `visible` that no run of the Dag has, less those that the query `spared` takes from the record.
 WITH visible AS (
-  {{rules/common.scheduled_events(dag_id, assets, lower_bound, upper_bound)}}
+  {{visible}}
 )
 SELECT visible.id, visible.timestamp
 FROM visible

@@ -68,6 +68,15 @@ function onServers() {
     // There these two answer AL005, which the contract tests cover.
     if (frozen) return;
 
+    test("queue rows that are newer than the snapshot are linked and deleted", async () => {
+      await queueEra.load({ references, runs: twoRuns });
+      const db = await begun(queueEra, level);
+      await queueEra.add({ events: numbered(1, 2), queue: queued(1, 2) });
+      await callRaw(db, "queue", 1, false);
+      await db.query("COMMIT");
+      expect([await queueEra.links(1), await queueEra.queue()]).toEqual([[1, 2], []]);
+    });
+
     describe.each([
       { rule: "queue", airflow: queueEra, args: [true], queue: queued(1, 2) },
       { rule: "unconsumed", airflow: windowEra, args: [true, 60], queue: [] },
