@@ -272,10 +272,11 @@ BEGIN
   DELETE FROM asset_dag_run_queue
   WHERE ctid = ANY (ARRAY(
     SELECT ctid
-    -- From the FROM clause on: the Dag's queue on Airflow 3.4, oldest first.
     FROM asset_dag_run_queue
-    -- Only the primary key can serve this comparison and this order.
-    WHERE target_dag_id BETWEEN v_dag_id AND v_dag_id AND (target_dag_id, asset_event_id) < (v_dag_id, COALESCE(v_first_waiting, 9223372036854775807))
+    -- Backwards, since a row's comparison starts a scan of the primary key but does not end one.
+    WHERE target_dag_id >= v_dag_id
+      AND (target_dag_id, asset_event_id) < (v_dag_id, COALESCE(v_first_waiting, 9223372036854775807))
+      -- Each row is asked, since one with a lower id may have committed meanwhile.
       AND NOT NOT ((
         SELECT 1
         FROM dagrun_asset_event AS link
@@ -286,7 +287,7 @@ BEGIN
         ORDER BY link.event_id
         LIMIT 1
       ) IS NOT NULL)
-    ORDER BY target_dag_id, asset_event_id
+    ORDER BY target_dag_id DESC, asset_event_id DESC
     FOR UPDATE SKIP LOCKED
   ));
 END

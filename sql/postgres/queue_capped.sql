@@ -44,7 +44,13 @@ BEGIN
   DELETE FROM asset_dag_run_queue
   WHERE ctid = ANY (ARRAY(
     SELECT ctid
-    {{scans.queue_in_order(dag_id="v_dag_id", condition=is_spent())}}
+    FROM asset_dag_run_queue
+    -- Backwards, since a row's comparison starts a scan of the primary key but does not end one.
+    WHERE target_dag_id >= v_dag_id
+      AND (target_dag_id, asset_event_id) < (v_dag_id, COALESCE(v_first_waiting, {{rules/common.highest_id()}}))
+      -- Each row is asked, since one with a lower id may have committed meanwhile.
+      AND NOT {{rules/queue_capped.is_waiting(dag_id="v_dag_id")}}
+    ORDER BY target_dag_id DESC, asset_event_id DESC
     FOR UPDATE SKIP LOCKED
   ));
 END
@@ -53,8 +59,3 @@ $$;
 -- name: timed_events()
 SELECT e.id, e.timestamp
 FROM {{scans.events_of(ids=rules/queue_capped.events(dag_id="v_dag_id", max_events="p_max_events"))}}
-
--- name: is_spent()
--- Each row is asked, since one with a lower id may have committed meanwhile. Only a row's comparison ends the scan.
-(target_dag_id, asset_event_id) < (v_dag_id, COALESCE(v_first_waiting, {{rules/common.highest_id()}}))
-  AND NOT {{rules/queue_capped.is_waiting(dag_id="v_dag_id")}}

@@ -308,18 +308,19 @@ test.each(["3.3", "3.4"])(
   "on %s, a capped run reads no more behind a long backlog than behind a short one",
   async (shape) => {
     const reads = [];
-    for (const count of [400, 40_000]) {
+    for (const count of [400, 150_000]) {
       const { db, add } = await freshAirflow(shape);
       await add({ references, runs: [{ id: 1, at: 0 }], queue: shape === "3.3" ? [{ at: 0 }] : [] });
       await gatherStatistics(db);
       await addEvents(db, { count });
       if (shape === "3.4") await queueBurst(db, DAG, { after: 0, last: count });
+      // A small run, or its own reads would hide a scan of the queue's index.
       const work = async () => {
         if (shape === "3.4") await queueGlance(db.driver, 100);
         const { linked } = await (shape === "3.4"
-          ? linkQueueCapped(db.driver, 1, 100, false)
-          : linkCapped(db.driver, 1, 100, true, true, 60));
-        expect(linked).toBe(100);
+          ? linkQueueCapped(db.driver, 1, 5, false)
+          : linkCapped(db.driver, 1, 5, true, true, 60));
+        expect(linked).toBe(5);
       };
       reads.push(await readsOf(db, work));
     }
