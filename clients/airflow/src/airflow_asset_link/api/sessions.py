@@ -16,7 +16,7 @@ from sqlalchemy.engine import Connection, CursorResult
 from sqlalchemy.exc import DBAPIError
 
 from airflow_asset_link.api.catalogue import AssetLinkError, refusal
-from airflow_asset_link.db.routines import CallFailed, Routines
+from airflow_asset_link.db.routines import CallFailed, Routines, sqlstate_of
 from airflow_asset_link.db.shipped import read_queries
 
 Row = dict[str, Any]
@@ -134,7 +134,7 @@ class PostgresSession(Session):
         return bool(self.query(f"SELECT {check}('{table_name}', '{privilege}') AS granted")[0]["granted"])
 
     def _code_of(self, cause: BaseException) -> object:
-        return getattr(cause, "pgcode", None) or getattr(cause, "sqlstate", None)
+        return sqlstate_of(cause)
 
 
 class MysqlSession(Session):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from sqlalchemy.exc import DBAPIError
 
+from airflow_asset_link.db.routines import sqlstate_of
 from airflow_asset_link.db.shipped import (
     Migration,
     latest_by_routine,
@@ -198,7 +199,7 @@ def installer_on(engine: Engine, schema: str | None) -> Iterator[Installer]:
 def explain(error: Exception) -> str:
     """One line, without the SQL that SQLAlchemy quotes."""
     cause = error.orig if isinstance(error, DBAPIError) and error.orig else error
-    sqlstate = getattr(cause, "pgcode", None) or getattr(cause, "sqlstate", None)
+    sqlstate = sqlstate_of(cause)
     reason = str(cause).partition("\n")[0]
     if sqlstate == _POSTGRES_LOCK_NOT_AVAILABLE:
         return _BUSY

@@ -40,6 +40,11 @@ _MYSQL_DEADLOCK = 1213
 _POSTGRES_DEADLOCK = "40P01"
 
 
+def sqlstate_of(cause: BaseException) -> object:
+    """psycopg2 and psycopg 3 name it differently."""
+    return getattr(cause, "pgcode", None) or getattr(cause, "sqlstate", None)
+
+
 class CallFailed(Exception):
     """Not a DBAPIError: the scheduler would retry one of those a few times, and then exit."""
 
@@ -52,8 +57,7 @@ class CallFailed(Exception):
     @classmethod
     def caused_by(cls, error: DBAPIError, routine: str, dag_id: str | None) -> CallFailed:
         cause = error.orig or error
-        sqlstate = getattr(cause, "pgcode", None) or getattr(cause, "sqlstate", None)
-        deadlock = sqlstate == _POSTGRES_DEADLOCK or cause.args[:1] == (_MYSQL_DEADLOCK,)
+        deadlock = sqlstate_of(cause) == _POSTGRES_DEADLOCK or cause.args[:1] == (_MYSQL_DEADLOCK,)
         return cls(routine, dag_id, str(cause).partition("\n")[0], deadlock=deadlock)
 
 
