@@ -41,12 +41,15 @@ BEGIN
     FROM (
       SELECT run.id AS run_id, run.dag_id, run.run_after AS since, direct.asset_id, 1 AS is_whole
       FROM dag_run AS run
+      -- A join that reads its left side first, where that can be asked for.
       STRAIGHT_JOIN dag_schedule_asset_reference AS direct ON direct.dag_id = run.dag_id
       WHERE run.id BETWEEN p_first_run_id AND p_last_run_id AND run.run_type = 'asset_triggered'
       UNION ALL
       SELECT run.id, run.dag_id, run.run_after, resolved.asset_id, 0
       FROM dag_run AS run
+      -- A join that reads its left side first, where that can be asked for.
       STRAIGHT_JOIN dag_schedule_asset_alias_reference AS by_alias ON by_alias.dag_id = run.dag_id
+      -- A join that reads its left side first, where that can be asked for.
       STRAIGHT_JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
       WHERE run.id BETWEEN p_first_run_id AND p_last_run_id AND run.run_type = 'asset_triggered'
     ) AS ways

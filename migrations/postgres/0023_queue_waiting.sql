@@ -63,7 +63,7 @@ BEGIN
     ORDER BY target_dag_id, asset_event_id
     LIMIT p_most_events
   )
-  SELECT ALL COUNT(*) AS events, to_char(MIN(instant) AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"') AS oldest FROM waiting
+  SELECT  COUNT(*) AS events, to_char(MIN(instant) AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"') AS oldest FROM waiting
   INTO events, oldest;
 END
 $$;

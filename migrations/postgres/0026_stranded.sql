@@ -52,12 +52,15 @@ BEGIN
     FROM (
       SELECT run.id AS run_id, run.dag_id, run.run_after AS since, direct.asset_id, 1 AS is_whole
       FROM dag_run AS run
+      -- A join that reads its left side first, where that can be asked for.
       JOIN dag_schedule_asset_reference AS direct ON direct.dag_id = run.dag_id
       WHERE run.id BETWEEN p_first_run_id AND p_last_run_id AND run.run_type = 'asset_triggered'
       UNION ALL
       SELECT run.id, run.dag_id, run.run_after, resolved.asset_id, 0
       FROM dag_run AS run
+      -- A join that reads its left side first, where that can be asked for.
       JOIN dag_schedule_asset_alias_reference AS by_alias ON by_alias.dag_id = run.dag_id
+      -- A join that reads its left side first, where that can be asked for.
       JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
       WHERE run.id BETWEEN p_first_run_id AND p_last_run_id AND run.run_type = 'asset_triggered'
     ) AS ways
@@ -111,7 +114,7 @@ BEGIN
     END AS latest
     FROM counted
   )
-  SELECT ALL COALESCE(json_agg(json_build_array(run_id, events))::text, '[]') AS stranded
+  SELECT  COALESCE(json_agg(json_build_array(run_id, events))::text, '[]') AS stranded
   FROM judged
   WHERE since = latest
   INTO stranded;

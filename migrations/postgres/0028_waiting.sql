@@ -262,7 +262,7 @@ BEGIN
       ))))
     LIMIT p_most_events
   )
-  SELECT ALL COUNT(*) AS events, to_char(MIN(instant) AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"') AS oldest FROM waiting
+  SELECT  COUNT(*) AS events, to_char(MIN(instant) AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"') AS oldest FROM waiting
   INTO events, oldest;
 END
 $$;

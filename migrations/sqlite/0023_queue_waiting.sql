@@ -44,4 +44,4 @@ WHERE EXISTS (SELECT 1 FROM pragma_table_info(''asset_dag_run_queue'') WHERE nam
   ORDER BY asset_event_id
   LIMIT CAST(:most_events AS INTEGER)
 )
-SELECT ALL COUNT(*) AS events, replace(MIN(instant), '' '', ''T'') || ''Z'' AS oldest FROM waiting');
+SELECT  COUNT(*) AS events, replace(MIN(instant), '' '', ''T'') || ''Z'' AS oldest FROM waiting');

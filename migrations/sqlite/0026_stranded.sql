@@ -35,12 +35,15 @@ WHERE EXISTS (SELECT 1 FROM pragma_table_info(''asset_dag_run_queue'') WHERE nam
   FROM (
     SELECT run.id AS run_id, run.dag_id, run.run_after AS since, direct.asset_id, 1 AS is_whole
     FROM dag_run AS run
+    -- A join that reads its left side first, where that can be asked for.
     CROSS JOIN dag_schedule_asset_reference AS direct ON direct.dag_id = run.dag_id
     WHERE run.id BETWEEN :first_run_id AND :last_run_id AND run.run_type = ''asset_triggered''
     UNION ALL
     SELECT run.id, run.dag_id, run.run_after, resolved.asset_id, 0
     FROM dag_run AS run
+    -- A join that reads its left side first, where that can be asked for.
     CROSS JOIN dag_schedule_asset_alias_reference AS by_alias ON by_alias.dag_id = run.dag_id
+    -- A join that reads its left side first, where that can be asked for.
     CROSS JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
     WHERE run.id BETWEEN :first_run_id AND :last_run_id AND run.run_type = ''asset_triggered''
   ) AS ways
@@ -89,6 +92,6 @@ judged AS (
   END AS latest
   FROM counted
 )
-SELECT ALL json_group_array(json_array(run_id, events)) AS stranded
+SELECT  json_group_array(json_array(run_id, events)) AS stranded
 FROM judged
 WHERE since = latest');

@@ -227,4 +227,4 @@ waiting AS (
     ))
   LIMIT CAST(:most_events AS INTEGER)
 )
-SELECT ALL COUNT(*) AS events, replace(MIN(instant), '' '', ''T'') || ''Z'' AS oldest FROM waiting');
+SELECT  COUNT(*) AS events, replace(MIN(instant), '' '', ''T'') || ''Z'' AS oldest FROM waiting');

@@ -7,9 +7,3 @@ FROM source
 -- Joined by a range, for the reason given in `scans.asset_events`.
 STRAIGHT_JOIN asset_event AS e ON e.asset_id >= source.asset_id AND e.asset_id <= source.asset_id
 WHERE e.timestamp > {{since}}
-
--- name: then_join()
-STRAIGHT_JOIN
-
--- name: in_utc()
-/*+ SET_VAR(time_zone = '+00:00') */

@@ -1,5 +1,10 @@
 -- What a routine checks and locks before it writes. docs/routines.md lists the error codes.
 
+-- name: variables()
+v_dag_id text;
+v_run_after timestamptz;
+v_misfit text;
+
 -- name: require_id(argument)
 IF p_{{argument}} IS NULL THEN
   RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: {{argument}} must be an integer';

@@ -11,9 +11,7 @@ LANGUAGE plpgsql
 {{scans.settings()}}
 AS $$
 DECLARE
-  v_dag_id text;
-  v_run_after timestamptz;
-  v_misfit text;
+  {{guards.variables()}}
 BEGIN
   {{guards.require_id(argument="dag_run_id")}}
   {{guards.require_id(argument="partition_run_id")}}

@@ -13,9 +13,7 @@ LANGUAGE plpgsql
 {{scans.settings()}}
 AS $$
 DECLARE
-  v_dag_id text;
-  v_run_after timestamptz;
-  v_misfit text;
+  {{guards.variables()}}
   v_first_waiting bigint;
 BEGIN
   {{guards.require_id(argument="dag_run_id")}}

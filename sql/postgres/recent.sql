@@ -11,9 +11,3 @@ CROSS JOIN LATERAL (
   OFFSET 0 -- One index range for each asset, whatever the statistics say.
 ) AS e
 WHERE TRUE
-
--- name: then_join()
-JOIN
-
--- name: in_utc()
-ALL

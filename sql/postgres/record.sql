@@ -13,9 +13,7 @@ LANGUAGE plpgsql
 {{scans.settings()}}
 AS $$
 DECLARE
-  v_dag_id text;
-  v_run_after timestamptz;
-  v_misfit text;
+  {{guards.variables()}}
   v_made_at timestamptz;
   v_until timestamptz;
 BEGIN

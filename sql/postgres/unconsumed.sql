@@ -12,9 +12,7 @@ LANGUAGE plpgsql
 {{scans.settings()}}
 AS $$
 DECLARE
-  v_dag_id text;
-  v_run_after timestamptz;
-  v_misfit text;
+  {{guards.variables()}}
   v_lower_bound timestamptz;
   v_upper_bound timestamptz;
   v_recorded_since timestamptz;

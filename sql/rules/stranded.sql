@@ -7,13 +7,13 @@ WITH source AS (
   FROM (
     SELECT run.id AS run_id, run.dag_id, run.run_after AS since, direct.asset_id, 1 AS is_whole
     FROM dag_run AS run
-    {{recent.then_join()}} dag_schedule_asset_reference AS direct ON direct.dag_id = run.dag_id
+    {{scans.then()}} dag_schedule_asset_reference AS direct ON direct.dag_id = run.dag_id
     WHERE {{is_asked(first_run_id, last_run_id)}}
     UNION ALL
     SELECT run.id, run.dag_id, run.run_after, resolved.asset_id, 0
     FROM dag_run AS run
-    {{recent.then_join()}} dag_schedule_asset_alias_reference AS by_alias ON by_alias.dag_id = run.dag_id
-    {{recent.then_join()}} asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
+    {{scans.then()}} dag_schedule_asset_alias_reference AS by_alias ON by_alias.dag_id = run.dag_id
+    {{scans.then()}} asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
     WHERE {{is_asked(first_run_id, last_run_id)}}
   ) AS ways
   -- A new queue row will bring another run.
@@ -31,7 +31,7 @@ judged AS (
   SELECT run_id, events, since, {{scans.previous_run(dag_id="counted.dag_id", run_after=scans.end_of_time())}} AS latest
   FROM counted
 )
-SELECT {{recent.in_utc()}} {{scans.json_list(item=scans.json_tuple(items="run_id, events"))}} AS stranded
+SELECT {{scans.in_utc()}} {{scans.json_list(item=scans.json_tuple(items="run_id, events"))}} AS stranded
 FROM judged
 WHERE since = latest
 

@@ -43,4 +43,4 @@ waiting AS (
 )
 
 -- name: totals()
-SELECT {{recent.in_utc()}} COUNT(*) AS events, {{scans.iso_text(time="MIN(instant)")}} AS oldest FROM waiting
+SELECT {{scans.in_utc()}} COUNT(*) AS events, {{scans.iso_text(time="MIN(instant)")}} AS oldest FROM waiting

@@ -6,9 +6,3 @@ SELECT {{columns}}
 FROM source
 CROSS JOIN asset_event AS e ON e.asset_id = source.asset_id
 WHERE e.timestamp > {{since}}
-
--- name: then_join()
-CROSS JOIN
-
--- name: in_utc()
-ALL
