@@ -218,6 +218,11 @@ JSON_ARRAY({{items}})
 -- For after a statement's verb, as in `read_bounds`.
 /*+ SET_VAR(time_zone = '+00:00') */
 
+-- name: keep_conditions_outside()
+-- For after SELECT. When it prepares a statement again, as after FLUSH TABLES, MySQL crashes
+-- if it pushes a condition on a routine's variable down into a UNION.
+/*+ NO_DERIVED_CONDITION_PUSHDOWN() */
+
 -- name: now()
 NOW(6)
 

@@ -274,6 +274,9 @@ json_build_array({{items}})
 -- name: in_utc()
 -- Only MySQL needs telling.
 
+-- name: keep_conditions_outside()
+-- Only MySQL needs telling.
+
 -- name: now()
 now()
 

@@ -2,7 +2,11 @@
 -- its last event as its run_after, so that Airflow's own window could take over at any point.
 
 -- name: assets(dag_id, unconsumed)
-{{rules/unconsumed.assets(dag_id)}} WHERE {{unconsumed}} OR route = 'direct'
+SELECT {{scans.keep_conditions_outside()}} DISTINCT asset_id
+FROM (
+  {{rules/common.asset_subscriptions(which_dags="dag_id = {{dag_id}}")}}
+) AS subscription
+WHERE {{unconsumed}} OR route = 'direct'
 
 -- name: reach(dag_id, run_after, unconsumed, by_window, by_unconsumed)
 -- The rule's own lower bound, where the previous run ended, and how far this one may go. It may pass the queue's

@@ -220,6 +220,9 @@ json_array({{items}})
 -- name: in_utc()
 -- Only MySQL needs telling.
 
+-- name: keep_conditions_outside()
+-- Only MySQL needs telling.
+
 -- name: now()
 strftime('%Y-%m-%d %H:%M:%f000', 'now')
 
