@@ -8,7 +8,8 @@ WHERE NOT {{rules/record.is_dismissed(dag_id, event_id="e.id", event_at="e.times
 
 -- name: undo(dag_id, event_ids)
 DELETE {{scans.in_utc()}} FROM asset_link_dismissal
-WHERE dag_id = {{dag_id}} AND {{scans.is_in(value="event_id", set=spelling.numbers(array=event_ids))}}
+-- Without IS TRUE, PostgreSQL makes this a join, and reads the whole list for each row.
+WHERE dag_id = {{dag_id}} AND {{scans.is_in(value="event_id", set=spelling.numbers(array=event_ids))}} IS TRUE
 
 -- name: prune(dag_id)
 -- Those of events that have been cleaned.
