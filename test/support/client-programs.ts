@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { engineOf, sqlitePath } from "./connection.js";
-import { condaBin, findProgram, mysqlBin, postgresBin, run } from "./programs.js";
+import { cliPath, condaBin, findProgram, mysqlBin, postgresBin, run } from "./programs.js";
 
 function program(directory: string, name: string) {
   return existsSync(join(directory, name)) ? join(directory, name) : name;
@@ -10,11 +10,32 @@ function program(directory: string, name: string) {
 
 const sqlite3 = () => findProgram("sqlite3") ?? join(condaBin("sqlite", ["sqlite"]), "sqlite3");
 
-function runMysql(name: string, url: string, flags: string[], input = "") {
-  const { hostname, port, username, password, pathname } = new URL(url);
+function mysqlLogin(url: string) {
+  const { hostname, port, username, password } = new URL(url);
   const server = ["--no-defaults", "--protocol=tcp", "-h", hostname, "-P", port || "3306", "-u", username];
-  const env = { MYSQL_PWD: decodeURIComponent(password) };
-  return run(program(mysqlBin(), name), [...server, ...flags, pathname.slice(1)], { input, env });
+  return { server, env: { MYSQL_PWD: decodeURIComponent(password) } };
+}
+
+function runMysql(name: string, url: string, flags: string[], input = "", version?: string) {
+  const { server, env } = mysqlLogin(url);
+  const { pathname } = new URL(url);
+  return run(program(mysqlBin(version), name), [...server, ...flags, pathname.slice(1)], { input, env });
+}
+
+/** Runs a shell script in which `mysql`, `mysqldump` and `asset-link` log in as `url` says. It stops at the first failure. */
+export function runMysqlShell(url: string, script: string, cwd: string) {
+  const { server, env } = mysqlLogin(url);
+  const commands = [
+    ...["mysql", "mysqldump"].map(
+      (name) => `${name}() { command "${program(mysqlBin(), name)}" ${server.join(" ")} "$@"; }`,
+    ),
+    `asset-link() { "${process.execPath}" "${cliPath}" "$@"; }`,
+  ];
+  const database = { AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: url, DATABASE_URL: url };
+  return run("bash", ["-e", "-o", "pipefail", "-c", [...commands, script].join("\n")], {
+    cwd,
+    env: { ...env, ...database },
+  });
 }
 
 export function pipeIntoClient(url: string, input: string, flags: string[] = []) {
@@ -26,11 +47,11 @@ export function pipeIntoClient(url: string, input: string, flags: string[] = [])
   }[engineOf(url)]();
 }
 
-export async function dump(url: string, mysqldumpFlags: string[] = []) {
+export async function dump(url: string, mysqldumpFlags: string[] = [], mysqlVersion?: string) {
   const { status, stdout, stderr } = await {
     sqlite: () => run(sqlite3(), [sqlitePath(url), ".dump"]),
     postgres: () => run(program(postgresBin(), "pg_dump"), ["--no-owner", url]),
-    mysql: () => runMysql("mysqldump", url, ["--set-gtid-purged=OFF", ...mysqldumpFlags]),
+    mysql: () => runMysql("mysqldump", url, ["--set-gtid-purged=OFF", ...mysqldumpFlags], "", mysqlVersion),
   }[engineOf(url)]();
   if (status !== 0) throw new Error(stderr);
   return stdout;

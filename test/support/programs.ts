@@ -50,8 +50,7 @@ export function postgresBin() {
   return condaBin(`postgresql-${version ?? 17}`, [`postgresql=${version ?? 17}`]);
 }
 
-export function mysqlBin() {
-  const requested = process.env.ASSET_LINK_TEST_MYSQL_VERSION;
+export function mysqlBin(requested = process.env.ASSET_LINK_TEST_MYSQL_VERSION) {
   const mysqld = findProgram("mysqld");
   if (!requested && mysqld && !execFileSync(mysqld, ["--version"]).includes("MariaDB")) {
     return dirname(mysqld);

@@ -7,7 +7,7 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { connect, type Engine } from "./connection.js";
-import { findProgram, mysqlBin, postgresBin } from "./programs.js";
+import { findProgram, mysqlBin, output, postgresBin } from "./programs.js";
 import { waitFor } from "./wait.js";
 
 // PostgreSQL and PgBouncer refuse to run as root.
@@ -89,8 +89,8 @@ async function startPostgres(settings: string[]) {
   });
 }
 
-async function startMysql(settings: string[]) {
-  const program = join(mysqlBin(), "mysqld");
+async function startMysql(settings: string[], version?: string) {
+  const program = join(mysqlBin(version), "mysqld");
   const directory = scratchDirectory("mysql");
   const [port, password] = [await freePort(), randomBytes(12).toString("hex")];
   const common = [
@@ -98,7 +98,7 @@ async function startMysql(settings: string[]) {
     `--datadir=${directory}/data`,
     ...(UNPRIVILEGED.uid ? ["--user=root"] : []),
   ];
-  execFileSync(program, [...common, "--initialize-insecure"], { stdio: "pipe" });
+  await output(program, [...common, "--initialize-insecure", "--innodb-flush-method=nosync"]);
   writeFileSync(join(directory, "init.sql"), `ALTER USER root@localhost IDENTIFIED BY '${password}';`);
   const all = [
     "bind-address=127.0.0.1",
@@ -128,9 +128,9 @@ async function startMysql(settings: string[]) {
 }
 
 /** Starts a server of our own. `settings` are `name=value` server options. SQLite's is a directory. */
-export async function startServer(engine: Engine, settings: string[] = []) {
+export async function startServer(engine: Engine, settings: string[] = [], mysqlVersion?: string) {
   if (engine === "postgres") return startPostgres(settings);
-  if (engine === "mysql") return startMysql(settings);
+  if (engine === "mysql") return startMysql(settings, mysqlVersion);
   const directory = scratchDirectory("sqlite");
   return {
     url: `sqlite:///${directory}`,
