@@ -13,14 +13,17 @@ export async function createAccount(password = PASSWORD) {
     serverUrl,
     `CREATE USER ${name} ${engine === "mysql" ? "IDENTIFIED BY" : "PASSWORD"} '${password}'`,
   );
-  onTestFinished(() => executeOn(serverUrl, `DROP USER ${name}`));
+  onTestFinished(() => executeOn(serverUrl, `DROP USER IF EXISTS ${name}`));
   return {
     name,
     urlFor: (airflow: { url: string }) =>
       Object.assign(new URL(airflow.url), { username: name, password: encodeURIComponent(password) }).href,
 
     /** Runs a block of docs/install.md, so that the manual is what is tested. */
-    async grant(airflow: Airflow, purpose: "install" | "call" | "record" | "read" | "requeue" | "dismiss") {
+    async grant(
+      airflow: Pick<Airflow, "db" | "name">,
+      purpose: "install" | "call" | "record" | "read" | "requeue" | "dismiss",
+    ) {
       // Before PostgreSQL 15, everyone may create there.
       if (engine === "postgres") await airflow.db.query("REVOKE CREATE ON SCHEMA public FROM PUBLIC");
       const manual = readFileSync(new URL("../../docs/install.md", import.meta.url), "utf8");

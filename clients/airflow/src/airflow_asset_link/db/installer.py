@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _BUSY = "AL010: gave up waiting for another installer's lock; try again when it has finished"
 _POSTGRES_LOCK_NOT_AVAILABLE = "55P03"
 _POSTGRES_ACCESS_DENIED = "42501"
-_MYSQL_ACCESS_DENIED = (1044, 1142, 1143, 1370)
+_MYSQL_ACCESS_DENIED = (1044, 1142, 1143, 1227, 1370)
 
 
 class Refusal(Exception):
@@ -138,6 +138,28 @@ class PostgresInstaller(Installer):
 class MysqlInstaller(Installer):
     dialect = "mysql"
 
+    def migrate(self) -> list[str]:
+        """Also takes over other accounts' routines, which would fail this account's `mysqldump --routines`."""
+        steps = super().migrate()
+        hidden = {row.name for row in self._run(self._sql["catalog.routines"]) if row.definition is None}
+        for migration in latest_by_routine(self._shipped):
+            if migration.routine in hidden and self._drop_if_replaceable(migration):
+                self._create(migration)
+                steps.append(f"took over {migration.routine}")
+        self._run("COMMIT")
+        return steps
+
+    def _drop_if_replaceable(self, migration: Migration) -> bool:
+        try:
+            # While the routine exists this changes nothing, and shows that we may make it again.
+            self._create(migration)
+            self._run(f"DROP PROCEDURE {migration.routine}")
+        except DBAPIError as error:
+            if next(iter((error.orig or error).args), None) not in _MYSQL_ACCESS_DENIED:
+                raise
+            return False
+        return True
+
     def _enter(self) -> None:
         if self._schema:
             self._run(f"USE {self._schema}")
@@ -149,9 +171,12 @@ class MysqlInstaller(Installer):
         return migration.sql.split("$$")[1:-1]
 
     def _restore(self, migration: Migration, *, exists: bool) -> None:
-        # Even DROP ... IF EXISTS needs ALTER ROUTINE, which an account loses with the routine.
         if exists:
             self._run(f"DROP PROCEDURE {migration.routine}")
+        self._create(migration)
+
+    def _create(self, migration: Migration) -> None:
+        # Even DROP ... IF EXISTS needs ALTER ROUTINE, which an account loses with the routine.
         for statement in self._statements_of(migration):
             if not statement.lstrip().startswith("DROP"):
                 self._run(statement)
