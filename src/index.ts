@@ -52,7 +52,7 @@ export {
 } from "./link/capped.js";
 export type { Rule, RuleOptions, RunName } from "./link/choose-rule.js";
 export { type EventsPage, eventsJson } from "./link/events-json.js";
-export { type LinkResult, link } from "./link/link.js";
+export { type LinkOptions, type LinkResult, link } from "./link/link.js";
 export { queueWaiting, stranded, type Waiting, waiting } from "./link/monitoring.js";
 export {
   type LinkCounts,

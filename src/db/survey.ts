@@ -13,7 +13,7 @@ export interface SurveyOptions extends DatabaseOptions {
   lookbackSeconds?: number;
   /** The plugin's own settings, which stand in for those two where they are not given. */
   plugin?: Pick<SurveyOptions, "rule" | "lookbackSeconds"> & { maxEventsPerRun?: number };
-  /** For each statement. 0 is none. */
+  /** For each statement that reads, and each whole transaction that writes. 60 by default, and 0 is none. */
   timeoutSeconds?: number;
 }
 

@@ -1,7 +1,8 @@
 import { valuesOf } from "../arguments.js";
 import type { Database } from "../db/database.js";
 import { withSurvey } from "../db/survey.js";
-import { type Plan, planLink, type RuleOptions, type RunName } from "../link/choose-rule.js";
+import { type Plan, planLink, type RunName } from "../link/choose-rule.js";
+import type { LinkOptions } from "../link/link.js";
 
 export interface Bounds {
   /** ISO 8601, in UTC. Null where the rule sets no bound. */
@@ -21,9 +22,9 @@ export interface DryRunResult extends Plan, Bounds {
 export async function dryRun(
   database: Database,
   run: RunName,
-  options: RuleOptions = {},
+  options: LinkOptions = {},
 ): Promise<DryRunResult> {
-  return withSurvey(database, options, valuesOf(["rule"], options), async (survey) => {
+  return withSurvey(database, options, valuesOf(["rule", "timeout"], options), async (survey) => {
     const plan = await planLink(survey, run);
     await survey.learn("inspect/survey.schedulers");
     const [{ misfit: _, ...preview } = {}] = await survey.ask("inspect/dry_run.preview");

@@ -1,25 +1,32 @@
 import { valuesOf } from "../arguments.js";
 import { type Database, whileReading, withSession } from "../db/database.js";
-import { Survey } from "../db/survey.js";
+import { Survey, timeoutMsOf } from "../db/survey.js";
 import { inTransaction } from "../db/transaction.js";
 import { type Plan, planLink, type RuleOptions, type RunName } from "./choose-rule.js";
 import { countsOf, type LinkCounts } from "./routines.js";
 
 export interface LinkResult extends Plan, LinkCounts {}
 
+export interface LinkOptions extends RuleOptions {
+  /** For each statement that reads, and for the whole transaction that writes. 60 by default, and 0 is none. */
+  timeoutSeconds?: number;
+}
+
 /** Calls the routine that fits the run and the schema, and notes the delivery in the record. */
-export function link(database: Database, run: RunName, options: RuleOptions = {}): Promise<LinkResult> {
+export function link(database: Database, run: RunName, options: LinkOptions = {}): Promise<LinkResult> {
   return withSession(database, options, async (session) => {
-    const survey = new Survey(session, valuesOf(["rule"], options));
-    const plan = await whileReading(session, () => planLink(survey, run));
+    const survey = new Survey(session, valuesOf(["rule", "timeout"], options));
+    const timeoutMs = timeoutMsOf(survey.values);
+    const plan = await whileReading(session, () => planLink(survey, run), timeoutMs);
     const { rule, dag_run_id } = plan;
-    return inTransaction(session, async () => {
+    const write = async (): Promise<LinkResult> => {
       const counts = countsOf(await session.call(`asset_link_${rule}`, { dag_run_id, ...plan.arguments }));
       if (survey.values.has_record && rule !== "partition" && counts.linked === counts.consumed) {
         const lookback_seconds = plan.arguments.lookback_seconds ?? 0;
         await session.call("asset_link_record", { dag_run_id, lookback_seconds });
       }
       return { ...plan, ...counts };
-    });
+    };
+    return inTransaction(session, write, timeoutMs);
   });
 }

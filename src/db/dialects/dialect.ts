@@ -1,5 +1,6 @@
 // Everything that differs between engines, outside sql/, is behind these interfaces.
 import type { AssetLinkError, DriverError } from "../../errors.js";
+import type { Deadline } from "../deadline.js";
 
 export const DIALECT_NAMES = ["postgres", "mysql", "sqlite"] as const;
 export type DialectName = (typeof DIALECT_NAMES)[number];
@@ -59,8 +60,8 @@ export interface Session {
   inCallersTransaction(): Promise<boolean>;
   /** Begins a transaction that suits every routine. On SQLite, this is where a writer waits. */
   begin(timeoutMs?: number): Promise<void>;
-  /** Needs a transaction. Until undone, no wait for a lock lasts longer; 0 is no limit. */
-  limitWaits(timeoutMs: number): Promise<Undo>;
+  /** Needs a transaction. Until undone, a call that is still waiting or running at the deadline is stopped. */
+  limitTime(deadline: Deadline): Promise<Undo>;
   /** Needs a transaction, and leaves it usable after a refusal. Arguments go in the order of their keys. */
   call(routine: string, args: Values): Promise<Row>;
   /** Until undone, queries run in Airflow's schema and in UTC. A timeout replaces the server's, and 0 is none. */

@@ -10,6 +10,7 @@ import { compareWith, comparisons } from "../../support/inspection.js";
 import { cli } from "../../support/programs.js";
 import { installReleased } from "../../support/released.js";
 import { freePort } from "../../support/servers.js";
+import { addSlowTriggers, slowDown } from "../../support/slow-writes.js";
 import { DAG, numbered } from "../../support/state.js";
 import { twoSchemas } from "../../support/two-schemas.js";
 import { isChosen } from "../combinations.js";
@@ -70,6 +71,23 @@ function declare(version: string) {
       await import(`${here(`../matrix/${cases}.test.ts`)}?on=${version.replaceAll(".", "-")}`);
     });
   }
+
+  // The Node driver cannot do this.
+  test.runIf(engine === "sqlite")("the timeout interrupts a statement that would never end", async () => {
+    const airflow = await freshAirflow("3.4");
+    await airflow.load({ references: [{ asset: 1 }], events: numbered(1) });
+    await addSlowTriggers(airflow);
+    await slowDown(airflow, 1e15);
+    const { stdout } = await send([
+      "dismiss",
+      `--dag=${DAG}`,
+      "--event=1",
+      "--timeout=0.3",
+      "--json",
+      `--url=${airflow.url}`,
+    ]);
+    expect(JSON.parse(stdout)).toMatchObject({ error: { code: "AL010" } });
+  });
 
   /** Returns what both printed. */
   async function expectAlike(url: string, line: string | string[], env = {}) {

@@ -1,5 +1,6 @@
 export const WRONG_PASSWORD = 1045;
 export const UNKNOWN_DATABASE = 1049;
+export const NO_SUCH_CONNECTION = 1094;
 export const LOCK_WAIT_TIMEOUT = 1205;
 export const DEADLOCK = 1213;
 export const NO_SUCH_ROUTINE = 1305;

@@ -1,16 +1,20 @@
 import type { Connection as CallbackConnection } from "mysql2";
 import type { Connection, ResultSetHeader } from "mysql2/promise";
 import { AssetLinkError, type DriverError, ErrorCode, refusal } from "../../../errors.js";
+import type { Deadline } from "../../deadline.js";
+import { whileSet } from "../../transaction.js";
 import type { Dialect, Installer, Row, Session, Undo, Values } from "../dialect.js";
 import { replacePlaceholders } from "../placeholders.js";
 import { NO_SUCH_ROUTINE, UNKNOWN_DATABASE } from "./error-numbers.js";
 import { mysqlInstaller } from "./installer.js";
+import { startWatchdog } from "./watchdog.js";
 
 const IN_TRANSACTION = 1;
 const AUTOCOMMIT = 2;
 const NO_BACKSLASH_ESCAPES = 512;
 const AUDIT_MEMORY_BYTES = 128 * 2 ** 20;
 const LONGEST_WAIT_SECONDS = 31_536_000;
+const INSTALLERS_WAIT_MS = 60_000;
 
 const PLAIN_TEXT = /'[^']*'|"[^"]*"/;
 const ESCAPED_TEXT = /'(?:[^'\\]|\\[^])*'|"(?:[^"\\]|\\[^])*"/;
@@ -31,7 +35,8 @@ function streamCutOff(cause: Error): AssetLinkError {
 }
 
 export class MysqlSession implements Session {
-  readonly installer: Installer = mysqlInstaller(this);
+  readonly installer: Installer = this.withLimitedWaits(mysqlInstaller(this));
+  private deadline?: Deadline;
 
   /** With no `close`, the connection is the caller's. */
   constructor(
@@ -110,7 +115,31 @@ export class MysqlSession implements Session {
     await this.query("START TRANSACTION");
   }
 
-  async limitWaits(timeoutMs: number): Promise<Undo> {
+  async limitTime(deadline: Deadline): Promise<Undo> {
+    const restoreWaits = await this.limitWaits(deadline.lockWaitMs);
+    const stopWatchdog = await startWatchdog(this, deadline);
+    this.deadline = deadline;
+    return async () => {
+      this.deadline = undefined;
+      await stopWatchdog();
+      await restoreWaits();
+    };
+  }
+
+  /** By default a DROP waits a year for an open transaction, and every scheduler's call waits behind it. */
+  private withLimitedWaits(installer: Installer): Installer {
+    return {
+      ...installer,
+      exclusively: (work) =>
+        whileSet(this.limitWaits(INSTALLERS_WAIT_MS), () => installer.exclusively(work)).catch(
+          (error: DriverError) => {
+            throw this.dialect.isLockTimeout(error) ? refusal("locked", {}, error) : error;
+          },
+        ),
+    };
+  }
+
+  private async limitWaits(timeoutMs: number): Promise<Undo> {
     const apply = "SET innodb_lock_wait_timeout = :on_rows, lock_wait_timeout = :on_tables";
     const [before] = await this.query<Row>(
       "SELECT @@innodb_lock_wait_timeout AS on_rows, @@lock_wait_timeout AS on_tables",
@@ -123,6 +152,7 @@ export class MysqlSession implements Session {
   }
 
   async call(routine: string, args: Values): Promise<Row> {
+    this.deadline?.check();
     const name = this.schema ? `${quoteName(this.schema)}.${routine}` : routine;
     const placeholders = Object.keys(args).map((argument) => `:${argument}`);
     try {

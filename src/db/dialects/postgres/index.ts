@@ -7,6 +7,7 @@ import { PostgresSession, quoteName } from "./session.js";
 
 const INSUFFICIENT_PRIVILEGE = "42501";
 const QUERY_CANCELED = "57014";
+const IDLE_IN_TRANSACTION = "25P03";
 const DEADLOCK_DETECTED = "40P01";
 const LOCK_NOT_AVAILABLE = "55P03";
 
@@ -70,7 +71,8 @@ export const postgres: Dialect = {
     if (isErrorCode(error.code)) return new AssetLinkError(error.code, error.message, error);
     if (error.code === INSUFFICIENT_PRIVILEGE)
       return refusal("missing_right", { reason: error.message }, error);
-    if (error.code === QUERY_CANCELED) return refusal("timed_out", {}, error);
+    if (error.code === QUERY_CANCELED || error.code === IDLE_IN_TRANSACTION)
+      return refusal("timed_out", {}, error);
     return undefined;
   },
 

@@ -1,5 +1,6 @@
 import type pg from "pg";
 import { type DriverError, refusal } from "../../../errors.js";
+import type { Deadline } from "../../deadline.js";
 import { render } from "../../template.js";
 import type { Dialect, Installer, Row, Session, Undo, Value, Values } from "../dialect.js";
 import { replacePlaceholders } from "../placeholders.js";
@@ -55,6 +56,7 @@ function bind(sql: string, values: Values): { text: string; values: Value[] } {
 
 export class PostgresSession implements Session {
   readonly installer: Installer = postgresInstaller(this);
+  private deadline?: Deadline;
 
   /** With no `close`, the client is the caller's. */
   constructor(
@@ -97,19 +99,35 @@ export class PostgresSession implements Session {
     await this.query("BEGIN ISOLATION LEVEL READ COMMITTED");
   }
 
-  async limitWaits(timeoutMs: number): Promise<Undo> {
-    const [before] = await this.query<Row>("SHOW lock_timeout");
-    const apply = async (limit: string): Promise<void> => {
-      await this.query("SELECT set_config('lock_timeout', :limit, true)", { limit });
+  async limitTime(deadline: Deadline): Promise<Undo> {
+    const [before] = await this.query<Values>(
+      "SELECT current_setting('statement_timeout') AS running, current_setting('lock_timeout') AS waiting",
+    );
+    this.deadline = deadline;
+    return async () => {
+      this.deadline = undefined;
+      await this.query(
+        "SELECT set_config('statement_timeout', :running, true), set_config('lock_timeout', :waiting, true)",
+        before,
+      );
     };
-    await apply(`${timeoutMs}ms`);
-    return () => apply(String(before?.lock_timeout));
+  }
+
+  /** The settings that give the next call the time that is left. The server keeps to them if we hang or die. */
+  private limits(): string[] {
+    if (!this.deadline) return [];
+    this.deadline.check();
+    const { leftMs, lockWaitMs } = this.deadline;
+    const limits = [`SET LOCAL statement_timeout = ${leftMs}`, `SET LOCAL lock_timeout = ${lockWaitMs}`];
+    // This one ends the connection, which we never do to a caller's.
+    if (leftMs && !this.lent) limits.push(`SET LOCAL idle_in_transaction_session_timeout = ${leftMs}`);
+    return limits;
   }
 
   async call(routine: string, args: Values): Promise<Row> {
     const name = this.schema ? `${quoteName(this.schema)}.${routine}` : routine;
     const placeholders = Object.keys(args).map((argument) => `:${argument}`);
-    await this.query("SAVEPOINT asset_link");
+    await this.query([...this.limits(), "SAVEPOINT asset_link"].join("; "));
     try {
       const [row = {}] = await this.query<Row>(`CALL ${name}(${placeholders.join(", ")})`, args);
       await this.query("RELEASE SAVEPOINT asset_link");

@@ -5,6 +5,9 @@ import { inTransaction } from "../../transaction.js";
 import type { Installer, Migration, Session } from "../dialect.js";
 import { applyWithUmzug } from "../umzug.js";
 
+// The wait for the lock still ends with the connection's own timeout.
+const NO_TIME_LIMIT = 0;
+
 interface SqliteSession extends Session {
   database: Database;
   hasStatements(): boolean;
@@ -14,7 +17,7 @@ export function sqliteInstaller(session: SqliteSession): Installer {
   const run = async (migration: Migration): Promise<void> => void session.database.exec(migration.sql);
 
   return {
-    exclusively: (work) => inTransaction(session, work),
+    exclusively: (work) => inTransaction(session, work, NO_TIME_LIMIT),
 
     apply: (migrations) => applyWithUmzug(session, migrations, run),
 

@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { Database, Statement } from "better-sqlite3";
 import { AssetLinkError, type DriverError, isErrorCode, refusal } from "../../../errors.js";
+import { Deadline } from "../../deadline.js";
 import type { Dialect, Installer, Row, Session, Undo, Value, Values } from "../dialect.js";
 import { sqliteInstaller } from "./installer.js";
 
@@ -24,6 +25,18 @@ function prepareOnce(database: Database, sql: string): Statement<Values> {
   return statement;
 }
 
+// Defining a function makes SQLite prepare every statement again, so it is done once for each connection.
+const readingDeadlines = new WeakMap<Database, Deadline>();
+
+function defineInTime(database: Database): void {
+  if (readingDeadlines.has(database)) return;
+  database.function("asset_link_in_time", { varargs: true }, () => {
+    readingDeadlines.get(database)?.check();
+    return 1;
+  });
+  readingDeadlines.set(database, new Deadline());
+}
+
 function execute<Result>(statement: Statement<Values>, values: Values = {}): Result[] {
   if (statement.reader) return statement.safeIntegers(false).all(bindable(values)) as Result[];
   statement.run(bindable(values));
@@ -32,8 +45,8 @@ function execute<Result>(statement: Statement<Values>, values: Values = {}): Res
 
 export class SqliteSession implements Session {
   readonly installer: Installer = sqliteInstaller(this);
-  private timeoutMs = 0;
-  private deadline = Infinity;
+  private readingTimeoutMs?: number;
+  private writingDeadline?: Deadline;
 
   constructor(
     readonly dialect: Dialect,
@@ -46,11 +59,13 @@ export class SqliteSession implements Session {
   }
 
   async query<Result>(sql: string, values?: Values): Promise<Result[]> {
-    this.deadline = this.timeoutMs ? performance.now() + this.timeoutMs : Infinity;
+    if (this.readingTimeoutMs !== undefined)
+      readingDeadlines.set(this.database, new Deadline(this.readingTimeoutMs));
     return execute(this.database.prepare<Values>(sql), values);
   }
 
   async *stream<Result>(sql: string, values: Values): AsyncIterable<Result> {
+    readingDeadlines.set(this.database, new Deadline());
     // Each sort takes as much memory as the cache may.
     if (!this.lent) this.database.pragma(`cache_size = -${STREAM_CACHE_KB}`);
     yield* this.database.prepare<Values, Result>(sql).safeIntegers(false).iterate(bindable(values));
@@ -77,8 +92,12 @@ export class SqliteSession implements Session {
     }
   }
 
-  async limitWaits(): Promise<Undo> {
-    return async () => {};
+  /** The driver cannot interrupt a statement, so a call is stopped between two of its steps. */
+  async limitTime(deadline: Deadline): Promise<Undo> {
+    this.writingDeadline = deadline;
+    return async () => {
+      this.writingDeadline = undefined;
+    };
   }
 
   hasStatements(): boolean {
@@ -97,6 +116,7 @@ export class SqliteSession implements Session {
     return this.database.transaction(() => {
       let result: Row = {};
       for (const step of steps) {
+        this.writingDeadline?.check();
         const [row] = execute<Row>(prepareOnce(this.database, step.sql), args);
         if (isErrorCode(row?.error_code)) throw new AssetLinkError(row.error_code, String(row.error_message));
         result = row ?? result;
@@ -108,15 +128,14 @@ export class SqliteSession implements Session {
 
   async beginReading(timeoutMs?: number): Promise<Undo> {
     if (timeoutMs === undefined) return async () => {};
-    this.timeoutMs = timeoutMs;
-    this.database.function("asset_link_in_time", { varargs: true }, () => {
-      if (performance.now() > this.deadline) throw refusal("timed_out");
-      return 1;
-    });
+    defineInTime(this.database);
+    this.readingTimeoutMs = timeoutMs;
     // An audit probes all over the file, unlike a link. A caller's connection keeps its own setting.
+    const usualCache = Number(this.database.pragma("cache_size", { simple: true }));
     if (!this.lent) this.database.pragma(`cache_size = -${AUDIT_CACHE_KB}`);
     return async () => {
-      this.timeoutMs = 0;
+      this.readingTimeoutMs = undefined;
+      if (!this.lent) this.database.pragma(`cache_size = ${usualCache}`);
     };
   }
 

@@ -23,10 +23,8 @@ def dismiss(dag_id: str, **options: Any) -> Row:
         event_ids = [row["event_id"] for row in chosen]
 
         session.end_reading()
-        session.begin_writing()
         arguments = {"dag_id": dag_id, "event_ids": json.dumps(event_ids), "note": note, "undo": undo}
-        session.call(values["schema_name"], "asset_link_dismiss", arguments)
-        session.query("COMMIT")
+        session.write(lambda: session.call(values["schema_name"], "asset_link_dismiss", arguments))
     still_delivered = [row["event_id"] for row in chosen if row["is_still_due"]]
     return {"dag_id": dag_id, "undo": undo, "event_ids": event_ids, "still_delivered": still_delivered}
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import random
-import time
 from collections import defaultdict
 from typing import Any
 
@@ -14,8 +12,6 @@ from airflow_asset_link.api.catalogue import CATALOGUE, SENTENCES, AssetLinkErro
 from airflow_asset_link.api.sessions import Row
 from airflow_asset_link.api.survey import Survey, surveying
 from airflow_asset_link.db.routines import CallFailed
-
-_ATTEMPTS = 5
 
 
 def requeue(dag_id: str | None = None, **options: Any) -> Row:
@@ -83,22 +79,15 @@ def _write_each(survey: Survey, dags: list[Row], rows_by_dag: dict[str, list[Row
             raise AssetLinkError(message, cause.code, names[:place]) from error
 
 
-def _write(survey: Survey, dag_id: str, rows: list[Row], attempt: int = 1) -> list[int]:
+def _write(survey: Survey, dag_id: str, rows: list[Row]) -> list[int]:
     """Returns those that a row was written for. A scheduler or a producer may have seen to the rest meanwhile."""
     session, values = survey.session, survey.values
     schedulers = {"unconsumed": values["unconsumed"], "lookback_seconds": values["lookback"]}
     covering = {row["event_id"]: row["covering_event_id"] for row in rows if row["outcome"] == "requeued"}
-    written = {}
-    session.begin_writing()
-    try:
-        for event_id in dict.fromkeys(covering.values()):
-            arguments = {"dag_id": dag_id, "event_id": event_id, **schedulers}
-            written[event_id] = session.call(values["schema_name"], "asset_link_requeue", arguments)["queued"]
-    except CallFailed as failure:
-        if not failure.deadlock or attempt == _ATTEMPTS:
-            raise
-        session.query("ROLLBACK")
-        time.sleep(random.uniform(0, 0.02 * 2**attempt))
-        return _write(survey, dag_id, rows, attempt + 1)
-    session.query("COMMIT")
-    return [event_id for event_id in covering if written[covering[event_id]]]
+
+    def queue(event_id: int) -> bool:
+        arguments = {"dag_id": dag_id, "event_id": event_id, **schedulers}
+        return bool(session.call(values["schema_name"], "asset_link_requeue", arguments)["queued"])
+
+    written = session.write(lambda: set(filter(queue, dict.fromkeys(covering.values()))))
+    return [event_id for event_id in covering if covering[event_id] in written]

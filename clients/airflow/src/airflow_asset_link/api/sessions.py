@@ -4,22 +4,28 @@ from __future__ import annotations
 
 import math
 import os
+import random
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager
+from typing import Any, ClassVar, TypeVar
 
 from sqlalchemy import text
 from sqlalchemy.engine import Connection, CursorResult
 from sqlalchemy.exc import DBAPIError
 
 from airflow_asset_link.api.catalogue import AssetLinkError, refusal
+from airflow_asset_link.api.deadline import Deadline
+from airflow_asset_link.api.mysql_watchdog import watchdog
 from airflow_asset_link.db.routines import CallFailed, Routines, sqlstate_of
 from airflow_asset_link.db.shipped import read_queries
 
 Row = dict[str, Any]
+Result = TypeVar("Result")
+
+_ATTEMPTS = 5
 
 
 class Session(ABC):
@@ -33,6 +39,7 @@ class Session(ABC):
         self._schema = schema and connection.dialect.identifier_preparer.quote_identifier(schema)
         # None leaves the server's own, and 0 is none.
         self._timeout_ms = None if timeout_seconds is None else math.ceil(timeout_seconds * 1000)
+        self._deadline = Deadline()
 
     def query(self, sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
         result = self._execute(sql, values or {})
@@ -43,7 +50,34 @@ class Session(ABC):
             yield from map(dict, result.mappings())
 
     def call(self, schema: str, routine: str, arguments: Mapping[str, object]) -> Row:
+        self._deadline.check()
         return Routines(schema).call(self._connection, routine, None, arguments)
+
+    def write(self, work: Callable[[], Result]) -> Result:
+        """Runs `work` in a transaction, again after a deadlock. The timeout is for the whole of it."""
+        self._deadline = Deadline(self._timeout_ms)
+        for attempt in range(1, _ATTEMPTS):
+            try:
+                return self._write_once(work)
+            except CallFailed as failure:
+                if not failure.deadlock:
+                    raise
+            self._run("ROLLBACK")
+            time.sleep(random.uniform(0, 0.02 * 2**attempt))
+        return self._write_once(work)
+
+    def _write_once(self, work: Callable[[], Result]) -> Result:
+        with self._writing():
+            try:
+                result = work()
+            except (DBAPIError, CallFailed) as error:
+                # Each engine has its own error for being stopped.
+                if self._deadline.has_passed and self.translate(error).code != "AL010":
+                    raise refusal("timed_out") from error
+                raise
+            self._deadline.check()
+            self._run("COMMIT")
+        return result
 
     def translate(self, error: DBAPIError | CallFailed) -> AssetLinkError:
         cause = getattr(error, "orig", None) or getattr(error.__cause__, "orig", error)
@@ -64,8 +98,8 @@ class Session(ABC):
         return
 
     @abstractmethod
-    def begin_writing(self) -> None:
-        """Begins a transaction that suits every routine, and waits for no lock beyond the timeout."""
+    def _writing(self) -> AbstractContextManager[None]:
+        """Begins a transaction that suits every routine. A call still under way at the deadline is stopped."""
 
     @abstractmethod
     def cancel(self) -> None:
@@ -95,6 +129,7 @@ class Session(ABC):
 class PostgresSession(Session):
     dialect = "postgres"
     errors: ClassVar[dict[object, str]] = {
+        "25P03": "timed_out",
         "42501": "missing_right",
         "42883": "not_installed",
         "55P03": "locked",
@@ -110,8 +145,20 @@ class PostgresSession(Session):
         if self._timeout_ms is not None:
             self._run(f"SET LOCAL statement_timeout = {self._timeout_ms}")
 
-    def begin_writing(self) -> None:
-        self._run("BEGIN ISOLATION LEVEL READ COMMITTED", f"SET LOCAL lock_timeout = {self._timeout_ms or 0}")
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        self._run("BEGIN ISOLATION LEVEL READ COMMITTED")
+        yield
+
+    def call(self, schema: str, routine: str, arguments: Mapping[str, object]) -> Row:
+        # Each call gets the time that is left. The server keeps to these if we hang or die.
+        left_ms = self._deadline.left_ms
+        idle = f", set_config('idle_in_transaction_session_timeout', '{left_ms}', true)" if left_ms else ""
+        self._run(
+            f"SELECT set_config('statement_timeout', '{left_ms}', true), "
+            f"set_config('lock_timeout', '{self._deadline.lock_wait_ms}', true){idle}"
+        )
+        return super().call(schema, routine, arguments)
 
     def end_reading(self) -> None:
         self._run("ROLLBACK")
@@ -167,14 +214,17 @@ class MysqlSession(Session):
                 f"SET max_execution_time = {self._timeout_ms}, tmp_table_size = {self._AUDIT_MEMORY_BYTES}"
             )
 
-    def begin_writing(self) -> None:
-        seconds = math.ceil((self._timeout_ms or 0) / 1000) or self._LONGEST_WAIT_SECONDS
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        seconds = math.ceil(self._deadline.lock_wait_ms / 1000) or self._LONGEST_WAIT_SECONDS
         self._run(
             f"SET innodb_lock_wait_timeout = {seconds}, lock_wait_timeout = {seconds}",
             # At the server's default, INSERT ... SELECT blocks producers.
             "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
             "START TRANSACTION",
         )
+        with watchdog(self._connection, self._deadline):
+            yield
 
     def cancel(self) -> None:
         with self._connection.engine.connect() as other:
@@ -222,7 +272,7 @@ class SqliteSession(Session):
     }
     _AUDIT_CACHE_KB = 128_000
     _STREAM_CACHE_KB = 2000
-    _deadline = math.inf
+    _STEPS_BETWEEN_CHECKS = 10_000
 
     def begin_reading(self) -> None:
         if self._schema not in (None, "", '"main"'):
@@ -231,14 +281,16 @@ class SqliteSession(Session):
         # An audit probes all over the file.
         self._run(f"PRAGMA cache_size = -{self._AUDIT_CACHE_KB}")
 
-    def begin_writing(self) -> None:
-        patience_ms = self.query("PRAGMA busy_timeout")[0]["timeout"]
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        patience_ms = self._connection.exec_driver_sql("PRAGMA busy_timeout").scalar_one()
         self._run(
             f"PRAGMA busy_timeout = {min(patience_ms, self._timeout_ms or patience_ms)}", "BEGIN IMMEDIATE"
         )
+        yield
 
     def query(self, sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
-        self._deadline = time.monotonic() + (self._timeout_ms or math.inf) / 1000
+        self._deadline = Deadline(self._timeout_ms)
         return super().query(sql, values)
 
     def stream(self, sql: str, values: Mapping[str, object]) -> Iterator[Row]:
@@ -250,7 +302,13 @@ class SqliteSession(Session):
         routines = Routines.find(self._connection, None)
         if routine not in routines.installed:
             raise refusal("not_installed", routine=routine)
-        return routines.call(self._connection, routine, None, arguments)
+        self._deadline.check()
+        driver = self._connection.connection
+        driver.set_progress_handler(lambda: self._deadline.has_passed, self._STEPS_BETWEEN_CHECKS)
+        try:
+            return routines.call(self._connection, routine, None, arguments)
+        finally:
+            driver.set_progress_handler(None, 0)
 
     def cancel(self) -> None:
         """SQLite works in this process, and ends with it."""
@@ -266,7 +324,7 @@ class SqliteSession(Session):
         return privilege == "SELECT" or os.access(self.query("PRAGMA database_list")[0]["file"], os.W_OK)
 
     def _in_time(self, _column: object) -> bool:
-        if time.monotonic() > self._deadline:
+        if self._deadline.has_passed:
             raise TimeoutError
         return True
 
