@@ -13,6 +13,7 @@ import { measureFanOut, measureInspection } from "./inspection.js";
 import { measureDrains, measureLargeRuns } from "./large-runs.js";
 import { writeReport } from "./report.js";
 import { measureSteps } from "./step/measure.js";
+import { measureWrites } from "./writes.js";
 
 const SUITES = {
   scheduler: measureScheduler,
@@ -26,6 +27,7 @@ const SUITES = {
   inspection: measureInspection,
   fanout: measureFanOut,
   explainDag: measureExplainDag,
+  writes: measureWrites,
 };
 
 // Statistics change only when the benchmark asks, and the data fits in memory.
@@ -40,7 +42,7 @@ const flags = new Command("npm run bench --")
   .addOption(new Option("--suites <names...>").choices(Object.keys(SUITES)).default(Object.keys(SUITES)))
   .option(
     "--only <text>",
-    "in the history, step, cappedStep, largeRuns and drains suites, only cases whose name has this",
+    "in the history, step, cappedStep, largeRuns, drains and writes suites, only cases whose name has this",
     "",
   )
   .option("--seed <number>", "draws the step suite's shapes", Number, 1)

@@ -241,6 +241,7 @@ export function writeReport({
   inspection,
   fanout = [],
   explainDag = [],
+  writes = [],
 }) {
   const suitesBySetup = new Map<string, string[]>();
   for (const [suite, { machine, versions }] of Object.entries<{ machine: string; versions: object }>(
@@ -351,6 +352,17 @@ export function writeReport({
         figure(short),
         figure(long),
         against(long / short, 2),
+      ]),
+    ),
+    ...section(
+      "The commands that write, for some events and for ten times as many",
+      ["Command", "Engine", "Statistics", "Events", "Their ms", "Ten times as many ms", "Ratio"],
+      writes.map(({ engine, name, statistics, events, milliseconds: { few, many } }) => [
+        name,
+        ENGINE_NAMES[engine],
+        statistics ? "with" : "without",
+        ...[events, few, many].map(figure),
+        against(many / few, 12),
       ]),
     ),
   ];
