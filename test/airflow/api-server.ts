@@ -58,6 +58,11 @@ export async function startApiServer(
        WHERE run.id = ? ORDER BY task.task_id`,
       [run],
     );
+    return prepareRequestOf(stored, state, route, body, headers);
+  }
+
+  /** The same for any task, given by its `task_instance.id`. */
+  async function prepareRequestOf(stored: string, state: string, route: string, body: object, headers = {}) {
     await db.query("UPDATE task_instance SET state = ?, pid = NULL WHERE id = ?", [state, stored]);
     const id = stored.replace(/^(\w{8})(\w{4})(\w{4})(\w{4})/, "$1-$2-$3-$4-");
     return () =>
@@ -95,7 +100,7 @@ export async function startApiServer(
     return id;
   }
 
-  return { ...server, url, prepareStart, prepareRequest, rest, trigger };
+  return { ...server, url, prepareStart, prepareRequest, prepareRequestOf, rest, trigger };
 }
 
 export type ApiServer = Awaited<ReturnType<typeof startApiServer>>;

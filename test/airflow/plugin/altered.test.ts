@@ -99,11 +99,12 @@ describe.runIf(releases.includes(RELEASE) && isChosenEngine("sqlite"))(`a copy o
     };
     const server = await startApiServer(deployment, { plugin: true, env });
     expect(server.log()).toMatch(/Standing aside for task_start.*ti_run is not as in 3.3.2/);
-    await server.until("the gauges", () => gauges.size === 3, 30);
+    await server.until("the gauges", () => gauges.size === 4, 30);
     expect([...gauges]).toEqual([
       "airflow.asset_link.standing_aside.task_start:1|g",
       "airflow.asset_link.api_server_active:0|g",
       "airflow.asset_link.standing_aside.rest_api:0|g",
+      "airflow.asset_link.standing_aside.producing:0|g",
     ]);
   });
 

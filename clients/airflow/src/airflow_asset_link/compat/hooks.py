@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import wraps
+from inspect import getattr_static
 from typing import Any
 
 from sqlalchemy import event
@@ -19,12 +20,17 @@ QueryHandler = Callable[[Callable[[Any], Any], Any], Any]
 
 def wrap(target: object, method: str, wrapper: Wrapper) -> None:
     """Sends calls of a class's or an object's method to `wrapper`, with the original as its first argument."""
-    original = getattr(target, method)
+    declared = getattr_static(target, method) if isinstance(target, type) else None
+    # A class method must go on getting the subclass that it is called on.
+    original = declared.__func__ if isinstance(declared, classmethod) else getattr(target, method)
 
     def wrapped(*args: Any, **kwargs: Any) -> Any:
         return wrapper(original, *args, **kwargs)
 
-    setattr(target, method, wraps(original)(wrapped) if isinstance(target, type) else wrapped)
+    replacement: Any = wraps(original)(wrapped) if isinstance(target, type) else wrapped
+    if isinstance(declared, (classmethod, staticmethod)):
+        replacement = type(declared)(replacement)
+    setattr(target, method, replacement)
 
 
 def around(target: type, method: str, hook: Callable[..., AbstractContextManager[None]]) -> None:

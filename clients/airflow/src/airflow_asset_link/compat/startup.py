@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 import airflow
+from airflow import settings
 
 from airflow_asset_link.compat import fingerprints, hooks, metrics
 from airflow_asset_link.compat.containment import contained, describe
@@ -22,13 +23,23 @@ _SECONDS_BETWEEN_GAUGES = 10
 
 
 def in_scheduler(runner_class: type, *features: Feature) -> None:
-    def report_first(step: hooks.Wrapper, *args: Any, **kwargs: Any) -> Any:
-        _report(causes)
-        return step(*args, **kwargs)
+    _in_job(runner_class, features, "Airflow", reporting_in="_create_dagruns_for_dags")
 
-    _, causes = _attach_all(runner_class, features, "Airflow")
-    if hasattr(runner_class, "_create_dagruns_for_dags"):
-        hooks.wrap(runner_class, "_create_dagruns_for_dags", report_first)
+
+def in_dag_processor(runner_class: type, *features: Feature) -> None:
+    # On other engines there is nothing to mend, and so no cause to warn or to refuse to start.
+    if settings.engine.dialect.name == "mysql":
+        _in_job(runner_class, features, "the Dag processor of Airflow", reporting_in="heartbeat_callback")
+
+
+def _in_job(runner_class: type, features: tuple[Feature, ...], host: str, *, reporting_in: str) -> None:
+    def report_first(method: hooks.Wrapper, *args: Any, **kwargs: Any) -> Any:
+        _report(causes)
+        return method(*args, **kwargs)
+
+    _, causes = _attach_all(runner_class, features, host)
+    if hasattr(runner_class, reporting_in):
+        hooks.wrap(runner_class, reporting_in, report_first)
 
 
 def in_api_server(app: Any, *features: Feature) -> Any:
