@@ -11,6 +11,7 @@ import { measureExplainDag } from "./explain-dag.js";
 import { measureHistory } from "./history.js";
 import { measureFanOut, measureInspection } from "./inspection.js";
 import { measureDrains, measureLargeRuns } from "./large-runs.js";
+import { measureProducing } from "./producing.js";
 import { writeReport } from "./report.js";
 import { measureSteps } from "./step/measure.js";
 import { measureWrites } from "./writes.js";
@@ -21,6 +22,7 @@ const SUITES = {
   cappedStep: (engine, url, settings) => measureSteps(engine, url, { ...settings, capped: true }),
   largeRuns: measureLargeRuns,
   drains: measureDrains,
+  producing: measureProducing,
   linking: measureLinking,
   payload: measurePayload,
   history: measureHistory,
@@ -42,7 +44,7 @@ const flags = new Command("npm run bench --")
   .addOption(new Option("--suites <names...>").choices(Object.keys(SUITES)).default(Object.keys(SUITES)))
   .option(
     "--only <text>",
-    "in the history, step, cappedStep, largeRuns, drains and writes suites, only cases whose name has this",
+    "in the history, step, cappedStep, largeRuns, drains, producing and writes suites, only cases whose name has this",
     "",
   )
   .option("--seed <number>", "draws the step suite's shapes", Number, 1)

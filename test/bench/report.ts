@@ -227,6 +227,37 @@ function drainSection(drains) {
   );
 }
 
+function producingSections(rows) {
+  const [aliases, crowds] = ["alias", "crowd"].map((kind) => rows.filter((row) => row.kind === kind));
+  return [
+    ...section(
+      `One event through an alias, behind 100,000 earlier ones and behind none: the API server of Airflow ${aliases[0]?.airflow}`,
+      ["Engine", "", "Behind none ms", "Behind 100,000 ms", "Ratio", "Grows MB"],
+      aliases.flatMap(({ engine, stock, plugin }) =>
+        [stock, plugin].map(({ behindNoneMs, behindAllMs, growthMb }, isPlugin) => [
+          ENGINE_NAMES[engine],
+          isPlugin ? "Plugin" : "Stock",
+          ...[behindNoneMs, behindAllMs].map(figure),
+          against(behindAllMs / behindNoneMs, isPlugin ? 1.2 : Infinity),
+          figure(Math.round(growthMb)),
+        ]),
+      ),
+    ),
+    ...section(
+      "300 producer tasks that finish twelve at a time, beside a scheduler, on MySQL",
+      ["Airflow", "", "Tasks that failed", "Events written, of 540", "Deadlocks", "Reports sent again"],
+      crowds.flatMap(({ airflow, stock, plugin }) =>
+        [stock, plugin].map(({ failed, events, deadlocks, askedAgain }, isPlugin) => [
+          airflow,
+          isPlugin ? "Plugin" : "Stock",
+          against(failed, isPlugin ? 0 : Infinity),
+          ...[events, deadlocks, askedAgain].map(figure),
+        ]),
+      ),
+    ),
+  ];
+}
+
 export function writeReport({
   setups,
   oldEvents,
@@ -235,6 +266,7 @@ export function writeReport({
   largeRuns = [],
   cappedStep = [],
   drains = [],
+  producing = [],
   linking,
   payload,
   history,
@@ -276,6 +308,7 @@ export function writeReport({
     ...stepSections(step, cappedStep),
     ...largeRunSections(largeRuns),
     ...drainSection(drains),
+    ...producingSections(producing),
     ...section(
       `Linking alone. Before: ${linking[0]?.against}. After: the wrapper, which leaves out creating the run`,
       [
