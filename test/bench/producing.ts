@@ -2,7 +2,13 @@
 import assert from "node:assert/strict";
 import { startApiServer } from "../airflow/api-server.js";
 import { type Deployment, deploy } from "../airflow/deployment.js";
-import { addAliasHistory, FAN, finishTogether, startProducers } from "../airflow/producing/producers.js";
+import {
+  addAliasHistory,
+  FAN,
+  finishTogether,
+  startProducers,
+  WAVE,
+} from "../airflow/producing/producers.js";
 import { progress, race } from "./timing.js";
 
 const HISTORY = 100_000;
@@ -46,33 +52,43 @@ async function measureAlias(empty: Deployment, full: Deployment) {
   return { kind: "alias", events: HISTORY, stock: await side(false), plugin: await side(true) };
 }
 
-async function measureCrowd(deployment: Deployment) {
+async function measureCrowd(deployment: Deployment, atOnce: number) {
   const deadlocks = () =>
     deployment.db.value(
       "SELECT `count` FROM information_schema.innodb_metrics WHERE name = 'lock_deadlocks'",
     );
-  async function side(plugin: boolean) {
-    const [server, before] = [await startApiServer(deployment, { plugin }), await deadlocks()];
-    const result = await finishTogether(deployment, server, TASKS, { plugin });
+  async function side({ inScheduler, inApiServer }) {
+    const [server, before] = [await startApiServer(deployment, { plugin: inApiServer }), await deadlocks()];
+    const result = await finishTogether(deployment, server, { tasks: TASKS, atOnce, plugin: inScheduler });
+    progress(JSON.stringify({ inScheduler, inApiServer, ...result }));
     await server.stop();
     return { ...result, deadlocks: (await deadlocks()) - before };
   }
-  return { kind: "crowd", tasks: TASKS, stock: await side(false), plugin: await side(true) };
+  return {
+    kind: "crowd",
+    tasks: TASKS,
+    atOnce,
+    stock: await side({ inScheduler: false, inApiServer: false }),
+    // Shows whether the routines' locks add to the deadlocks.
+    schedulerAlone: await side({ inScheduler: true, inApiServer: false }),
+    plugin: await side({ inScheduler: true, inApiServer: true }),
+  };
 }
 
 export async function measureProducing(engine: string, serverUrl: string, { only }) {
   const on = <Result>(release: string, use: (deployment: Deployment) => Promise<Result>) =>
     withDeployment(release, serverUrl, use);
   const alias = (release: string) => on(release, (empty) => on(release, (full) => measureAlias(empty, full)));
-  const crowd = (release: string) => on(release, measureCrowd);
+  const crowd = (airflow: string, atOnce: number) => ({
+    name: `crowd of ${atOnce} on ${airflow}`,
+    airflow,
+    measure: (release: string) => on(release, (deployment) => measureCrowd(deployment, atOnce)),
+    engines: ["mysql"],
+  });
   const cases = [
     { name: "alias", airflow: "3.2.2", measure: alias, engines: ["postgres", "mysql"] },
-    ...["3.1.8", "3.3.2", "3.4.0"].map((airflow) => ({
-      name: `crowd on ${airflow}`,
-      airflow,
-      measure: crowd,
-      engines: ["mysql"],
-    })),
+    ...["3.1.8", "3.3.2", "3.4.0"].map((airflow) => crowd(airflow, WAVE)),
+    crowd("3.3.2", TASKS),
   ];
   const rows = [];
   for (const { name, airflow, measure, engines } of cases) {

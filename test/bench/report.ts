@@ -244,15 +244,26 @@ function producingSections(rows) {
       ),
     ),
     ...section(
-      "300 producer tasks that finish twelve at a time, beside a scheduler, on MySQL",
-      ["Airflow", "", "Tasks that failed", "Events written, of 540", "Deadlocks", "Reports sent again"],
-      crowds.flatMap(({ airflow, stock, plugin }) =>
-        [stock, plugin].map(({ failed, events, deadlocks, askedAgain }, isPlugin) => [
-          airflow,
-          isPlugin ? "Plugin" : "Stock",
-          against(failed, isPlugin ? 0 : Infinity),
-          ...[events, deadlocks, askedAgain].map(figure),
-        ]),
+      "300 producer tasks that finish together, beside a scheduler, on MySQL",
+      [
+        "Airflow",
+        "At once",
+        "Plugin in",
+        "Tasks that failed",
+        "Events written, of 540",
+        "Deadlocks",
+        "Reports sent again",
+      ],
+      crowds.flatMap(({ airflow, atOnce, stock, schedulerAlone, plugin }) =>
+        Object.entries({ Neither: stock, Scheduler: schedulerAlone, "Scheduler and API server": plugin }).map(
+          ([where, side]) => [
+            airflow,
+            figure(atOnce),
+            where,
+            against(side.failed, side === plugin ? 0 : Infinity),
+            ...[side.events, side.deadlocks, side.askedAgain].map(figure),
+          ],
+        ),
       ),
     ),
   ];

@@ -7,7 +7,7 @@ import { type ApiServer, startApiServer } from "../api-server.js";
 import { isChosen } from "../combinations.js";
 import { type Deployment, deploy } from "../deployment.js";
 import { fullSize, releases } from "../selection.js";
-import { addAliasHistory, FAN, finishTogether, startProducers } from "./producers.js";
+import { addAliasHistory, FAN, finishTogether, startProducers, WAVE } from "./producers.js";
 
 const USUAL = { "3.1.8": "mysql" } as const;
 const CONSUMERS = 6;
@@ -133,10 +133,10 @@ describe.for(releases)("Airflow %s", (version) => {
   });
 
   const tasks = fullSize ? 300 : 60;
-  test.runIf(engine !== "sqlite")(
-    `of ${tasks} tasks that finish together beside a scheduler, none fails`,
-    async () => {
-      const result = await finishTogether(deployment, server, tasks, { plugin: true });
+  test.runIf(engine !== "sqlite").for(fullSize ? [WAVE, tasks] : [WAVE])(
+    `of ${tasks} tasks that finish together, %i at a time, beside a scheduler, none fails`,
+    async (atOnce) => {
+      const result = await finishTogether(deployment, server, { tasks, atOnce, plugin: true });
       expect(result).toMatchObject({ succeeded: tasks, failed: 0, events: result.emitted });
     },
   );

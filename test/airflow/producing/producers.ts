@@ -64,7 +64,7 @@ export async function addAliasHistory({ db }: Deployment, count: number) {
 }
 
 /** As many reports at once as the API server's pool has connections, less a few. */
-const AT_ONCE = 12;
+export const WAVE = 12;
 const MIXES: Emitted[] = [
   { direct: ["a"] },
   { direct: ["b", "c"] },
@@ -73,11 +73,11 @@ const MIXES: Emitted[] = [
   { aliased: ["a", "b"] },
 ];
 
-/** Tasks finish together, in waves, beside a real scheduler that keeps taking their queue rows. */
-export async function finishTogether(deployment: Deployment, server: ApiServer, tasks: number, scheduling) {
+/** Tasks finish together, in waves, beside a real scheduler that keeps taking their queue rows. `plugin` is the scheduler's. */
+export async function finishTogether(deployment: Deployment, server: ApiServer, { tasks, atOnce, plugin }) {
   const { prepare, outcome } = await startProducers(deployment, server);
   const mixes = Array.from({ length: tasks }, (_, n) => MIXES[n % MIXES.length]);
-  const scheduler = deployment.startScheduler(scheduling);
+  const scheduler = deployment.startScheduler({ plugin });
   try {
     await scheduler.until("the scheduler's loop", () => /Adopting or resetting/.test(scheduler.log()));
     let askedAgain = 0;
@@ -85,9 +85,9 @@ export async function finishTogether(deployment: Deployment, server: ApiServer, 
     const report = async (send: () => Promise<number>) => {
       for (let tries = 1; (await send()) >= 500 && tries < 5; tries++) askedAgain++;
     };
-    for (let first = 0; first < tasks; first += AT_ONCE) {
+    for (let first = 0; first < tasks; first += atOnce) {
       const wave = [];
-      for (const mix of mixes.slice(first, first + AT_ONCE))
+      for (const mix of mixes.slice(first, first + atOnce))
         wave.push(await prepare(first + wave.length, mix));
       await Promise.all(wave.map(report));
     }
