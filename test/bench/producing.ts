@@ -87,8 +87,10 @@ export async function measureProducing(engine: string, serverUrl: string, { only
   });
   const cases = [
     { name: "alias", airflow: "3.2.2", measure: alias, engines: ["postgres", "mysql"] },
-    ...["3.1.8", "3.3.2", "3.4.0"].map((airflow) => crowd(airflow, WAVE)),
+    // Not on 3.1, which spends seconds on the traceback of each deadlock.
     crowd("3.3.2", TASKS),
+    crowd("3.3.2", WAVE),
+    crowd("3.4.0", TASKS),
   ];
   const rows = [];
   for (const { name, airflow, measure, engines } of cases) {
