@@ -8,7 +8,6 @@ import { addEvents } from "../../support/bulk.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { slowTest } from "../combinations.js";
 import { type Deployment, deploy } from "../deployment.js";
-import { fullSize } from "../selection.js";
 import { runEndings } from "./endings.js";
 import { notesOf } from "./journey.js";
 
@@ -16,7 +15,9 @@ import { notesOf } from "./journey.js";
 async function withWaitingCallback(version: string, count: number, payloadBytes: number) {
   const deployment = await deploy(version, serverUrl, "large-runs/dags/large.py");
   onTestFinished(deployment.remove);
-  const { db } = deployment;
+  const { db, airflow } = deployment;
+  // A new processor runs the callback only at the file's second parse.
+  Object.assign(airflow.env, { AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL: "1" });
   expect(await db.value("SELECT @@GLOBAL.sort_buffer_size")).toBe(256 * 1024);
   await addEvents(db, { count, asset: "(SELECT id FROM asset)", payloadBytes });
   await runEndings(deployment, [{ ending: "run_fails", dag: "watched", plugin: true }]);
@@ -30,7 +31,7 @@ async function eventsSeenByCallback(deployment: Deployment, processor: ReturnTyp
 }
 
 describe.runIf(engine === "mysql")("with MySQL's default settings", () => {
-  const count = fullSize ? 5000 : 500;
+  const count = 5000;
   slowTest(`a callback gets ${count} events of 1 KB`, { usual: { "3.4.0": "mysql" } }, async (version) => {
     const deployment = await withWaitingCallback(version, count, 1024);
     const processor = deployment.start("airflow", ["dag-processor"], { plugin: true });
