@@ -143,7 +143,7 @@ describe("a write that is too slow", () => {
 
     async function start(write: typeof dismiss | typeof requeue) {
       const relay = await startRelay(slow.url);
-      onTestFinished(relay.stop);
+      onTestFinished(() => relay.stop());
       await slowDown(slow, SLOWNESS);
       const outcome = outcomeOf(write(relay.url, all, { timeoutSeconds: 1 }));
       await waitFor("the Dag's row to be taken", async () => !(await isFree()), 20);

@@ -29,5 +29,7 @@ export async function addSlowTriggers({ db }: Airflow) {
 /** Until the test ends, each row takes `amount` seconds on a server. SQLite cannot sleep, and counts to it. */
 export async function slowDown({ db }: Airflow, amount: number) {
   await db.query(`INSERT INTO slowness VALUES (${amount})`);
-  onTestFinished(async () => void (await db.query("DELETE FROM slowness")));
+  onTestFinished(async () => {
+    await db.query("DELETE FROM slowness");
+  });
 }
