@@ -1,27 +1,46 @@
-// npm run migrations: adds a migration for each routine whose SQL has changed. It never rewrites one.
-// It also renders queries/ anew.
+// npm run migrations: gives each routine whose SQL has changed a new migration, and deletes the one that it supersedes.
 import { createHash } from "node:crypto";
-import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DIALECT_NAMES, type DialectName } from "../src/db/dialects/dialect.js";
-import { migrationsDirectory, readMigrations } from "../src/install/shipped.js";
-import { freeze, isCurrent, lastFrozen, routineNames } from "./freeze.js";
-import { queriesFile, renderQueries } from "./queries.js";
+import { render } from "../src/db/template.js";
+import { essenceOf, latestByRoutine, migrationsDirectory, readMigrations } from "../src/install/shipped.js";
+import { migrationOf, routineSections } from "./routines.js";
 
-function addMigration(dialect: DialectName, name: string): void {
-  const directory = migrationsDirectory(dialect);
-  const file = `${String(readMigrations(dialect).length + 1).padStart(4, "0")}_${name}.sql`;
-  const sql = freeze(dialect, name, lastFrozen(dialect, name) !== undefined);
-  writeFileSync(join(directory, file), sql, { flag: "wx" });
-  const hash = createHash("sha256").update(sql).digest("hex");
-  appendFileSync(join(directory, "../SHA256SUMS"), `${hash}  ${dialect}/${file}\n`);
-  console.log(`Wrote migrations/${dialect}/${file}`);
+const SUMS = new URL("../migrations/SHA256SUMS", import.meta.url);
+// On MySQL a scheduler sees each migration as it ends. So a routine comes before its callers,
+// and the plugin takes `tend` as the sign that the others are new enough.
+const [FIRST, LAST] = [["asset_link_sweep", "asset_link_resume"], ["asset_link_tend"]];
+
+const latest = (dialect: DialectName, routine: string) =>
+  latestByRoutine(readMigrations(dialect)).get(routine);
+
+/** A change in one dialect gets a number in all, so that a name means the same everywhere. */
+function replace(routine: string, name: string, textOf: (dialect: DialectName) => string): void {
+  const number = Number(readMigrations("postgres").at(-1)?.name.slice(0, 4)) + 1;
+  const file = `${String(number).padStart(4, "0")}_${name.replace("asset_link_", "")}.sql`;
+  const superseded = latest("postgres", routine);
+  // One that made tables stays, unless they are the ones that come with this routine every time.
+  const isSpent = superseded && (routine === FIRST[0] || !superseded.sql.includes("CREATE TABLE"));
+  let sums = readFileSync(SUMS, "utf8");
+  for (const dialect of DIALECT_NAMES) {
+    const sql = textOf(dialect);
+    writeFileSync(join(migrationsDirectory(dialect), file), sql, { flag: "wx" });
+    sums += `${createHash("sha256").update(sql).digest("hex")}  ${dialect}/${file}\n`;
+    if (isSpent) rmSync(join(migrationsDirectory(dialect), `${superseded.name}.sql`));
+  }
+  writeFileSync(SUMS, isSpent ? sums.replace(new RegExp(`.*/${superseded.name}.sql\n`, "g"), "") : sums);
+  console.log(`Wrote ${file}`);
 }
 
-for (const dialect of DIALECT_NAMES) mkdirSync(migrationsDirectory(dialect), { recursive: true });
-for (const name of routineNames("postgres")) {
-  // A change in one dialect gets a number in all, so that a name means the same everywhere.
-  if (DIALECT_NAMES.every((dialect) => isCurrent(dialect, name))) continue;
-  for (const dialect of DIALECT_NAMES) addMigration(dialect, name);
+const routines = [...routineSections().keys()];
+for (const routine of new Set([...FIRST, ...routines.filter((each) => !LAST.includes(each)), ...LAST])) {
+  const isCurrent = (dialect: DialectName): boolean =>
+    essenceOf(latest(dialect, routine)?.sql ?? "") === essenceOf(migrationOf(dialect, routine));
+  if (!DIALECT_NAMES.every(isCurrent)) replace(routine, routine, (dialect) => migrationOf(dialect, routine));
 }
-for (const dialect of DIALECT_NAMES) writeFileSync(queriesFile(dialect), renderQueries(dialect));
+for (const routine of latestByRoutine(readMigrations("postgres")).keys()) {
+  const drop = (dialect: DialectName): string =>
+    `${render(dialect, "install.once", { statements: render(dialect, "install.drop_routine", { routine }) })}\n`;
+  if (!routines.includes(routine)) replace(routine, `once_drop_${routine}`, drop);
+}

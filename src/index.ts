@@ -63,4 +63,7 @@ export {
   type QueueRunAfter,
   queueRunAfter,
   recordRun,
+  type SchedulerRule,
+  type Tended,
+  tend,
 } from "./link/routines.js";

@@ -34,19 +34,19 @@ groups:
         annotations:
           summary: The feature {{ $labels.feature }} stands aside. The log says why, at start-up.
 
-      - alert: AssetLinkDagsHeld
-        expr: max(max_over_time(airflow_asset_link_held_dags[2m])) > 0
-        for: 5m
-        labels: { severity: critical }
+      - alert: AssetLinkWrongOption
+        expr: max(airflow_asset_link_wrong_options) > 0
+        for: 2m
+        labels: { severity: warning }
         annotations:
-          summary: "{{ $value }} Dags get no runs, because the unconsumed rule cannot run."
+          summary: An [asset_link] option is wrong, and counts as its default. The log names it, at start-up.
 
       - alert: AssetLinkRuleLost
         expr: min(airflow_asset_link_rule) == 0 and max(max_over_time(airflow_asset_link_rule[1d])) == 1
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: A scheduler is back on Airflow's window. Check [asset_link] rule and mode.
+          summary: A scheduler is back on Airflow's window. Check its log, and [asset_link] rule and mode.
 
       # A counter appears with its first count, which increase() does not see.
       - alert: AssetLinkEventsStranded

@@ -11,7 +11,7 @@ parts (part, label, way_in, way_out) AS (
     {{spelling.json(value="asset_expression")}},
     {{spelling.long_text(text="'/'")}}, {{spelling.long_text(text="'start'")}}, {{spelling.long_text(text="'end'")}}
   FROM dag
-  WHERE dag_id = :dag_id AND {{scans.json_text(json="asset_expression")}} <> 'null'
+  WHERE dag_id = :dag_id AND {{spelling.json_text(json="asset_expression")}} <> 'null'
   UNION ALL
   SELECT
     listed.value,

@@ -64,7 +64,7 @@ assets AS (
 SELECT
   assets.*,
   COALESCE(own.events, 0) AS waiting,
-  {{scans.iso_text(time="own.since")}} AS waiting_since,
+  {{times.iso_text(time="own.since")}} AS waiting_since,
   holds.*
 FROM assets
 LEFT JOIN (
@@ -97,7 +97,7 @@ WHERE max_events > 0 OR exemption IS NOT NULL OR wrong_tag IS NOT NULL
 
 -- name: pending_partitions()
 /* if is_partitioned */
-SELECT partition_key, {{scans.iso_text(time="created_at")}} AS since
+SELECT partition_key, {{times.iso_text(time="created_at")}} AS since
 FROM asset_partition_dag_run
 WHERE target_dag_id = :dag_id AND created_dag_run_id IS NULL
 ORDER BY created_at, id

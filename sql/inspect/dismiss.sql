@@ -37,7 +37,7 @@ chosen AS (
   UNION ALL
   SELECT event_id, timestamp, CASE WHEN NOT {{is_the_dags(event_id="others.event_id")}} THEN 'not_the_dags_event' END, FALSE
   FROM others
-  WHERE NOT {{rules/record.is_dismissed(dag_id=":dag_id", event_id="others.event_id", event_at="others.timestamp")}}
+  WHERE NOT {{rules/dismiss.is_dismissed(dag_id=":dag_id", event_id="others.event_id", event_at="others.timestamp")}}
 )
 SELECT event_id, is_still_due, error
 FROM chosen
@@ -46,13 +46,13 @@ ORDER BY timestamp, event_id
 /* end undo */
 
 -- name: is_asked(event_id, time)
-/* if event_ids */ {{scans.is_in(value=event_id, set=inspect/requeue.named())}} /* else event_ids */ {{time}} <= :until /* end event_ids */
+/* if event_ids */ {{scans.is_in(value=event_id, set=inspect/requeue.named())}} IS TRUE /* else event_ids */ {{time}} <= :until /* end event_ids */
 
 -- name: is_the_dags(event_id)
 -- So that a mistyped id is refused.
 (
   /* if event_ids */
-  (SELECT asset_id FROM asset_event WHERE id = {{event_id}}) IN ({{rules/unconsumed.assets(dag_id=":dag_id")}})
+  (SELECT asset_id FROM asset_event WHERE id = {{event_id}}) IN ({{rules/common.assets(dag_id=":dag_id")}})
   OR {{rules/routes.came_by_alias(dag_id=":dag_id", event_id)}}
   OR {{scans.consumed(dag_id=":dag_id", event_id)}}
   /* else event_ids */ TRUE /* end event_ids */
@@ -60,7 +60,7 @@ ORDER BY timestamp, event_id
 
 -- name: listing()
 SELECT
-  event_id, {{scans.iso_text(time="dismissed_at")}} AS dismissed_at, note,
+  event_id, {{times.iso_text(time="dismissed_at")}} AS dismissed_at, note,
   ROW_NUMBER() OVER (PARTITION BY dismissed_at, note ORDER BY event_at, event_id) AS place
 FROM ({{dismissals()}}) AS dismissals
 ORDER BY dismissals.dismissed_at, note, place

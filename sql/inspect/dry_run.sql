@@ -28,7 +28,7 @@ WITH
 {{fit(misfit=rules/window.misfit())}},
 /* end by_window */
 /* if by_unconsumed */
-{{by_unconsumed(run_after=run_after(), lookback_seconds=":lookback_seconds")}},
+{{by_unconsumed(run_after=run_after())}},
 {{fit(misfit=rules/unconsumed.misfit())}},
 /* end by_unconsumed */
 /* if by_queue */
@@ -41,8 +41,8 @@ WITH
 /* end by_partition */
 printed_bounds AS (
   SELECT
-    {{scans.iso_text(time="NULLIF(lower_bound, {{scans.beginning_of_time()}})")}} AS later_than,
-    {{scans.iso_text(time="NULLIF(upper_bound, {{scans.end_of_time()}})")}} AS no_later_than
+    {{times.iso_text(time="NULLIF(lower_bound, {{times.beginning_of_time()}})")}} AS later_than,
+    {{times.iso_text(time="NULLIF(upper_bound, {{times.end_of_time()}})")}} AS no_later_than
   FROM bounds
 )
 
@@ -51,32 +51,34 @@ printed_bounds AS (
   bounds=rules/window.bounds(dag_id=":dag_id", run_after, include_backlog),
   events=rules/window.events(dag_id=":dag_id", lower_bound=lower_bound(), upper_bound=upper_bound()))}}
 
--- name: by_unconsumed(run_after, lookback_seconds)
+-- name: by_unconsumed(run_after)
+-- From the Dag's mark, or from where that would start.
 bounds AS (
-  {{rules/unconsumed.bounds(dag_id=":dag_id", run_after, catchup=inspect/run.catchup(), lookback_seconds, recorded_since=recorded_since(dag_id=":dag_id"))}}
+  SELECT
+    COALESCE(
+      {{inspect/survey.of_mark(dag_id=":dag_id", column="event_at")}},
+      {{rules/resume.start(dag_id=":dag_id", run_after, catchup=inspect/run.catchup())}}
+    ) AS lower_bound,
+    {{times.end_of_time()}} AS upper_bound
 ),
-spared AS (
+offered AS (
+  SELECT id, timestamp
+  FROM (
+    {{rules/common.scheduled_events(
+      dag_id=":dag_id", assets=rules/common.assets(dag_id=":dag_id"), lower_bound=lower_bound(), upper_bound=times.end_of_time())}}
+  ) AS e
+  WHERE COALESCE({{inspect/survey.state(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}}, 'waiting') = 'waiting'
   /* if has_record */
-  {{rules/unconsumed.spared(dag_id=":dag_id", lower_bound=lower_bound())}}
-  /* else has_record */ SELECT 0 AS id WHERE FALSE /* end has_record */
+  UNION ALL
+  {{rules/marks.owed_events(dag_id=":dag_id", condition="TRUE")}}
+  /* end has_record */
 ),
 selected AS (
-  {{rules/unconsumed.within_teams(
-    dag_id=":dag_id", is_allowed=inspect/causes.allowed(dag_id=":dag_id", event_id="offered.id"),
-    events=unconsumed_events(
-      dag_id=":dag_id", assets=rules/unconsumed.assets(dag_id=":dag_id"), lower_bound=lower_bound(), upper_bound=scans.end_of_time(),
-      spared="SELECT id FROM spared"))}}
+  SELECT id, timestamp
+  FROM offered
+  WHERE NOT {{scans.consumed(dag_id=":dag_id", event_id="offered.id")}} AND {{rules/unconsumed.passes_teams(
+    dag_id=":dag_id", event_id="offered.id", is_allowed=inspect/causes.allowed(dag_id=":dag_id", event_id="offered.id"))}}
 )
-
--- name: unconsumed_events(dag_id, assets, lower_bound, upper_bound, spared)
-{{scans.sparingly(
-  usual=rules/unconsumed.events(dag_id, assets, lower_bound, upper_bound, spared),
-  instead=rules/unconsumed.events_unless(
-    visible=rules/common.scheduled_events(dag_id, assets, lower_bound, upper_bound), spared,
-    is_consumed=scans.consumed(dag_id, event_id="visible.id")))}}
-
--- name: recorded_since(dag_id)
-/* if has_record */ {{rules/record.subscribed_since(dag_id)}} /* else has_record */ NULL /* end has_record */
 
 -- name: by_queue(bounds)
 {{selection(bounds, events=rules/queue.events(

@@ -20,7 +20,7 @@ ORDER BY judged.timestamp, judged.event_id
 
 -- name: columns()
 e.id,
-  {{scans.iso_text(time="e.timestamp")}} AS timestamp,
+  {{times.iso_text(time="e.timestamp")}} AS timestamp,
   e.asset_id,
   asset.name AS asset_name,
   e.source_dag_id,
@@ -29,4 +29,4 @@ e.id,
   e.source_map_index
 
 -- name: payload()
-/* if extra */, {{scans.json_text(json="e.extra")}} AS extra /* end extra */
+/* if extra */, {{spelling.json_text(json="e.extra")}} AS extra /* end extra */

@@ -53,7 +53,7 @@ causes AS (
 verdict AS (
   SELECT
     linked,
-    {{scans.iso_text(time="timestamp")}} AS timestamp,
+    {{times.iso_text(time="timestamp")}} AS timestamp,
     later_than,
     no_later_than,
     other_dag_run_id,
@@ -74,20 +74,17 @@ verdict AS (
       WHEN :by_partition THEN 'not_in_partition'
       WHEN NOT :by_window AND other_dag_run_id IS NOT NULL THEN 'consumed_by_another_run'
       /* if by_unconsumed */ /* if has_record */
-      WHEN EXISTS (SELECT 1 FROM spared WHERE id = :event_id) THEN CASE
-        WHEN {{rules/record.is_dismissed(dag_id=":dag_id", event_id=":event_id", event_at="facts.timestamp")}} THEN 'dismissed'
-        ELSE 'consumed_by_another_run'
-      END
+      WHEN {{rules/dismiss.is_dismissed(dag_id=":dag_id", event_id=":event_id", event_at="facts.timestamp")}} THEN 'dismissed'
+      WHEN subscription IS NOT NULL
+        AND {{rules/marks.was_had(state=rules/marks.state(dag_id=":dag_id", event_id=":event_id", event_at="facts.timestamp"))}}
+        THEN 'consumed_by_another_run'
       /* end has_record */ /* end by_unconsumed */
       WHEN subscription IS NULL AND NOT is_queued THEN 'not_subscribed'
       WHEN :by_window AND subscription = 'reference' THEN 'reference_ignored'
       WHEN :by_unconsumed AND subscription = 'reference' AND cause = 'team' THEN cause
       WHEN timestamp > upper_bound THEN 'after_run'
       WHEN :by_queue THEN 'not_queued'
-      -- The window rule is asked with no lookback.
-      WHEN timestamp <= {{rules/unconsumed.lookback_start(
-        dag_id=":dag_id", run_after=inspect/dry_run.run_after(), lookback_seconds="COALESCE(:lookback_seconds, 0)")}}
-        THEN 'before_previous_run'
+      WHEN timestamp <= {{scans.previous_run(dag_id=":dag_id", run_after=inspect/dry_run.run_after())}} THEN 'before_previous_run'
       ELSE 'before_subscription'
     END AS reason
   FROM facts CROSS JOIN causes CROSS JOIN bounds CROSS JOIN printed_bounds

@@ -18,12 +18,12 @@ signs AS (
     UNION ALL
     SELECT dag_id, NULL FROM dag WHERE is_stale AND {{which_dags}}
   ) AS dags
-  {{scans.then()}} dag_run AS run ON run.dag_id = dags.dag_id AND (run.run_after < remade_at OR remade_at IS NULL)
-  {{scans.then()}} dagrun_asset_event AS link ON link.dag_run_id = run.id
+  {{scans.join_in_this_order()}} dag_run AS run ON run.dag_id = dags.dag_id AND (run.run_after < remade_at OR remade_at IS NULL)
+  {{scans.join_in_this_order()}} dagrun_asset_event AS link ON link.dag_run_id = run.id
   {{scans.join_event(event_id="link.event_id")}}
-  WHERE {{scans.in_time(column="e.id")}}
+  WHERE {{times.before_deadline(column="e.id")}}
   UNION ALL
-  SELECT dag_id, asset_id, COALESCE({{rules/unconsumed.event_that_queued(queue_row="oldest_row")}}, created_at), NULL, NULL, NULL
+  SELECT dag_id, asset_id, COALESCE({{rules/common.event_that_queued(queue_row="oldest_row")}}, created_at), NULL, NULL, NULL
   FROM (
     SELECT dag_id, asset_id, MIN(created_at) AS created_at
     FROM (SELECT target_dag_id AS dag_id, asset_id, created_at FROM asset_dag_run_queue) AS queue_row
@@ -32,10 +32,18 @@ signs AS (
   ) AS oldest_row
   /* if has_record */
   UNION ALL
-  SELECT dag_id, asset_id, timestamp, id, NULL, NULL
-  FROM (
-    {{rules/record.first_events(which_dags)}}
-  ) AS recorded
+  SELECT dags.dag_id, e.asset_id, e.timestamp, e.id, NULL, NULL
+  FROM (SELECT dag_id FROM dag WHERE {{which_dags}}) AS dags
+  {{scans.join_in_this_order()}} asset_link_exception AS noted ON noted.dag_id = dags.dag_id AND noted.state IN ('owed', 'lost')
+  {{scans.join_event(event_id="noted.event_id")}}
+  WHERE e.timestamp = noted.event_at
+  UNION ALL
+  -- The newest event that the Dag has had.
+  SELECT dags.dag_id, e.asset_id, e.timestamp, e.id, NULL, NULL
+  FROM (SELECT dag_id FROM dag WHERE {{which_dags}}) AS dags
+  {{scans.join_in_this_order()}} asset_link_mark AS mark ON mark.dag_id = dags.dag_id
+  {{scans.join_event(event_id="mark.alias_event_id")}}
+  WHERE e.timestamp = mark.event_at
   /* end has_record */
   {{more_signs}}
 ),
@@ -46,7 +54,7 @@ earlier AS (
     MIN(since) AS since,
     COALESCE(
       (SELECT created_at FROM dag_schedule_asset_reference AS direct WHERE direct.dag_id = signs.dag_id AND direct.asset_id = signs.asset_id),
-      remade_at, {{scans.end_of_time()}}
+      remade_at, {{times.end_of_time()}}
     ) AS until
   FROM signs
   JOIN dag ON dag.dag_id = signs.dag_id
@@ -59,7 +67,7 @@ emitted AS (
   {{scans.events_in(ranges="SELECT * FROM earlier")}}
 ),
 routed AS (
-  SELECT emitted.*, id AS event_id, {{rank_of_route()}} AS route, {{scans.beginning_of_time()}} AS created_at
+  SELECT emitted.*, id AS event_id, {{rank_of_route()}} AS route, {{times.beginning_of_time()}} AS created_at
   FROM emitted
 ),
 former AS (
@@ -79,12 +87,12 @@ FROM (
   SELECT dag_id, asset.id, NULL, NULL
   FROM dag
   {{spelling.join_members(json="asset_expression", key="name")}}
-  {{scans.then()}} asset ON asset.name = {{spelling.item_text()}}
+  {{scans.join_in_this_order()}} asset ON asset.name = {{spelling.item_text()}}
   WHERE {{which_dags}} AND is_stale AND has_import_errors
 ) AS subscription
 JOIN (
   SELECT dag_id, CASE
-    WHEN :unconsumed THEN COALESCE({{scans.seconds_before(time="last_run", seconds=":lookback")}}, {{inspect/dry_run.recorded_since(dag_id="ran.dag_id")}})
+    WHEN :unconsumed THEN COALESCE({{inspect/survey.of_mark(dag_id="ran.dag_id", column="event_at")}}, last_run)
     ELSE last_run
   END AS since
   FROM (

@@ -12,13 +12,13 @@ WHERE (SELECT 1 FROM asset_event WHERE id = named.id) IS NULL
 WITH {{inspect/unlinked.since_asked()}},
 outcomes AS (
   SELECT
-    dag_id, event_id, asset_id, timestamp,
+    dag_id, event_id, asset_id, timestamp, needs_requeuing,
     CASE
       WHEN is_dismissed THEN 'dismissed'
       WHEN refusal IS NOT NULL THEN refusal
       -- Asking for an event settles a doubt, but does not overrule Airflow's team filter.
       WHEN NOT COALESCE(is_allowed, :queue_names_events OR route <> 'reference') THEN 'team'
-      WHEN timestamp <= queued_until THEN 'already_queued'
+      WHEN timestamp <= queued_until AND NOT needs_requeuing THEN 'already_queued'
       ELSE 'requeued'
     END AS outcome
   FROM judged
@@ -28,10 +28,10 @@ outcomes AS (
     OR {{scans.is_in(value="event_id", set=named())}}
   UNION ALL
   SELECT
-    dag.dag_id, e.id, e.asset_id, e.timestamp,
+    dag.dag_id, e.id, e.asset_id, e.timestamp, FALSE,
     CASE
       WHEN {{scans.consumed(dag_id=":dag_id", event_id="e.id")}} THEN 'consumed'
-      /* if has_record */ WHEN {{scans.is_in(value="e.id", set="SELECT id FROM delivered")}} THEN 'consumed' /* end has_record */
+      WHEN {{scans.is_in(value="e.id", set="SELECT event_id FROM linkless")}} THEN 'consumed'
       -- Then the key log has it.
       WHEN {{scans.is_in(value="e.id", set=named_and_subscribed())}} THEN 'partitioned'
       ELSE 'not_subscribed'
@@ -45,8 +45,8 @@ SELECT
   dag_id,
   event_id,
   outcome,
-  -- The event to call the routine for. Before 3.4, the row for an asset's latest event covers the others.
-  CASE WHEN :queue_names_events THEN event_id ELSE FIRST_VALUE(event_id) OVER latest_first END AS covering_event_id
+  -- The event to call the routine for. Before 3.4, the row for an asset's latest event covers the others that are owed.
+  CASE WHEN :queue_names_events OR needs_requeuing THEN event_id ELSE FIRST_VALUE(event_id) OVER latest_first END AS covering_event_id
 FROM outcomes
 WINDOW latest_first AS (PARTITION BY dag_id, asset_id, outcome ORDER BY timestamp DESC, event_id DESC)
 ORDER BY timestamp, event_id
@@ -54,7 +54,7 @@ ORDER BY timestamp, event_id
 -- name: is_due()
 -- Whether a row of `judged` goes without being named. A queue row that is older than an event shows that no
 -- run has been made since.
-(is_certain OR (waits AND NOT is_passed AND NOT is_dismissed AND refusal IS NULL AND is_allowed IS TRUE))
+(is_certain OR (waits AND NOT is_behind_last_run AND NOT is_dismissed AND refusal IS NULL AND is_allowed IS TRUE))
 
 -- name: named()
 SELECT DISTINCT id FROM ({{spelling.numbers(array=":event_ids")}}) AS given
@@ -71,7 +71,7 @@ WITH requeued AS (
   SELECT e.id, e.timestamp FROM {{scans.events_of(ids=named())}}
 ),
 /* if queue_names_events */
-{{inspect/dry_run.by_queue(bounds="SELECT {{scans.end_of_time()}} AS upper_bound")}}
+{{inspect/dry_run.by_queue(bounds="SELECT {{times.end_of_time()}} AS upper_bound")}}
 SELECT id AS event_id, timestamp FROM selected
 UNION
 SELECT id, timestamp FROM requeued
@@ -84,11 +84,13 @@ next_run AS (
     UNION ALL
     SELECT {{rules/requeue.row_time(last_run="last_run")}}
     FROM requeued AS e
-    CROSS JOIN (SELECT {{scans.previous_run(dag_id=":dag_id", run_after=scans.end_of_time())}} AS last_run) AS way
+    CROSS JOIN (SELECT {{scans.previous_run(dag_id=":dag_id", run_after=times.end_of_time())}} AS last_run) AS way
   ) AS queue
 ),
 /* if unconsumed */
-{{inspect/dry_run.by_unconsumed(run_after="(SELECT run_after FROM next_run)", lookback_seconds=":lookback")}}
+{{inspect/dry_run.by_unconsumed(run_after=times.end_of_time())}}
+SELECT id AS event_id, timestamp FROM requeued
+UNION
 /* else unconsumed */
 {{inspect/dry_run.by_window(run_after="(SELECT run_after FROM next_run)", include_backlog=inspect/run.keeps_backlog())}}
 /* end unconsumed */

@@ -21,6 +21,7 @@ SELECT
   chosen_rule = 'unconsumed' AS by_unconsumed,
   chosen_rule = 'queue' AS by_queue,
   chosen_rule = 'partition' AS by_partition,
+  {{inspect/survey.lookback()}} AS lookback,
   :catchup IS NULL AND (
     chosen_rule IN ('queue', 'unconsumed') OR (chosen_rule = 'window' AND :include_backlog IS NULL AND {{has_floor()}})
   ) AS needs_catchup,
@@ -39,7 +40,7 @@ FROM (
     WHEN :rule <> 'stock' THEN :rule
     WHEN :has_partition_key OR :partition_run_id IS NOT NULL THEN 'partition'
     WHEN :queue_names_events THEN 'queue'
-    WHEN COALESCE(:rule, :plugin_rule) = 'unconsumed' THEN 'unconsumed'
+    WHEN COALESCE(:rule, {{inspect/survey.noted_rule()}}, :plugin_rule) = 'unconsumed' THEN 'unconsumed'
     ELSE 'window'
   END AS chosen_rule
 ) AS chosen

@@ -22,33 +22,49 @@ FROM (
 -- name: rights()
 -- Of every rule that fits this release.
 {{rules/events_json.rights()}}
+UNION {{rules/record.rights()}}
+/* if incomplete_routine */ /* else incomplete_routine */
+UNION {{rules/tables.rights()}}
+/* end incomplete_routine */
 /* if queue_names_events */
 UNION {{rules/queue.rights()}}
 /* else queue_names_events */
 UNION {{rules/window.rights()}}
 UNION {{rules/unconsumed.rights()}}
+UNION SELECT * FROM ({{rules/teams.rights()}}) AS for_teams WHERE :airflow_release = '3.3'
 /* end queue_names_events */
 /* if has_partitions */
 UNION {{rules/partition.rights()}}
 /* end has_partitions */
 
--- name: record_rights()
-/* if incomplete_routine */ /* else incomplete_routine */
-{{rules/record.rights()}}
-/* end incomplete_routine */
+-- name: protection()
+-- Whether the schedulers keep events from being lost. `verdict` names one of the catalogue's sentences.
+SELECT verdict IN ('unconsumed', 'queue') AS is_protected, rule, {{times.iso_text(time="noted_at")}} AS noted_at, verdict
+FROM (
+  SELECT rule, noted_at, CASE
+    WHEN :queue_names_events THEN 'queue'
+    WHEN rule IS NULL THEN 'never_noted'
+    WHEN noted_at < {{times.seconds_before(time=times.clock(), seconds=rules/tend.note_seconds())}} THEN 'silent'
+    ELSE rule
+  END AS verdict
+  FROM (
+    SELECT {{inspect/survey.noted_rule()}} AS rule,
+      /* if has_record */ {{inspect/survey.last_note()}}
+      /* else has_record */ NULLIF({{times.end_of_time()}}, {{times.end_of_time()}}) /* end has_record */ AS noted_at
+  ) AS noted
+) AS judged
 
 -- name: record()
 -- What uninstalling would discard.
 SELECT
-  /* if has_record */
-  (SELECT COUNT(DISTINCT dag_id) FROM asset_link_run) AS recorded_dags, (SELECT COUNT(*) FROM asset_link_dismissal) AS dismissals
-  /* else has_record */ 0 AS recorded_dags, 0 AS dismissals /* end has_record */
+  /* if has_record */ (SELECT COUNT(*) FROM asset_link_mark) /* else has_record */ 0 /* end has_record */ AS recorded_dags,
+  /* if has_dismissals */ (SELECT COUNT(*) FROM asset_link_dismissal) /* else has_dismissals */ 0 /* end has_dismissals */ AS dismissals
 
 -- name: our_tables()
 -- The ledger comes last.
 SELECT table_name AS name
 FROM (
-  {{catalog.columns(tables="'asset_link_migration', 'asset_link_statement', {{inspect/survey.record_tables()}}")}}
+  {{catalog.columns(tables="'asset_link_migration', 'asset_link_statement', 'asset_link_run', 'asset_link_stretch', {{rules/tables.names()}}")}}
 ) AS described
 GROUP BY table_name
 ORDER BY table_name = 'asset_link_migration', table_name

@@ -30,11 +30,12 @@ FROM (
     {{has_table(table="alembic_version")}} AS has_revision,
     {{has_table(table="asset_link_migration")}} AS has_ledger,
     {{has_table(table="asset_link_statement")}} AS has_statements,
-    COUNT(DISTINCT CASE WHEN table_name IN ({{record_tables()}}) AND readable THEN table_name END) = 3 AS has_record,
-    CASE WHEN COUNT(DISTINCT CASE WHEN table_name IN ({{record_tables()}}) THEN table_name END) < 3 THEN 'asset_link_record' END
+    COUNT(DISTINCT CASE WHEN table_name IN ({{rules/tables.names()}}) AND readable THEN table_name END) = 7 AS has_record,
+    {{has_table(table="asset_link_dismissal")}} AS has_dismissals,
+    CASE WHEN COUNT(DISTINCT CASE WHEN table_name IN ({{rules/tables.names()}}) THEN table_name END) < 7 THEN 'asset_link_sweep' END
       AS incomplete_routine,
     COUNT(CASE WHEN table_name = 'dag_tag' AND readable THEN 1 END) > 0 AS may_read_tags,
-    -- Teams that this account may not read count as none, as they do in the unconsumed routine.
+    -- Teams that this account may not read count as none.
     {{has(table="dag_schedule_asset_reference", column="allow_producer_teams")}}
       AND COUNT(CASE WHEN table_name = 'dag_bundle_team' AND readable THEN 1 END) > 0 AS may_read_teams
   FROM (
@@ -45,10 +46,7 @@ FROM (
 -- name: telling_tables()
 'alembic_version', 'asset_dag_run_queue', 'asset_link_migration', 'asset_link_statement', 'asset_partition_dag_run',
 'dag_bundle_team', 'dag_run', 'dag_schedule_asset_reference', 'dag_tag', 'dagrun_asset_event', 'dataset_event', 'serialized_dag',
-{{record_tables()}}
-
--- name: record_tables()
-'asset_link_dismissal', 'asset_link_run', 'asset_link_stretch'
+{{rules/tables.names()}}
 
 -- name: has_table(table)
 (COUNT(CASE WHEN table_name = '{{table}}' THEN 1 END) > 0)
@@ -57,19 +55,56 @@ FROM (
 (COUNT(CASE WHEN table_name = '{{table}}' AND column_name = '{{column}}' THEN 1 END) > 0)
 
 -- name: schedulers()
--- How they link before 3.4: as the caller says, or else as the plugin is configured to.
+-- How they link before 3.4: as the caller says, or else as they have noted, or else as the plugin's variable says.
 SELECT
   /* if may_read_teams */ EXISTS ({{rules/teams.exist()}}) /* else may_read_teams */ FALSE /* end may_read_teams */ AS has_teams,
   :airflow_release = '3.0' AND linking = 'stock' AS ignores_aliases,
   linking = 'unconsumed' AS unconsumed,
-  {{lookback()}} AS lookback
+  {{lookback()}} AS lookback,
+  -- Going on would report what has been delivered or dismissed.
+  CASE WHEN :has_dismissals AND NOT :has_record THEN 'no_record' END AS error
 FROM (
   -- With no routines to call, the plugin leaves Airflow's window in place.
-  SELECT COALESCE(:rule, CASE WHEN :has_ledger OR :plugin_rule = 'unconsumed' THEN :plugin_rule END, 'stock') AS linking
+  SELECT COALESCE(:rule, {{noted_rule()}}, CASE WHEN :has_ledger THEN :plugin_rule END, 'stock') AS linking
 ) AS told
+
+-- name: noted_rule()
+-- The weakest of those in use. A run that Airflow has since linked alone shows that the plugin has been turned off.
+/* if has_record */
+(
+  SELECT CASE
+    WHEN COUNT(*) = 0 THEN NULL
+    WHEN {{has_run_made_alone()}} THEN 'stock'
+    ELSE COALESCE(MIN(CASE WHEN rule IN ('stock', 'window') THEN rule END), MAX(rule))
+  END
+  FROM asset_link_scheduler
+  WHERE noted_at > {{times.seconds_before(time=last_note(), seconds="15")}}
+)
+/* else has_record */ NULL /* end has_record */
+
+-- name: last_note()
+(SELECT MAX(noted_at) FROM asset_link_scheduler)
+
+-- name: has_run_made_alone()
+EXISTS (
+  SELECT 1
+  FROM (SELECT id, dag_id, run_type, queued_at, clear_number FROM dag_run ORDER BY id DESC LIMIT 200) AS run
+  WHERE run_type = 'asset_triggered' AND clear_number = 0 AND queued_at > {{last_note()}}
+    AND NOT EXISTS (SELECT 1 FROM asset_link_mark WHERE dag_id = run.dag_id AND (linked_at >= queued_at OR dag_run_id >= run.id))
+    AND NOT {{rules/releases.is_partitioned(dag_id="run.dag_id")}}
+)
 
 -- name: lookback()
 COALESCE(:lookback_seconds, :plugin_lookback_seconds, 3600)
+
+-- name: state(dag_id, event_id, event_at)
+-- As rules/marks has it, or NULL where we have no tables.
+/* if has_record */ {{rules/marks.state(dag_id, event_id, event_at)}} /* else has_record */ NULLIF('', '') /* end has_record */
+
+-- name: of_mark(dag_id, column)
+-- One of the mark's times.
+/* if has_record */ {{rules/marks.of_dag(dag_id, column)}}
+/* else has_record */ NULLIF({{times.end_of_time()}}, {{times.end_of_time()}}) /* end has_record */
 
 -- name: dag()
 /* if dag_id */

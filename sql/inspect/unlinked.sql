@@ -5,7 +5,7 @@
 -- Common table expressions that end in `judged`. `which_events` is a condition on `reached`. It must
 -- leave in every event that is later than one it takes, since those are evidence. It takes none before `since`.
 {{inspect/former.events(which_dags, which_events, more_signs)}},
-{{never_linked(which_dags, which_events, since)}},
+{{never_linked(which_dags, which_events)}},
 runs AS (
   SELECT
     dag_id, id, run_id, run_after, queued_at, clear_number,
@@ -24,11 +24,12 @@ dags AS (
       OR {{rules/releases.dag_flag(dag_id="dag.dag_id", column="is_draining")}} AS is_switched_off,
     MAX(CASE WHEN is_stale THEN 1 ELSE 0 END) = 1 AS is_stale,
     MAX(run_after) AS last_run,
-    -- From this time on the record has every run of the Dag, unless one has been made without it since.
-    CASE WHEN (MAX(runs.id) > {{newest_on_record(column="dag_run_id", otherwise="0")}}) IS NOT TRUE
-      THEN {{newest_on_record(column="complete_since", otherwise=scans.end_of_time())}}
-    END AS recorded_since,
-    {{newest_on_record(column="made_at", otherwise=scans.end_of_time())}} AS recorded_until,
+    -- When the last run that the mark takes in was made, unless one has been made without it since.
+    /* if has_record */
+    CASE WHEN (MAX(runs.id) > {{rules/marks.of_dag(dag_id="dag.dag_id", column="dag_run_id")}}) IS NOT TRUE
+      THEN {{rules/marks.of_dag(dag_id="dag.dag_id", column="linked_at")}}
+    END
+    /* else has_record */ NULLIF({{times.end_of_time()}}, {{times.end_of_time()}}) /* end has_record */ AS recorded_until,
     MAX(CASE WHEN place = 1 THEN {{creation()}} END) AS last_run_created,
     -- A late commit queues one more run. Until that run is there, it may have been deleted.
     MAX(CASE WHEN place > 1 OR is_empty THEN run_after END) AS followed_until,
@@ -47,12 +48,15 @@ traced AS (
 ),
 facts AS (
   SELECT
-    dags.*, traced.event_id, traced.route, traced.no_run_is_missing, e.asset_id, e.timestamp,
-    /* if has_record */ {{rules/record.is_dismissed(dag_id="dags.dag_id", event_id="e.id", event_at="e.timestamp")}}
+    dags.*, traced.event_id, traced.route, traced.state, traced.no_run_is_missing, e.asset_id, e.timestamp,
+    /* if has_record */ {{rules/dismiss.is_dismissed(dag_id="dags.dag_id", event_id="e.id", event_at="e.timestamp")}}
     /* else has_record */ FALSE /* end has_record */ AS is_dismissed,
     traced.doubt = 1 AS is_doubtful,
     {{rules/releases.of_event(column="partition_key")}} AS event_key,
-    (e.timestamp <= last_run) IS TRUE AS is_passed,
+    (e.timestamp <= last_run) IS TRUE AS is_behind_last_run,
+    -- The unconsumed rule reaches any event, but takes an old one only once it is requeued.
+    :unconsumed AND NOT :queue_names_events
+      AND NOT {{rules/marks.is_owed(state="traced.state", event_at="e.timestamp", last_run="last_run")}} AS needs_requeuing,
     {{inspect/causes.allowed(dag_id="dags.dag_id", event_id="e.id")}} AS is_allowed,
     {{inspect/causes.cause(
       route="traced.route", is_partitioned="is_partitioned", end_of_airflow_2="end_of_airflow_2",
@@ -66,13 +70,12 @@ facts AS (
     END AS queued_until,
     CASE WHEN traced.route IS NULL THEN 'not_subscribed' ELSE {{rules/requeue.out_of_reach(
       route="traced.route", is_partitioned="is_partitioned", last_run="last_run",
-      queue_names_events=":queue_names_events", ignores_aliases=":ignores_aliases",
-      unconsumed=":unconsumed", lookback_seconds=":lookback")}} END AS out_of_reach
+      queue_names_events=":queue_names_events", ignores_aliases=":ignores_aliases", unconsumed=":unconsumed")}} END AS out_of_reach
   FROM traced
   -- To SQLite, CROSS JOIN fixes the order, so that `traced` is read as it is made and never stored.
   CROSS JOIN dags
   CROSS JOIN asset_event AS e
-  WHERE dags.dag_id = traced.dag_id AND e.id = traced.event_id AND {{scans.in_time(column="e.id")}}
+  WHERE dags.dag_id = traced.dag_id AND e.id = traced.event_id AND {{times.before_deadline(column="e.id")}}
 ),
 triggered_again AS (
   -- Dags with an event that came after the last run and that no queue row accounts for. It may have
@@ -88,10 +91,12 @@ judged AS (
     facts.*,
     {{is_abandoned()}} AS is_abandoned,
     CASE WHEN {{is_abandoned()}} THEN 'dag_gone' WHEN is_doubtful THEN 'earlier_subscription' ELSE plain_cause END AS cause,
-    CASE WHEN is_passed OR is_partitioned THEN 'skipped' ELSE 'stranded' END AS kind,
+    CASE WHEN is_behind_last_run OR is_partitioned THEN 'skipped' ELSE 'stranded' END AS kind,
     {{rules/requeue.refusal(is_partitioned="is_partitioned", event_key="event_key", out_of_reach="out_of_reach")}} AS refusal,
-    (queued_until IS NOT NULL AND (out_of_reach IS NULL OR NOT (is_passed OR is_partitioned)))
-      OR (out_of_reach IS NULL AND timestamp <= next_run_after) IS TRUE AS waits,
+    NOT needs_requeuing AND (
+      (queued_until IS NOT NULL AND (out_of_reach IS NULL OR NOT (is_behind_last_run OR is_partitioned)))
+      OR (out_of_reach IS NULL AND (timestamp <= next_run_after OR {{gets_its_row_back()}})) IS TRUE
+    ) AS waits,
     CASE
       WHEN is_dismissed OR is_doubtful OR {{is_abandoned()}} THEN FALSE
       WHEN plain_cause = 'no_partition_key' THEN no_run_is_missing
@@ -99,8 +104,8 @@ judged AS (
       -- From 3.4, an event emitted during a pause is never linked, and leaves no other trace.
       WHEN :queue_names_events THEN FALSE
       -- No run had it, gone or not, and one has been made since.
-      WHEN timestamp > recorded_since THEN is_passed OR timestamp <= recorded_until
-      WHEN is_passed THEN no_run_is_missing AND timestamp <= followed_until
+      WHEN state IN ('waiting', 'owed', 'lost') AND recorded_until IS NOT NULL THEN is_behind_last_run OR timestamp <= recorded_until
+      WHEN is_behind_last_run THEN no_run_is_missing AND timestamp <= followed_until
       -- It was there when the last run emptied the queue. A later one may be from a pause.
       ELSE timestamp <= last_run_created AND dag_id NOT IN (SELECT dag_id FROM triggered_again)
     END IS TRUE AS is_certain
@@ -108,31 +113,35 @@ judged AS (
 )
 
 -- name: concerned(which_dags)
-{{scans.sparingly(usual="SELECT dag_id FROM unlinked", instead="SELECT dag_id FROM dag WHERE {{which_dags}}")}}
+{{scans.within_table_limit(usual="SELECT dag_id FROM unlinked", with_fewer_tables="SELECT dag_id FROM dag WHERE {{which_dags}}")}}
 
--- name: newest_on_record(column, otherwise)
+-- name: gets_its_row_back()
+-- Whether a scheduler is about to queue the Dag of a row of `facts`, or has yet to see its event.
 /* if has_record */
-(SELECT {{column}} FROM asset_link_run AS noted WHERE noted.dag_id = dag.dag_id ORDER BY noted.dag_id DESC, made_at DESC, noted.run_id DESC LIMIT 1)
-/* else has_record */ {{otherwise}} /* end has_record */
+(:unconsumed AND NOT :queue_names_events AND {{rules/tend.gives_back()}} AND (
+  EXISTS (SELECT 1 FROM asset_link_unqueued WHERE dag_id = facts.dag_id)
+  OR facts.event_id > (SELECT swept_id FROM asset_link_progress)
+))
+/* else has_record */ FALSE /* end has_record */
 
 -- name: is_abandoned()
 -- Whether a row of `facts` is queued for a Dag that is gone, or is scheduled on no asset.
-(queued_until IS NOT NULL AND NOT is_passed AND (is_stale OR route IS NULL))
+(queued_until IS NOT NULL AND NOT is_behind_last_run AND (is_stale OR route IS NULL))
 
 -- name: since_asked()
 -- `judged`, for the Dag and from the time that the caller names.
 {{judged(
   which_dags=inspect/survey.asked_for(dag_id="dag_id"),
   which_events="{{after_subscribing()}} AND {{inspect/audit/common.since(time=reached_at())}}",
-  since="COALESCE(:since, {{scans.beginning_of_time()}})", more_signs="")}}
+  since="COALESCE(:since, {{times.beginning_of_time()}})", more_signs="")}}
 
 -- name: since_ever(which_dags, which_events)
-{{judged(which_dags, which_events, since=scans.beginning_of_time(), more_signs="")}}
+{{judged(which_dags, which_events, since=times.beginning_of_time(), more_signs="")}}
 
 -- name: deliverable(which_dags)
 -- `judged`, with the events from before the Dag subscribed that its rule would give it all the same.
 {{judged(
-  which_dags, which_events=is_deliverable(), since=scans.beginning_of_time(), more_signs=inspect/former.within_reach(which_dags))}}
+  which_dags, which_events=is_deliverable(), since=times.beginning_of_time(), more_signs=inspect/former.within_reach(which_dags))}}
 
 -- name: reached_at()
 reached.timestamp
@@ -148,15 +157,15 @@ reached.timestamp > reached.created_at
 
 -- name: is_lost()
 -- Whether a row of `judged` is a finding. What comes while a Dag is switched off is not lost yet.
-NOT is_dismissed AND is_allowed IS NOT FALSE AND (is_abandoned OR (NOT waits AND (is_passed OR NOT is_switched_off)))
+NOT is_dismissed AND is_allowed IS NOT FALSE AND (is_abandoned OR (NOT waits AND (is_behind_last_run OR NOT is_switched_off)))
 
 -- name: is_taken_by_next_run()
 -- Of a row of `judged`, with nothing requeued.
-(out_of_reach IS NULL AND (
+(out_of_reach IS NULL AND NOT needs_requeuing AND (
   NOT :queue_names_events OR queued_until IS NOT NULL OR ({{inspect/audit/common.has_catchup()}} AND route <> 'reference')
 ))
 
--- name: never_linked(which_dags, which_events, since)
+-- name: never_linked(which_dags, which_events)
 -- Ends in `unlinked`: each event with its best route, unless the Dag has had it. Grouping all sides together
 -- reads each link once, on any plan. Asking for each event would read all its links for each of its Dags.
 oldest_asked AS (
@@ -168,12 +177,7 @@ oldest_asked AS (
     SELECT event_id FROM former
   ) AS asked
 ),
-/* if has_record */
-delivered AS (
-  {{rules/record.delivered(which_dags, since, until=scans.end_of_time())}}
-),
-/* end has_record */
-unlinked AS (
+linkless AS (
   SELECT dag_id, event_id, MIN(route) AS route, MAX(timestamp) AS timestamp, MIN(doubt) AS doubt
   FROM (
     SELECT dag_id, event_id, {{rules/routes.rank_of_route()}} AS route, timestamp, 0 AS doubt
@@ -184,11 +188,7 @@ unlinked AS (
     SELECT dag_id, event_id, 0, NULL, 0
     FROM dag_run
     JOIN dagrun_asset_event ON dag_run_id = dag_run.id
-    WHERE {{which_dags}} AND {{scans.in_time(column="event_id")}} AND event_id >= (SELECT event_id FROM oldest_asked)
-    /* if has_record */
-    UNION ALL
-    SELECT dag_id, id, 0, NULL, 0 FROM delivered WHERE {{scans.in_time(column="id")}}
-    /* end has_record */
+    WHERE {{which_dags}} AND {{times.before_deadline(column="event_id")}} AND event_id >= (SELECT event_id FROM oldest_asked)
     /* if has_partitions */
     UNION ALL
     -- A partitioned Dag's events wait in the key log, which also outlives their run.
@@ -199,6 +199,13 @@ unlinked AS (
   ) AS mentions
   GROUP BY dag_id, event_id
   HAVING MIN(route) > 0
+),
+with_state AS (
+  SELECT linkless.*, {{inspect/survey.state(dag_id="linkless.dag_id", event_id="linkless.event_id", event_at="linkless.timestamp")}} AS state
+  FROM linkless
+),
+unlinked AS (
+  SELECT * FROM with_state WHERE NOT {{rules/marks.was_had(state="state")}}
 )
 
 -- name: reached(which_dags, which_events)
@@ -213,8 +220,8 @@ WHERE {{which_events}}
 COALESCE(
   NULLIF(
     {{rules/releases.later_column(
-      table="dag_run", column="created_at", key="id", value="runs.id", otherwise=scans.beginning_of_time())}},
-    {{scans.beginning_of_time()}}
+      table="dag_run", column="created_at", key="id", value="runs.id", otherwise=times.beginning_of_time())}},
+    {{times.beginning_of_time()}}
   ),
   CASE WHEN clear_number = 0 THEN queued_at END,
   run_after
@@ -230,6 +237,7 @@ SELECT
   id AS event_id,
   {{rules/routes.route_of_rank(rank="route")}} AS route,
   doubt,
+  state,
   first_gap IS NULL OR (settling_run < first_gap) IS TRUE AS no_run_is_missing
 FROM (
   SELECT
@@ -239,22 +247,22 @@ FROM (
     MIN(CASE WHEN what = 'run' THEN id END)
       OVER (PARTITION BY dag_id ORDER BY happened_at DESC, what DESC ROWS UNBOUNDED PRECEDING) AS settling_run
   FROM (
-    SELECT 'event' AS what, dag_id, event_id AS id, route, doubt, timestamp AS happened_at
+    SELECT 'event' AS what, dag_id, event_id AS id, route, doubt, state, timestamp AS happened_at
     FROM unlinked
     UNION ALL
     -- The run just above a gap was queued no earlier than the missing ones were made.
-    SELECT 'deleted', dag_id, id, 0, 0, COALESCE(queued_at, start_date, run_after)
+    SELECT 'deleted', dag_id, id, 0, 0, NULL, COALESCE(queued_at, start_date, run_after)
     FROM dag_run AS above
-    WHERE COALESCE(queued_at, start_date, run_after) > {{scans.sparingly(usual="(SELECT MIN(timestamp) FROM unlinked)", instead=since)}}
+    WHERE COALESCE(queued_at, start_date, run_after) > {{scans.within_table_limit(usual="(SELECT MIN(timestamp) FROM unlinked)", with_fewer_tables=since)}}
       AND id > 1
       AND NOT EXISTS (SELECT 1 FROM dag_run WHERE id = above.id - 1)
     UNION ALL
     -- An empty run is what a late commit leaves once it is in.
-    SELECT 'run', dag_id, id, 0, 0,
+    SELECT 'run', dag_id, id, 0, 0, NULL,
       CASE WHEN is_empty THEN run_after ELSE {{inspect/audit/common.longest_stall(time="run_after")}} END
     FROM runs
   ) AS timeline
-  WHERE {{scans.in_time(column="id")}}
+  WHERE {{times.before_deadline(column="id")}}
 ) AS swept
 -- For =, SQLite would store the rows in an index.
 WHERE what NOT IN ('deleted', 'run')

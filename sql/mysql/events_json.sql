@@ -1,43 +1,17 @@
--- name: routine()
--- Returns a page of a run's events as a JSON array, in the shape that Airflow gives a task. Pages go by event id.
--- `events` is NULL if the page has one that Airflow would not pass on as it is stored. Writes nothing and locks nothing.
-CREATE PROCEDURE IF NOT EXISTS asset_link_events_json(
-  p_dag_run_id BIGINT,
-  p_after_event_id BIGINT,
-  p_max_events BIGINT,
-  p_partition_keys BOOLEAN
-)
-READS SQL DATA
-SQL SECURITY INVOKER
-BEGIN
-  DECLARE v_found BOOLEAN;
-  DECLARE v_message VARCHAR(128) CHARACTER SET utf8mb4;
-  DECLARE v_limit INTEGER;
+-- How MySQL renders a run's events.
 
-  {{guards.require_id(argument="dag_run_id")}}
-  {{guards.require_id(argument="after_event_id")}}
-  IF p_max_events IS NULL OR p_max_events NOT BETWEEN 1 AND 10000 THEN
-    SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: max_events must be from 1 to 10000';
-  END IF;
-  {{guards.require_boolean(argument="partition_keys")}}
-  SELECT COUNT(*) INTO v_found FROM dag_run WHERE id = p_dag_run_id;
-  IF NOT v_found THEN
-    SET v_message = CONCAT('AL001: no Dag run has id ', p_dag_run_id);
-    SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = v_message;
-  END IF;
-
-  SET v_limit = p_max_events + 1;
-  -- GROUP_CONCAT would cut the text short at its limit. This one is above any max_allowed_packet, where CONCAT gives NULL.
-  SELECT /*+ SET_VAR(time_zone = '+00:00') SET_VAR(group_concat_max_len = 2000000000) */
-    IF(COUNT(IF(fits AND body IS NULL, 1, NULL)) = 0,
-      CONCAT('[', COALESCE(GROUP_CONCAT(IF(fits, body, NULL) ORDER BY id), ''), ']'), NULL) AS events,
-    COUNT(IF(fits, 1, NULL)) AS event_count,
-    MAX(IF(fits, id, NULL)) AS last_event_id,
-    COUNT(IF(fits, NULL, 1)) > 0 AS more
-  FROM (
-    {{rules/events_json.page(events=events(), max_events="p_max_events", bytes="LENGTH(body)")}}
-  ) AS page;
-END
+-- name: return_page()
+SET v_limit = p_max_events + 1;
+-- GROUP_CONCAT would cut the text short at its limit. This one is above any max_allowed_packet, where CONCAT gives NULL.
+RETURN SELECT /*+ SET_VAR(time_zone = '+00:00') SET_VAR(group_concat_max_len = 2000000000) */
+  IF(COUNT(IF(fits AND body IS NULL, 1, NULL)) = 0,
+    CONCAT('[', COALESCE(GROUP_CONCAT(IF(fits, body, NULL) ORDER BY id), ''), ']'), NULL) AS events,
+  COUNT(IF(fits, 1, NULL)) AS event_count,
+  MAX(IF(fits, id, NULL)) AS last_event_id,
+  COUNT(IF(fits, NULL, 1)) > 0 AS more
+FROM (
+  {{rules/events_json.page(events=events(), max_events="p_max_events", bytes="LENGTH(body)")}}
+) AS page;
 
 -- name: events()
 -- Joining text takes a third of the time of JSON_OBJECT.

@@ -1,48 +1,20 @@
 -- What a routine checks and locks before it writes. docs/routines.md lists the error codes.
 
--- name: quoted_dag_id()
--- Airflow's ids may have any collation. A variable would impose its own and lose the index, but
--- the result of JSON_UNQUOTE takes on that of the column that it meets.
-DECLARE v_quoted_dag_id TEXT CHARACTER SET utf8mb4;
-
 -- name: dag_id()
 JSON_UNQUOTE(v_quoted_dag_id)
 
+-- name: dag_variable()
+v_quoted_dag_id
+
+-- name: dag_id_to_keep(dag_id)
+JSON_QUOTE({{dag_id}})
+
 -- name: variables()
-{{quoted_dag_id()}}
-DECLARE v_run_after DATETIME(6);
-DECLARE v_found BOOLEAN;
-DECLARE v_message VARCHAR(128) CHARACTER SET utf8mb4;
-DECLARE v_count INTEGER;
-
--- name: require_id(argument)
-IF p_{{argument}} IS NULL THEN
-  SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: {{argument}} must be an integer';
-END IF;
-
--- name: require_boolean(argument)
--- BOOLEAN is TINYINT.
-IF p_{{argument}} IS NULL OR p_{{argument}} NOT IN (0, 1) THEN
-  SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: {{argument}} must be true or false';
-END IF;
-
--- name: require_text(argument)
-IF p_{{argument}} IS NULL THEN
-  SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: {{argument}} must be text';
-END IF;
-
--- name: require_count(argument)
-{{require_id(argument)}}
-IF p_{{argument}} NOT BETWEEN 0 AND 2147483647 THEN
-  SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002,
-    MESSAGE_TEXT = 'AL002: {{argument}} must be from 0 to 2147483647';
-END IF;
-
--- name: require_cap()
-{{require_id(argument="max_events")}}
-IF p_max_events NOT BETWEEN 1 AND 2147483647 THEN
-  SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: max_events must be from 1 to 2147483647';
-END IF;
+-- Airflow's ids may have any collation. A variable would impose its own and lose the index, but
+-- the result of JSON_UNQUOTE takes on that of the column that it meets.
+v_quoted_dag_id, v_message text;
+v_run_after time;
+v_found boolean;
 
 -- name: require_schema(table, column, present, message)
 -- Asking information_schema would cost more than a small link does.
@@ -50,13 +22,10 @@ BEGIN
   DECLARE v_present BOOLEAN DEFAULT FALSE;
   DECLARE CONTINUE HANDLER FOR 1054, 1146 BEGIN END; -- No such column, no such table.
   SELECT COUNT({{column}}) = 0 INTO v_present FROM {{table}} WHERE FALSE;
-  IF v_present <> {{present}} THEN
-    SIGNAL SQLSTATE 'AL003' SET MYSQL_ERRNO = 45003,
-      MESSAGE_TEXT = 'AL003: {{message}}';
-  END IF;
+  {{steps.refuse(if="v_present <> {{present}}", code="003", message)}}
 END;
 
--- name: require_transaction()
+-- name: require_any_transaction()
 -- Under autocommit each lock would end with its statement. So does a savepoint, which is the only
 -- sign of a transaction that a procedure can see.
 BEGIN
@@ -66,9 +35,9 @@ BEGIN
   RELEASE SAVEPOINT asset_link_probe;
 END;
 
--- name: find_dag()
+-- name: find_named_dag()
 -- Takes the id from the table, since a caller's text may have characters that Airflow's columns cannot.
-SELECT JSON_QUOTE(MAX(dag_id)) INTO v_quoted_dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id));
+SELECT JSON_QUOTE(MAX(dag_id)) INTO v_quoted_dag_id FROM dag WHERE dag_id = {{spelling.as_airflows(text="p_dag_id")}};
 
 -- name: lock_dag()
 -- The Dag before the run, as the scheduler does.
@@ -93,20 +62,6 @@ IF v_message IS NOT NULL THEN
   SIGNAL SQLSTATE 'AL004' SET MYSQL_ERRNO = 45004, MESSAGE_TEXT = v_message;
 END IF;
 
--- name: stop_if_linked()
-{{stop_if_linked_and(answer="SELECT 0 AS linked, v_count AS consumed")}}
-
--- name: stop_if_linked_with(more)
-{{stop_if_linked_and(answer="SELECT 0 AS linked, v_count AS consumed, {{more}} AS more")}}
-
--- name: stop_if_linked_and(answer)
--- A locking read: a snapshot could miss the links of the caller that held the run before us.
-SELECT COUNT(*) INTO v_count FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id FOR SHARE;
-IF v_count > 0 THEN
-  {{answer}};
-  LEAVE routine;
-END IF;
-
 -- name: find_column(table, column, into)
 -- Sets the variable `into`, which starts out false, if the column is there.
 BEGIN
@@ -114,12 +69,30 @@ BEGIN
   SELECT COUNT({{column}}) = 0 INTO {{into}} FROM {{table}} WHERE FALSE;
 END;
 
--- name: undo_on_error(savepoint)
-DECLARE EXIT HANDLER FOR SQLEXCEPTION
-BEGIN
-  BEGIN
-    DECLARE CONTINUE HANDLER FOR 1305 BEGIN END; -- A deadlock has already undone everything.
-    ROLLBACK TO SAVEPOINT {{savepoint}};
-  END;
-  RESIGNAL;
-END;
+-- name: require_fresh_snapshots(rule)
+{{require_any_transaction()}}
+
+-- name: named_dag()
+{{dag_id()}}
+
+-- name: lock_named_dag(mode)
+-- A scheduler holds this row while it makes a run, and passes over the Dag while we do.
+SELECT JSON_QUOTE(MAX(dag_id)) INTO v_quoted_dag_id FROM dag WHERE dag_id = {{spelling.as_airflows(text="p_dag_id")}} FOR {{mode}};
+{{steps.refuse(if="v_quoted_dag_id IS NULL", code="001", message="no such Dag")}}
+
+-- name: exclusive_lock()
+UPDATE
+
+-- name: require_row(table, id, what, locking)
+SELECT COUNT(*) INTO v_found FROM {{table}} WHERE id = {{id}} {{locking}};
+IF NOT v_found THEN
+  SET v_message = CONCAT('AL001: no {{what}} has id ', {{id}});
+  SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = v_message;
+END IF;
+
+-- name: is_no_integer(argument)
+p_{{argument}} IS NULL
+
+-- name: is_no_boolean(argument)
+-- BOOLEAN is TINYINT.
+(p_{{argument}} IN (0, 1)) IS NOT TRUE

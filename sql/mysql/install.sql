@@ -16,21 +16,34 @@ CREATE TABLE IF NOT EXISTS asset_link_migration (
 -- name: record(name)
 INSERT IGNORE INTO asset_link_migration (name, run_on) VALUES ('{{name}}', UTC_TIMESTAMP())
 
--- name: migration(definition)
+-- name: migration(routine, tables, definition)
+{{once(statements="{{tables}}{{drop_routine(routine)}}
+{{definition}}$$")}}
+
+-- name: drop_routine(routine)
+-- An account may drop only a routine that it has made, even with IF EXISTS.
+CREATE PROCEDURE IF NOT EXISTS {{routine}}() SQL SECURITY INVOKER DO 0$$
+DROP PROCEDURE {{routine}}$$
+
+-- name: once(statements)
 DELIMITER $$
-{{definition}}$$
+{{statements}}
 DELIMITER ;
 
--- name: drop_first(routine, definition)
-DROP PROCEDURE IF EXISTS {{routine}}$$
-{{definition}}
+-- name: end()
+$$
 
--- name: replacement(routine, sql)
--- An account may drop only a routine that it has made, even with IF EXISTS.
-CREATE PROCEDURE IF NOT EXISTS {{routine}}() SQL SECURITY INVOKER DO 0;
-{{sql}}
+-- name: with_old_record(statements)
+{{upgrades/marks.old_record(name="VARCHAR(250) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", time="TIMESTAMP(6) NULL", ids="JSON", end=end())}}
 
--- name: script(use_schema, names, routines, records)
+-- At the server's default, INSERT ... SELECT blocks producers.
+SET TRANSACTION ISOLATION LEVEL READ COMMITTED$$
+START TRANSACTION$$
+
+{{statements}}
+COMMIT$$
+
+-- name: script(use_schema, newest, routines, records)
 -- Installs or upgrades airflow-asset-link. Safe to repeat, and a second run finishes one that stopped.
 -- Run it with the mysql client, without --force.
 
@@ -45,14 +58,18 @@ SET sql_mode = IF(
 );
 {{ledger()}};
 SET sql_mode = IF(
-  EXISTS (SELECT 1 FROM asset_link_migration WHERE name NOT IN ({{names}})),
+  EXISTS (SELECT 1 FROM asset_link_migration WHERE name > '{{newest}}'),
   'AL006: a newer airflow-asset-link is installed here',
   @@sql_mode
 );
 
 {{routines}}
 
--- Each routine above stands for its earlier migrations too.
 {{records}}
 
 COMMIT;
+
+-- name: tables()
+{{rules/tables.all(
+  name="VARCHAR(250) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", text="TEXT CHARACTER SET utf8mb4", time="TIMESTAMP(6)",
+  end="$$", index=", KEY by_state (state, dag_id, event_at, event_id)")}}

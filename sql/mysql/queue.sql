@@ -1,50 +1,4 @@
--- name: routine()
--- Links a run to its Dag's queued events, and with p_catchup to its backlog, less those that the Dag
--- has consumed. Then deletes the queue rows that are spent. Airflow 3.4, batched and asset-gated Dags.
-CREATE PROCEDURE IF NOT EXISTS asset_link_queue(p_dag_run_id BIGINT, p_catchup BOOLEAN)
-MODIFIES SQL DATA
-SQL SECURITY INVOKER
-routine: BEGIN
-  {{guards.variables()}}
-  DECLARE v_upper_bound DATETIME(6);
-  DECLARE v_last_queued_id BIGINT;
-  DECLARE v_queued, v_lockable INTEGER;
-  DECLARE v_spent_ids JSON;
-
-  {{guards.require_id(argument="dag_run_id")}}
-  {{guards.require_boolean(argument="catchup")}}
-  {{rules/queue.require_schema()}}
-  {{guards.require_transaction()}}
-
-  {{guards.lock_dag()}}
-  {{guards.require_run(misfit=rules/queue.misfit())}}
-  {{guards.stop_if_linked()}}
-
-  {{lock_last_queued(dag_id=guards.dag_id())}}
-
-  SELECT /*+ SET_VAR(time_zone = '+00:00') */ {{rules/queue.upper_bound(dag_run_id="p_dag_run_id")}}
-  INTO v_upper_bound;
-
-  -- A CALL is not atomic, and this one writes twice.
-  SAVEPOINT asset_link_queue;
-  BEGIN
-    {{guards.undo_on_error(savepoint="asset_link_queue")}}
-
-    -- MySQL would take longer to plan the search for a backlog than to link a short queue.
-    IF p_catchup THEN
-      {{scans.insert_links(events=rules/queue.events(
-        dag_id=guards.dag_id(), catchup="p_catchup", last_queued_id="v_last_queued_id", upper_bound="v_upper_bound"))}}
-    ELSE
-      {{scans.insert_links(events=rules/queue.queued_events(
-        dag_id=guards.dag_id(), last_queued_id="v_last_queued_id", upper_bound="v_upper_bound"))}}
-    END IF;
-
-    {{delete_spent_rows(dag_id=guards.dag_id())}}
-  END;
-  RELEASE SAVEPOINT asset_link_queue;
-
-  SELECT v_count AS linked, v_count AS consumed;
-END
+-- How MySQL locks and clears the queue of Airflow 3.4.
 
 -- name: lock_last_queued(dag_id)
 -- As Airflow does, take queued events up to the highest row that nobody else holds.
@@ -58,6 +12,36 @@ BEGIN
   LIMIT 1
   FOR UPDATE SKIP LOCKED;
 END;
+
+-- name: try_last_queued(dag_id)
+SET v_last_queued_id = {{rules/queue.whole_queue()}};
+BEGIN
+  DECLARE EXIT HANDLER FOR 1142, 1792 BEGIN END; -- No right to lock, a read-only transaction.
+  {{lock_last_queued(dag_id)}}
+END;
+
+-- name: last_queued()
+v_last_queued_id
+
+-- name: variables()
+v_last_queued_id, v_queued, v_lockable integer;
+v_spent_ids text;
+
+-- name: by_catchup(in_any_case, without_catchup)
+-- MySQL would take longer to plan the search for a backlog than to read a short queue.
+IF p_catchup THEN
+  {{in_any_case}}
+ELSE
+  {{without_catchup}}
+END IF;
+
+-- name: return_either_sample(if, then, otherwise)
+-- In the IF itself, this would be a locking read.
+SELECT {{if}} INTO v_found;
+IF v_found THEN
+  RETURN {{then}};
+END IF;
+RETURN {{otherwise}};
 
 -- name: delete_spent_rows(dag_id)
 -- DELETE cannot skip locked rows. Usually there are none, and one pass takes this run's rows.
@@ -85,6 +69,14 @@ IF v_lockable <> 0 THEN
 
   {{delete_listed_rows(dag_id)}}
 END IF;
+
+-- name: delete_rows_before(dag_id, event_id)
+-- Each row is asked, since one with a lower id may have committed meanwhile.
+SELECT JSON_ARRAYAGG(asset_event_id) INTO v_spent_ids
+FROM asset_dag_run_queue FORCE INDEX (PRIMARY)
+WHERE target_dag_id = {{dag_id}} AND asset_event_id < {{event_id}} AND NOT {{rules/queue_capped.is_waiting(dag_id)}}
+FOR UPDATE SKIP LOCKED;
+{{delete_listed_rows(dag_id)}}
 
 -- name: delete_listed_rows(dag_id)
 DELETE /*+ INDEX(queued `PRIMARY`) */ queued

@@ -1,5 +1,4 @@
--- How MySQL finds and writes the rows that the rules ask for, on a plan that statistics cannot
--- change, and how it spells times.
+-- How MySQL finds and writes the rows that the rules ask for, on a plan that statistics cannot change.
 
 -- name: previous_run(dag_id, run_after)
 -- run_after of the Dag's previous asset-triggered run, in any state. Airflow has no index on
@@ -22,15 +21,15 @@ CASE
   )
 END
 
--- name: has_run_between(dag_id, after_id, before_id)
--- Whether the Dag has an asset-triggered run whose id lies between. Its latest runs are at the end of the index.
-((
+-- name: has_later_run(dag_id, after_id, other_than)
+-- Whether the Dag has another asset-triggered run with a higher id. Its latest runs are at the end of the index.
+(COALESCE((
   SELECT /*+ INDEX(other idx_dag_run_dag_id) */ other.id
   FROM dag_run AS other
-  WHERE other.dag_id = {{dag_id}} AND other.id < {{before_id}} AND other.run_type = 'asset_triggered'
+  WHERE other.dag_id = {{dag_id}} AND other.id <> {{other_than}} AND other.run_type = 'asset_triggered'
   ORDER BY other.dag_id DESC, other.id DESC
   LIMIT 1
-) > {{after_id}})
+), 0) > {{after_id}})
 
 -- name: asset_events(assets, lower_bound, upper_bound)
 -- (id, timestamp) of the events of `assets` between the bounds.
@@ -107,7 +106,7 @@ WHERE {{if}}
 STRAIGHT_JOIN dagrun_asset_event AS link ON link.event_id = {{event_id}}
 
 -- name: links_worth_counting(dag_id)
--- A seventeenth of the most that `has_fewer_runs` tells apart.
+-- How many links consumed_among need count in its sample of one event in 17. `has_fewer_runs` treats all above 20,000 alike.
 1200
 
 -- name: has_fewer_runs(dag_id, than)
@@ -160,11 +159,7 @@ CROSS JOIN LATERAL (
   ) AS members (id)
 ))
 
--- name: again(cte, most_of_it)
--- MySQL plans a CTE afresh for each mention, which costs more than a small link does.
-{{most_of_it}}
-
--- name: sparingly(usual, instead)
+-- name: within_table_limit(usual, with_fewer_tables)
 -- Only SQLite limits how often a CTE is named.
 {{usual}}
 
@@ -187,12 +182,33 @@ WHERE NOT {{is_in(value="kept.id", set)}}
 -- Joins the event `e` by its key, and never the other way round.
 STRAIGHT_JOIN asset_event AS e ON e.id = {{event_id}}
 
--- name: read_bounds(bounds)
--- In UTC, where no hour repeats. Unlike a saved and restored time_zone, the hint survives KILL QUERY.
-SELECT /*+ SET_VAR(time_zone = '+00:00') */ lower_bound, upper_bound INTO v_lower_bound, v_upper_bound
-FROM (
-  {{bounds}}
-) AS bounds;
+-- name: join_events_between(first_id, last_id)
+-- Joins the events `e` in a range of ids.
+STRAIGHT_JOIN asset_event AS e FORCE INDEX (PRIMARY) ON e.id >= {{first_id}} AND e.id <= {{last_id}}
+
+-- name: join_aliases(event_id)
+-- Joins a row `emitted` for each alias that the event came through.
+STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.event_id = {{event_id}}
+
+-- name: first_alias(event_id)
+(SELECT MIN(alias_id + 0) FROM asset_alias_asset_event WHERE event_id = {{event_id}})
+
+-- name: alias_in_order(alias_id, after_id, condition)
+-- From the FROM clause on: the events `e` that came through an alias, by id.
+FROM asset_alias_asset_event AS emitted FORCE INDEX (PRIMARY)
+{{join_event(event_id="emitted.event_id")}}
+WHERE emitted.alias_id = {{alias_id}} AND emitted.event_id > {{after_id}} AND {{condition}}
+ORDER BY emitted.event_id
+
+-- name: last_link(dag_run_id)
+-- The highest id among the run's events.
+(
+  SELECT event_id FROM dagrun_asset_event FORCE INDEX (PRIMARY) WHERE dag_run_id = {{dag_run_id}}
+  ORDER BY dag_run_id DESC, event_id DESC LIMIT 1
+)
+
+-- name: join_links_of_run(dag_run_id)
+STRAIGHT_JOIN dagrun_asset_event AS link FORCE INDEX (PRIMARY) ON link.dag_run_id = {{dag_run_id}}
 
 -- name: insert_links(events)
 -- Writes the rule's events and counts them. InnoDB stores links in key order, so nothing is sorted.
@@ -201,62 +217,16 @@ SELECT p_dag_run_id, selected.id
 FROM (
   {{events}}
 ) AS selected;
-SET v_count = ROW_COUNT();
+SET v_links = ROW_COUNT();
 
--- name: then()
+-- name: join_in_this_order()
 -- A join that reads its left side first, where that can be asked for.
 STRAIGHT_JOIN
 
--- name: json_list(item)
--- An aggregate: a JSON array, as text.
-COALESCE(CAST(JSON_ARRAYAGG({{item}}) AS CHAR CHARACTER SET utf8mb4), '[]')
-
--- name: json_tuple(items)
-JSON_ARRAY({{items}})
-
--- name: in_utc()
--- For after a statement's verb, as in `read_bounds`.
-/*+ SET_VAR(time_zone = '+00:00') */
-
--- name: keep_conditions_outside()
--- For after SELECT. When it prepares a statement again, as after FLUSH TABLES, MySQL crashes
--- if it pushes a condition on a routine's variable down into a UNION.
-/*+ NO_DERIVED_CONDITION_PUSHDOWN() */
-
--- name: now()
-NOW(6)
-
--- name: beginning_of_time()
--- The least TIMESTAMP. In strict mode, comparing the column with anything earlier fails an INSERT.
-TIMESTAMP '1970-01-01 00:00:01.000000'
-
--- name: end_of_time()
--- The greatest TIMESTAMP. In strict mode, comparing the column with anything later fails an INSERT.
-TIMESTAMP '2038-01-19 03:14:07.999999'
-
--- name: just_before(time)
-{{time}} - INTERVAL 1 MICROSECOND
-
--- name: just_after(time)
-{{time}} + INTERVAL 1 MICROSECOND
-
--- name: seconds_before(time, seconds)
-{{time}} - INTERVAL {{seconds}} SECOND
-
--- name: last_sparing_cutoff(time)
--- The latest cut-off at which `airflow db clean` keeps a row of that time.
-{{time}}
-
--- name: iso_text(time)
-DATE_FORMAT({{time}}, '%Y-%m-%dT%H:%i:%s.%fZ')
-
--- name: in_time(column)
--- The server has a statement timeout of its own.
-TRUE
-
--- name: json_text(json)
-CAST({{json}} AS CHAR)
-
--- name: json_lists(json, text)
--- Whether a JSON array has the string.
-JSON_CONTAINS({{json}}, JSON_QUOTE({{text}}))
+-- name: recent_events(columns, since)
+-- The events `e` of each row of `source`. It ends in its WHERE clause.
+SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) NO_MERGE(source) */ {{columns}}
+FROM source
+-- Joined by a range, for the reason given in `scans.asset_events`.
+STRAIGHT_JOIN asset_event AS e ON e.asset_id >= source.asset_id AND e.asset_id <= source.asset_id
+WHERE e.timestamp > {{since}}

@@ -16,10 +16,6 @@ JSON_UNQUOTE(listed.value)
 -- name: numbers(array)
 SELECT listed.id FROM JSON_TABLE({{array}}, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
 
--- name: id_list(id)
--- An aggregate: ids as the record keeps them.
-JSON_ARRAYAGG({{id}})
-
 -- name: join_ids(list)
 -- Joins a row `listed` for each of those ids, which is `listed.value`.
 CROSS JOIN JSON_TABLE({{list}}, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
@@ -52,6 +48,10 @@ GROUP_CONCAT({{number}} ORDER BY {{number}} SEPARATOR ', ')
 -- For comparing with a caller's text, which may have characters that Airflow's columns cannot. No index serves it.
 CONVERT({{column}} USING utf8mb4) COLLATE utf8mb4_bin
 
+-- name: as_airflows(text)
+-- For comparing our text with one of Airflow's columns. It takes on that column's collation, so the index serves.
+JSON_UNQUOTE(JSON_QUOTE({{text}}))
+
 -- name: matches(text, pattern)
 -- Only * is special in `pattern`, and case counts.
 {{widened(column=text)}} LIKE REPLACE(REPLACE(REPLACE(REPLACE({{pattern}}, '!', '!!'), '%', '!%'), '_', '!_'), '*', '%') ESCAPE '!'
@@ -63,3 +63,17 @@ CASE WHEN {{text}} REGEXP '^[0-9]{1,9}$' THEN CAST({{text}} AS SIGNED) END
 -- name: has_second_item(json, key)
 -- Whether a list of that name, at any depth, has more than one.
 JSON_CONTAINS_PATH({{json}}, 'one', '$**.{{key}}[1]')
+
+-- name: json_list(item)
+-- An aggregate: a JSON array, as text.
+COALESCE(CAST(JSON_ARRAYAGG({{item}}) AS CHAR CHARACTER SET utf8mb4), '[]')
+
+-- name: json_tuple(items)
+JSON_ARRAY({{items}})
+
+-- name: json_text(json)
+CAST({{json}} AS CHAR)
+
+-- name: json_lists(json, text)
+-- Whether a JSON array has the string.
+JSON_CONTAINS({{json}}, JSON_QUOTE({{text}}))

@@ -1,44 +1,17 @@
--- name: routine()
--- Returns a page of a run's events as a JSON array, in the shape that Airflow gives a task. Pages go by event id.
--- `events` is NULL if the page has one that Airflow would not pass on as it is stored. Writes nothing and locks nothing.
-CREATE OR REPLACE PROCEDURE asset_link_events_json(
-  p_dag_run_id bigint,
-  p_after_event_id bigint,
-  p_max_events bigint,
-  p_partition_keys boolean,
-  INOUT events text DEFAULT NULL,
-  INOUT event_count integer DEFAULT NULL,
-  INOUT last_event_id integer DEFAULT NULL,
-  INOUT more boolean DEFAULT NULL
-)
-LANGUAGE plpgsql
-{{scans.settings()}}
-AS $$
-BEGIN
-  {{guards.require_id(argument="dag_run_id")}}
-  {{guards.require_id(argument="after_event_id")}}
-  IF p_max_events IS NULL OR p_max_events NOT BETWEEN 1 AND 10000 THEN
-    RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: max_events must be from 1 to 10000';
-  END IF;
-  {{guards.require_boolean(argument="partition_keys")}}
-  IF NOT EXISTS (SELECT FROM dag_run WHERE id = p_dag_run_id) THEN
-    RAISE SQLSTATE 'AL001' USING MESSAGE = 'AL001: no Dag run has id ' || p_dag_run_id;
-  END IF;
+-- How PostgreSQL renders a run's events.
 
-  -- Here Airflow tends to read links back in the order written, which is that of their events' timestamps.
-  SELECT
-    CASE WHEN count(*) FILTER (WHERE fits AND body IS NULL) = 0
-      THEN concat('[', string_agg(body, ',' ORDER BY written) FILTER (WHERE fits), ']')
-    END,
-    count(*) FILTER (WHERE fits),
-    max(id) FILTER (WHERE fits),
-    count(*) FILTER (WHERE NOT fits) > 0
-  INTO events, event_count, last_event_id, more
-  FROM (
-    {{rules/events_json.page(events=events(), max_events="p_max_events", bytes="octet_length(body)")}}
-  ) AS page;
-END
-$$;
+-- name: return_page()
+-- Here Airflow tends to read links back in the order written, which is that of their events' timestamps.
+RETURN SELECT
+  CASE WHEN count(*) FILTER (WHERE fits AND body IS NULL) = 0
+    THEN concat('[', string_agg(body, ',' ORDER BY written) FILTER (WHERE fits), ']')
+  END,
+  count(*) FILTER (WHERE fits),
+  max(id) FILTER (WHERE fits),
+  count(*) FILTER (WHERE NOT fits) > 0
+FROM (
+  {{rules/events_json.page(events=events(), max_events="p_max_events", bytes="octet_length(body)")}}
+) AS page;
 
 -- name: events()
 -- Joining text takes half the time of json_build_object, and passes `extra` on as it is stored.

@@ -2,42 +2,19 @@
 
 -- name: variables()
 v_dag_id text;
-v_run_after timestamptz;
+v_run_after time;
 v_misfit text;
 
--- name: require_id(argument)
-IF p_{{argument}} IS NULL THEN
-  RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: {{argument}} must be an integer';
-END IF;
+-- name: dag_variable()
+v_dag_id
 
--- name: require_boolean(argument)
-IF p_{{argument}} IS NULL THEN
-  RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: {{argument}} must be true or false';
-END IF;
-
--- name: require_text(argument)
-IF p_{{argument}} IS NULL THEN
-  RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: {{argument}} must be text';
-END IF;
-
--- name: require_count(argument)
-{{require_id(argument)}}
-IF p_{{argument}} NOT BETWEEN 0 AND 2147483647 THEN
-  RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: {{argument}} must be from 0 to 2147483647';
-END IF;
-
--- name: require_cap()
-{{require_id(argument="max_events")}}
-IF p_max_events NOT BETWEEN 1 AND 2147483647 THEN
-  RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: max_events must be from 1 to 2147483647';
-END IF;
+-- name: dag_id_to_keep(dag_id)
+{{dag_id}}
 
 -- name: require_schema(table, column, present, message)
-IF {{has_column(table, column)}} <> {{present}} THEN
-  RAISE SQLSTATE 'AL003' USING MESSAGE = 'AL003: {{message}}';
-END IF;
+{{steps.refuse(if="{{has_column(table, column)}} <> {{present}}", code="003", message)}}
 
--- name: require_transaction(rule)
+-- name: require_fresh_snapshots(rule)
 -- For the rules that ask what other runs have consumed. A CALL is always in a transaction.
 -- An older snapshot would miss the links of the caller that held the Dag before us.
 IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
@@ -60,13 +37,36 @@ IF v_misfit IS NOT NULL THEN
   RAISE SQLSTATE 'AL004' USING MESSAGE = 'AL004: ' || v_misfit;
 END IF;
 
--- name: stop_if_linked()
-SELECT 0, count(*) INTO linked, consumed FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id;
-IF consumed > 0 THEN
-  RETURN;
-END IF;
+-- name: find_column(table, column, into)
+SELECT {{has_column(table, column)}} INTO {{into}};
 
 -- name: has_column(table, column)
-EXISTS (
-  SELECT FROM pg_attribute WHERE attrelid = to_regclass('{{table}}') AND attname = '{{column}}'
-)
+EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass('{{table}}') AND attname = '{{column}}')
+
+-- name: dag_id()
+v_dag_id
+
+-- name: named_dag()
+p_dag_id
+
+-- name: find_named_dag()
+
+-- name: lock_named_dag(mode)
+-- A scheduler holds this row while it makes a run, and passes over the Dag while we do. Producers go on.
+PERFORM FROM dag WHERE dag_id = p_dag_id FOR {{mode}};
+{{steps.refuse(if="NOT FOUND", code="001", message="no such Dag")}}
+
+-- name: exclusive_lock()
+NO KEY UPDATE
+
+-- name: require_row(table, id, what, locking)
+PERFORM FROM {{table}} WHERE id = {{id}} {{locking}};
+IF NOT FOUND THEN RAISE SQLSTATE 'AL001' USING MESSAGE = 'AL001: no {{what}} has id ' || {{id}}; END IF;
+
+-- name: require_any_transaction()
+
+-- name: is_no_integer(argument)
+p_{{argument}} IS NULL
+
+-- name: is_no_boolean(argument)
+p_{{argument}} IS NULL

@@ -24,15 +24,33 @@ INSERT INTO asset_link_migration (name, run_on)
 SELECT '{{name}}', now()
 WHERE NOT EXISTS (SELECT FROM asset_link_migration WHERE name = '{{name}}')
 
--- name: migration(definition)
+-- name: migration(routine, tables, definition)
+{{once(statements="{{tables}}{{definition}}")}}
+
+-- name: once(statements)
 {{enter_schema()}};
 
-{{definition}}
+{{statements}}
 
--- name: replacement(routine, sql)
-{{sql}}
+-- name: drop_routine(routine)
+DROP PROCEDURE IF EXISTS {{routine}};
 
--- name: script(use_schema, names, routines, records)
+-- name: end()
+;
+
+-- name: with_old_record(statements)
+{{upgrades/marks.old_record(name="VARCHAR(250)", time="TIMESTAMPTZ", ids="BIGINT[]", end=end())}}
+
+-- With nothing to convert, the installer needs no right on Airflow's tables.
+DO $$
+BEGIN
+  IF EXISTS (SELECT FROM asset_link_run) OR EXISTS (SELECT FROM asset_link_dismissal) THEN
+    {{statements}}
+  END IF;
+END
+$$;
+
+-- name: script(use_schema, newest, routines, records)
 -- Installs or upgrades airflow-asset-link, all or nothing. Safe to repeat.
 -- Run it with: psql -v ON_ERROR_STOP=1
 
@@ -47,7 +65,7 @@ BEGIN
     RAISE SQLSTATE 'AL003' USING MESSAGE = 'AL003: no Airflow 3 tables here; run airflow db migrate first';
   END IF;
   {{ledger()}};
-  IF EXISTS (SELECT FROM asset_link_migration WHERE name NOT IN ({{names}})) THEN
+  IF EXISTS (SELECT FROM asset_link_migration WHERE name > '{{newest}}') THEN
     RAISE SQLSTATE 'AL006' USING MESSAGE = 'AL006: a newer airflow-asset-link is installed here';
   END IF;
 END
@@ -55,7 +73,13 @@ $$;
 
 {{routines}}
 
--- Each routine above stands for its earlier migrations too.
 {{records}}
 
 COMMIT;
+
+-- name: tables()
+{{rules/tables.all(name="VARCHAR(250)", text="TEXT", time="TIMESTAMPTZ", end=";", index="")}}
+
+-- Partial, or a plan made while the table was tiny could use it to look for one event.
+CREATE INDEX IF NOT EXISTS asset_link_exception_by_state ON asset_link_exception (state, dag_id, event_at, event_id)
+WHERE state IN ('owed', 'delivered');

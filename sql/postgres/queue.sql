@@ -1,47 +1,4 @@
--- name: routine()
--- Links a run to its Dag's queued events, and with p_catchup to its backlog, less those that the Dag
--- has consumed. Then deletes the queue rows that are spent. Airflow 3.4, batched and asset-gated Dags.
-CREATE OR REPLACE PROCEDURE asset_link_queue(
-  p_dag_run_id bigint,
-  p_catchup boolean,
-  INOUT linked integer DEFAULT NULL,
-  INOUT consumed integer DEFAULT NULL
-)
-LANGUAGE plpgsql
-{{scans.settings()}}
-AS $$
-DECLARE
-  {{guards.variables()}}
-  v_upper_bound timestamptz;
-  v_last_queued_id bigint;
-BEGIN
-  {{guards.require_id(argument="dag_run_id")}}
-  {{guards.require_boolean(argument="catchup")}}
-  {{rules/queue.require_schema()}}
-  {{guards.require_transaction(rule="queue")}}
-
-  {{guards.lock_dag()}}
-  {{guards.require_run(misfit=rules/queue.misfit())}}
-  {{guards.stop_if_linked()}}
-
-  {{lock_last_queued(dag_id="v_dag_id")}}
-
-  v_upper_bound := {{rules/queue.upper_bound(dag_run_id="p_dag_run_id")}};
-  {{scans.insert_links(events=rules/queue.events(
-    dag_id="v_dag_id",
-    catchup="p_catchup",
-    last_queued_id="v_last_queued_id",
-    upper_bound="v_upper_bound"))}}
-
-  DELETE FROM asset_dag_run_queue
-  WHERE ctid = ANY (ARRAY(
-    SELECT ctid
-    FROM asset_dag_run_queue
-    WHERE target_dag_id = v_dag_id AND {{rules/queue.spent(dag_id="v_dag_id", event_id="asset_event_id")}}
-    FOR UPDATE SKIP LOCKED
-  ));
-END
-$$;
+-- How PostgreSQL locks and clears the queue of Airflow 3.4.
 
 -- name: lock_last_queued(dag_id)
 -- As Airflow does, take queued events up to the highest row that nobody else holds.
@@ -52,3 +9,51 @@ ORDER BY asset_event_id DESC
 LIMIT 1
 FOR UPDATE SKIP LOCKED;
 v_last_queued_id := COALESCE(v_last_queued_id, 0);
+
+-- name: try_last_queued(dag_id)
+-- Only trying to lock a row shows that another holds it. Leaving the block by an error gives the lock back.
+BEGIN
+  {{lock_last_queued(dag_id)}}
+  RAISE raise_exception;
+EXCEPTION
+  WHEN raise_exception THEN NULL;
+  WHEN read_only_sql_transaction OR insufficient_privilege THEN
+    v_last_queued_id := {{rules/queue.whole_queue()}};
+END;
+
+-- name: last_queued()
+v_last_queued_id
+
+-- name: variables()
+v_last_queued_id integer;
+
+-- name: by_catchup(in_any_case, without_catchup)
+{{in_any_case}}
+
+-- name: return_either_sample(if, then, otherwise)
+IF {{if}} THEN
+  RETURN {{then}};
+END IF;
+RETURN {{otherwise}};
+
+-- name: delete_spent_rows(dag_id)
+DELETE FROM asset_dag_run_queue
+WHERE ctid = ANY (ARRAY(
+  SELECT ctid
+  FROM asset_dag_run_queue
+  WHERE target_dag_id = {{dag_id}} AND {{rules/queue.spent(dag_id, event_id="asset_event_id")}}
+  FOR UPDATE SKIP LOCKED
+));
+
+-- name: delete_rows_before(dag_id, event_id)
+DELETE FROM asset_dag_run_queue
+WHERE ctid = ANY (ARRAY(
+  SELECT ctid
+  FROM asset_dag_run_queue
+  -- Backwards, since a row's comparison starts a scan of the primary key but does not end one.
+  WHERE target_dag_id >= {{dag_id}} AND (target_dag_id, asset_event_id) < ({{dag_id}}, {{event_id}})
+    -- Each row is asked, since one with a lower id may have committed meanwhile.
+    AND NOT {{rules/queue_capped.is_waiting(dag_id)}}
+  ORDER BY target_dag_id DESC, asset_event_id DESC
+  FOR UPDATE SKIP LOCKED
+));

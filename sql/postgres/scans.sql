@@ -1,19 +1,4 @@
--- How PostgreSQL finds and writes the rows that the rules ask for, on a plan that statistics cannot
--- change, and how it spells times.
-
--- name: settings()
--- A routine's own settings, which PostgreSQL undoes when it returns.
-SET search_path FROM CURRENT
--- One plan of index probes serves every call. Statistics lag behind a burst of events, and a
--- plan made from them can read all of history, or compile for longer than it runs.
-SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off
-SET enable_bitmapscan = off
-SET enable_hashjoin = off
-SET enable_mergejoin = off
-SET enable_sort = off
-SET enable_incremental_sort = off
-SET jit = off
+-- How PostgreSQL finds and writes the rows that the rules ask for, on a plan that statistics cannot change.
 
 -- name: previous_run(dag_id, run_after)
 -- run_after of the Dag's previous asset-triggered run, in any state. Airflow has no index on
@@ -37,17 +22,17 @@ CASE
   )
 END
 
--- name: has_run_between(dag_id, after_id, before_id)
--- Whether the Dag has an asset-triggered run whose id lies between. As in `previous_run`, the shorter way is taken.
+-- name: has_later_run(dag_id, after_id, other_than)
+-- Whether the Dag has another asset-triggered run with a higher id. As in `previous_run`, the shorter way is taken.
 CASE
-  WHEN {{before_id}} - {{after_id}} > 1000 AND (SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} LIMIT 1 OFFSET 1000) IS NULL
+  WHEN (SELECT MAX(id) FROM dag_run) - {{after_id}} > 1000 AND (SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} LIMIT 1 OFFSET 1000) IS NULL
   THEN EXISTS (
     SELECT FROM dag_run AS other
-    WHERE other.dag_id = {{dag_id}} AND other.run_type = 'asset_triggered' AND other.id + 0 > {{after_id}} AND other.id + 0 < {{before_id}}
+    WHERE other.dag_id = {{dag_id}} AND other.run_type = 'asset_triggered' AND other.id + 0 > {{after_id}} AND other.id <> {{other_than}}
   )
   ELSE EXISTS (
     SELECT FROM dag_run AS other
-    WHERE COALESCE(other.dag_id) = {{dag_id}} AND other.run_type = 'asset_triggered' AND other.id > {{after_id}} AND other.id < {{before_id}}
+    WHERE COALESCE(other.dag_id) = {{dag_id}} AND other.run_type = 'asset_triggered' AND other.id > {{after_id}} AND other.id <> {{other_than}}
   )
 END
 
@@ -129,12 +114,11 @@ WHERE found.asset_id IS NOT NULL
 
 -- name: consumed(dag_id, event_id)
 -- Whether any run of the Dag has the event. Scalar subqueries keep the search on the event's few
--- links; a join could start from the Dag's runs.
+-- links; a join could start from the Dag's runs. With = for BETWEEN, the ORDER BY would be redundant. Only the index on event_id
+-- gives that order, and a plan made while the table was tiny would otherwise scan its primary key for each event.
 ((
   SELECT 1
   FROM dagrun_asset_event AS link
-  -- With =, the ORDER BY would be redundant. Only the index on event_id gives that order, and a plan
-  -- made while the table was tiny would otherwise scan its primary key for each event.
   WHERE link.event_id BETWEEN {{event_id}} AND {{event_id}}
     AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = {{dag_id}}
   ORDER BY link.event_id
@@ -148,7 +132,8 @@ CROSS JOIN LATERAL (
 ) AS link
 
 -- name: links_worth_counting(dag_id)
--- A seventeenth of what outweighs a thousand runs, or no limit for a Dag with more.
+-- How many links consumed_among need count in its sample of one event in 17. Reading 17 times 120 links costs more than
+-- reading a thousand runs, so more would not change its choice. For a Dag with more runs there is no limit.
 CASE WHEN (SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} LIMIT 1 OFFSET 1000) IS NULL THEN 120 END
 
 -- name: has_fewer_runs(dag_id, than)
@@ -201,11 +186,7 @@ CROSS JOIN LATERAL (
   {{set}}
 ))))
 
--- name: again(cte, most_of_it)
--- A second look at a CTE costs little.
-{{cte}}
-
--- name: sparingly(usual, instead)
+-- name: within_table_limit(usual, with_fewer_tables)
 -- Only SQLite limits how often a CTE is named.
 {{usual}}
 
@@ -225,27 +206,49 @@ OFFSET 0
 -- name: events_of(ids)
 -- For a FROM clause: the events `e` that the query `ids` names, each found by its key.
 -- A join, planned while the table was tiny, scans it for each row.
-(
-  SELECT id, asset_id, timestamp
-  FROM asset_event
-  WHERE id = ANY (ARRAY(
-    {{ids}}
-  ))
-  OFFSET 0
-) AS e
+(SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+  {{ids}}
+)) OFFSET 0) AS e
 
 -- name: join_event(event_id)
 -- Joins the event `e` by its key, and never the other way round.
 CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = {{event_id}} OFFSET 0) AS e
 
--- name: read_bounds(bounds)
-SELECT bounds.lower_bound, bounds.upper_bound INTO v_lower_bound, v_upper_bound
-FROM (
-  {{bounds}}
-) AS bounds;
+-- name: join_events_between(first_id, last_id)
+-- Joins the events `e` in a range of ids.
+CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id BETWEEN {{first_id}} AND {{last_id}} OFFSET 0) AS e
+
+-- name: join_aliases(event_id)
+-- Joins a row `emitted` for each alias that the event came through.
+CROSS JOIN LATERAL (
+  -- In order, for the reason given in `consumed`.
+  SELECT alias_id FROM asset_alias_asset_event WHERE event_id BETWEEN {{event_id}} AND {{event_id}} ORDER BY event_id OFFSET 0
+) AS emitted
+
+-- name: first_alias(event_id)
+(SELECT MIN(emitted.alias_id) FROM (SELECT) AS one {{join_aliases(event_id)}})
+
+-- name: alias_in_order(alias_id, after_id, condition)
+-- From the FROM clause on: the events `e` that came through an alias, by id.
+FROM asset_alias_asset_event AS emitted
+{{join_event(event_id="emitted.event_id")}}
+-- Only the primary key can serve this comparison and this order.
+WHERE (emitted.alias_id, emitted.event_id) > ({{alias_id}}, {{after_id}}) AND emitted.alias_id <= {{alias_id}} AND {{condition}}
+ORDER BY emitted.alias_id, emitted.event_id
+
+-- name: last_link(dag_run_id)
+-- The highest id among the run's events.
+-- Only the primary key can serve this comparison and this order.
+(
+  SELECT event_id FROM dagrun_asset_event WHERE dag_run_id BETWEEN {{dag_run_id}} AND {{dag_run_id}}
+  ORDER BY dag_run_id DESC, event_id DESC LIMIT 1
+)
+
+-- name: join_links_of_run(dag_run_id)
+CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = {{dag_run_id}} OFFSET 0) AS link
 
 -- name: insert_links(events)
--- Writes the rule's events and sets the results. Airflow tends to read links back in the order written.
+-- Writes the rule's events and counts them. Airflow tends to read links back in the order written.
 BEGIN
   INSERT INTO dagrun_asset_event (dag_run_id, event_id)
   SELECT p_dag_run_id, selected.id
@@ -253,63 +256,24 @@ BEGIN
     {{events}}
   ) AS selected
   ORDER BY selected.timestamp, selected.id;
-  GET DIAGNOSTICS linked = ROW_COUNT;
-  consumed := linked;
+  GET DIAGNOSTICS v_links = ROW_COUNT;
 EXCEPTION WHEN unique_violation THEN
   -- Above READ COMMITTED, our snapshot can miss the links of the caller that held the run before us.
   RAISE serialization_failure USING MESSAGE = 'another transaction has linked this run; retry';
 END;
 
--- name: then()
+-- name: join_in_this_order()
 -- A join that reads its left side first, where that can be asked for.
 JOIN
 
--- name: json_list(item)
--- An aggregate: a JSON array, as text.
-COALESCE(json_agg({{item}})::text, '[]')
-
--- name: json_tuple(items)
-json_build_array({{items}})
-
--- name: in_utc()
--- Only MySQL needs telling.
-
--- name: keep_conditions_outside()
--- Only MySQL needs telling.
-
--- name: now()
-now()
-
--- name: beginning_of_time()
-timestamptz '-infinity'
-
--- name: end_of_time()
-timestamptz 'infinity'
-
--- name: just_before(time)
-{{time}} - interval '1 microsecond'
-
--- name: just_after(time)
-{{time}} + interval '1 microsecond'
-
--- name: seconds_before(time, seconds)
--- Seconds, unlike days, mean the same in every time zone.
-{{time}} - make_interval(secs => {{seconds}})
-
--- name: last_sparing_cutoff(time)
--- The latest cut-off at which `airflow db clean` keeps a row of that time.
-{{time}}
-
--- name: iso_text(time)
-to_char({{time}} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')
-
--- name: in_time(column)
--- The server has a statement timeout of its own.
-TRUE
-
--- name: json_text(json)
-CAST({{json}} AS text)
-
--- name: json_lists(json, text)
--- Whether a JSON array has the string.
-(CAST({{json}} AS jsonb) @> to_jsonb({{text}}))
+-- name: recent_events(columns, since)
+-- The events `e` of each row of `source`. It ends in its WHERE clause.
+SELECT {{columns}}
+FROM source
+CROSS JOIN LATERAL (
+  SELECT id, timestamp
+  FROM asset_event
+  WHERE asset_id = source.asset_id AND timestamp > {{since}}
+  OFFSET 0 -- One index range for each asset, whatever the statistics say.
+) AS e
+WHERE TRUE

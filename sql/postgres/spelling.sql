@@ -16,10 +16,6 @@ listed.place
 -- name: numbers(array)
 SELECT CAST(listed.value AS bigint) AS id FROM {{items(array)}}
 
--- name: id_list(id)
--- An aggregate: ids as the record keeps them.
-array_agg({{id}})
-
 -- name: join_ids(list)
 -- Joins a row `listed` for each of those ids, which is `listed.value`.
 CROSS JOIN unnest({{list}}) AS listed (value)
@@ -51,6 +47,9 @@ string_agg(CAST({{number}} AS text), ', ' ORDER BY {{number}})
 -- name: widened(column)
 {{column}}
 
+-- name: as_airflows(text)
+{{text}}
+
 -- name: matches(text, pattern)
 -- Only * is special in `pattern`, and case counts.
 {{text}} LIKE REPLACE(REPLACE(REPLACE(REPLACE({{pattern}}, '!', '!!'), '%', '!%'), '_', '!_'), '*', '%') ESCAPE '!'
@@ -62,3 +61,17 @@ CASE WHEN {{text}} ~ '^[0-9]{1,9}$' THEN CAST({{text}} AS integer) END
 -- name: has_second_item(json, key)
 -- Whether a list of that name, at any depth, has more than one.
 jsonb_path_exists({{json(value=json)}}, '$.**.{{key}}[1]')
+
+-- name: json_list(item)
+-- An aggregate: a JSON array, as text.
+COALESCE(json_agg({{item}})::text, '[]')
+
+-- name: json_tuple(items)
+json_build_array({{items}})
+
+-- name: json_text(json)
+CAST({{json}} AS text)
+
+-- name: json_lists(json, text)
+-- Whether a JSON array has the string.
+(CAST({{json}} AS jsonb) @> to_jsonb({{text}}))

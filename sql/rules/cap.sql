@@ -1,5 +1,16 @@
 -- A cap on the events in one run. The run takes the oldest, and the rest stay in Airflow's own queue.
 
+-- name: asset_link_cap()
+-- Says how many events one run of a Dag may take, by its tag or else by max_events, or why it has no cap.
+-- Writes nothing and locks nothing.
+PROCEDURE (dag_id text, max_events count) RETURNS (max_events integer, exemption text, wrong_tag text)
+DECLARE
+  {{guards.variables()}}
+BEGIN
+  {{guards.find_named_dag()}}
+  RETURN {{of_dag(dag_id=guards.named_dag(), max_events="p_max_events", tags=tags(dag_id=guards.named_dag()))}};
+END
+
 -- name: of_dag(dag_id, max_events, tags)
 -- The Dag's cap, where 0 is none. Its tag overrules `max_events`, unless that is wrong or not the only one.
 SELECT

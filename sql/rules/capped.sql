@@ -1,153 +1,121 @@
--- The window and unconsumed rules under a cap, Airflow 3.0 to 3.3. A run that is cut short gets the time of
--- its last event as its run_after, so that Airflow's own window could take over at any point.
+-- The unconsumed rule under a cap, Airflow 3.0 to 3.3. A run that is cut short gets the time of its last event
+-- as its run_after, and the queue a later one, so that Airflow's own window could take over at any point.
 
--- name: assets(dag_id, unconsumed)
-SELECT {{scans.keep_conditions_outside()}} DISTINCT asset_id
-FROM (
-  {{rules/common.asset_subscriptions(which_dags="dag_id = {{dag_id}}")}}
-) AS subscription
-WHERE {{unconsumed}} OR route = 'direct'
+-- name: asset_link_capped()
+-- Links a run to the oldest max_events of the events that its Dag is owed. Airflow 3.0 to 3.3. backlog is the Dag's catchup,
+-- and unconsumed has no effect. It clears the Dag's queue, unless there are more.
+PROCEDURE (dag_run_id id, max_events id, backlog boolean, unconsumed boolean, lookback_seconds count)
+RETURNS (linked integer, consumed integer, more boolean)
+DECLARE
+  {{rules/unconsumed.variables()}}
+  v_aliases, v_chosen text;
+  v_and_one_more, v_horizon_id, v_next_alias_event_id integer;
+  v_horizon_at time;
+  v_is_cut boolean;
+BEGIN
+  {{rules/checks.range(argument="max_events", least="1", most="2147483647")}}
+  {{rules/window.require_schema(rule="capped")}}
+  {{guards.require_fresh_snapshots(rule="capped")}}
+  {{guards.lock_dag()}}
+  {{rules/checks.unlinked_run(misfit=misfit(), more=has_more())}}
 
--- name: reach(dag_id, run_after, unconsumed, by_window, by_unconsumed)
--- The rule's own lower bound, where the previous run ended, and how far this one may go. It may pass the queue's
--- time, which stays at a burst's first event, unless a late queue row has put it behind another run.
-SELECT
-  lower_bound,
-  CASE WHEN previous_run > lower_bound THEN previous_run ELSE lower_bound END AS passed,
-  previous_run IS NOT NULL AS has_run,
-  is_behind,
-  CASE WHEN is_behind AND NOT {{unconsumed}} THEN {{run_after}} ELSE {{scans.end_of_time()}} END AS farthest
-FROM (
-  SELECT
-    CASE WHEN {{unconsumed}}
-      THEN (SELECT lower_bound FROM ({{by_unconsumed}}) AS bounds)
-      ELSE (SELECT lower_bound FROM ({{by_window}}) AS bounds)
-    END AS lower_bound,
-    {{scans.previous_run(dag_id, run_after)}} AS previous_run,
-    {{scans.previous_run(dag_id, run_after=scans.end_of_time())}} > {{run_after}} AS is_behind
-  LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
-) AS ruled
+  {{steps.all_or_nothing(statements=statements(dag_id=guards.dag_id()))}}
+  RETURN {{answer()}};
+END
 
--- name: sources(dag_id, unconsumed)
--- The assets that the Dag's events are on, and whether it takes all of an asset's or only its aliases'.
-SELECT asset_id, MAX(is_whole) AS is_whole
-FROM (
-  SELECT asset_id, 1 AS is_whole FROM ({{assets(dag_id, unconsumed)}}) AS whole
-  UNION ALL
-  SELECT resolved.asset_id, 0
-  FROM dag_schedule_asset_alias_reference AS by_alias
-  JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
-  WHERE by_alias.dag_id = {{dag_id}}
-) AS ways
-GROUP BY asset_id
+-- name: statements(dag_id)
+{{rules/owed.open_mark(dag_id, catchup="p_backlog", most_events="{{rules/sweep.batch()}} + p_max_events")}}
 
--- name: one_too_many(dag_id, asset_id, is_whole, passed, max_events, spared)
--- The time at which one asset alone has more waiting events than a run takes. No later event need be read.
-SELECT timestamp
+-- Once one asset or alias alone has more waiting events than a run takes, no later event need be read.
+SELECT {{spelling.json_list(item="alias_id")}}, p_max_events + 1, {{times.end_of_time()}}, {{rules/common.highest_id()}}
+FROM dag_schedule_asset_alias_reference
+WHERE dag_id = {{dag_id}}
+INTO v_aliases, v_and_one_more, v_horizon_at, v_horizon_id;
+{{steps.lower_to_least(variable="v_horizon_at", list="v_assets", query=one_too_many_on_asset(dag_id))}}
+{{steps.lower_to_least(variable="v_horizon_id", list="v_aliases", query=one_too_many_on_alias(dag_id))}}
+
+-- Events go by their turn, which is their time. But an alias's go in the order of their ids, as its mark does.
+WITH numbered AS (
+  SELECT id, alias_event_id, ROW_NUMBER() OVER (ORDER BY turn, id) AS place
+  FROM (
+    {{waiting(dag_id)}}
+  ) AS waiting
+)
+SELECT {{times.in_utc()}} (SELECT {{spelling.json_list(item="id")}} FROM numbered WHERE place <= p_max_events), COUNT(*) > 0, MIN(alias_event_id)
+FROM numbered
+WHERE place > p_max_events
+INTO v_chosen, v_is_cut, v_next_alias_event_id;
+
+INSERT {{times.in_utc()}} INTO dagrun_asset_event (dag_run_id, event_id)
+SELECT p_dag_run_id, e.id
+FROM {{scans.events_of(ids=spelling.numbers(array="v_chosen"))}}
+ORDER BY e.timestamp, e.id;
+
+{{rules/owed.measure(links=rules/unconsumed.links())}}
+IF v_is_cut THEN
+  SELECT {{times.in_utc()}} MAX(e.id), LEAST(v_alias_passed_id, COALESCE(v_next_alias_event_id - 1, v_alias_passed_id))
+  FROM {{scans.events_of(ids=rules/unconsumed.links())}}
+  WHERE e.timestamp = v_passed_at
+  INTO v_passed_id, v_alias_passed_id;
+  UPDATE {{times.in_utc()}} dag_run SET run_after = LEAST(v_newest_link_at, {{times.clock()}}) WHERE id = p_dag_run_id;
+  UPDATE {{times.in_utc()}} asset_dag_run_queue
+  SET created_at = GREATEST(created_at, {{times.just_after(time=times.clock())}})
+  WHERE target_dag_id = {{dag_id}};
+END IF;
+{{rules/unconsumed.cover_links()}}
+{{rules/owed.move_mark(dag_id, links=rules/unconsumed.links(), last_run_id="p_dag_run_id", counts="v_links > 0")}}
+{{rules/unconsumed.clear_queue(dag_id, if="NOT v_is_cut AND (v_links > 0 OR v_swept_id IS NOT NULL)")}}
+
+{{rules/unconsumed.bar_other_teams(dag_id, answer=answer())}}
+
+-- name: answer()
+SELECT v_links AS linked, v_links AS consumed, v_is_cut AS more
+
+-- name: one_too_many_on_asset(dag_id)
+SELECT e.timestamp
 FROM asset_event AS e
-WHERE e.asset_id = {{asset_id}} AND e.timestamp > {{passed}}
-  AND ({{is_whole}} = 1 OR {{rules/routes.came_by_alias(dag_id, event_id="e.id")}})
-  AND NOT {{scans.consumed(dag_id, event_id="e.id")}} AND NOT {{scans.is_in(value="e.id", set=spared)}}
+WHERE e.asset_id = {{steps.each_id()}} AND e.timestamp >= v_mark_at
+  AND {{rules/owed.is_beyond_mark_of_assets()}} AND {{waits(dag_id)}}
 ORDER BY e.timestamp
-LIMIT 1 OFFSET {{max_events}}
+LIMIT 1 OFFSET p_max_events
 
--- name: horizon(dag_id, unconsumed, passed, farthest, max_events, spared)
-SELECT MIN(instant)
+-- name: one_too_many_on_alias(dag_id)
+SELECT emitted.event_id
+{{scans.alias_in_order(
+  alias_id=steps.each_id(), after_id="v_alias_mark_id",
+  condition="{{rules/owed.comes_only_by_alias()}} AND {{waits(dag_id)}}")}}
+LIMIT 1 OFFSET p_max_events
+
+-- name: waits(dag_id)
+{{rules/owed.waits(dag_id, is_had=rules/unconsumed.is_shared(dag_id))}}
+
+-- name: waiting(dag_id)
+SELECT e.id, e.alias_event_id,
+  CASE WHEN alias_event_id IS NULL THEN e.timestamp ELSE MAX(e.timestamp) OVER (PARTITION BY alias_event_id IS NULL ORDER BY e.id) END AS turn
 FROM (
-  SELECT ({{one_too_many(dag_id, asset_id="source.asset_id", is_whole="source.is_whole", passed, max_events, spared)}}) AS instant
-  FROM ({{sources(dag_id, unconsumed)}}) AS source
+  SELECT e.id, e.timestamp, e.id AS alias_event_id
+  {{rules/owed.through_aliases(dag_id, until_id="v_horizon_id")}}
   UNION ALL
-  SELECT {{farthest}}
-) AS limits
-
--- name: waiting(dag_id, unconsumed, lower_bound, upper_bound, spared)
-{{rules/unconsumed.events(dag_id, assets=assets(dag_id, unconsumed), lower_bound, upper_bound, spared)}}
-
--- name: oldest(dag_id, waiting, passed, and_one_more)
-SELECT timestamp
-FROM (
-  {{waiting}}
-) AS waiting
--- What a team filter keeps from a reference is never consumed, and must not fill every run.
-WHERE timestamp > {{passed}} OR {{rules/unconsumed.passes_teams(dag_id, event_id="waiting.id", is_allowed="FALSE")}}
-ORDER BY timestamp
-LIMIT {{and_one_more}}
-
--- name: ending(dag_id, run_after, unconsumed, lower_bound, passed, has_run, is_behind, farthest, max_events, oldest)
--- The bounds of the events to link, the run's run_after, and if any are left the time for the queue.
-SELECT
-  CASE WHEN oldest IS NULL OR {{rules/unconsumed.has_reference(dag_id)}} THEN {{lower_bound}} ELSE {{scans.just_before(time="oldest")}} END AS lower_bound,
-  CASE
-    WHEN is_cut THEN cut
-    WHEN {{unconsumed}} THEN CASE WHEN latest > {{passed}} THEN latest ELSE {{passed}} END
-    ELSE window_end
-  END AS upper_bound,
-  CASE WHEN is_cut THEN cut WHEN {{unconsumed}} THEN {{run_after}} ELSE window_end END AS run_after,
-  CASE
-    WHEN is_cut IS NOT TRUE THEN NULL
-    -- The next run starts from the last one before the queue's time, which must not lie beyond the rest.
-    WHEN {{is_behind}} THEN {{scans.just_after(time="cut")}}
-    WHEN newest > latest THEN newest
-    ELSE latest
-  END AS queued_at
-FROM (
-  SELECT
-    oldest, latest, cut, newest,
-    is_over AND (latest > cut OR newest > cut) AS is_cut,
-    -- Events that came while the Dag stayed queued made no queue row of their own, so the last run takes them too.
-    CASE WHEN (is_over OR is_draining) AND latest > {{run_after}} THEN latest ELSE {{run_after}} END AS window_end
+  SELECT id, timestamp, NULL
   FROM (
-    SELECT
-      COUNT(*) > {{max_events}} AS is_over,
-      MIN(timestamp) AS oldest,
-      MAX(timestamp) AS latest,
-      -- A window cannot part equal timestamps. Those at the cap wait, unless they are all there is.
-      COALESCE(MAX(CASE WHEN timestamp < last_read THEN timestamp END), MAX(timestamp)) AS cut,
-      {{newest(dag_id, unconsumed, farthest)}} AS newest,
-      {{has_run}} AND {{is_an_events_time(dag_id, unconsumed, time=run_after)}} AS is_draining
-    FROM (
-      SELECT timestamp, MAX(timestamp) OVER () AS last_read
-      FROM (
-        {{oldest}}
-      ) AS oldest_ones
-    ) AS counted
-  ) AS found
-  LIMIT 1 -- As in `reach`.
-) AS judged
+    {{rules/owed.on_assets(until="v_horizon_at")}}
+  ) AS on_assets
+) AS e
+WHERE {{waits(dag_id)}}
+UNION ALL
+SELECT id, NULL, timestamp
+FROM (
+  {{rules/marks.owed_events(dag_id, condition="NOT {{rules/owed.is_consumed(dag_id)}}")}}
+  ORDER BY noted.event_at, noted.event_id
+  LIMIT v_and_one_more
+) AS late
 
--- name: newest(dag_id, unconsumed, farthest)
--- The time of the newest event that may be the Dag's.
-(
-  SELECT CASE WHEN MAX(instant) > {{farthest}} THEN {{farthest}} ELSE MAX(instant) END
-  FROM (
-    SELECT (
-      SELECT timestamp FROM asset_event WHERE asset_id = source.asset_id
-      ORDER BY asset_id DESC, timestamp DESC -- Without the first, MySQL sorts them all.
-      LIMIT 1
-    ) AS instant
-    FROM ({{sources(dag_id, unconsumed)}}) AS source
-  ) AS newest_of_each
-)
-
--- name: is_an_events_time(dag_id, unconsumed, time)
--- A queue row has such a time only if a cut put it there, or `requeue`. A producer's is a little later.
-((
-  SELECT 1
-  FROM ({{sources(dag_id, unconsumed)}}) AS source
-  WHERE (SELECT 1 FROM asset_event WHERE asset_id = source.asset_id AND timestamp = {{time}} LIMIT 1) = 1
-  LIMIT 1
-) IS NOT NULL)
-
--- name: more(dag_run_id)
--- Whether the caller must leave the Dag's queue alone.
-EXISTS (
-  SELECT 1
-  FROM asset_dag_run_queue
-  WHERE target_dag_id = {{rules/common.dag_of_run(dag_run_id)}} AND created_at > {{rules/common.run_after_of_run(dag_run_id)}}
-)
+-- name: has_more()
+-- Whether a run that has been linked has left its Dag queued.
+, EXISTS (
+  SELECT 1 FROM asset_dag_run_queue
+  WHERE target_dag_id = {{guards.dag_id()}} AND created_at > {{rules/common.run_after_of_run(dag_run_id="p_dag_run_id")}}
+) AS more
 
 -- name: misfit()
 {{rules/cap.misfit(of_rule=rules/unconsumed.misfit())}}
-
--- name: require_schema()
-{{rules/window.require_schema(rule="capped")}}

@@ -20,6 +20,21 @@ FROM dag_schedule_asset_uri_reference AS by_uri
 JOIN asset ON asset.uri = by_uri.uri
 WHERE {{which_dags}}
 
+-- name: assets(dag_id)
+-- The assets in the Dag's schedule, and those that it refers to by name or URI.
+SELECT DISTINCT asset_id
+FROM (
+  {{asset_subscriptions(which_dags="dag_id = {{dag_id}}")}}
+) AS subscription
+
+-- name: event_that_queued(queue_row)
+-- Its timestamp. Airflow writes an event, and then its queue row.
+(SELECT MAX(timestamp) FROM asset_event WHERE asset_id = {{queue_row}}.asset_id AND timestamp <= {{queue_row}}.created_at)
+
+-- name: allowing_for_skew(time)
+-- The latest timestamp that a producer whose clock is ahead may have given by then.
+{{times.seconds_before(time, seconds="(-60)")}}
+
 -- name: schedule_rows(which_dags)
 SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE {{which_dags}}
 UNION ALL

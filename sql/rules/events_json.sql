@@ -1,5 +1,19 @@
 -- A run's events as Airflow's Execution API shows them to a task, a page at a time.
 
+-- name: asset_link_events_json()
+-- Returns a page of a run's events as a JSON array, in the shape that Airflow gives a task. Pages go by event id.
+-- `events` is NULL if the page has one that Airflow would not pass on as it is stored. Writes nothing and locks nothing.
+PROCEDURE (dag_run_id id, after_event_id id, max_events id, partition_keys boolean)
+RETURNS (events text, event_count integer, last_event_id integer, more boolean)
+DECLARE
+  {{guards.variables()}}
+  v_limit integer;
+BEGIN
+  {{rules/checks.range(argument="max_events", least="1", most="10000")}}
+  {{guards.require_row(table="dag_run", id="p_dag_run_id", what="Dag run", locking="")}}
+  {{events_json.return_page()}}
+END
+
 -- name: page(events, max_events, bytes)
 -- Marks which of `events` fit. The event that takes a page to a million bytes is its last, so a page is never empty
 -- while events remain. `events` has one row more than can fit, which tells whether any do.
@@ -13,7 +27,7 @@ WINDOW so_far AS (ORDER BY id ROWS UNBOUNDED PRECEDING)
 
 -- name: timestamp()
 -- As Airflow writes it: a whole second has no fraction.
-REPLACE({{scans.iso_text(time="e.timestamp")}}, '.000000Z', 'Z')
+REPLACE({{times.iso_text(time="e.timestamp")}}, '.000000Z', 'Z')
 
 -- name: partition_key()
 -- Before 3.2 events have none, and the outer NULL, of type text, stands in.

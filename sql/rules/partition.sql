@@ -1,10 +1,28 @@
 -- The partition rule, Airflow 3.2 on: a run takes the events that the key log lists for its partition.
 
+-- name: asset_link_partition()
+-- Links a run to the events logged for one asset_partition_dag_run. Airflow 3.2 on.
+-- The caller marks the partition as fired.
+PROCEDURE (dag_run_id id, partition_run_id id) RETURNS (linked integer, consumed integer)
+DECLARE
+  {{guards.variables()}}
+  v_links integer;
+BEGIN
+  {{require_schema()}}
+  {{guards.require_any_transaction()}}
+  -- The partition before the run, as the scheduler does. A second caller waits, then finds it fired.
+  {{guards.require_row(table="asset_partition_dag_run", id="p_partition_run_id", what="partition", locking="FOR {{guards.exclusive_lock()}}")}}
+  {{rules/checks.unlinked_run(misfit=misfit(partition_run_id="p_partition_run_id"), more="")}}
+
+  {{scans.insert_links(events=events(partition_run_id="p_partition_run_id"))}}
+  RETURN SELECT v_links AS linked, v_links AS consumed;
+END
+
 -- name: bounds()
 -- A partition has no bounds in time.
 SELECT
-  {{scans.beginning_of_time()}} AS lower_bound,
-  {{scans.end_of_time()}} AS upper_bound
+  {{times.beginning_of_time()}} AS lower_bound,
+  {{times.end_of_time()}} AS upper_bound
 
 -- name: events(partition_run_id)
 -- The log repeats rows and has no foreign key, so its ids are looked up rather than copied.

@@ -1,15 +1,80 @@
 -- The queue rule, Airflow 3.4: a run takes its Dag's queued events, and with catchup its direct and
 -- alias events, that no run of the Dag has consumed.
 
+-- name: asset_link_queue()
+-- Links a run to its Dag's queued events, and with catchup to its backlog, less those that the Dag
+-- has consumed. Then deletes the queue rows that are spent. Airflow 3.4, batched and asset-gated Dags.
+PROCEDURE (dag_run_id id, catchup boolean) RETURNS (linked integer, consumed integer)
+DECLARE
+  {{guards.variables()}}
+  {{queue.variables()}}
+  v_upper_bound time;
+  v_links integer;
+BEGIN
+  {{require_schema()}}
+  {{guards.require_fresh_snapshots(rule="queue")}}
+  {{guards.lock_dag()}}
+  {{rules/checks.unlinked_run(misfit=misfit(), more="")}}
+
+  {{queue.lock_last_queued(dag_id=guards.dag_id())}}
+  SELECT {{times.in_utc()}} {{upper_bound(dag_run_id="p_dag_run_id")}}
+  INTO v_upper_bound;
+  {{steps.all_or_nothing(statements=link(dag_id=guards.dag_id(), last_queued_id=queue.last_queued(), upper_bound="v_upper_bound"))}}
+  RETURN SELECT v_links AS linked, v_links AS consumed;
+END
+
+-- name: asset_link_queue_run_after()
+-- Returns the run_after for a batched run that does not exist yet: the timestamp of the latest event
+-- that asset_link_queue would link, as UTC text, and that event's id. Both are NULL if there is none. Airflow 3.4.
+PROCEDURE (dag_id text, catchup boolean) RETURNS (run_after text, event_id integer)
+DECLARE
+  {{guards.variables()}}
+  {{queue.variables()}}
+BEGIN
+  {{require_schema()}}
+  {{guards.find_named_dag()}}
+  {{queue.try_last_queued(dag_id=guards.named_dag())}}
+  RETURN SELECT {{times.in_utc()}} {{times.literal_text(time="MAX(latest.timestamp)")}} AS run_after, MAX(latest.id) AS event_id
+  FROM (
+    {{latest(dag_id=guards.named_dag(), catchup="p_catchup", last_queued_id=queue.last_queued())}}
+  ) AS latest;
+END
+
+-- name: asset_link_queue_next()
+-- Says which events a Dag's next runs will take, counting its queue up to last_queued_id.
+-- Writes nothing and locks nothing. Airflow 3.4.
+PROCEDURE (dag_id text, catchup boolean, last_queued_id id, how_many count)
+RETURNS (earliest text, latest text, backlog integer, spent text)
+DECLARE
+  {{guards.variables()}}
+BEGIN
+  {{require_schema()}}
+  {{guards.find_named_dag()}}
+  {{return_next(dag_id=guards.named_dag(), last_queued_id="p_last_queued_id", upper_bound=times.end_of_time())}}
+END
+
+-- name: asset_link_queue_glance()
+-- Says which assets have news for which Dags, from no more than the newest most_rows of each Dag's queue.
+-- Writes nothing and locks nothing. Airflow 3.4.
+PROCEDURE (most_rows count) RETURNS (sample text)
+DECLARE
+  {{guards.variables()}}
+BEGIN
+  {{require_schema()}}
+  {{queue.return_either_sample(
+    if="(CASE WHEN p_most_rows < 2147483647 THEN (SELECT 1 FROM asset_dag_run_queue LIMIT 1 OFFSET p_most_rows) END) IS NOT NULL",
+    then=sample_of(rows=newest_rows()), otherwise=sample_of(rows="asset_dag_run_queue"))}}
+END
+
 -- name: bounds(dag_run_id)
 -- What has been consumed takes the place of a lower bound.
-SELECT {{scans.beginning_of_time()}} AS lower_bound, {{upper_bound(dag_run_id)}} AS upper_bound
+SELECT {{times.beginning_of_time()}} AS lower_bound, {{upper_bound(dag_run_id)}} AS upper_bound
 
 -- name: upper_bound(dag_run_id)
 -- An asset-gated run's run_after is its schedule's, and says nothing about events.
 COALESCE(
   (SELECT run_after FROM dag_run WHERE id = {{dag_run_id}} AND run_type = 'asset_triggered'),
-  {{scans.end_of_time()}}
+  {{times.end_of_time()}}
 )
 
 -- name: events(dag_id, catchup, last_queued_id, upper_bound)
@@ -39,7 +104,7 @@ SELECT direct.id
 FROM (
   {{scans.asset_events(
     assets="{{rules/common.direct_assets(dag_id)}} AND {{catchup}}",
-    lower_bound=scans.beginning_of_time(), upper_bound=scans.end_of_time())}}
+    lower_bound=times.beginning_of_time(), upper_bound=times.end_of_time())}}
 ) AS direct
 UNION ALL
 SELECT aliased.id
@@ -66,30 +131,39 @@ WHERE target_dag_id = {{dag_id}} AND asset_event_id + 0 <= {{last_queued_id}}
 -- name: latest(dag_id, catchup, last_queued_id)
 SELECT candidate.id, candidate.timestamp
 FROM (
-  {{events(dag_id, catchup, last_queued_id, upper_bound=scans.end_of_time())}}
+  {{events(dag_id, catchup, last_queued_id, upper_bound=times.end_of_time())}}
 ) AS candidate
 ORDER BY candidate.timestamp DESC, candidate.id DESC
 LIMIT 1
 
--- name: next(dag_id, catchup, last_queued_id, how_many)
-{{next_of(dag_id, candidates=events(dag_id, catchup, last_queued_id, upper_bound=scans.end_of_time()), last_queued_id, how_many)}}
+-- name: link(dag_id, last_queued_id, upper_bound)
+{{queue.by_catchup(
+  in_any_case=scans.insert_links(events=events(dag_id, catchup="p_catchup", last_queued_id, upper_bound)),
+  without_catchup=scans.insert_links(events=queued_events(dag_id, last_queued_id, upper_bound)))}}
 
--- name: next_of(dag_id, candidates, last_queued_id, how_many)
+{{queue.delete_spent_rows(dag_id)}}
+
+-- name: return_next(dag_id, last_queued_id, upper_bound)
+{{queue.by_catchup(
+  in_any_case=return_next_of(dag_id, last_queued_id, candidates=events(dag_id, catchup="p_catchup", last_queued_id, upper_bound)),
+  without_catchup=return_next_of(dag_id, last_queued_id, candidates=queued_events(dag_id, last_queued_id, upper_bound)))}}
+
+-- name: return_next_of(dag_id, last_queued_id, candidates)
 -- One row about the Dag's candidates, from one pass over them. docs/routines.md names its columns.
-WITH candidate AS (
+RETURN WITH candidate AS (
   {{candidates}}
 )
-SELECT
+SELECT {{times.in_utc()}}
   (
-    SELECT {{scans.json_list(item="id")}}
-    FROM (SELECT id FROM candidate ORDER BY timestamp, id LIMIT {{how_many}}) AS oldest
+    SELECT {{spelling.json_list(item="id")}}
+    FROM (SELECT id FROM candidate ORDER BY timestamp, id LIMIT p_how_many) AS oldest
   ) AS earliest,
-  {{scans.iso_text(time="totals.latest")}} AS latest,
+  {{times.iso_text(time="totals.latest")}} AS latest,
   totals.backlog,
   -- If every row of the queue is a candidate, none need be asked again.
   CASE WHEN totals.queued = (SELECT COUNT(*) FROM ({{queued_ids(dag_id, last_queued_id)}}) AS queued) THEN '[]'
   ELSE (
-    SELECT {{scans.json_list(item="queued.id")}}
+    SELECT {{spelling.json_list(item="queued.id")}}
     FROM ({{queued_ids(dag_id, last_queued_id)}}) AS queued
     WHERE {{spent(dag_id, event_id="queued.id")}}
   ) END AS spent
@@ -99,15 +173,15 @@ FROM (
     COUNT(CASE from_backlog WHEN 1 THEN 1 END) AS backlog,
     COUNT(CASE from_backlog WHEN 0 THEN 1 END) AS queued
   FROM candidate
-) AS totals
+) AS totals;
 
--- name: sample()
--- For each Dag and asset in the queue: the Dag, its number of rows, the newest event, and the newest
--- that is not consumed. That is nearly always the same one, so the others are seldom asked about.
-{{sample_of(rows="asset_dag_run_queue")}}
+-- name: newest_rows()
+({{scans.newest_queue_rows(most_rows="p_most_rows")}}) AS newest_rows
 
 -- name: sample_of(rows)
-SELECT {{scans.json_list(item=scans.json_tuple(items="dag_id, length, newest, unconsumed"))}} AS sample
+-- For each Dag and asset in the queue: the Dag, its number of rows, the newest event, and the newest
+-- that is not consumed. That is nearly always the same one, so the others are seldom asked about.
+SELECT {{spelling.json_list(item=spelling.json_tuple(items="dag_id, length, newest, unconsumed"))}} AS sample
 FROM (
   SELECT
     dag_id, length, newest,

@@ -1,6 +1,42 @@
 -- The queue rule under a cap, Airflow 3.4. No index orders the queue by time, so the oldest events are those
 -- that were written first.
 
+-- name: asset_link_queue_capped()
+-- Links a run to the oldest max_events of its Dag's queued events, and with catchup of its backlog. Then sets
+-- run_after, and deletes the queue rows that are spent. Airflow 3.4, batched Dags.
+PROCEDURE (dag_run_id id, max_events id, catchup boolean) RETURNS (linked integer, consumed integer, more boolean)
+DECLARE
+  {{guards.variables()}}
+  {{queue.variables()}}
+  v_links, v_and_one_more, v_first_waiting integer;
+BEGIN
+  {{rules/checks.range(argument="max_events", least="1", most="2147483647")}}
+  {{rules/queue.require_schema()}}
+  {{guards.require_fresh_snapshots(rule="queue")}}
+  {{guards.lock_dag()}}
+  {{rules/checks.unlinked_run(misfit=misfit(), more=", {{first_waiting(dag_id=guards.dag_id())}} IS NOT NULL AS more")}}
+
+  {{steps.all_or_nothing(statements=link(dag_id=guards.dag_id()))}}
+  RETURN SELECT v_links AS linked, v_links AS consumed, v_first_waiting IS NOT NULL AS more;
+END
+
+-- name: link(dag_id)
+SELECT p_max_events + 1 INTO v_and_one_more;
+IF p_catchup THEN
+  INSERT {{times.in_utc()}} INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
+  {{backlog_rows(dag_id, catchup="p_catchup", and_one_more="v_and_one_more")}}
+  {{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};
+END IF;
+
+{{scans.insert_links(events=timed_events(dag_id))}}
+SELECT {{times.in_utc()}} COALESCE(({{run_after(dag_run_id="p_dag_run_id")}}), v_run_after), {{first_waiting(dag_id)}}
+INTO v_run_after, v_first_waiting;
+UPDATE {{times.in_utc()}} dag_run SET run_after = v_run_after WHERE id = p_dag_run_id;
+{{queue.delete_rows_before(dag_id, event_id="COALESCE(v_first_waiting, {{rules/common.highest_id()}})")}}
+
+-- name: timed_events(dag_id)
+SELECT e.id, e.timestamp FROM {{scans.events_of(ids=events(dag_id, max_events="p_max_events"))}}
+
 -- name: events(dag_id, max_events)
 SELECT asset_event_id AS id
 {{scans.queue_in_order(dag_id, condition=is_waiting(dag_id))}}
@@ -35,10 +71,3 @@ FROM {{scans.events_of(ids="SELECT event_id AS id FROM dagrun_asset_event WHERE 
 
 -- name: misfit()
 {{rules/cap.misfit(of_rule=rules/queue.misfit())}}
-
--- name: glance(most_rows)
--- The sample, from no more than the newest rows of each Dag.
-{{rules/queue.sample_of(rows="({{scans.newest_queue_rows(most_rows)}}) AS newest_rows")}}
-
--- name: is_long(most_rows)
-(SELECT 1 FROM asset_dag_run_queue LIMIT 1 OFFSET {{most_rows}}) IS NOT NULL

@@ -1,5 +1,24 @@
 -- The requeue rule: an event goes back into Airflow's queue if a row there would bring it to a run.
 
+-- name: asset_link_requeue()
+-- Puts an event that the Dag has not had back in Airflow's queue, if a run can still get it.
+-- unconsumed says whether the schedulers use that rule before 3.4. lookback_seconds has no effect.
+PROCEDURE (dag_id text, event_id id, unconsumed boolean, lookback_seconds count) RETURNS (queued integer)
+DECLARE
+  {{guards.variables()}}
+  v_queue_names_events, v_is_deliverable, v_needs_exception, v_needs_row boolean;
+  v_asset_id integer;
+  v_event_at, v_last_run_at, v_row_at time;
+BEGIN
+  {{guards.require_schema(table="asset_dag_run_queue", column="asset_id", present="TRUE", message="requeue needs Airflow 3")}}
+  {{guards.require_fresh_snapshots(rule="requeue")}}
+  {{guards.lock_named_dag(mode="SHARE")}}
+  {{guards.require_row(table="asset_event", id="p_event_id", what="asset event", locking="")}}
+
+  {{steps.all_or_nothing(statements=statements(dag_id=guards.named_dag()))}}
+  RETURN {{answer()}};
+END
+
 -- name: refusal(is_partitioned, event_key, out_of_reach)
 -- Why an event gets no queue row, or NULL. Airflow never starts a plain Dag for an event with a key.
 CASE
@@ -7,15 +26,12 @@ CASE
   ELSE {{out_of_reach}}
 END
 
--- name: out_of_reach(route, is_partitioned, last_run, queue_names_events, ignores_aliases, unconsumed, lookback_seconds)
+-- name: out_of_reach(route, is_partitioned, last_run, queue_names_events, ignores_aliases, unconsumed)
 -- Why no queue row would bring the event `e` to a run, or NULL.
 CASE
   WHEN {{is_partitioned}} THEN 'partitioned'
   WHEN NOT EXISTS (SELECT 1 FROM asset WHERE id = e.asset_id) THEN 'asset_deleted'
-  WHEN {{queue_names_events}} THEN NULL
-  WHEN {{unconsumed}} THEN CASE
-    WHEN e.timestamp <= {{scans.seconds_before(time=last_run, seconds=lookback_seconds)}} THEN 'beyond_lookback'
-  END
+  WHEN {{queue_names_events}} OR {{unconsumed}} THEN NULL
   ELSE COALESCE(
     {{rules/routes.ignored_route(route, ignores_aliases)}},
     CASE WHEN e.timestamp <= {{last_run}} THEN 'window_passed' END
@@ -25,26 +41,81 @@ END
 -- name: row_time(last_run)
 -- Before 3.4, the time of the row for the event `e`. No later than it must be, since a window that ends now
 -- passes over whatever is being committed. But later than the last run, or the two would overlap.
-CASE WHEN e.timestamp <= {{last_run}} THEN {{scans.seconds_before(time=last_run, seconds="(-1)")}} ELSE e.timestamp END
+CASE WHEN e.timestamp <= {{last_run}} THEN {{times.seconds_before(time=last_run, seconds="(-1)")}} ELSE e.timestamp END
 
--- name: on_record(dag_id, event_id)
--- What the record says of the event: that it is spared, or that the Dag has had an earlier one of its asset; or NULL.
-WITH spared AS (
-  {{rules/record.spared(dag_id, since=time_of(event_id), until=time_of(event_id))}}
-),
-first_events AS (
-  {{rules/record.first_events(which_dags="dag_id = {{dag_id}}")}}
-)
-SELECT {{scans.in_utc()}} CASE
-  WHEN EXISTS (SELECT 1 FROM spared WHERE id = {{event_id}}) THEN 'spared'
-  WHEN EXISTS (
-    SELECT 1 FROM first_events
-    WHERE asset_id = (SELECT asset_id FROM asset_event WHERE id = {{event_id}}) AND timestamp < {{time_of(event_id)}}
-  ) THEN 'subscribed'
+-- name: statements(dag_id)
+SELECT FALSE INTO v_queue_names_events;
+{{guards.find_column(table="asset_dag_run_queue", column="asset_event_id", into="v_queue_names_events")}}
+SELECT {{times.in_utc()}} {{scans.previous_run(dag_id, run_after=times.end_of_time())}}
+INTO v_last_run_at;
+
+-- Whether a 3.0 scheduler takes alias events depends on the plugin, so that is left to the caller.
+SELECT {{times.in_utc()}} e.asset_id, e.timestamp, {{row_time(last_run="v_last_run_at")}},
+  CASE
+    WHEN {{rules/marks.was_had(state="e.state")}} OR {{scans.consumed(dag_id, event_id="e.id")}} THEN FALSE
+    WHEN {{rules/dismiss.is_dismissed(dag_id, event_id="e.id", event_at="e.timestamp")}} THEN FALSE
+    WHEN way.route IS NULL THEN FALSE
+    WHEN e.timestamp <= way.subscribed_at AND e.state IS NULL AND NOT {{was_subscribed(dag_id)}} THEN FALSE
+    ELSE {{refusal(
+      is_partitioned="way.is_partitioned", event_key=rules/releases.of_event(column="partition_key"),
+      out_of_reach=out_of_reach(
+        route="way.route", is_partitioned="way.is_partitioned", last_run="v_last_run_at",
+        queue_names_events="v_queue_names_events", ignores_aliases="FALSE", unconsumed="p_unconsumed"))}} IS NULL
+  END,
+  p_unconsumed AND NOT v_queue_names_events AND (
+    NOT {{rules/marks.is_owed(state="e.state", event_at="e.timestamp", last_run="v_last_run_at")}}
+    -- A first run starts where the Dag subscribed.
+    OR (e.state IS NULL AND e.timestamp <= way.subscribed_at)
+  )
+FROM (
+  SELECT asked.id, asked.asset_id, asked.timestamp, {{rules/marks.state(dag_id, event_id="asked.id", event_at="asked.timestamp")}} AS state
+  FROM asset_event AS asked
+  WHERE asked.id = p_event_id
+) AS e
+CROSS JOIN (
+  SELECT
+    {{rules/routes.route_of_rank(rank=best_route())}} AS route,
+    MIN(reached.created_at) AS subscribed_at,
+    {{rules/releases.is_partitioned(dag_id)}} AS is_partitioned
+  FROM (
+    {{rules/routes.subscribed_events(which_dags="dag_id = {{dag_id}}", which_events="e.id = p_event_id")}}
+  ) AS reached
+) AS way
+INTO v_asset_id, v_event_at, v_row_at, v_is_deliverable, v_needs_exception;
+
+-- Before 3.4, the asset's row covers the events up to its time.
+SELECT {{times.in_utc()}} v_is_deliverable AND v_needs_exception, v_is_deliverable AND CASE
+  WHEN v_queue_names_events THEN NOT {{rules/releases.queued(dag_id, event_id="p_event_id")}}
+  ELSE NOT EXISTS (
+    SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}} AND asset_id = v_asset_id AND (
+      created_at >= v_event_at
+      -- This row is the only sign that a Dag which has never run is older than its schedule rows.
+      OR (p_unconsumed AND v_last_run_at IS NULL AND created_at < {{rules/resume.schedule_made(dag_id)}})
+    )
+  )
 END
+INTO v_needs_exception, v_needs_row;
 
--- name: time_of(event_id)
-(SELECT timestamp FROM asset_event WHERE id = {{event_id}})
+IF v_needs_exception THEN
+  {{rules/marks.overrule(rows="SELECT {{dag_id}} AS dag_id, p_event_id AS id, v_event_at AS timestamp", state="'owed'", dag_run_id="NULL")}};
+END IF;
+IF v_needs_row AND NOT v_queue_names_events THEN
+  INSERT {{times.in_utc()}} INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
+  SELECT v_asset_id, {{dag_id}}, v_row_at
+  {{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};
+  UPDATE {{times.in_utc()}} asset_dag_run_queue SET created_at = v_row_at
+  WHERE asset_id = v_asset_id AND target_dag_id = {{dag_id}} AND created_at < v_row_at;
+END IF;
+{{steps.return_unless(condition="v_queue_names_events", answer=answer())}}
+-- From 3.4 the event gets a row of its own.
+IF v_needs_row AND v_queue_names_events THEN
+  INSERT {{times.in_utc()}} INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
+  SELECT v_asset_id, {{dag_id}}, v_event_at, p_event_id
+  {{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};
+END IF;
+
+-- name: answer()
+SELECT CASE WHEN v_needs_row OR v_needs_exception THEN 1 ELSE 0 END AS queued
 
 -- name: was_subscribed(dag_id)
 -- Whether Airflow's rows show the Dag on the asset of the event `e` by then, though its schedule rows are newer.
@@ -52,7 +123,7 @@ END
   EXISTS (
     SELECT 1 FROM asset_dag_run_queue AS queued
     WHERE queued.target_dag_id = {{dag_id}} AND queued.asset_id = e.asset_id
-      AND {{rules/unconsumed.event_that_queued(queue_row="queued")}} <= e.timestamp
+      AND {{rules/common.event_that_queued(queue_row="queued")}} <= e.timestamp
   )
   OR (
     SELECT 1 FROM asset_event AS earlier
@@ -61,62 +132,5 @@ END
   ) IS NOT NULL
 )
 
--- name: verdict(dag_id, event_id, on_record, queue_names_events, unconsumed, lookback_seconds)
--- One row, if the event exists: the queue row that would bring it, or the refusal. Whether a 3.0
--- scheduler takes alias events depends on the plugin, so that is left to the caller.
-SELECT
-  e.asset_id,
-  e.id AS event_id,
-  e.timestamp,
-  {{row_time(last_run="way.last_run")}} AS created_at,
-  way.last_run IS NULL AS is_first_run,
-  way.subscribed_at,
-  CASE
-    WHEN {{on_record}} = 'spared' OR {{scans.consumed(dag_id, event_id="e.id")}} THEN 'consumed'
-    WHEN way.route IS NULL THEN 'not_subscribed'
-    WHEN e.timestamp <= way.subscribed_at AND {{on_record}} IS NULL AND NOT {{was_subscribed(dag_id)}} THEN 'not_subscribed'
-    ELSE {{refusal(
-      is_partitioned="way.is_partitioned", event_key=rules/releases.of_event(column="partition_key"),
-      out_of_reach=out_of_reach(
-        route="way.route", is_partitioned="way.is_partitioned", last_run="way.last_run",
-        queue_names_events, ignores_aliases="FALSE", unconsumed, lookback_seconds))}}
-  END AS refusal
-FROM asset_event AS e
-CROSS JOIN (
-  SELECT
-    {{rules/routes.route_of_rank(rank=best_route())}} AS route,
-    MIN(reached.created_at) AS subscribed_at,
-    {{rules/releases.is_partitioned(dag_id)}} AS is_partitioned,
-    {{scans.previous_run(dag_id, run_after=scans.end_of_time())}} AS last_run
-  FROM (
-    {{rules/routes.subscribed_events(which_dags="dag_id = {{dag_id}}", which_events="e.id = {{event_id}}")}}
-  ) AS reached
-) AS way
-WHERE e.id = {{event_id}}
-
 -- name: best_route()
 COALESCE(MIN(CASE WHEN reached.timestamp > reached.created_at THEN {{rules/routes.rank_of_route()}} END), MIN({{rules/routes.rank_of_route()}}))
-
--- name: asset_row(dag_id, event_id, on_record, unconsumed, lookback_seconds)
--- Before 3.4: the row for the event's asset, unless the one that is there covers the event.
-SELECT asset_id, {{dag_id}} AS target_dag_id, created_at
-FROM (
-  {{verdict(dag_id, event_id, on_record, queue_names_events="FALSE", unconsumed, lookback_seconds)}}
-) AS verdict
-WHERE refusal IS NULL AND NOT EXISTS (
-  SELECT 1
-  FROM asset_dag_run_queue AS queued
-  WHERE queued.target_dag_id = {{dag_id}} AND queued.asset_id = verdict.asset_id AND (
-    queued.created_at >= verdict.timestamp
-    -- This row is the unconsumed rule's only sign that the Dag is older than its schedule rows.
-    OR ({{unconsumed}} AND verdict.is_first_run AND queued.created_at < verdict.subscribed_at)
-  )
-)
-
--- name: event_row(dag_id, event_id, on_record)
--- From 3.4: the event's own row, unless it is there.
-SELECT asset_id, {{dag_id}} AS target_dag_id, timestamp, event_id
-FROM (
-  {{verdict(dag_id, event_id, on_record, queue_names_events="TRUE", unconsumed="FALSE", lookback_seconds="0")}}
-) AS verdict
-WHERE refusal IS NULL AND NOT {{rules/releases.queued(dag_id, event_id)}}

@@ -1,31 +1,60 @@
--- The tables of the record, in each engine's types. docs/database.md says what their rows mean.
+-- Our tables, in each engine's types. docs/database.md says what their rows mean.
 
--- name: all(name, text, time, ids, end)
-CREATE TABLE IF NOT EXISTS asset_link_run (
-  dag_id {{name}} NOT NULL,
-  made_at {{time}} NOT NULL,
-  run_id {{name}} NOT NULL,
-  dag_run_id BIGINT NOT NULL,
-  -- From this time on, no run of the Dag was seen to be missing from the record.
-  complete_since {{time}} NOT NULL,
-  event_count INTEGER NOT NULL,
-  first_event_at {{time}} NULL,
-  last_event_at {{time}} NULL,
-  event_ids {{ids}},
-  PRIMARY KEY (dag_id, made_at, run_id)
+-- name: all(name, text, time, end, index)
+-- How far the sweep has come. It has one row, whose lock lets one transaction at a time sweep or move a mark.
+CREATE TABLE IF NOT EXISTS asset_link_progress (
+  id INTEGER NOT NULL PRIMARY KEY CHECK (id = 1),
+  swept_id BIGINT NOT NULL,
+  swept_id_at {{time}} NULL, -- That event's timestamp, by which we see that `airflow db reset` has started the ids again.
+  swept_at {{time}} NULL, -- The newest timestamp swept. No mark passes it.
+  gaps_below BIGINT NOT NULL, -- Where there are many gaps, the older ones take turns.
+  checked_run_id BIGINT NULL, -- No run up to this one is missing from the marks.
+  pruned_below BIGINT NOT NULL
 ){{end}}
 
-CREATE TABLE IF NOT EXISTS asset_link_stretch (
-  dag_id {{name}} NOT NULL,
-  asset_id BIGINT NOT NULL,
-  times INTEGER NOT NULL,
-  by_alias BOOLEAN NOT NULL,
-  first_at {{time}} NOT NULL,
+-- Ids up to swept_id that had no event yet. A producer may still commit them.
+CREATE TABLE IF NOT EXISTS asset_link_gap (
   first_id BIGINT NOT NULL,
-  last_at {{time}} NOT NULL,
   last_id BIGINT NOT NULL,
-  generation BIGINT NOT NULL,
-  PRIMARY KEY (dag_id, last_at, last_id, asset_id, times, by_alias, generation)
+  watched_until {{time}} NOT NULL,
+  PRIMARY KEY (first_id, last_id)
+){{end}}
+
+-- A Dag has had its events from `since` up to its mark, but for the exceptions.
+CREATE TABLE IF NOT EXISTS asset_link_mark (
+  dag_id {{name}} NOT NULL PRIMARY KEY,
+  since {{time}} NOT NULL,
+  event_at {{time}} NOT NULL, -- The mark, among the events of its assets, which Airflow indexes by time.
+  event_id BIGINT NOT NULL,
+  alias_event_id BIGINT NOT NULL, -- The mark, among the events of its aliases, which Airflow indexes by id.
+  shared_up_to BIGINT NOT NULL DEFAULT 0, -- A run that we did not link may have events up to this id.
+  dag_run_id BIGINT NOT NULL, -- The last run that the mark takes in.
+  run_id {{name}} NOT NULL,
+  run_after {{time}} NOT NULL,
+  linked_at {{time}} NOT NULL
+){{end}}
+
+-- The events that the mark does not tell about. sql/rules/marks.sql lists the states.
+CREATE TABLE IF NOT EXISTS asset_link_exception (
+  dag_id {{name}} NOT NULL,
+  event_at {{time}} NOT NULL,
+  event_id BIGINT NOT NULL,
+  state VARCHAR(16) NOT NULL,
+  dag_run_id BIGINT NULL,
+  PRIMARY KEY (dag_id, event_at, event_id){{index}}
+){{end}}
+
+-- Events whose queue row a run took, until a scheduler gives it back.
+CREATE TABLE IF NOT EXISTS asset_link_unqueued (
+  dag_id {{name}} NOT NULL,
+  event_id BIGINT NOT NULL,
+  PRIMARY KEY (dag_id, event_id)
+){{end}}
+
+-- Which rules the schedulers use, and when they last did.
+CREATE TABLE IF NOT EXISTS asset_link_scheduler (
+  rule VARCHAR(16) NOT NULL PRIMARY KEY,
+  noted_at {{time}} NOT NULL
 ){{end}}
 
 CREATE TABLE IF NOT EXISTS asset_link_dismissal (
@@ -36,3 +65,16 @@ CREATE TABLE IF NOT EXISTS asset_link_dismissal (
   note {{text}},
   PRIMARY KEY (dag_id, event_at, event_id)
 ){{end}}
+
+-- name: names()
+'asset_link_dismissal', 'asset_link_exception', 'asset_link_gap', 'asset_link_mark', 'asset_link_progress',
+'asset_link_scheduler', 'asset_link_unqueued'
+
+-- name: rights()
+-- What a caller of any routine that keeps them must be granted.
+SELECT privilege, table_name
+FROM (SELECT 'SELECT' AS privilege UNION SELECT 'INSERT' UNION SELECT 'UPDATE' UNION SELECT 'DELETE') AS privileges
+CROSS JOIN (
+  SELECT 'asset_link_exception' AS table_name UNION SELECT 'asset_link_gap' UNION SELECT 'asset_link_mark'
+  UNION SELECT 'asset_link_progress' UNION SELECT 'asset_link_scheduler' UNION SELECT 'asset_link_unqueued'
+) AS ours

@@ -10,10 +10,10 @@ SELECT 1 FROM dag_bundle_team LIMIT 1
   SELECT CASE
     WHEN ours.team_name = theirs.team_name THEN TRUE
     WHEN ours.team_name IS NULL THEN outlet.allow_global_consumers IS NOT FALSE
-    WHEN {{scans.json_text(json="outlet.allow_consumer_teams")}} <> 'null'
-      AND NOT {{scans.json_lists(json="outlet.allow_consumer_teams", text="ours.team_name")}} THEN FALSE
+    WHEN {{spelling.json_text(json="outlet.allow_consumer_teams")}} <> 'null'
+      AND NOT {{spelling.json_lists(json="outlet.allow_consumer_teams", text="ours.team_name")}} THEN FALSE
     WHEN theirs.team_name IS NULL THEN welcome.allow_global_producers IS NOT FALSE
-    ELSE {{scans.json_lists(json="welcome.allow_producer_teams", text="theirs.team_name")}} IS TRUE
+    ELSE {{spelling.json_lists(json="welcome.allow_producer_teams", text="theirs.team_name")}} IS TRUE
   END
   FROM asset_event AS sent
   JOIN dag AS sender ON sender.dag_id = sent.source_dag_id
@@ -26,3 +26,7 @@ SELECT 1 FROM dag_bundle_team LIMIT 1
     ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
   WHERE sent.id = {{event_id}} AND receiver.dag_id = {{dag_id}}
 )
+
+-- name: rights()
+SELECT 'SELECT' AS privilege, 'dag_bundle_team' AS table_name
+UNION SELECT 'SELECT', 'task_outlet_asset_reference'

@@ -1,88 +1,88 @@
--- The opt-in rule for Airflow 3.0 to 3.3: every route counts, and an event goes to one run only.
+-- The default rule for Airflow 3.0 to 3.3: a run takes what its Dag is owed, by every route.
 
--- name: bounds(dag_id, run_after, catchup, lookback_seconds, recorded_since)
--- Events are later than lower_bound, and no later than upper_bound.
-SELECT
-  CASE
-    WHEN NOT {{catchup}} AND schedule_made > earliest THEN (
-      SELECT CASE WHEN MIN(since) > earliest THEN MIN(since) ELSE earliest END
-      FROM (
-        {{signs_of_subscription(dag_id, schedule_made="known.schedule_made", recorded_since)}}
-      ) AS signs
-    )
-    ELSE earliest
-  END AS lower_bound,
-  -- Whatever is visible is taken, so nothing is left behind when the caller clears the queue.
-  {{scans.end_of_time()}} AS upper_bound
+-- name: asset_link_unconsumed()
+-- Links a run to every event that its Dag is owed, and moves the Dag's mark and the run's run_after past them.
+-- It clears the Dag's queue. Airflow 3.0 to 3.3.
+PROCEDURE (dag_run_id id, catchup boolean, lookback_seconds count) RETURNS (linked integer, consumed integer)
+DECLARE
+  {{variables()}}
+BEGIN
+  {{require_schema()}}
+  {{guards.require_fresh_snapshots(rule="unconsumed")}}
+  {{guards.lock_dag()}}
+  {{rules/checks.unlinked_run(misfit=misfit(), more="")}}
+
+  {{steps.all_or_nothing(statements=statements(dag_id=guards.dag_id()))}}
+  RETURN {{answer()}};
+END
+
+-- name: variables()
+{{rules/owed.variables()}}
+v_may_bar_events, v_has_reference boolean;
+v_barred text;
+
+-- name: statements(dag_id)
+-- The whole backlog is about to be read, so the sweep may read it too.
+{{rules/owed.open_mark(dag_id, catchup="p_catchup", most_events=rules/common.highest_id())}}
+
+INSERT {{times.in_utc()}} INTO dagrun_asset_event (dag_run_id, event_id)
+SELECT p_dag_run_id, waiting.id
 FROM (
-  SELECT
-    (
-      -- MAX skips NULL on every engine, which GREATEST does not.
-      SELECT MAX(bound)
-      FROM (
-        SELECT {{lookback_start(dag_id, run_after, lookback_seconds)}} AS bound
-        UNION ALL
-        SELECT {{scans.beginning_of_time()}}
-      ) AS candidates
-    ) AS earliest,
-    (
-      SELECT MIN(created_at)
-      FROM (
-        {{rules/common.schedule_rows(which_dags="dag_id = {{dag_id}}")}}
-      ) AS reference
-    ) AS schedule_made
-  LIMIT 1 -- Or PostgreSQL works each column out again wherever it is named.
-) AS known
+  {{rules/owed.beyond_mark(dag_id, until=times.end_of_time(), until_id=rules/common.highest_id(), is_had=is_shared(dag_id))}}
+  UNION ALL
+  {{rules/marks.owed_events(dag_id, condition="NOT {{rules/owed.is_consumed(dag_id)}}")}}
+) AS waiting
+ORDER BY waiting.timestamp, waiting.id;
 
--- name: signs_of_subscription(dag_id, schedule_made, recorded_since)
--- Times at which the Dag was already scheduled on assets. Its schedule rows alone would not do:
--- Airflow deletes them while the Dag's file is broken or missing, and makes them anew.
-SELECT {{schedule_made}} AS since
-UNION ALL
-SELECT {{recorded_since}}
-UNION ALL
-SELECT MIN(CASE WHEN run_type = 'asset_triggered' THEN run_after END) FROM dag_run WHERE dag_id = {{dag_id}}
-UNION ALL
-SELECT {{scans.just_before(time=event_that_queued(queue_row="queued"))}}
-FROM asset_dag_run_queue AS queued
-WHERE queued.target_dag_id = {{dag_id}} AND queued.created_at < {{schedule_made}}
+{{rules/owed.measure(links=links())}}
+{{cover_links()}}
+{{rules/owed.move_mark(dag_id, links=links(), last_run_id="p_dag_run_id", counts="v_links > 0")}}
+{{clear_queue(dag_id, if="v_links > 0 OR v_swept_id IS NOT NULL")}}
 
--- name: event_that_queued(queue_row)
--- Its timestamp. Airflow writes an event, and then its queue row.
-(SELECT MAX(timestamp) FROM asset_event WHERE asset_id = {{queue_row}}.asset_id AND timestamp <= {{queue_row}}.created_at)
+{{bar_other_teams(dag_id, answer=answer())}}
 
--- name: lookback_start(dag_id, run_after, lookback_seconds)
--- NULL if there is no previous run.
-{{scans.seconds_before(time=scans.previous_run(dag_id, run_after), seconds=lookback_seconds)}}
+-- name: answer()
+SELECT v_links AS linked, v_links AS consumed
 
--- name: assets(dag_id)
--- The assets in the Dag's schedule, and those that it refers to by name or URI.
-SELECT DISTINCT asset_id
-FROM (
-  {{rules/common.asset_subscriptions(which_dags="dag_id = {{dag_id}}")}}
-) AS subscription
+-- name: links()
+SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id
 
--- name: events(dag_id, assets, lower_bound, upper_bound, spared)
-{{events_unless(
-  visible=rules/common.scheduled_events(dag_id, assets, lower_bound, upper_bound), spared,
-  is_consumed=plans/consumed_among.is_consumed(dag_id, event_id="visible.id", ids=scans.again(
-    cte="SELECT id FROM visible", most_of_it=direct_events(dag_id, lower_bound, upper_bound))))}}
+-- name: is_shared(dag_id)
+-- Whether a run that Airflow linked has the event `e`.
+(CASE WHEN e.id <= v_shared_up_to THEN {{rules/owed.is_consumed(dag_id)}} ELSE FALSE END)
 
--- name: direct_events(dag_id, lower_bound, upper_bound)
-{{scans.asset_events(assets=rules/common.direct_assets(dag_id), lower_bound, upper_bound)}}
+-- name: cover_links()
+-- Airflow's own window can then take over from this run, and repeat nothing.
+UPDATE {{times.in_utc()}} dag_run SET run_after = LEAST(v_newest_link_at, {{times.clock()}})
+WHERE id = p_dag_run_id AND run_after < LEAST(v_newest_link_at, {{times.clock()}}) AND v_links > 0;
 
--- name: events_unless(visible, spared, is_consumed)
--- Those of `visible` that no run of the Dag has, less those that the query `spared` takes from the record.
-WITH visible AS (
-  {{visible}}
-)
-SELECT visible.id, visible.timestamp
-FROM visible
-WHERE NOT {{is_consumed}}
-  AND NOT {{scans.is_in(value="visible.id", set=spared)}}
+-- name: clear_queue(dag_id, if)
+-- With no link and no sweep, a row may stand for a late event that another scheduler is just noting.
+IF {{if}} THEN
+  {{steps.delete_unlocked_queue_rows(dag_id)}}
+END IF;
 
--- name: spared(dag_id, lower_bound)
-{{rules/record.spared(dag_id, since=lower_bound, until=scans.end_of_time())}}
+-- name: bar_other_teams(dag_id, answer)
+SELECT FALSE, {{has_reference(dag_id)}} INTO v_may_bar_events, v_has_reference;
+IF v_has_reference THEN
+  {{guards.find_column(table="dag_schedule_asset_reference", column="allow_producer_teams", into="v_may_bar_events")}}
+END IF;
+{{steps.return_unless(condition="v_may_bar_events", answer)}}
+-- It takes links back, since the statement that writes them must prepare where the teams' tables are missing.
+IF v_may_bar_events THEN
+  SELECT {{spelling.json_list(item="link.event_id")}}
+  FROM dagrun_asset_event AS link
+  WHERE link.dag_run_id = p_dag_run_id AND EXISTS ({{rules/teams.exist()}})
+    AND {{passes_teams(dag_id, event_id="link.event_id", is_allowed=rules/teams.allowed(dag_id, event_id="link.event_id"))}} IS NOT TRUE
+  INTO v_barred;
+  DELETE FROM dagrun_asset_event
+  WHERE dag_run_id = p_dag_run_id AND {{scans.is_in(value="event_id", set=spelling.numbers(array="v_barred"))}} IS TRUE;
+  {{rules/marks.overrule(rows=barred_events(dag_id), state="'unknown'", dag_run_id="NULL")}};
+  SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id INTO v_links;
+END IF;
+
+-- name: barred_events(dag_id)
+SELECT {{dag_id}} AS dag_id, e.id, e.timestamp FROM {{scans.events_of(ids=spelling.numbers(array="v_barred"))}}
 
 -- name: has_reference(dag_id)
 (
@@ -96,33 +96,8 @@ WHERE NOT {{is_consumed}}
 (
   {{is_allowed}}
   OR (SELECT asset_id FROM asset_event WHERE id = {{event_id}}) IN ({{rules/common.direct_assets(dag_id)}})
-  OR EXISTS (
-    SELECT 1
-    FROM dag_schedule_asset_alias_reference AS by_alias
-    JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = by_alias.alias_id
-    WHERE by_alias.dag_id = {{dag_id}} AND emitted.event_id = {{event_id}}
-  )
+  OR {{rules/routes.came_by_alias(dag_id, event_id)}}
 )
-
--- name: allowed_by_reference(dag_id, lower_bound, upper_bound)
--- Ids of the referenced assets' events that the teams let through. It is a statement of its own,
--- since the one that links must prepare where the teams' tables are missing.
-SELECT referenced.id
-FROM (
-  {{scans.asset_events(assets="{{assets(dag_id)}} WHERE route = 'reference'", lower_bound, upper_bound)}}
-) AS referenced
-WHERE {{rules/teams.allowed(dag_id, event_id="referenced.id")}}
-
--- name: events_within_teams(dag_id, assets, lower_bound, upper_bound, spared, is_allowed)
-{{within_teams(dag_id, events=events(dag_id, assets, lower_bound, upper_bound, spared), is_allowed)}}
-
--- name: within_teams(dag_id, events, is_allowed)
--- `is_allowed` is a condition on `offered.id`.
-SELECT offered.id, offered.timestamp
-FROM (
-  {{events}}
-) AS offered
-WHERE {{passes_teams(dag_id, event_id="offered.id", is_allowed)}}
 
 -- name: misfit()
 -- Why the dag_run row `run` cannot take this rule, or NULL.
@@ -136,8 +111,7 @@ COALESCE(
 
 -- name: rights()
 {{rules/common.schedule_rights()}}
-UNION SELECT 'SELECT', 'dag'
-UNION SELECT 'UPDATE', 'dag'
-UNION SELECT 'SELECT', 'asset'
-UNION SELECT 'SELECT', 'dag_schedule_asset_name_reference'
-UNION SELECT 'SELECT', 'dag_schedule_asset_uri_reference'
+UNION SELECT 'DELETE', 'dagrun_asset_event'
+UNION SELECT 'INSERT', 'asset_dag_run_queue'
+UNION SELECT 'UPDATE', 'asset_dag_run_queue'
+UNION SELECT 'DELETE', 'asset_dag_run_queue'

@@ -1,5 +1,28 @@
 -- The window rule, Airflow 3.0 to 3.3: a run takes its Dag's events since the previous run.
 
+-- name: asset_link_window()
+-- Links a run to the events of its Dag's assets and aliases that are later than the previous run
+-- and no later than this one. With no previous run and include_backlog false, the window opens
+-- at the Dag's earliest asset reference. Airflow 3.0 to 3.3. The caller clears the queue.
+PROCEDURE (dag_run_id id, include_backlog boolean) RETURNS (linked integer, consumed integer)
+DECLARE
+  {{guards.variables()}}
+  v_lower_bound, v_upper_bound time;
+  v_links integer;
+BEGIN
+  {{require_schema(rule="window")}}
+  {{guards.require_any_transaction()}}
+  {{rules/checks.unlinked_run(misfit=misfit(), more="")}}
+
+  SELECT {{times.in_utc()}} lower_bound, upper_bound
+  FROM (
+    {{bounds(dag_id=guards.dag_id(), run_after="v_run_after", include_backlog="p_include_backlog")}}
+  ) AS bounds
+  INTO v_lower_bound, v_upper_bound;
+  {{scans.insert_links(events=events(dag_id=guards.dag_id(), lower_bound="v_lower_bound", upper_bound="v_upper_bound"))}}
+  RETURN SELECT v_links AS linked, v_links AS consumed;
+END
+
 -- name: bounds(dag_id, run_after, include_backlog)
 -- Events are later than lower_bound, and no later than upper_bound.
 SELECT
@@ -10,7 +33,7 @@ SELECT
     CASE WHEN NOT {{include_backlog}} THEN
       (SELECT MIN(created_at) FROM dag_schedule_asset_reference WHERE dag_id = {{dag_id}})
     END,
-    {{scans.beginning_of_time()}}
+    {{times.beginning_of_time()}}
   ) AS lower_bound,
   -- Airflow sets run_after to the end of the window.
   {{run_after}} AS upper_bound

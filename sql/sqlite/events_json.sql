@@ -1,17 +1,8 @@
--- name: routine()
--- Returns a page of a run's events as a JSON array, in the shape that Airflow gives a task. Pages go by event id.
--- `events` is NULL if the page has one that Airflow would not pass on as it is stored. Writes nothing and locks nothing.
-{{guards.require_id(argument="dag_run_id")}}
-{{guards.require_id(argument="after_event_id")}}
-{{guards.require_id(argument="max_events")}}
-SELECT 'AL002' AS error_code, 'AL002: max_events must be from 1 to 10000' AS error_message
-WHERE CAST(:max_events AS INTEGER) NOT BETWEEN 1 AND 10000;
-{{guards.require_boolean(argument="partition_keys")}}
-SELECT 'AL001' AS error_code, 'AL001: no Dag run has id ' || CAST(:dag_run_id AS INTEGER) AS error_message
-WHERE NOT EXISTS (SELECT 1 FROM dag_run WHERE id = :dag_run_id);
+-- How SQLite renders a run's events.
 
+-- name: return_page()
 -- An aggregate takes ORDER BY only from SQLite 3.44. It gets its rows in the window's order.
-SELECT
+RETURN SELECT
   CASE WHEN COUNT(*) FILTER (WHERE fits AND body IS NULL) = 0
     THEN '[' || COALESCE(group_concat(body) FILTER (WHERE fits), '') || ']'
   END AS events,
@@ -19,7 +10,7 @@ SELECT
   MAX(id) FILTER (WHERE fits) AS last_event_id,
   COUNT(*) FILTER (WHERE NOT fits) > 0 AS more
 FROM (
-  {{rules/events_json.page(events=events(), max_events="CAST(:max_events AS INTEGER)", bytes="length(CAST(body AS BLOB))")}}
+  {{rules/events_json.page(events=events(), max_events="p_max_events", bytes="length(CAST(body AS BLOB))")}}
 ) AS page;
 
 -- name: events()
@@ -37,15 +28,15 @@ SELECT e.id,
     || ',"source_map_index":' || json_quote(e.source_map_index)
     || ',"source_aliases":' || {{aliases()}}
     || ',"timestamp":"' || {{rules/events_json.timestamp()}} || '"'
-    || CASE WHEN :partition_keys THEN ',"partition_key":' || json_quote({{rules/events_json.partition_key()}}) ELSE '' END
+    || CASE WHEN p_partition_keys THEN ',"partition_key":' || json_quote({{rules/events_json.partition_key()}}) ELSE '' END
     || '}'
   END AS body
 FROM dagrun_asset_event AS link
 {{scans.join_event(event_id="link.event_id")}}
 LEFT JOIN asset ON asset.id = e.asset_id
-WHERE link.dag_run_id = :dag_run_id AND link.event_id > :after_event_id
+WHERE link.dag_run_id = p_dag_run_id AND link.event_id > p_after_event_id
 ORDER BY link.event_id
-LIMIT :max_events + 1
+LIMIT p_max_events + 1
 
 -- name: is_object(text)
 json_valid({{text}}) AND ltrim({{text}}) LIKE '{%'

@@ -9,24 +9,33 @@ CREATE TABLE IF NOT EXISTS asset_link_migration (
 -- name: record(name)
 INSERT OR IGNORE INTO asset_link_migration (name, run_on) VALUES ('{{name}}', datetime('now'))
 
--- name: migration(routine, purpose, steps)
-CREATE TABLE IF NOT EXISTS asset_link_statement (
+-- name: migration(routine, tables, definition)
+{{tables}}CREATE TABLE IF NOT EXISTS asset_link_statement (
   routine TEXT NOT NULL,
   step INTEGER NOT NULL,
   sql TEXT NOT NULL,
   PRIMARY KEY (routine, step)
 ) WITHOUT ROWID;
 
+{{drop_routine(routine)}}
+
+{{definition}}
+
+-- name: drop_routine(routine)
 DELETE FROM asset_link_statement WHERE routine = '{{routine}}';
 
-{{purpose}}
-INSERT INTO asset_link_statement (routine, step, sql) VALUES
-{{steps}};
+-- name: once(statements)
+{{statements}}
 
--- name: replacement(routine, sql)
-{{sql}}
+-- name: end()
+;
 
--- name: script(use_schema, names, routines, records)
+-- name: with_old_record(statements)
+{{upgrades/marks.old_record(name="TEXT", time="TEXT", ids="TEXT", end=end())}}
+
+{{statements}}
+
+-- name: script(use_schema, newest, routines, records)
 -- Installs or upgrades airflow-asset-link, all or nothing. Safe to repeat.
 -- Run it with: sqlite3 -bail
 
@@ -37,19 +46,23 @@ BEGIN IMMEDIATE;
 CREATE TEMP TABLE asset_link_check (
   is_airflow CONSTRAINT "AL003: no Airflow 3 tables here; run airflow db migrate first" CHECK (is_airflow),
   is_newer CONSTRAINT "AL006: a newer airflow-asset-link is installed here" CHECK (NOT is_newer),
-  passed CONSTRAINT "nothing was installed" CHECK (passed)
+  was_accepted CONSTRAINT "nothing was installed" CHECK (was_accepted)
 );
 INSERT INTO asset_link_check (is_airflow, is_newer) VALUES (
   EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'dagrun_asset_event'),
-  EXISTS (SELECT 1 FROM asset_link_migration WHERE name NOT IN ({{names}}))
+  EXISTS (SELECT 1 FROM asset_link_migration WHERE name > '{{newest}}')
 );
 
 {{routines}}
 
--- Each routine above stands for its earlier migrations too.
 {{records}}
 
 -- Without -bail, sqlite3 goes on after a refusal. This undoes what it did since.
-INSERT OR ROLLBACK INTO asset_link_check (passed) SELECT COUNT(*) FROM asset_link_check;
+INSERT OR ROLLBACK INTO asset_link_check (was_accepted) SELECT COUNT(*) FROM asset_link_check;
 DROP TABLE IF EXISTS temp.asset_link_check;
 COMMIT;
+
+-- name: tables()
+{{rules/tables.all(name="TEXT", text="TEXT", time="TEXT", end=" WITHOUT ROWID;", index="")}}
+
+CREATE INDEX IF NOT EXISTS asset_link_exception_by_state ON asset_link_exception (state, dag_id, event_at, event_id);

@@ -1,5 +1,4 @@
--- How SQLite finds and writes the rows that the rules ask for, on a plan that statistics cannot
--- change, and how it spells times.
+-- How SQLite finds and writes the rows that the rules ask for, on a plan that statistics cannot change.
 
 -- name: previous_run(dag_id, run_after)
 -- run_after of the Dag's previous asset-triggered run, in any state. Airflow has no index on
@@ -23,11 +22,11 @@ CASE
   )
 END
 
--- name: has_run_between(dag_id, after_id, before_id)
--- Whether the Dag has an asset-triggered run whose id lies between.
+-- name: has_later_run(dag_id, after_id, other_than)
+-- Whether the Dag has another asset-triggered run with a higher id.
 EXISTS (
   SELECT 1 FROM dag_run AS other
-  WHERE other.dag_id = {{dag_id}} AND other.run_type = 'asset_triggered' AND other.id > {{after_id}} AND other.id < {{before_id}}
+  WHERE other.dag_id = {{dag_id}} AND other.run_type = 'asset_triggered' AND other.id > {{after_id}} AND other.id <> {{other_than}}
 )
 
 -- name: asset_events(assets, lower_bound, upper_bound)
@@ -107,7 +106,8 @@ WHERE found.asset_id IS NOT NULL
 CROSS JOIN dagrun_asset_event AS link ON link.event_id = {{event_id}}
 
 -- name: links_worth_counting(dag_id)
--- A seventeenth of what outweighs a thousand runs, or no limit for a Dag with more.
+-- How many links consumed_among need count in its sample of one event in 17. Reading 17 times 120 links costs more than
+-- reading a thousand runs, so more would not change its choice. For a Dag with more runs there is no limit.
 CASE WHEN (SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} LIMIT 1 OFFSET 1000) IS NULL THEN 120 ELSE -1 END
 
 -- name: has_fewer_runs(dag_id, than)
@@ -146,21 +146,10 @@ CROSS JOIN asset_dag_run_queue AS queued ON queued.target_dag_id = dag.dag_id AN
   {{set}}
 ))
 
--- name: again(cte, most_of_it)
--- A second look at a CTE costs little.
-{{cte}}
-
--- name: sparingly(usual, instead)
+-- name: within_table_limit(usual, with_fewer_tables)
 -- From 3.54 a statement may name 1,000 tables, and a CTE's count again at each mention.
--- `instead` gives the same answer with fewer mentions, and may read more.
-{{instead}}
-
--- name: keep(table, columns, query)
--- Steps share no variables, so the query's one row is kept in a table that only this connection sees.
-CREATE TEMP TABLE IF NOT EXISTS {{table}} (id INTEGER PRIMARY KEY, {{columns}});
-
-INSERT OR REPLACE INTO {{table}}
-{{query}};
+-- `with_fewer_tables` gives the same answer with fewer mentions, and may read more.
+{{with_fewer_tables}}
 
 -- name: without(ids, set)
 -- Those of `ids` that are not in `set`, for when both may be long.
@@ -181,94 +170,47 @@ WHERE NOT {{is_in(value="kept.id", set)}}
 -- Joins the event `e` by its key, and never the other way round.
 CROSS JOIN asset_event AS e ON e.id = {{event_id}}
 
--- name: insert_links(bounds, events)
--- Writes the rule's events and returns the result. With no variables, the bounds are a CTE.
--- Airflow reads links back in key order, so nothing is sorted.
-INSERT INTO dagrun_asset_event (dag_run_id, event_id)
-WITH bounds AS MATERIALIZED (
-  {{bounds}}
-)
-{{select_links(events)}}
+-- name: join_events_between(first_id, last_id)
+-- Joins the events `e` in a range of ids.
+CROSS JOIN asset_event AS e ON e.id BETWEEN {{first_id}} AND {{last_id}}
 
--- name: insert_links_sparing(spared, events)
--- The query `spared` stands by itself, since before 3.46 the parser takes only so much nesting.
-INSERT INTO dagrun_asset_event (dag_run_id, event_id)
-WITH spared AS (
-  {{spared}}
-)
-{{select_links(events)}}
+-- name: join_aliases(event_id)
+-- Joins a row `emitted` for each alias that the event came through.
+CROSS JOIN asset_alias_asset_event AS emitted ON emitted.event_id = {{event_id}}
 
--- name: select_links(events)
-SELECT :dag_run_id, selected.id
+-- name: first_alias(event_id)
+(SELECT MIN(alias_id + 0) FROM asset_alias_asset_event WHERE event_id = {{event_id}})
+
+-- name: alias_in_order(alias_id, after_id, condition)
+-- From the FROM clause on: the events `e` that came through an alias, by id.
+FROM asset_alias_asset_event AS emitted
+{{join_event(event_id="emitted.event_id")}}
+WHERE emitted.alias_id = {{alias_id}} AND emitted.event_id > {{after_id}} AND {{condition}}
+ORDER BY emitted.event_id
+
+-- name: last_link(dag_run_id)
+-- The highest id among the run's events.
+(SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = {{dag_run_id}})
+
+-- name: join_links_of_run(dag_run_id)
+CROSS JOIN dagrun_asset_event AS link ON link.dag_run_id = {{dag_run_id}}
+
+-- name: insert_links(events)
+-- Writes the rule's events and counts them. Airflow reads links back in key order, so nothing is sorted.
+INSERT INTO dagrun_asset_event (dag_run_id, event_id)
+SELECT p_dag_run_id, selected.id
 FROM (
   {{events}}
 ) AS selected;
+SELECT changes() INTO v_links;
 
-SELECT changes() AS linked, changes() AS consumed;
-
--- name: then()
+-- name: join_in_this_order()
 -- A join that reads its left side first, where that can be asked for.
 CROSS JOIN
 
--- name: json_list(item)
--- An aggregate: a JSON array, as text.
-json_group_array({{item}})
-
--- name: json_tuple(items)
-json_array({{items}})
-
--- name: in_utc()
--- Only MySQL needs telling.
-
--- name: keep_conditions_outside()
--- Only MySQL needs telling.
-
--- name: now()
-strftime('%Y-%m-%d %H:%M:%f000', 'now')
-
--- name: beginning_of_time()
-'0001-01-01 00:00:00.000000'
-
--- name: end_of_time()
-'9999-12-31 23:59:59.999999'
-
--- name: just_before(time)
-(
-  SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || ' seconds')
-    || printf('.%06d', (substr(instant, 21) + 999999) % 1000000)
-  FROM (SELECT {{time}} AS instant)
-)
-
--- name: just_after(time)
-(
-  SELECT datetime(substr(instant, 1, 19), (substr(instant, 21) + 0 = 999999) || ' seconds')
-    || printf('.%06d', (substr(instant, 21) + 1) % 1000000)
-  FROM (SELECT {{time}} AS instant)
-)
-
--- name: seconds_before(time, seconds)
--- Date functions round to milliseconds, so the fraction is cut off and put back.
-(
-  SELECT datetime(substr(previous, 1, 19), -{{seconds}} || ' seconds') || substr(previous, 20)
-  FROM (SELECT {{time}} AS previous)
-)
-
--- name: last_sparing_cutoff(time)
--- The latest cut-off at which `airflow db clean` keeps a row of that time.
--- Airflow compares with text that ends in a zone, so that an equal time counts as older.
-{{just_before(time)}}
-
--- name: iso_text(time)
-replace({{time}}, ' ', 'T') || 'Z'
-
--- name: in_time(column)
--- SQLite has no statement timeout. A client gives its connection this function, which fails
--- once the time is up. Without a column to depend on, it would be called only once.
-asset_link_in_time({{column}})
-
--- name: json_text(json)
-CAST({{json}} AS TEXT)
-
--- name: json_lists(json, text)
--- Whether a JSON array has the string.
-EXISTS (SELECT 1 FROM json_each({{json}}) WHERE value = {{text}})
+-- name: recent_events(columns, since)
+-- The events `e` of each row of `source`. It ends in its WHERE clause.
+SELECT {{columns}}
+FROM source
+CROSS JOIN asset_event AS e ON e.asset_id = source.asset_id
+WHERE e.timestamp > {{since}}

@@ -16,10 +16,6 @@ listed.value
 -- name: numbers(array)
 SELECT listed.value AS id FROM {{items(array)}}
 
--- name: id_list(id)
--- An aggregate: ids as the record keeps them.
-json_group_array({{id}})
-
 -- name: join_ids(list)
 -- Joins a row `listed` for each of those ids, which is `listed.value`.
 CROSS JOIN json_each({{list}}) AS listed
@@ -50,6 +46,9 @@ group_concat({{number}}, ', ')
 -- name: widened(column)
 {{column}}
 
+-- name: as_airflows(text)
+{{text}}
+
 -- name: matches(text, pattern)
 -- Only * is special in `pattern`, and case counts, which it would not for LIKE.
 {{text}} GLOB REPLACE(REPLACE({{pattern}}, '[', '[[]'), '?', '[?]')
@@ -61,3 +60,17 @@ CASE WHEN length({{text}}) BETWEEN 1 AND 9 AND {{text}} NOT GLOB '*[^0-9]*' THEN
 -- name: has_second_item(json, key)
 -- Whether a list of that name, at any depth, has more than one.
 (SELECT MAX(fullkey LIKE '%.{{key}}[1]') FROM json_tree({{json}}))
+
+-- name: json_list(item)
+-- An aggregate: a JSON array, as text.
+json_group_array({{item}})
+
+-- name: json_tuple(items)
+json_array({{items}})
+
+-- name: json_text(json)
+CAST({{json}} AS TEXT)
+
+-- name: json_lists(json, text)
+-- Whether a JSON array has the string.
+EXISTS (SELECT 1 FROM json_each({{json}}) WHERE value = {{text}})

@@ -21,6 +21,7 @@ function describeStatus(found: Status, database: string): string[] {
       Airflow: `${airflow.release} on ${found.dialect}, in schema ${found.schema}`,
       Database: database,
       "Rules that fit": found.rules.join(", "),
+      Events: found.protection.explanation,
       Applied: counted(migrations.applied.length, "migration"),
       Pending: migrations.pending.join(", "),
       Unknown: migrations.unknown.join(", "),

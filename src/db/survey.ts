@@ -7,11 +7,11 @@ import type { Row, Session, Values } from "./dialects/dialect.js";
 import { chooseBranches, render } from "./template.js";
 
 export interface SurveyOptions extends DatabaseOptions {
-  /** How the schedulers link before 3.4, which the database does not show. `stock` by default. */
+  /** How the schedulers link before 3.4. By default as they have noted, or else `stock`. */
   rule?: "stock" | "window" | "unconsumed";
   /** The schedulers' lookback under `unconsumed`. An hour by default. */
   lookbackSeconds?: number;
-  /** The plugin's own settings, which stand in for those two where they are not given. */
+  /** The plugin's own settings, which stand in for those two where they are neither given nor noted. */
   plugin?: Pick<SurveyOptions, "rule" | "lookbackSeconds"> & { maxEventsPerRun?: number };
   /** For each statement that reads, and each whole transaction that writes. 60 by default, and 0 is none. */
   timeoutSeconds?: number;

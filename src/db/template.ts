@@ -17,12 +17,13 @@ interface Place {
   args: Arguments;
 }
 
-const HEADING = /^-- name: (\w+)\((.*)\)\n/m;
+const HEADING = /^-- name: (\w+)\((.*)\)(?:\n|$)/m;
 const TAG = /\{\{((?:"[^"]*"|[^"}])*)\}\}/g;
 const TOKEN = /"[^"]*"|[\w/.]+|\S/g;
 const BRANCHES = /\/\* if (\w+) \*\/(.*?)(?:\/\* else \1 \*\/(.*?))?\/\* end \1 \*\//gs;
 
 const files = new Map<string, Map<string, Section>>();
+const rendered = new Map<string, string>();
 
 /** A name with no folder is the dialect's own file. */
 function pathOf(dialect: DialectName, file: string): string {
@@ -81,13 +82,21 @@ function expand(text: string, place: Place): string {
     if (tokens.length > 0) throw new Error(`cannot read ${tag}`);
     const before = text.slice(0, offset).split("\n").at(-1) ?? "";
     const indent = " ".repeat(before.length - before.trimStart().length);
-    // In the middle of a line, a comment would be in the way.
-    return (before === indent ? sql : splitOpeningComment(sql)[1]).replace(/\n(?=.)/g, `\n${indent}`);
+    const [comment, rest] = splitOpeningComment(sql);
+    // What describes a fragment, or a section's `parameters`, is for those who read the templates.
+    const isWorthKeeping = before === indent && rest.trimEnd().endsWith(";") && !comment.includes("`");
+    return (isWorthKeeping ? sql : rest).replace(/\n(?=.)/g, `\n${indent}`);
   });
 }
 
 /** `name` is `file.section`, as in `rules/window.bounds` or `install.ledger`. */
 export function render(dialect: DialectName, name: string, args: Arguments = {}): string {
+  const key = JSON.stringify([dialect, name, args]);
+  if (!rendered.has(key)) rendered.set(key, renderAnew(dialect, name, args));
+  return rendered.get(key) as string;
+}
+
+function renderAnew(dialect: DialectName, name: string, args: Arguments): string {
   const [file = "", section = ""] = name.split(".");
   try {
     const found = sectionsOf(dialect, file).get(section);

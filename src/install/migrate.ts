@@ -1,8 +1,9 @@
 import { type Database, type DatabaseOptions, withSession } from "../db/database.js";
 import type { Session, Values } from "../db/dialects/dialect.js";
 import { Survey, typed } from "../db/survey.js";
+import { render } from "../db/template.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
-import { migrationsDirectory } from "./shipped.js";
+import { latestByRoutine, migrationsDirectory } from "./shipped.js";
 import { type Installation, isDamaged, readInstallation } from "./state.js";
 
 export interface MigrateResult {
@@ -43,6 +44,14 @@ function refuseNewer({ unknown }: Installation): void {
   throw new AssetLinkError(ErrorCode.NewerVersionInstalled, message);
 }
 
+/** A first install needs only each routine's latest migration. The others convert what earlier versions stored. */
+async function passOverUpgrades(session: Session, { shipped }: Installation): Promise<void> {
+  const latest = [...latestByRoutine(shipped).values()];
+  await session.query(render(session.dialect.name, "install.ledger"));
+  for (const { name } of shipped.filter((migration) => !latest.includes(migration)))
+    await session.query(render(session.dialect.name, "install.record", { name }));
+}
+
 /** Installs or upgrades the routines, and restores any that are missing or changed. */
 export function migrate(database: Database, options: DatabaseOptions = {}): Promise<MigrateResult> {
   return alone(database, options, async (session) => {
@@ -50,8 +59,8 @@ export function migrate(database: Database, options: DatabaseOptions = {}): Prom
     const installation = await readInstallation(session, values);
     refuseNewer(installation);
     const damaged = installation.routines.filter(isDamaged);
-    for (const { migration, state } of damaged)
-      await session.installer.restore(migration, state === "changed");
+    for (const { migration } of damaged) await session.installer.restore(migration);
+    if (installation.applied.length === 0) await passOverUpgrades(session, installation);
     if (installation.pending.length > 0)
       await session.installer.apply(installation.shipped, migrationsDirectory(session.dialect.name));
     return { applied: installation.pending, restored: damaged.map(({ migration }) => migration.routine) };

@@ -3,7 +3,7 @@ import { DIALECT_NAMES, type DialectName } from "../db/dialects/dialect.js";
 import { dialects } from "../db/dialects/index.js";
 import { render } from "../db/template.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
-import { latestByRoutine, readMigrations } from "./shipped.js";
+import { definesNoRoutine, latestByRoutine, readMigrations } from "./shipped.js";
 
 /** The current routines and the whole ledger, for psql, mysql or sqlite3. */
 export function installScript(dialect: DialectName, { schema }: DatabaseOptions = {}): string {
@@ -15,13 +15,13 @@ export function installScript(dialect: DialectName, { schema }: DatabaseOptions 
     throw new AssetLinkError(ErrorCode.BadArgument, "the schema's name has a control character or backslash");
   }
   const migrations = readMigrations(dialect);
-  const current = [...latestByRoutine(migrations).values()].map(({ name, routine, sql }) => {
-    const replaces = migrations.some((other) => other.routine === routine && other.name !== name);
-    return `-- ${name}\n\n${replaces ? render(dialect, "install.replacement", { routine, sql }) : sql}`;
-  });
+  const latest = [...latestByRoutine(migrations).values()];
+  const current = migrations
+    .filter((each) => latest.includes(each) || definesNoRoutine(each))
+    .map(({ name, sql }) => `-- ${name}\n\n${sql}`);
   const script = render(dialect, "install.script", {
     use_schema: schema ? dialects[dialect].useSchema(schema) : "",
-    names: migrations.map(({ name }) => `'${name}'`).join(", "),
+    newest: String(migrations.at(-1)?.name),
     routines: current.join("\n"),
     records: migrations.map(({ name }) => `${render(dialect, "install.record", { name })};`).join("\n"),
   });

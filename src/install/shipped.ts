@@ -1,4 +1,4 @@
-// The migrations that this package ships. Each defines one routine, and is named for it.
+// The migrations that this package ships. Each defines one routine and is named for it, or else changes our tables once.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -13,14 +13,24 @@ export function readMigrations(dialect: DialectName): Migration[] {
   const names = readdirSync(directory).flatMap((file) => /^\d{4}_\w+(?=\.sql$)/.exec(file) ?? []);
   return names.sort().map((name) => ({
     name,
-    routine: `asset_link_${name.slice("0000_".length)}`,
+    routine: routineOf(name),
     sql: readFileSync(join(directory, `${name}.sql`), "utf8"),
   }));
 }
 
+export const routineOf = (name: string): string => `asset_link_${name.slice("0000_".length)}`;
+
+export function definesNoRoutine({ name }: Migration): boolean {
+  return name.includes("_once_");
+}
+
 /** For each routine, the migration that defined it last. */
 export function latestByRoutine(migrations: Migration[]): Map<string, Migration> {
-  return new Map(migrations.map((migration) => [migration.routine, migration]));
+  return new Map(
+    migrations
+      .filter((migration) => !definesNoRoutine(migration))
+      .map((migration) => [migration.routine, migration]),
+  );
 }
 
 /** For comparing: without comments and layout, which the mysql client and dump tools do not keep. */

@@ -1,7 +1,7 @@
 // What of ours a database holds, set against what this package ships.
 import type { Migration, Row, Session } from "../db/dialects/dialect.js";
 import { Survey } from "../db/survey.js";
-import { essenceOf, latestByRoutine, readMigrations } from "./shipped.js";
+import { essenceOf, latestByRoutine, readMigrations, routineOf } from "./shipped.js";
 
 export type RoutineState = "ok" | "missing" | "changed" | "cannot tell";
 
@@ -14,7 +14,7 @@ export interface Installation {
   shipped: Migration[];
   applied: string[];
   pending: string[];
-  /** In the ledger and not in this package, so from a newer one. */
+  /** In the ledger, from a newer package. Older names that this one lacks are of superseded routines. */
   unknown: string[];
   /** The routines that the ledger promises. */
   routines: { migration: Migration; state: RoutineState; callable: boolean }[];
@@ -31,7 +31,8 @@ export async function readInstallation(session: Session, tables: Row): Promise<I
     ? await new Survey(session).ask<{ name: string }>("inspect/status.ledger")
     : [];
   const applied = ledger.map((row) => row.name);
-  const ours = [...latestByRoutine(shipped).keys()];
+  // The ledger may name a routine that has since been retired.
+  const ours = [...new Set([...names, ...applied].filter((name) => !name.includes("_once_")).map(routineOf))];
   const found = await installer.findRoutines(ours);
 
   const stateOf = (migration: Migration): RoutineState => {
@@ -40,13 +41,13 @@ export async function readInstallation(session: Session, tables: Row): Promise<I
     if (definition === null) return "cannot tell";
     return essenceOf(migration.sql).endsWith(essenceOf(definition)) ? "ok" : "changed";
   };
-  const promised = latestByRoutine(shipped.filter((migration) => applied.includes(migration.name)));
+  const promised = [...latestByRoutine(shipped).values()].filter(({ name }) => applied.includes(name));
   return {
     shipped,
     applied,
     pending: names.filter((name) => !applied.includes(name)),
-    unknown: applied.filter((name) => !names.includes(name)),
-    routines: [...promised.values()].map((migration) => ({
+    unknown: applied.filter((name) => name > String(names.at(-1))),
+    routines: promised.map((migration) => ({
       migration,
       state: stateOf(migration),
       callable: found.get(migration.routine)?.callable ?? true,

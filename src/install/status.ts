@@ -3,6 +3,7 @@ import { type Database, type DatabaseOptions, whileReading, withSession } from "
 import type { DialectName, Session, TableRight } from "../db/dialects/dialect.js";
 import { Survey } from "../db/survey.js";
 import type { Rule } from "../link/choose-rule.js";
+import type { SchedulerRule } from "../link/routines.js";
 import { isDamaged, type RoutineState, readInstallation } from "./state.js";
 
 export type AirflowRelease = "3.0" | "3.1" | "3.2" | "3.3" | "3.4";
@@ -17,6 +18,13 @@ export interface Status {
   migrations: { applied: string[]; pending: string[]; unknown: string[] };
   routines: { name: string; state: RoutineState }[];
   missing_rights: string[];
+  /** Whether the schedulers keep events from being lost, by the rule that they last noted. */
+  protection: {
+    is_protected: boolean;
+    rule: SchedulerRule | null;
+    noted_at: string | null;
+    explanation: string;
+  };
   warnings: string[];
 }
 
@@ -36,7 +44,7 @@ async function readStatus(session: Session): Promise<Status> {
     .filter(({ callable }) => !callable)
     .map(({ migration }) => `EXECUTE on ${migration.routine}`)
     .concat(await lacking(survey, "inspect/status.rights"));
-  const rights = (await lacking(survey, "inspect/status.record_rights")).join(", ");
+  const { verdict, is_protected, rule, noted_at } = (await survey.learn("inspect/status.protection")).values;
   const warning = say("remarks", "unknown_revision", { airflow_release, revision: revision ?? "(none)" });
   return {
     ok: [pending, unknown, routines.filter(isDamaged), missing_rights].every(({ length }) => length === 0),
@@ -47,10 +55,13 @@ async function readStatus(session: Session): Promise<Status> {
     migrations: { applied, pending, unknown },
     routines: routines.map(({ migration, state }) => ({ name: migration.routine, state })),
     missing_rights,
-    warnings: [
-      ...(is_known_revision ? [] : [warning]),
-      ...(rights ? [say("remarks", "no_record_rights", { rights })] : []),
-    ],
+    protection: {
+      is_protected,
+      rule,
+      noted_at,
+      explanation: say("protection", String(verdict), { noted_at }),
+    } as Status["protection"],
+    warnings: is_known_revision ? [] : [warning],
   };
 }
 

@@ -21,10 +21,12 @@ export function link(database: Database, run: RunName, options: LinkOptions = {}
     const { rule, dag_run_id } = plan;
     const write = async (): Promise<LinkResult> => {
       const counts = countsOf(await session.call(`asset_link_${rule}`, { dag_run_id, ...plan.arguments }));
-      if (survey.values.has_record && rule !== "partition" && counts.linked === counts.consumed) {
-        const lookback_seconds = plan.arguments.lookback_seconds ?? 0;
-        await session.call("asset_link_record", { dag_run_id, lookback_seconds });
-      }
+      // The unconsumed rule keeps the record itself, and a partition's is Airflow's key log.
+      if (survey.values.has_record && ["window", "queue"].includes(rule) && counts.linked === counts.consumed)
+        await session.call("asset_link_record", {
+          dag_run_id,
+          lookback_seconds: Number(survey.values.lookback),
+        });
       return { ...plan, ...counts };
     };
     return inTransaction(session, write, timeoutMs);

@@ -20,6 +20,16 @@ export interface QueueRunAfter {
   event_id: number;
 }
 
+/** `stock` is Airflow linking alone. */
+export type SchedulerRule = "unconsumed" | "window" | "queue" | "stock";
+
+export interface Tended {
+  /** A run that Airflow has linked alone. Give it to `recordRun` in the same transaction. */
+  run_to_record: number | null;
+  /** Whether another call would find work at once. */
+  more: boolean;
+}
+
 export function countsOf(row: Row): LinkCounts {
   return { linked: Number(row.linked), consumed: Number(row.consumed) };
 }
@@ -99,7 +109,7 @@ export async function queueRunAfter(
     : null;
 }
 
-/** Notes a run's events in the record of deliveries. False if this account may not keep the record. */
+/** Moves the Dag's mark past a run that Airflow's own rule has linked. */
 export async function recordRun(
   database: Database,
   dagRunId: Id,
@@ -114,4 +124,18 @@ export async function recordRun(
     inTransaction(session, () => session.call("asset_link_record", args)),
   );
   return isTrue(row.recorded);
+}
+
+/** A scheduler's round between its steps: it sweeps, notes its rule, and gives back queue rows. */
+export async function tend(
+  database: Database,
+  rule: SchedulerRule,
+  lookbackSeconds: number,
+  options: DatabaseOptions = {},
+): Promise<Tended> {
+  const args = { rule, lookback_seconds: requireInteger("lookback_seconds", lookbackSeconds) };
+  const { run_to_record, more } = await withSession(database, options, (session) =>
+    inTransaction(session, () => session.call("asset_link_tend", args)),
+  );
+  return { run_to_record: run_to_record === null ? null : Number(run_to_record), more: isTrue(more) };
 }

@@ -52,8 +52,8 @@ export function uv(...args: string[]) {
   execFileSync(program, ["--quiet", "--native-tls", ...args], { stdio: ["ignore", "inherit", "inherit"] });
 }
 
-export function installPlugin(target: string) {
-  uv("pip", "install", "--reinstall", "--target", target, join(projectRoot, "clients/airflow"));
+export function installPlugin(target: string, checkout = projectRoot) {
+  uv("pip", "install", "--reinstall", "--target", target, join(checkout, "clients/airflow"));
 }
 
 /** 3.4.1's API server imports one name that Task SDK 1.4.0 lacks. Only the triggerer calls it. */

@@ -41,7 +41,7 @@ export function queueLength({ db }: Deployment, { upTo = 10_000_000 } = {}) {
   return db.value(`SELECT COUNT(*) FROM (SELECT 1 FROM asset_dag_run_queue LIMIT ${upTo}) AS queued`);
 }
 
-const labelOf = (extra) => (typeof extra === "string" ? JSON.parse(extra) : extra).label;
+export const labelOf = (extra) => (typeof extra === "string" ? JSON.parse(extra) : extra).label;
 
 /** For each Dag, the labels of the events that each of its runs consumed: `{ direct: ["a b", "c"] }`. */
 export async function runsByDag({ db }: Deployment) {

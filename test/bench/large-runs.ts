@@ -98,14 +98,10 @@ async function measureOtherLoads(deployment: Deployment) {
 }
 
 async function measureJourney(deployment: Deployment) {
-  const unconsumed = { rule: "unconsumed" };
   const sides = {
     Stock: { plugin: false },
-    "`rule = unconsumed`": { plugin: true, options: unconsumed },
-    "`rule = unconsumed`, `max_events_per_run = 5000`": {
-      plugin: true,
-      options: { ...unconsumed, max_events_per_run: 5000 },
-    },
+    "With the plugin": { plugin: true },
+    "With `max_events_per_run = 5000` too": { plugin: true, options: { max_events_per_run: 5000 } },
   };
   const rows = [];
   for (const [name, side] of Object.entries(sides)) {
@@ -190,7 +186,7 @@ export async function measureLargeRuns(engine: string, serverUrl: string, { only
 /** A burst of 200,000 under a cap of 1,000, against a burst of one run. */
 export async function measureDrains(engine: string, serverUrl: string, { only }) {
   async function drain(deployment: Deployment) {
-    const options = { rule: "unconsumed", max_events_per_run: 1000 };
+    const options = { max_events_per_run: 1000 };
     const take = (events) =>
       takeJourney(deployment, { dagId: "lone", events, plugin: true, options, patience: 3600 });
     const [small, large] = [await take(1000), await take(200_000)];

@@ -56,9 +56,12 @@ function describeState(shape) {
     shape.route,
     shape.catchup && "catchup",
     !shape.batched && "unbatched",
-    shape.rule !== "stock" && shape.rule,
+    shape.rule === "stock" && "`rule = stock`",
+    shape.cap && "capped",
+    shape.recent && "all in the last hour",
+    shape.aliasedAssets > 1 && `of ${figure(shape.aliasedAssets)} assets`,
     shape.gauges && "gauges on",
-    shape.folds && "all prune the record",
+    shape.first && "just installed",
   ];
   return [
     `${shape.release}, ${ENGINE_NAMES[shape.engine]}`,
@@ -103,15 +106,15 @@ function stepSections(steps, capped) {
     ),
     ...section(
       "A step that makes a run of 1,000 events under a cap",
-      ["Airflow", "Rule", "Behind 2,000 ms", "Behind 1,000,000 ms", "Times as long"],
+      ["Airflow", "Route", "Behind 2,000 ms", "Behind 1,000,000 ms", "Times as long"],
       capped
         .filter((long) => long.backlog > 2000)
         .map((long) => {
-          const isItsPair = (row) => ["engine", "release", "rule"].every((key) => row[key] === long[key]);
+          const isItsPair = (row) => ["engine", "release", "route"].every((key) => row[key] === long[key]);
           const short = capped.find((row) => row.backlog === 2000 && isItsPair(row));
           return [
             `${long.release}, ${ENGINE_NAMES[long.engine]}`,
-            long.rule,
+            long.route,
             ...[short.pluginMs, long.pluginMs].map(figure),
             against(long.pluginMs / short.pluginMs, 2),
           ];

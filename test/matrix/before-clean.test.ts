@@ -65,12 +65,16 @@ test("Airflow's window repeats only where the run that is kept is not the last",
   expect(await foreseen(airflow, 9, { kinds: ["destroyed_by_clean"] })).toEqual([iso(9)]);
 });
 
-test("unconsumed repeats what is within the lookback and not in the record", async () => {
-  await airflow.load({ references, events: numbered(1, 2, 3, 4), runs: [1, 2, 3, 4].map((id) => ran(id)) });
-  const rule = { rule: "unconsumed", lookbackSeconds: 3 };
+test("unconsumed repeats as the window does, until the Dag has a mark", async () => {
+  await airflow.load({
+    references,
+    events: numbered(1, 2, 3),
+    runs: [ran(1, { started: 8 }), ran(2), ran(3)],
+  });
+  const rule = { rule: "unconsumed" };
   expect(await foreseen(airflow, 9, rule)).toEqual(["repeated_by_clean? 2,3", sparing(2.5)]);
   await recordRun(airflow.url, 2, 0);
-  expect(await foreseen(airflow, 9, rule)).toEqual(["repeated_by_clean? 3", sparing(3.5)]);
+  expect(await foreseen(airflow, 9, rule)).toEqual([iso(9)]);
 });
 
 test("one forecast at a time, and only the usual audit has no cut-off", async () => {

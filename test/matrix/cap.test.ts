@@ -1,7 +1,7 @@
 // The cap's routines. `drain` plays the scheduler: it makes a run at the queue's time until the queue is empty.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { capOf, linkCapped, linkQueueCapped, linkWindow, queueGlance } from "../../src/index.js";
+import { capOf, linkCapped, linkQueueCapped, linkWindow, queueGlance, tend } from "../../src/index.js";
 import { addEvents } from "../support/bulk.js";
 import { gatherStatistics, queueBurst } from "../support/history.js";
 import { readsOf } from "../support/reads.js";
@@ -19,7 +19,7 @@ const at = (...times: number[]) => times.map((time, index) => ({ id: index + 1, 
 
 type Link = (run: number) => Promise<{ linked: number; more?: boolean }>;
 
-async function drain({ db, links }: Airflow, link: Link, { most = 20, first = 100, clears = true } = {}) {
+async function drain({ db, links }: Airflow, link: Link, { most = 20, first = 100 } = {}) {
   const runs = [];
   for (let id = first; id < first + most; id++) {
     await db.query(
@@ -28,16 +28,15 @@ async function drain({ db, links }: Airflow, link: Link, { most = 20, first = 10
        FROM asset_dag_run_queue WHERE target_dag_id = '${DAG}' GROUP BY target_dag_id`,
     );
     if (!(await db.value(`SELECT COUNT(*) FROM dag_run WHERE id = ${id}`))) break;
-    const { linked, more } = await link(id);
+    const { linked } = await link(id);
     runs.push(await links(id));
     expect(runs.at(-1)).toHaveLength(linked);
-    if (!more && clears) await db.query(`DELETE FROM asset_dag_run_queue WHERE target_dag_id = '${DAG}'`);
   }
   return runs;
 }
 
-describe.each([false, true])("before 3.4, with unconsumed %s", (unconsumed) => {
-  const capped = (cap: number) => (run) => linkCapped(windowEra.db.driver, run, cap, true, unconsumed, 60);
+describe("before 3.4", () => {
+  const capped = (cap: number) => (run) => linkCapped(windowEra.db.driver, run, cap, true, true, 60);
   const drained = async (state, cap: number, settings = {}) => {
     await windowEra.load({ references, ...state });
     return drain(windowEra, capped(cap), settings);
@@ -53,24 +52,15 @@ describe.each([false, true])("before 3.4, with unconsumed %s", (unconsumed) => {
 
   test("within the cap, a run gets what the rule gives it", async () => {
     const runs = await drained({ events: numbered(1, 2, 3), queue: [{ at: 1.5 }] }, 3);
-    expect(runs).toEqual([unconsumed ? [1, 2, 3] : [1]]);
+    expect(runs).toEqual([[1, 2, 3]]);
   });
 
-  test.each([
-    [
-      [1, 2, 2, 2, 3],
-      [[1], [2, 3, 4], [5]],
-    ],
-    [[1, 1, 1], [[1, 2, 3]]],
-    [
-      [1, 1, 2, 2],
-      [
-        [1, 2],
-        [3, 4],
-      ],
-    ],
-  ])("equal timestamps stay together: %j", async (times, runs) => {
-    expect(await drained({ events: at(...times), queue: [{ at: 9 }] }, 2)).toEqual(runs);
+  test("equal timestamps go by id, and do not pass the cap", async () => {
+    expect(await drained({ events: at(1, 2, 2, 2, 2), queue: [{ at: 9 }] }, 2)).toEqual([
+      [1, 2],
+      [3, 4],
+      [5],
+    ]);
   });
 
   test("an event that comes while the Dag stays queued needs no trigger of its own", async () => {
@@ -89,13 +79,13 @@ describe.each([false, true])("before 3.4, with unconsumed %s", (unconsumed) => {
       queue: [{ at: 1.5 }],
     };
     expect(await drained(state, 2, { most: 1 })).toEqual([[1, 2]]);
-    const options = { rule: unconsumed ? "unconsumed" : "window" } as const;
+    const options = { rule: "unconsumed" } as const;
     expect((await audit(windowEra.url, options)).findings).toEqual([]);
     const { assets, blocked_by } = await explainDag(windowEra.url, DAG, options);
     expect(assets.map(({ waiting }) => waiting)).toEqual([2, 1]);
     expect(blocked_by).not.toContain("not_queued");
     const byWindow = (run) => linkWindow(windowEra.db.driver, run, true);
-    expect(await drain(windowEra, byWindow, { first: 200 })).toEqual([[3, 4, 5]]);
+    expect(await drain(windowEra, byWindow, { first: 200, most: 1 })).toEqual([[3, 4, 5]]);
   });
 
   test("a late queue row brings the late events, and repeats none", async () => {
@@ -119,7 +109,7 @@ describe.each([false, true])("before 3.4, with unconsumed %s", (unconsumed) => {
     expect(await drain(windowEra, capped(2))).toEqual([[1, 4], [7]]);
   });
 
-  test("in New York, a drain gets all that one run would, once, and only equal timestamps pass the cap", async () => {
+  test("in New York, a drain gets all that one run would, once, and no run passes the cap", async () => {
     const db = await session(windowEra);
     await moveToNewYork(db);
     let cuts = 0;
@@ -136,18 +126,16 @@ describe.each([false, true])("before 3.4, with unconsumed %s", (unconsumed) => {
         "INSERT INTO asset_alias_asset SELECT asset_alias.id, asset.id FROM asset_alias CROSS JOIN asset",
       );
       const link = async (id) => {
-        const { linked, more } = await callAndCommit(db, "capped", id, cap, true, unconsumed, 1800);
+        const { linked, more } = await callAndCommit(db, "capped", id, cap, true, true, 1800);
         return { linked, more: Boolean(more) };
       };
       const runs = await drain(windowEra, link);
       const had = others.filter(({ dag }) => dag === DAG).flatMap(({ events }) => events);
       const state = { ...drawn, queue };
-      const due = unconsumed ? model.unconsumed(state, true, 1800) : model.window(state, true);
+      const due = model.unconsumed(state, true);
       expect([...had, ...runs.flat()]).toEqual(expect.arrayContaining(due));
       expect(runs.flat().filter((id, index, all) => had.includes(id) || all.indexOf(id) < index)).toEqual([]);
-      const hasReference = drawn.references.some((each) => each.dag === DAG && (each.name || each.uri));
-      for (const events of runs.filter(({ length }) => length > cap && !(unconsumed && hasReference)))
-        expect(new Set(events.map((id) => drawn.events[id - 1].at)).size).toBe(1);
+      expect(runs.filter(({ length }) => length > cap)).toEqual([]);
       expect(runs.length).toBeLessThan(10);
       cuts += runs.length - 1;
     };
@@ -174,10 +162,7 @@ test("events that a team filter keeps from a reference do not stop a drain", asy
 describe("on 3.4", () => {
   const drained = async (state, catchup: boolean, settings = {}) => {
     await queueEra.load({ references, events: numbered(1, 2, 3, 4, 5), ...state });
-    return drain(queueEra, (run) => linkQueueCapped(queueEra.db.driver, run, 2, catchup), {
-      clears: false,
-      ...settings,
-    });
+    return drain(queueEra, (run) => linkQueueCapped(queueEra.db.driver, run, 2, catchup), settings);
   };
 
   test("each run takes the oldest rows, and the time of the last of them", async () => {
@@ -314,6 +299,7 @@ test.each(["3.3", "3.4"])(
       await gatherStatistics(db);
       await addEvents(db, { count });
       if (shape === "3.4") await queueBurst(db, DAG, { after: 0, last: count });
+      while (shape === "3.3" && (await tend(db.driver, "unconsumed", 60)).more);
       // A small run, or its own reads would hide a scan of the queue's index.
       const work = async () => {
         if (shape === "3.4") await queueGlance(db.driver, 100);

@@ -30,7 +30,7 @@ test("from nothing to a linked run and back", async () => {
   expect(await said("status")).toMatch(/^3 Airflow: +3\.1.*Run "asset-link migrate"/s);
   expect(await said("link", "1", "--dry-run")).toMatch(/^0 Would link 2 events to run 1 \(consumer, run-1\)/);
   expect(await said("link", "1")).toMatch(/^1 .*AL007.*run "asset-link migrate"/);
-  expect(await said("migrate")).toMatch(/^0 Applied 0001_/);
+  expect(await said("migrate")).toMatch(/^0 Applied 00\d\d_/);
   expect(await said("link", "--dag", "consumer", "--run-id", "run-1")).toMatch(/^0 Linked 2 events/);
   expect(await said("link", "1")).toMatch(/^0 Nothing to do/);
   expect(await said("explain", "1", "2")).toMatch(/^0 Event 2 is in run 1.*Route: +direct/s);

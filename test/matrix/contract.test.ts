@@ -81,7 +81,7 @@ describe.each(ROUTINES)("$rule on Airflow $shape", ({ rule, shape, args }) => {
   if (engine === "sqlite") {
     test("every step starts with its verb, and no refusal comes after a write", async () => {
       const steps = await storedSteps(airflow.db, rule);
-      for (const step of steps) expect(step).toMatch(/^(SELECT|INSERT|DELETE|CREATE TEMP) /);
+      for (const step of steps) expect(step).toMatch(/^(SELECT|INSERT|UPDATE|DELETE|REPLACE|CREATE TEMP) /);
       const lastRefusal = steps.findLastIndex((step) => step.includes("error_code"));
       expect(lastRefusal).toBeLessThan(steps.findIndex((step) => !step.startsWith("SELECT")));
     });

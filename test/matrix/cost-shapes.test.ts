@@ -36,12 +36,18 @@ async function expectToRead(db, most, answer, routine: string, ...args) {
 test("the sample reads a burst once, though the queue was analysed while empty", async () => {
   const db = await withHistory("3.4", 1000);
   await gatherStatistics(db);
-  await expectToRead(db, { postgres: 60, mysql: 500, sqlite: 60 }, { sample: "[]" }, "queue_sample");
+  await expectToRead(
+    db,
+    { postgres: 60, mysql: 500, sqlite: 60 },
+    { sample: "[]" },
+    "queue_glance",
+    2 ** 31 - 1,
+  );
   const burst = await addBurst(db, { after: 1000, count: 5000, asset: 1 });
   await addConsumer(db, "late", burst, { assets: "id = 1" });
   await queueBurst(db, "late", burst);
   const answer = { sample: expect.stringMatching(/"late", ?5000, ?6000, ?6000/) };
-  await expectToRead(db, { postgres: 200, mysql: 11_000, sqlite: 200 }, answer, "queue_sample");
+  await expectToRead(db, { postgres: 200, mysql: 11_000, sqlite: 200 }, answer, "queue_glance", 2 ** 31 - 1);
 });
 
 test("catchup compares a consumed history as a set, not event by event", async () => {

@@ -13,6 +13,7 @@ import {
   gatherStatistics,
   logBurst,
   queueBurst,
+  startMarks,
 } from "../support/history.js";
 import { limit, readsOf } from "../support/reads.js";
 
@@ -67,6 +68,7 @@ describe.each([
     }
     await consumeHistory(db, "direct", burst);
     await logBurst(db, "direct", runs["direct"], burst);
+    if (shape === "3.3") await startMarks(db, ["direct", "alias"], burst);
   });
   afterAll(() => database.drop());
 

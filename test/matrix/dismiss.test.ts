@@ -42,6 +42,7 @@ test("a dismissed event is no finding, and neither requeue nor unconsumed takes 
   ]);
 
   expect((await dismiss(airflow.url, named(1, 4), { undo: true })).event_ids).toEqual([1]);
+  expect((await requeue(airflow.url, named(1), UNCONSUMED)).dags).toMatchObject([{ requeued: [1] }]);
   await airflow.add({ runs: [{ id: 3, at: 4 }] });
   await linkUnconsumed(airflow.url, 3, false, 60);
   expect(await airflow.links(3)).toEqual([1, 4]);

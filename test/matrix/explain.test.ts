@@ -59,7 +59,7 @@ describe("explain", () => {
   test("under the unconsumed rule", async () => {
     await windowEra.load(STATE);
     expect(await verdicts(windowEra, 1, [1, 2, 6], { rule: "unconsumed" })).toEqual({
-      1: "direct before_subscription",
+      1: "direct before_previous_run",
       2: "direct consumed_by_another_run",
       6: "reference missed",
     });

@@ -1,6 +1,14 @@
 // Public reports from Airflow's users, reduced to rows. docs/lost-events.md lists them.
 import { expect, test } from "vitest";
-import { audit, explain, linkPartition, linkQueue, linkUnconsumed, linkWindow } from "../../src/index.js";
+import {
+  audit,
+  explain,
+  linkPartition,
+  linkQueue,
+  linkUnconsumed,
+  linkWindow,
+  recordRun,
+} from "../../src/index.js";
 import { summarise } from "../support/findings.js";
 import { useAirflow } from "../support/fixture.js";
 import { numbered, queued } from "../support/state.js";
@@ -9,19 +17,26 @@ const airflow = useAirflow("3.3");
 const queueEra = useAirflow("3.4");
 const references = [{ asset: 1 }];
 
-/** Links run 9 by the stock rule and audits the result, then starts again with the opt-in rule. */
-async function underBothRules(state, catchup = true) {
+/** Links run 9 by the stock rule and audits the result, then starts again with ours. `late` commit after the other runs. */
+async function underBothRules(state, catchup = true, late = []) {
   await airflow.load(state);
   await linkWindow(airflow.url, 9, catchup);
   const [stock, findings] = [await airflow.links(9), await summarise(airflow)];
-  await airflow.load(state);
+  const [earlier, last] = [state.runs.filter(({ id }) => id !== 9), state.runs.filter(({ id }) => id === 9)];
+  await airflow.load({
+    ...state,
+    runs: earlier,
+    events: state.events.filter(({ id }) => !late.includes(id)),
+  });
+  if (late.length > 0) await recordRun(airflow.url, earlier[0].id, 3600);
+  await airflow.add({ runs: last, events: state.events.filter(({ id }) => late.includes(id)) });
   await linkUnconsumed(airflow.url, 9, catchup, 3600);
-  return { stock, findings, optIn: await airflow.links(9) };
+  return { stock, findings, ours: await airflow.links(9) };
 }
 
 test("#54659: mapped producers' events arrive a run late", async () => {
   const state = { references, events: numbered(1, 2, 3), runs: [{ id: 9, at: 1, created: 4 }] };
-  expect(await underBothRules(state)).toEqual({ stock: [1], findings: ["stranded 2,3"], optIn: [1, 2, 3] });
+  expect(await underBothRules(state)).toEqual({ stock: [1], findings: ["stranded 2,3"], ours: [1, 2, 3] });
 });
 
 test("#56050: events are stranded behind max_active_runs=1", async () => {
@@ -33,23 +48,23 @@ test("#56050: events are stranded behind max_active_runs=1", async () => {
       { id: 9, at: 2, created: 5 },
     ],
   };
-  expect(await underBothRules(state)).toEqual({ stock: [2], findings: ["stranded 3,4"], optIn: [2, 3, 4] });
+  expect(await underBothRules(state)).toEqual({ stock: [2], findings: ["stranded 3,4"], ours: [2, 3, 4] });
 });
 
 test("#62501: a late commit is lost for good", async () => {
   const state = {
     references,
-    events: numbered(1, 2),
+    events: [...numbered(1, 2), { id: 3, at: -1 }],
     runs: [
-      { id: 7, at: -1, type: "manual" },
+      { id: 7, at: -1, events: [3] },
       { id: 8, at: 2, events: [2] },
       { id: 9, at: 5 },
     ],
   };
-  expect(await underBothRules(state)).toEqual({
+  expect(await underBothRules(state, true, [1])).toEqual({
     stock: [],
     findings: ["empty_run 9", "skipped 1"],
-    optIn: [1],
+    ours: [1],
   });
 });
 
@@ -63,7 +78,11 @@ test("#56541: an AND run lacks one of its assets", async () => {
       { id: 9, at: 10 },
     ],
   };
-  expect(await underBothRules(state)).toEqual({ stock: [10], findings: ["skipped 1"], optIn: [1, 10] });
+  expect(await underBothRules(state, true, [1])).toEqual({
+    stock: [10],
+    findings: ["skipped 1"],
+    ours: [1, 10],
+  });
 });
 
 test("#49857: an event from a pause joins the next window, is left out by the queue, and is no corruption", async () => {
@@ -75,7 +94,7 @@ test("#49857: an event from a pause joins the next window, is left out by the qu
       { id: 9, at: 5 },
     ],
   };
-  expect(await underBothRules(state)).toEqual({ stock: [2, 5], findings: [], optIn: [2, 5] });
+  expect(await underBothRules(state)).toEqual({ stock: [2, 5], findings: [], ours: [2, 5] });
   await queueEra.load({ ...state, queue: queued(5) });
   await linkQueue(queueEra.url, 9, false);
   expect([await queueEra.links(9), await summarise(queueEra)]).toEqual([[5], ["skipped? 2"]]);
@@ -84,22 +103,22 @@ test("#49857: an event from a pause joins the next window, is left out by the qu
 test("#39456: a new Dag takes old events only with catchup, though an alias-only Dag's window has no floor", async () => {
   const events = [1, 2, 11].map((id) => ({ id, aliases: [1] }));
   const on = (reference) => ({ references: [{ ...reference, at: 10 }], events, runs: [{ id: 9, at: 11 }] });
-  expect(await underBothRules(on({ asset: 1 }), false)).toEqual({ stock: [11], findings: [], optIn: [11] });
+  expect(await underBothRules(on({ asset: 1 }), false)).toEqual({ stock: [11], findings: [], ours: [11] });
   expect(await underBothRules(on({ asset: 1 }), true)).toEqual({
     stock: [1, 2, 11],
     findings: [],
-    optIn: [1, 2, 11],
+    ours: [1, 2, 11],
   });
   expect(await underBothRules(on({ alias: 1 }), false)).toEqual({
     stock: [1, 2, 11],
     findings: [],
-    optIn: [11],
+    ours: [11],
   });
 });
 
 test("#41427: deleting a run replays its events under both rules, since it leaves no trace", async () => {
   const state = { references, events: numbered(1, 5), runs: [{ id: 9, at: 5 }] };
-  expect(await underBothRules(state)).toEqual({ stock: [1, 5], findings: [], optIn: [1, 5] });
+  expect(await underBothRules(state)).toEqual({ stock: [1, 5], findings: [], ours: [1, 5] });
 });
 
 test("#50182: an alias brings only its own events, and each once", async () => {
@@ -107,11 +126,11 @@ test("#50182: an alias brings only its own events, and each once", async () => {
   expect(await underBothRules({ ...state, references: [{ alias: 1 }] })).toEqual({
     stock: [1],
     findings: [],
-    optIn: [1],
+    ours: [1],
   });
   expect(await underBothRules({ ...state, references: [{ alias: 1 }, { asset: 1 }] })).toMatchObject({
     stock: [1, 2],
-    optIn: [1, 2],
+    ours: [1, 2],
   });
 });
 
@@ -120,7 +139,7 @@ test("Asset.ref: the run gets no events", async () => {
   expect(await underBothRules(state)).toEqual({
     stock: [],
     findings: ["empty_run 9 reference_ignored", "skipped 1 reference_ignored"],
-    optIn: [1],
+    ours: [1],
   });
 });
 
@@ -133,7 +152,7 @@ test("#54491: two schedulers make two runs for one event", async () => {
       { id: 9, at: 1 },
     ],
   };
-  expect(await underBothRules(state)).toEqual({ stock: [1], findings: ["doubled 1"], optIn: [] });
+  expect(await underBothRules(state)).toEqual({ stock: [1], findings: ["doubled 1"], ours: [] });
 });
 
 test("#69030: a run whose events were cleaned is empty, but not certainly broken", async () => {

@@ -44,8 +44,10 @@ test("an asset that is new to the schedule brings none of its past", async () =>
 });
 
 test("with every run deleted, the record still shows the subscription", async () => {
-  await airflow.load(BURST);
+  await airflow.load({ ...BURST, references: [{ asset: 1 }] });
   await recordRun(airflow.url, 1, 0);
+  await airflow.db.query("DELETE FROM dag_schedule_asset_reference");
+  await airflow.add({ references: remade });
   await airflow.db.query("DELETE FROM dag_run");
   expect(await summarise(airflow)).toEqual(["stranded? 2,3 earlier_subscription"]);
   const { dags } = await requeue(airflow.url, { dagId: DAG, uncertain: true }, { rule: "unconsumed" });

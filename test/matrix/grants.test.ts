@@ -1,6 +1,7 @@
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
 import { audit, dryRun, events, eventsJson, explain, link, migrate, status } from "../../src/index.js";
+import { definitionOf } from "../../scripts/routines.js";
 import { render } from "../../src/db/template.js";
 import { createAccount } from "../support/accounts.js";
 import { airflowTables } from "../support/airflow-tables.js";
@@ -9,6 +10,7 @@ import { sqlitePath } from "../support/connection.js";
 import { engine } from "../support/context.js";
 import { freshAirflow, session } from "../support/fixture.js";
 import { cli } from "../support/programs.js";
+import { RECORD_TABLES } from "../support/released.js";
 import { numbered, queued } from "../support/state.js";
 
 const STATE = {
@@ -68,7 +70,6 @@ if (engine === "sqlite") {
 
   test.each([
     ["window", "3.3", 1, true],
-    ["unconsumed", "3.3", 1, true, 0],
     ["partition", "3.3", 2, 1],
     ["queue", "3.4", 1, true],
   ])(
@@ -81,24 +82,40 @@ if (engine === "sqlite") {
       if (engine === "mysql") await airflow.db.query(`GRANT EXECUTE ON ${airflow.name}.* TO ${linker.name}`);
       for (const { privilege, table_name } of rights) {
         await airflow.db.query(`GRANT ${privilege} ON ${table_name} TO ${linker.name}`);
-        expect(render(engine, `${rule}.routine`)).toMatch(new RegExp(`\\b${table_name}\\b`));
+        expect(definitionOf(engine, `asset_link_${rule}`)).toMatch(new RegExp(`\\b${table_name}\\b`));
       }
       const db = await session(airflow, linker.urlFor(airflow));
       expect((await callAndCommit(db, rule, ...args)).linked).toBeGreaterThan(0);
     },
   );
 
-  test("with no teams, neither a reference nor the audit needs the right to read them", async () => {
+  test("the rights that status asks for suffice for the unconsumed rule and for tending", async () => {
+    const linker = await createAccount();
+    const airflow = await freshAirflow("3.3");
+    await airflow.add(STATE);
+    if (engine === "mysql") await airflow.db.query(`GRANT EXECUTE ON ${airflow.name}.* TO ${linker.name}`);
+    for (const rule of ["unconsumed", "record", "tables", "teams"]) {
+      for (const right of await airflow.db.query(render(engine, `rules/${rule}.rights`)))
+        await airflow.db.query(`GRANT ${Object.values(right).join(" ON ")} TO ${linker.name}`);
+    }
+    const db = await session(airflow, linker.urlFor(airflow));
+    await callAndCommit(db, "tend", "unconsumed", 60);
+    expect((await callAndCommit(db, "unconsumed", 1, true, 60)).linked).toBe(2);
+    await airflow.add({ events: [{ id: 3, at: 1.5 }] });
+    await callAndCommit(db, "tend", "unconsumed", 60);
+    expect(await db.column("SELECT asset_id FROM asset_dag_run_queue")).toEqual([1]);
+  });
+
+  test("with no teams, the audit needs no right to read them", async () => {
     const linker = await createAccount();
     const airflow = await freshAirflow("3.3");
     await airflow.add({ ...STATE, references: [{ name: 1 }] });
     if (engine === "mysql") await airflow.db.query(`GRANT EXECUTE ON ${airflow.name}.* TO ${linker.name}`);
-    for (const table of Object.keys(airflowTables(engine, "3.3"))) {
+    for (const table of [...Object.keys(airflowTables(engine, "3.3")), ...RECORD_TABLES]) {
       if (/team|bundle|outlet/.test(table)) continue;
-      await airflow.db.query(`GRANT SELECT, INSERT, UPDATE ON ${table} TO ${linker.name}`);
+      await airflow.db.query(`GRANT ALL ON ${table} TO ${linker.name}`);
     }
     expect((await audit(linker.urlFor(airflow))).findings).not.toEqual([]);
-    expect((await link(linker.urlFor(airflow), 3, { rule: "unconsumed" })).linked).toBe(2);
   });
 
   test("an account that can only read can inspect with nothing installed, as on a replica", async () => {

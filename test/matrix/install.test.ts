@@ -13,11 +13,12 @@ import { createDatabase } from "../support/database.js";
 import { freshAirflow, session } from "../support/fixture.js";
 import { untilBlocked } from "../support/locks.js";
 import { cli, cliPath } from "../support/programs.js";
-import { installReleased, RELEASED } from "../support/released.js";
+import { hasHistory, installReleased, RELEASED } from "../support/released.js";
 import { numbered } from "../support/state.js";
 import { waitFor } from "../support/wait.js";
 
 const ALL = readMigrations(engine).map((migration) => migration.name);
+const CURRENT = [...latestByRoutine(readMigrations(engine)).values()].map(({ name }) => name).sort();
 const ONE_RUN = { references: [{ asset: 1 }], events: numbered(1), runs: [{ id: 1, at: 1 }] };
 const uninstalled = () => freshAirflow("3.1", { install: false });
 
@@ -103,7 +104,7 @@ test("a killed migrate is finished by the next", async () => {
   await brake.query("BEGIN");
   const hold = {
     postgres: "LOCK TABLE asset_link_migration IN SHARE MODE",
-    mysql: render(engine, "install.record", { name: ALL[1] }),
+    mysql: render(engine, "install.record", { name: CURRENT[1] }),
     sqlite: "SELECT COUNT(*) FROM dag",
   };
   await brake.query(hold[engine]);
@@ -117,7 +118,7 @@ test("a killed migrate is finished by the next", async () => {
   await brake.query("ROLLBACK");
 
   // Only MySQL keeps half an install: the first migration, and the second's unrecorded procedure.
-  expect((await migrate(airflow.url)).applied).toEqual(engine === "mysql" ? ALL.slice(1) : ALL);
+  expect((await migrate(airflow.url)).applied).toEqual(engine === "mysql" ? CURRENT.slice(1) : ALL);
   expect((await status(airflow.url)).ok).toBe(true);
 });
 
@@ -180,8 +181,11 @@ test("the printed script, piped twice into the engine's client, is an install th
 });
 
 test("the printed script has each routine once, as it is today", () => {
-  const current = [...latestByRoutine(readMigrations(engine)).values()];
-  expect(installScript(engine).match(/^-- \d{4}_\w+$/gm)).toEqual(current.map(({ name }) => `-- ${name}`));
+  expect(
+    installScript(engine)
+      .match(/^-- \d{4}_(?!once_)\w+$/gm)
+      .sort(),
+  ).toEqual(CURRENT.map((name) => `-- ${name}`));
 });
 
 test.runIf(engine !== "sqlite")("the documented grants suffice for the printed script", async () => {
@@ -197,16 +201,20 @@ describe.each([
   { installer: "migrate", install: migrate },
   { installer: "the printed script", install: pipeScript },
 ])("$installer", ({ install }) => {
-  test.each(Object.keys(RELEASED))(
+  test.runIf(hasHistory).each(RELEASED)(
     "upgrades what release %s installed, and keeps its links",
     async (release) => {
       const airflow = await uninstalled();
       await airflow.add(ONE_RUN);
-      await installReleased(airflow.url, release as keyof typeof RELEASED);
+      await installReleased(airflow.url, release);
       await linkWindow(airflow.url, 1, true);
-      expect((await status(airflow.url)).migrations.pending).toEqual(ALL.slice(RELEASED[release].migrations));
+      expect((await status(airflow.url)).migrations).toMatchObject({
+        pending: expect.arrayContaining([ALL.at(-1)]),
+        unknown: [],
+      });
       await install(airflow.url);
-      expect(await status(airflow.url)).toMatchObject({ ok: true, migrations: { applied: ALL } });
+      expect(await status(airflow.url)).toMatchObject({ ok: true, migrations: { pending: [], unknown: [] } });
+      expect(await objectsIn(airflow.db)).toEqual(await objectsIn((await freshAirflow("3.1")).db));
       expect(await linkWindow(airflow.url, 1, true)).toEqual({ linked: 0, consumed: 1 });
     },
   );

@@ -1,6 +1,14 @@
 // The routines behind the scheduler's metrics.
 import { describe, expect, test } from "vitest";
-import { dismiss, queueWaiting, recordRun, stranded, waiting } from "../../src/index.js";
+import {
+  dismiss,
+  queueWaiting,
+  linkUnconsumed,
+  recordRun,
+  tend,
+  stranded,
+  waiting,
+} from "../../src/index.js";
 import { createAccount } from "../support/accounts.js";
 import { addEvents, secondsIn } from "../support/bulk.js";
 import { moveToNewYork } from "../support/callers.js";
@@ -64,11 +72,13 @@ describe.each(["3.0", "3.3"])("on Airflow %s", (shape) => {
     expect(await ask()).toEqual({ stranded: [[1, 1]], waiting: from(1, 3) });
   });
 
-  test("under the unconsumed rule, what a run took past its own time does not wait", async () => {
-    await airflow.load({ ...burst, runs: [{ id: 1, at: 1, events: [1, 2] }] });
+  test("under the unconsumed rule, what a run took does not wait, and an event that committed late does", async () => {
+    await airflow.load({ ...burst, events: numbered(1, 3), runs: [{ id: 1, at: 1 }] });
+    await linkUnconsumed(airflow.url, 1, true, 60);
     expect((await ask(true)).waiting).toEqual(NOTHING);
-    await airflow.add({ queue: [{ at: 3 }] });
-    expect((await ask(true)).waiting).toEqual(from(1, 3));
+    await airflow.add({ events: numbered(2) });
+    await tend(airflow.url, "unconsumed", 60);
+    expect((await ask(true)).waiting).toEqual(from(1, 2));
   });
 
   test("nor does what was dismissed, or went to a run that is gone", async () => {

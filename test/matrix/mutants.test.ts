@@ -32,7 +32,7 @@ const mutants = [
 
 async function passesRecordedCases(sql: string) {
   await withSession(airflow.url, {}, ({ installer }) =>
-    installer.exclusively(() => installer.restore({ ...migration, sql }, true)),
+    installer.exclusively(() => installer.restore({ ...migration, sql })),
   );
   for (const { state, expected } of recordedCases) {
     await airflow.load(state);

@@ -39,7 +39,7 @@ describe.each(RULES)("$rule, from a session in New York", ({ rule, shape, args, 
         }));
         const state = rule === "queue" ? drawnState : { ...drawnState, queue: timed };
         await airflow.load(state);
-        const answer = (flag) => model[rule](state, flag, values[1]);
+        const answer = (flag) => model[rule](state, flag);
         const expected = answer(values[0]);
         if (answer(true).length !== answer(false).length) flagMattered++;
 
@@ -68,7 +68,7 @@ describe("what the plugin asks of 3.4's queue", () => {
   const sorted = (json: string) =>
     JSON.parse(json).sort((a, b) => `${a}`.localeCompare(`${b}`, "en", { numeric: true }));
 
-  test("queue_next and queue_sample agree with the model", async () => {
+  test("queue_next and queue_glance agree with the model", async () => {
     const db = await session(airflow);
     await moveToNewYork(db);
     const agrees = async (drawn, catchup, lastQueuedId, howMany) => {
@@ -81,7 +81,7 @@ describe("what the plugin asks of 3.4's queue", () => {
         ...expected,
         latest: expected.latest === undefined ? null : iso(expected.latest),
       });
-      const { sample } = await callRaw(db, "queue_sample");
+      const { sample } = await callRaw(db, "queue_glance", 2 ** 31 - 1);
       expect(sorted(sample)).toEqual(sorted(JSON.stringify(model.queueSample(state))));
     };
     const [lastQueuedId, howMany] = [fc.integer({ min: 4, max: 9 }), fc.integer({ min: 0, max: 3 })];

@@ -72,15 +72,12 @@ describe("before 3.4", () => {
     expect(await outcomes(airflow.url, [5, 5n])).toEqual({ requeued: [5] });
   });
 
-  test("a skipped event arrives only under the unconsumed rule, and within its lookback", async () => {
+  test("a skipped event arrives only under the unconsumed rule, however old it is", async () => {
     await airflow.load(LATE);
     expect(await outcomes(airflow.url)).toEqual({ window_passed: [1] });
-    expect(await outcomes(airflow.url, [], { rule: "unconsumed", lookbackSeconds: 2 })).toEqual({
-      beyond_lookback: [1],
-    });
     expect(await queueRows(airflow)).toEqual([]);
 
-    const schedulers = { rule: "unconsumed", lookbackSeconds: 3 };
+    const schedulers = { rule: "unconsumed", lookbackSeconds: 0 };
     expect(await outcomes(airflow.url, [], schedulers)).toEqual({ requeued: [1] });
     expect(await outcomes(airflow.url, [], schedulers)).toEqual({});
     expect([await rowsAt(airflow, 4), await summarise(airflow, schedulers)]).toEqual([[1], []]);
@@ -189,7 +186,7 @@ describe("a dry run shows all that the next run would get", () => {
     ["the window up to the event", airflow, {}, {}, [2, 4, 5]],
     ["the window up to a later row", airflow, behindARow, {}, [2, 4, 5, 6, 7]],
     ["no alias on stock 3.0", oldest, {}, {}, [2, 5]],
-    ["whatever is unconsumed", airflow, {}, { rule: "unconsumed" }, [3, 2, 4, 5, 6, 7, 9]],
+    ["all that is owed", airflow, {}, { rule: "unconsumed" }, [2, 4, 5, 6, 7, 9]],
     ["the queue on 3.4", queueEra, behindARow, {}, [5, 7]],
     ["the backlog with catchup on 3.4", queueEra, { catchup: true }, {}, [3, 2, 4, 5, 6, 7, 9]],
   ])("%s", async (_, era, state, options, next_run) => {

@@ -1,5 +1,5 @@
 // A rehearsal of the next version: change a routine in a copy, generate its migration, and upgrade.
-import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -13,7 +13,7 @@ import { numbered } from "../support/state.js";
 test("a changed routine gets a new migration, which upgrades today's install in place", async () => {
   const cwd = mkdtempSync(join(tmpdir(), "asset-link-next-"));
   onTestFinished(() => rmSync(cwd, { recursive: true }));
-  for (const path of ["package.json", "src", "scripts", "sql", "migrations", "queries"]) {
+  for (const path of ["package.json", "src", "scripts", "sql", "migrations"]) {
     cpSync(join(projectRoot, path), join(cwd, path), { recursive: true });
   }
   symlinkSync(join(projectRoot, "node_modules"), join(cwd, "node_modules"));
@@ -37,6 +37,7 @@ test("a changed routine gets a new migration, which upgrades today's install in 
 
   const names = ["_capped$", "_unconsumed$", "_window$"].map((name) => expect.stringMatching(name));
   expect(await next("migrate")).toEqual({ applied: names, restored: [] });
+  expect(readdirSync(join(cwd, "migrations", engine))).toHaveLength(readMigrations(engine).length);
   expect((await next("status")).migrations.applied).toHaveLength(readMigrations(engine).length + 3);
   await expect(linkWindow(airflow.url, 2, true)).rejects.toThrow("is of the wrong type");
   expect(await linkWindow(airflow.url, 1, true)).toEqual({ linked: 0, consumed: 1 });

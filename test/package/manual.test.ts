@@ -27,11 +27,14 @@ function leadsNowhere(link: string) {
   );
 }
 
-test.each(["README.md", ...filesIn("docs", /\.md$/)])("every link in %s leads somewhere", (page) => {
-  const links = read(page).match(/(?<=\]\()[^:)]+(?=\))/g) ?? [];
-  const resolved = links.map((link) => (link.startsWith("#") ? page + link : join(dirname(page), link)));
-  expect(resolved.filter(leadsNowhere)).toEqual([]);
-});
+test.each(["README.md", "CHANGELOG.md", ...filesIn("docs", /\.md$/)])(
+  "every link in %s leads somewhere",
+  (page) => {
+    const links = read(page).match(/(?<=\]\()[^:)]+(?=\))/g) ?? [];
+    const resolved = links.map((link) => (link.startsWith("#") ? page + link : join(dirname(page), link)));
+    expect(resolved.filter(leadsNowhere)).toEqual([]);
+  },
+);
 
 test("every page that the source names is there", () => {
   const sources = [...filesIn("src", /\.ts$/), ...filesIn("clients/airflow/src", /\.py$/)];

@@ -21,7 +21,6 @@ export async function snapshot() {
     "src",
     "sql",
     "migrations",
-    "queries",
     "docs",
     "clients/airflow",
     ".gitignore",

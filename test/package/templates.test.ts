@@ -39,9 +39,7 @@ cpSync(join(projectRoot, "dist/db/template.js"), join(root, "dist/db/template.mj
 const { chooseBranches, render } = await import(join(root, "dist/db/template.mjs"));
 
 test("calls nest, keep their indentation, and leave the text of an argument alone", () => {
-  expect(render("sqlite", "rules/sample.nested", { value: "{{x}}" })).toBe(
-    "  -- A pair.\n  ({{x}},\n  -- A pair.\n  ({{x}} + 1,\n  2))",
-  );
+  expect(render("sqlite", "rules/sample.nested", { value: "{{x}}" })).toBe("  ({{x}},\n  ({{x}} + 1,\n  2))");
 });
 
 test("branches nest, only null and false choose the other one, and a mistyped name is an error", () => {

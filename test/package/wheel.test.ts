@@ -39,7 +39,7 @@ test.each(Object.keys(SOURCES))(
       "bin",
     ]);
     expect(readdirSync(join(target, "bin"))).toEqual(["airflow-asset-link"]);
-    for (const folder of ["migrations", "queries", "sql/catalogue"]) {
+    for (const folder of ["migrations", "sql"]) {
       expect(contentsOf(join(target, "airflow_asset_link", basename(folder)))).toEqual(
         contentsOf(join(projectRoot, folder)),
       );

@@ -22,7 +22,7 @@ export async function createAccount(password = PASSWORD) {
     /** Runs a block of docs/install.md, so that the manual is what is tested. */
     async grant(
       airflow: Pick<Airflow, "db" | "name">,
-      purpose: "install" | "call" | "record" | "read" | "requeue" | "dismiss",
+      purpose: "install" | "call" | "read" | "requeue" | "dismiss",
     ) {
       // Before PostgreSQL 15, everyone may create there.
       if (engine === "postgres") await airflow.db.query("REVOKE CREATE ON SCHEMA public FROM PUBLIC");

@@ -103,6 +103,13 @@ export function airflowTables(engine, shape: string) {
       ],
       indexes: { idx_dag_tag_dag_id: "dag_id" },
     },
+    dag_version: {
+      parts: [
+        `version_number INTEGER NOT NULL, dag_id ${id} NOT NULL, created_at ${time} NOT NULL`,
+        "UNIQUE (dag_id, version_number)",
+        references("dag_id", "dag", "dag_id"),
+      ],
+    },
     serialized_dag: {
       parts: [
         // Unlike every other dag_id, this one has the database's own collation on MySQL.

@@ -24,11 +24,14 @@ export function secondsIn(engine: string, seconds: string | number) {
 }
 
 /** Adds events with ids from `after + 1`. An event's timestamp is its id in seconds; `asset` is SQL over `n`. */
-export function addEvents(db: Connection, { after = 0, count, asset = "1", payloadBytes = 2 }) {
+export function addEvents(
+  db: Connection,
+  { after = 0, count, asset = "1", payloadBytes = 2, at = (id: string) => secondsIn(db.engine, id) },
+) {
   const payload = payloadBytes > 2 ? `{"p":"${"x".repeat(payloadBytes - 8)}"}` : "{}";
   return db.query(
     `INSERT INTO asset_event (id, asset_id, extra, timestamp)
-     SELECT ${after} + n, ${asset}, '${payload}', ${secondsIn(db.engine, `${after} + n`)}
+     SELECT ${after} + n, ${asset}, '${payload}', ${at(`${after} + n`)}
      FROM ${series(db.engine, count)}`,
   );
 }

@@ -1,4 +1,5 @@
 // The two ways that every routine is tested: through the wrapper, and as any language would call it.
+import { readRoutine } from "../../scripts/routines.js";
 import {
   linkCapped,
   linkPartition,
@@ -9,22 +10,9 @@ import {
 } from "../../src/index.js";
 import type { Connection } from "./connection.js";
 
-const ARGUMENTS = {
-  window: ["dag_run_id", "include_backlog"],
-  partition: ["dag_run_id", "partition_run_id"],
-  queue: ["dag_run_id", "catchup"],
-  unconsumed: ["dag_run_id", "catchup", "lookback_seconds"],
-  queue_next: ["dag_id", "catchup", "last_queued_id", "how_many"],
-  queue_sample: [],
-  cap: ["dag_id", "max_events"],
-  capped: ["dag_run_id", "max_events", "backlog", "unconsumed", "lookback_seconds"],
-  queue_capped: ["dag_run_id", "max_events", "catchup"],
-  requeue: ["dag_id", "event_id", "unconsumed", "lookback_seconds"],
-  record: ["dag_run_id", "lookback_seconds"],
-  dismiss: ["dag_id", "event_ids", "note", "undo"],
-  queue_run_after: ["dag_id", "catchup"],
-  events_json: ["dag_run_id", "after_event_id", "max_events", "partition_keys"],
-};
+const parametersOf = (routine: string) =>
+  (PARAMETERS[routine] ??= readRoutine("sqlite", `asset_link_${routine}`).parameters.map(({ name }) => name));
+const PARAMETERS: Record<string, string[]> = {};
 
 export function storedSteps(db: Connection, routine: string) {
   return db.column("SELECT sql FROM asset_link_statement WHERE routine = ? ORDER BY step", [
@@ -34,7 +22,7 @@ export function storedSteps(db: Connection, routine: string) {
 
 async function runSteps(db: Connection, routine: string, args) {
   const values = args.map((value) => (typeof value === "boolean" ? Number(value) : value));
-  const named = Object.fromEntries(ARGUMENTS[routine].map((name, index) => [name, values[index]]));
+  const named = Object.fromEntries(parametersOf(routine).map((name, index) => [name, values[index]]));
   let result;
   for (const sql of await storedSteps(db, routine)) {
     const [row, ...more] = await db.query(sql, [named]);

@@ -1,4 +1,5 @@
 // Databases with a long past, for the benchmark and for the tests of what a small link reads.
+import { recordRun } from "../../src/index.js";
 import { addEvents, secondsIn, series } from "./bulk.js";
 import type { Connection } from "./connection.js";
 
@@ -65,6 +66,22 @@ export function consumeHistory(db: Connection, dag: string, burst) {
      SELECT (SELECT id FROM dag_run WHERE dag_id = '${dag}' AND run_id = '1'), id FROM asset_event
      WHERE id <= ${burst.after} AND asset_id IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = '${dag}')`,
   );
+}
+
+/** As if the plugin had linked each Dag's previous run, which has the last old event of asset 1. */
+export async function startMarks(db: Connection, dags: string[], burst) {
+  const last = await db.value(`SELECT MAX(id) FROM asset_event WHERE id <= ${burst.after} AND asset_id = 1`);
+  for (const dag of dags) {
+    const run = await db.value("SELECT id FROM dag_run WHERE dag_id = ? AND run_id = '1'", [dag]);
+    await db.query("DELETE FROM dagrun_asset_event WHERE dag_run_id = ? AND event_id = ?", [run, last]);
+    await db.insert("dagrun_asset_event", [{ dag_run_id: run, event_id: last }]);
+    // Or the call would take in the run that has yet to be linked.
+    await db.query("UPDATE dag_run SET run_type = 'manual' WHERE dag_id = ? AND run_id = 'new'", [dag]);
+    await recordRun(db.driver, run, 0);
+    await db.query("UPDATE dag_run SET run_type = 'asset_triggered' WHERE dag_id = ?", [dag]);
+  }
+  await db.query("DELETE FROM asset_link_exception");
+  if (db.engine === "postgres") await db.query("VACUUM asset_link_exception");
 }
 
 const within = ({ after, last }) => `id > ${after} AND id <= ${last}`;

@@ -5,7 +5,6 @@ import { DAG } from "./state.js";
 // A microsecond apart, and on both sides of the hour that New York repeats.
 const instant = fc.constantFrom(-3600, 0, 0.000001, 1800, 3599.999999, 3600, 3600.000001, 5400, 7200);
 const dag = fc.constantFrom(DAG, DAG, DAG, "Consumer");
-const TRIGGERED = "asset_triggered";
 const eventIds = [1, 2, 3, 4, 5, 6, 7, 8];
 const target = fc.constantFrom(
   ...["asset", "alias", "name", "uri"].flatMap((kind) => [
@@ -128,17 +127,17 @@ export const model = {
     return ids((event) => queued(event) && !consumed(event) && !linked.includes(event.id));
   },
 
-  unconsumed(state, catchup, lookback) {
+  /** For a Dag that has no mark yet. */
+  unconsumed(state, catchup) {
     const { previous, firstReference, scheduled, referenced, consumed, ids } = facts(state);
     const microseconds = (seconds) => Math.round(seconds * 1e6);
-    const runs = state.runs.filter((run) => run.dag === DAG && (run.type ?? TRIGGERED) === TRIGGERED);
     const queuedEarlier = (state.queue ?? [])
       .filter((row) => row.dag === DAG && row.at < firstReference)
       .map((row) => state.events.filter((event) => event.asset === row.asset && event.at <= row.at))
       .filter((events) => events.length > 0)
       .map((events) => Math.max(...events.map((event) => event.at)) - 0.000001);
-    const subscribed = Math.min(firstReference, ...runs.map((run) => run.at), ...queuedEarlier);
-    const opens = microseconds(Math.max(previous - lookback, catchup ? -Infinity : subscribed));
+    const subscribed = Math.min(firstReference, ...queuedEarlier);
+    const opens = microseconds(previous > -Infinity || catchup ? previous : subscribed);
     return ids(
       (event) =>
         (scheduled(event) || referenced(event)) && !consumed(event) && microseconds(event.at) > opens,

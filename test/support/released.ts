@@ -1,22 +1,34 @@
-// Databases as earlier releases left them. test/package/migrations.test.ts shows that these files are the ones released.
+// Databases as earlier releases left them, from those commits' own migrations.
+import { execFileSync, spawnSync } from "node:child_process";
 import { render } from "../../src/db/template.js";
-import { readMigrations } from "../../src/install/shipped.js";
 import { pipeIntoClient } from "./client-programs.js";
 import { engineOf } from "./connection.js";
+import { projectRoot } from "./programs.js";
 
-/** For each release, how many migrations it had, and the SHA-256 of its migrations/SHA256SUMS. */
-export const RELEASED = {
-  "164c080": { migrations: 5, sums: "4fe424752caee836b5cbb00c9a3e1be9f868897daa43690efc500375f52aeb5d" },
-  "49998b7": { migrations: 14, sums: "ed91f0b689a0b8cb8eb965c5d3e096ed987f78bc936727356ed92c4b14cbcf83" },
-};
+export const RELEASED = ["164c080", "49998b7", "acccf62"];
+
+export const git = (...args: string[]) => execFileSync("git", args, { cwd: projectRoot, maxBuffer: 2 ** 28 });
+
+/** A shallow clone cannot test upgrades. */
+export const hasHistory =
+  spawnSync("git", ["cat-file", "-e", RELEASED[0]], { cwd: projectRoot }).status === 0;
+if (!hasHistory) console.error("!! SKIPPED the tests of upgrades: this checkout lacks the released commits");
+
+export function releasedMigrations(engine: string, release: string) {
+  const paths = String(git("ls-tree", "--name-only", release, `migrations/${engine}/`)).match(/.+\.sql/g);
+  return paths.map((path) => ({
+    name: /\w+(?=\.sql)/.exec(path)[0],
+    sql: String(git("show", `${release}:${path}`)),
+  }));
+}
 
 /** Runs each of a release's migrations in turn, as it did itself. */
-export async function installReleased(url: string, release: keyof typeof RELEASED = "164c080") {
+export async function installReleased(url: string, release = RELEASED[0]) {
   const engine = engineOf(url);
-  const migrations = readMigrations(engine).slice(0, RELEASED[release].migrations);
+  const migrations = releasedMigrations(engine, release);
   const script = render(engine, "install.script", {
     use_schema: "",
-    names: migrations.map(({ name }) => `'${name}'`).join(),
+    newest: migrations.at(-1).name,
     routines: migrations.map(({ sql }) => sql).join("\n"),
     records: migrations.map(({ name }) => `${render(engine, "install.record", { name })};`).join("\n"),
   });
@@ -24,5 +36,12 @@ export async function installReleased(url: string, release: keyof typeof RELEASE
   if (status !== 0) throw new Error(stderr);
 }
 
-/** No release has had these yet. */
-export const RECORD_TABLES = ["asset_link_run", "asset_link_stretch", "asset_link_dismissal"];
+export const RECORD_TABLES = [
+  "asset_link_dismissal",
+  "asset_link_exception",
+  "asset_link_gap",
+  "asset_link_mark",
+  "asset_link_progress",
+  "asset_link_scheduler",
+  "asset_link_unqueued",
+];

@@ -31,7 +31,7 @@ unprocessed AS (
 ),
 flagged AS (
   SELECT 'destroyed_by_clean' AS kind, dag_id, certain, NULL AS cause, '' AS subject,
-    {{scans.last_sparing_cutoff(time="happened_at")}} AS happened_at, event_id, dag_run_id
+    {{times.last_sparing_cutoff(time="happened_at")}} AS happened_at, event_id, dag_run_id
   FROM (
     SELECT dag_id, event_id, MAX(dag_run_id) AS dag_run_id, TRUE AS certain, e.timestamp AS happened_at
     FROM unprocessed
@@ -40,22 +40,22 @@ flagged AS (
     UNION ALL
     SELECT dag_id, event_id, NULL, certain, happened_at FROM at_risk
   ) AS due
-  WHERE {{scans.last_sparing_cutoff(time="happened_at")}} < :before_clean AND {{inspect/audit/common.in_span(time="happened_at")}}
+  WHERE {{times.last_sparing_cutoff(time="happened_at")}} < :before_clean AND {{inspect/audit/common.in_span(time="happened_at")}}
 )
 {{inspect/audit/common.summary()}}
 
 -- name: last_parsed()
 {{rules/releases.later_column(
-  table="dag", column="last_parsed_time", key="dag_id", value="judged.dag_id", otherwise=scans.end_of_time())}}
+  table="dag", column="last_parsed_time", key="dag_id", value="judged.dag_id", otherwise=times.end_of_time())}}
 
 -- name: repeated()
 -- repeated_by_clean: events that the Dag's rule would deliver again once their runs are gone.
 WITH fates AS (
   -- Airflow keeps the run that started last, of those that are not manual.
   SELECT
-    id, dag_id, run_type, run_after, {{scans.last_sparing_cutoff(time="start_date")}} AS start_date,
+    id, dag_id, run_type, run_after, {{times.last_sparing_cutoff(time="start_date")}} AS start_date,
     CASE
-      WHEN {{scans.last_sparing_cutoff(time="start_date")}} < :before_clean
+      WHEN {{times.last_sparing_cutoff(time="start_date")}} < :before_clean
         AND (start_date = MAX(CASE WHEN run_type <> 'manual' THEN start_date END) OVER (PARTITION BY dag_id)) IS NOT TRUE
       THEN 0 ELSE 1
     END AS is_kept
@@ -79,34 +79,20 @@ within_reach AS (
   WHERE route <> 'reference'
   /* else queue_names_events */
   WHERE CASE
-    WHEN :unconsumed THEN (timestamp <= {{scans.seconds_before(time="last_kept", seconds=":lookback")}}) IS NOT TRUE
+    WHEN :unconsumed THEN {{rules/marks.is_owed(
+      state=inspect/survey.state(dag_id="reached.dag_id", event_id="reached.event_id", event_at="reached.timestamp"),
+      event_at="timestamp", last_run="COALESCE({{mark_since()}}, last_kept)")}}
     ELSE (timestamp <= last_kept) IS NOT TRUE AND {{rules/routes.ignored_route(route="route", ignores_aliases=":ignores_aliases")}} IS NULL
   END
   /* end queue_names_events */
 ),
-/* if has_record */
-on_record AS (
-  {{rules/record.listed_events(which_dags=is_losing(), which_runs="TRUE")}}
-),
-folded AS (
-  {{rules/record.folded_events(
-    which_dags=is_losing(), which_stretches="times = 1", since=scans.beginning_of_time(), until=scans.end_of_time())}}
-),
-/* end has_record */
 mentions AS (
   SELECT dag_id, event_id, is_kept, start_date, id AS dag_run_id, NULL AS timestamp
   FROM fates
   JOIN dagrun_asset_event ON dag_run_id = fates.id
-  WHERE {{is_losing()}} AND {{scans.in_time(column="event_id")}}
+  WHERE {{is_losing()}} AND {{times.before_deadline(column="event_id")}}
   UNION ALL
   SELECT dag_id, event_id, 0, NULL, NULL, timestamp FROM within_reach
-  /* if has_record */
-  UNION ALL
-  -- Only the unconsumed rule asks the record.
-  SELECT dag_id, id, 1, NULL, NULL, NULL
-  FROM (SELECT dag_id, id FROM on_record UNION ALL SELECT dag_id, id FROM folded) AS recorded
-  WHERE :unconsumed AND NOT :queue_names_events
-  /* end has_record */
 ),
 flagged AS (
   SELECT
@@ -119,6 +105,9 @@ flagged AS (
   HAVING MAX(is_kept) = 0 AND MAX(timestamp) IS NOT NULL AND {{inspect/audit/common.in_span(time="MIN(start_date)")}}
 )
 {{inspect/audit/common.summary()}}
+
+-- name: mark_since()
+{{inspect/survey.of_mark(dag_id="reached.dag_id", column="since")}}
 
 -- name: is_losing()
 dag_id IN (SELECT dag_id FROM losing)

@@ -1,23 +1,23 @@
 -- What every check of the audit shares.
 
 -- name: since(time)
-{{time}} >= COALESCE(:since, {{scans.beginning_of_time()}}) AND {{scans.in_time(column=time)}}
+{{time}} >= COALESCE(:since, {{times.beginning_of_time()}}) AND {{times.before_deadline(column=time)}}
 
 -- name: in_span(time)
 -- Whether `time` is within the span asked for.
 {{since(time)}}
-AND {{time}} <= COALESCE(:until, {{scans.end_of_time()}})
+AND {{time}} <= COALESCE(:until, {{times.end_of_time()}})
 
 -- name: longest_stall(time)
 -- The earliest timestamp of an event that may still be uncommitted at `time`.
-{{scans.seconds_before(time, seconds="3600")}}
+{{times.seconds_before(time, seconds="3600")}}
 
 -- name: summary()
 -- Folds the rows of `flagged` into findings, and returns the first five rows of each that the caller wants.
 SELECT
   place, kind, dag_id, certain, cause, total AS count, event_id, dag_run_id,
-  {{scans.iso_text(time="earliest")}} AS earliest,
-  {{scans.iso_text(time="latest")}} AS latest,
+  {{times.iso_text(time="earliest")}} AS earliest,
+  {{times.iso_text(time="latest")}} AS latest,
   CASE WHEN kind IN ('split_partition', 'stuck_partition') THEN subject END AS partition_key,
   {{remedy()}} AS remedy
 FROM (
@@ -28,12 +28,12 @@ FROM (
     MAX(happened_at) OVER finding AS latest,
     ROW_NUMBER() OVER (finding ORDER BY happened_at, event_id, dag_run_id) AS place
   FROM flagged
-  WHERE {{scans.in_time(column="happened_at")}}
+  WHERE {{times.before_deadline(column="happened_at")}}
   WINDOW finding AS (PARTITION BY kind, dag_id, certain, cause, subject)
 ) AS numbered
-WHERE {{scans.in_time(column="place")}} AND place <= 5
+WHERE {{times.before_deadline(column="place")}} AND place <= 5
   /* if certain */ AND certain /* end certain */
-  /* if kinds */ AND {{scans.json_lists(json=":kinds", text="kind")}} /* end kinds */
+  /* if kinds */ AND {{spelling.json_lists(json=":kinds", text="kind")}} /* end kinds */
 ORDER BY dag_id, kind, certain DESC, cause, subject, place
 
 -- name: remedy()

@@ -8,7 +8,7 @@ flagged AS (
   FROM doubles
   WHERE {{inspect/audit/common.in_span(time="timestamp")}}
     /* if has_record */
-    AND NOT {{rules/record.is_dismissed(dag_id="doubles.dag_id", event_id="doubles.event_id", event_at="doubles.timestamp")}}
+    AND NOT {{rules/dismiss.is_dismissed(dag_id="doubles.dag_id", event_id="doubles.event_id", event_at="doubles.timestamp")}}
     /* end has_record */
 )
 {{inspect/audit/common.summary()}}
@@ -19,7 +19,7 @@ shared_events AS (
   -- One pass over the index on event_id leaves little to sort.
   SELECT event_id
   FROM dagrun_asset_event
-  WHERE {{scans.in_time(column="event_id")}}
+  WHERE {{times.before_deadline(column="event_id")}}
   GROUP BY event_id
   HAVING COUNT(*) > 1
 ),
@@ -28,7 +28,7 @@ repeated AS (
   FROM shared_events
   JOIN dagrun_asset_event AS link ON link.event_id = shared_events.event_id
   JOIN dag_run AS run ON run.id = link.dag_run_id
-  WHERE {{inspect/survey.asked_for(dag_id="run.dag_id")}} AND {{scans.in_time(column="link.event_id")}}
+  WHERE {{inspect/survey.asked_for(dag_id="run.dag_id")}} AND {{times.before_deadline(column="link.event_id")}}
   GROUP BY run.dag_id, link.event_id
   HAVING COUNT(*) > 1
 ),
@@ -43,22 +43,6 @@ holders AS (
   JOIN dagrun_asset_event AS link ON link.event_id = repeated.event_id
   JOIN dag_run AS run ON run.id = link.dag_run_id AND run.dag_id = repeated.dag_id
 ),
-/* if has_record */
-in_lists AS (
-  {{rules/record.listed_events(which_dags=inspect/survey.asked_for(dag_id="dag_id"), which_runs="TRUE")}}
-),
-folded AS (
-  -- What was had once is read only from where the lists begin.
-  {{rules/record.folded_events(
-    which_dags=inspect/survey.asked_for(dag_id="dag_id"), which_stretches="times = 1", until=scans.end_of_time(),
-    since="(SELECT MIN(first_event_at) FROM asset_link_run AS noted WHERE noted.dag_id = dags.dag_id)")}}
-),
-folded_twice AS (
-  {{rules/record.folded_events(
-    which_dags=inspect/survey.asked_for(dag_id="dag_id"), which_stretches="times = 2",
-    since=scans.beginning_of_time(), until=scans.end_of_time())}}
-),
-/* end has_record */
 doubles AS (
   SELECT twice.dag_id, twice.event_id, e.timestamp, MAX(twice.dag_run_id) AS dag_run_id, MAX(from_airflow_2) AS from_airflow_2
   FROM (
@@ -68,17 +52,10 @@ doubles AS (
     HAVING COUNT(*) > 1
     /* if has_record */
     UNION ALL
-    SELECT dag_id, id, MAX(dag_run_id), 0
-    FROM (
-      SELECT dag_id, id, dag_run_id, run_id FROM in_lists
-      UNION ALL
-      SELECT dag_id, id, NULL, '' FROM folded
-    ) AS recorded
-    WHERE {{scans.in_time(column="id")}}
-    GROUP BY dag_id, id
-    HAVING COUNT(DISTINCT run_id) > 1
-    UNION ALL
-    SELECT dag_id, id, NULL, 0 FROM folded_twice
+    SELECT dags.dag_id, event_id, dag_run_id, 0
+    FROM (SELECT dag_id FROM dag WHERE {{inspect/survey.asked_for(dag_id="dag_id")}}) AS dags
+    {{scans.join_in_this_order()}} asset_link_exception AS noted ON noted.dag_id = dags.dag_id AND noted.state = 'doubled'
+    WHERE event_at = (SELECT timestamp FROM asset_event WHERE id = event_id)
     /* end has_record */
   ) AS twice
   JOIN asset_event AS e ON e.id = twice.event_id

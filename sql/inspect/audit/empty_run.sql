@@ -39,7 +39,7 @@ blamed AS (
 ),
 oldest AS (
   SELECT dag_id, MIN(timestamp) AS timestamp
-  {{inspect/unlinked.reached(which_dags=has_empty_run(), which_events=scans.in_time(column="event_id"))}}
+  {{inspect/unlinked.reached(which_dags=has_empty_run(), which_events=times.before_deadline(column="event_id"))}}
   GROUP BY dag_id
 ),
 flagged AS (

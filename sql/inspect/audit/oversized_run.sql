@@ -14,6 +14,6 @@ flagged AS (
   FROM oversized
   JOIN dagrun_asset_event AS link ON link.dag_run_id = oversized.id
   JOIN asset_event AS e ON e.id = link.event_id
-  WHERE {{scans.in_time(column="e.id")}}
+  WHERE {{times.before_deadline(column="e.id")}}
 )
 {{inspect/audit/common.summary()}}

@@ -10,12 +10,12 @@ foreseen AS (
     CASE
       -- With catchup, 3.4 takes every event that no run has, however old.
       WHEN {{inspect/audit/common.has_catchup()}} AND route <> 'reference'
-        THEN CASE WHEN is_dismissed OR (is_passed AND NOT is_certain) THEN 'repeated_by_upgrade' END
+        THEN CASE WHEN is_dismissed OR (is_behind_last_run AND NOT is_certain) THEN 'repeated_by_upgrade' END
       -- Airflow's migration queues the events of assets that have a row, up to the Dag's latest row.
-      WHEN queued_until IS NOT NULL AND NOT is_passed
+      WHEN queued_until IS NOT NULL AND NOT is_behind_last_run
         AND timestamp <= (SELECT MAX(created_at) FROM asset_dag_run_queue WHERE target_dag_id = judged.dag_id)
         THEN NULL
-      WHEN out_of_reach IS NULL AND NOT is_dismissed AND is_allowed IS NOT FALSE THEN 'dropped_by_upgrade'
+      WHEN out_of_reach IS NULL AND NOT needs_requeuing AND NOT is_dismissed AND is_allowed IS NOT FALSE THEN 'dropped_by_upgrade'
     END AS fate
   FROM judged
   WHERE NOT is_partitioned AND {{inspect/audit/common.in_span(time="timestamp")}}
@@ -29,11 +29,10 @@ flagged AS (
   /* if has_record */
   UNION ALL
   -- Airflow's own rule does not ask the record.
-  SELECT DISTINCT 'repeated_by_upgrade', dag_id, FALSE, NULL, '', e.timestamp, e.id, NULL
-  FROM delivered
-  JOIN asset_event AS e ON e.id = delivered.id
-  WHERE {{inspect/audit/common.has_catchup()}} AND {{inspect/audit/common.in_span(time="e.timestamp")}}
-    AND NOT {{scans.consumed(dag_id="delivered.dag_id", event_id="e.id")}}
+  SELECT 'repeated_by_upgrade', dag_id, FALSE, NULL, '', timestamp, event_id, NULL
+  FROM with_state
+  WHERE {{rules/marks.was_had(state="state")}}
+    AND {{inspect/audit/common.has_catchup()}} AND {{inspect/audit/common.in_span(time="timestamp")}}
   /* end has_record */
 )
 {{inspect/audit/common.summary()}}

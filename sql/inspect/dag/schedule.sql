@@ -9,7 +9,7 @@ SELECT
   asset.name,
   asset.uri,
   EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_id = asset.id) AS queued,
-  {{scans.iso_text(time=of_last_event(column="timestamp", asset_id="asset.id"))}} AS last_event_at,
+  {{times.iso_text(time=of_last_event(column="timestamp", asset_id="asset.id"))}} AS last_event_at,
   -- Of the assets that share a name or a URI, Airflow activates one. Events go to the producer's.
   (
     SELECT MIN(twin.id)

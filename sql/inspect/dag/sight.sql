@@ -3,7 +3,6 @@
 -- name: tables()
 SELECT
   :dialect = 'mysql' AS is_mysql,
-  :dialect <> 'sqlite' OR :has_statements AS may_list_routines,
   {{may_read(table="job")}} AS may_read_jobs,
   {{may_read(table="job")}} AND {{may_read(table="trigger")}} AS may_read_triggers,
   -- The first replaced the second in 3.2.
@@ -18,7 +17,7 @@ COUNT(CASE WHEN table_name = '{{table}}' AND readable THEN 1 END) > 0
 
 -- name: is_alive(seconds)
 -- Of a row of `job`.
-job.state = 'running' AND job.latest_heartbeat > {{scans.seconds_before(time="CURRENT_TIMESTAMP", seconds)}}
+job.state = 'running' AND job.latest_heartbeat > {{times.seconds_before(time="CURRENT_TIMESTAMP", seconds)}}
 
 -- name: longest_silence()
 -- Seconds without a heartbeat after which a job is surely gone: ten times what Airflow allows by default.

@@ -1,4 +1,4 @@
--- Why a Dag with all that it needs gets no turn: limits that Dags share, the plugin, or no scheduler at all.
+-- Why a Dag with all that it needs gets no turn: limits that Dags share, or no scheduler at all.
 
 -- name: partitions()
 -- From 3.3 a step looks at the 500 oldest pending partitions of all Dags, whether or not they are complete.
@@ -22,23 +22,10 @@ SELECT FALSE AS has_pending, FALSE AS has_seen_partition
 /* end is_partitioned */
 
 -- name: schedulers()
-WITH routines AS (
-  /* if may_list_routines */
-  SELECT name FROM (
-    {{catalog.routines()}}
-  ) AS listed
-  /* else may_list_routines */
-  SELECT '' AS name
-  /* end may_list_routines */
-),
-facts AS (
+WITH facts AS (
   SELECT
     :is_eligible AND :is_met AND NOT :is_partitioned AS is_ready,
     :is_eligible AND (:is_met OR :has_pending) AS needs_scheduler,
-    :is_queued AND NOT :queue_names_events AND NOT :is_partitioned AS can_be_held,
-    NOT EXISTS (SELECT 1 FROM routines WHERE name = 'asset_link_unconsumed') AS lacks_routine,
-    -- MySQL lists only the routines on which this account has a right.
-    NOT :is_mysql OR NOT :has_ledger OR EXISTS (SELECT 1 FROM routines) AS sees_routines,
     /* if may_read_jobs */
     {{has_scheduler(that=inspect/dag/sight.is_alive(seconds="30"))}} AS is_heard,
     {{has_scheduler(that="TRUE")}}
@@ -51,24 +38,18 @@ facts AS (
 certain AS (
   SELECT
     facts.*,
-    can_be_held AND :unconsumed AND lacks_routine AND sees_routines AS missing_routine,
     needs_scheduler AND is_gone AS no_scheduler
   FROM facts
 )
 SELECT
-  missing_routine,
   no_scheduler,
   rivals,
   -- A scheduler that looks at a complete partition starts its run.
   :has_seen_partition AND :is_eligible AND NOT is_gone AS incomplete_partition,
   :has_pending AS may_be_incomplete_partition,
-  -- The rule is the schedulers' setting. Only --rule says for sure that it is another.
-  can_be_held AND is_ready AND lacks_routine AND COALESCE(:rule, 'unconsumed') = 'unconsumed'
-    AND (:unconsumed OR :has_ledger) AS may_be_missing_routine,
-  can_be_held AND is_ready AND :unconsumed AND NOT missing_routine AS may_be_held_by_plugin,
   needs_scheduler AND NOT is_heard AS may_be_no_scheduler,
   is_ready AND rivals >= 10 AS may_be_crowded_out,
-  is_ready AND NOT missing_routine AND NOT no_scheduler AS may_be_passed_over
+  is_ready AND NOT no_scheduler AS may_be_passed_over
 FROM certain
 
 -- name: has_scheduler(that)

@@ -20,7 +20,7 @@ dags AS (
     /* if is_gated */
     (SELECT MAX(run_after) FROM dag_run WHERE dag_id = :dag_id AND run_type IN ('scheduled', 'asset_triggered'))
     /* else is_gated */
-    {{scans.previous_run(dag_id=":dag_id", run_after=scans.end_of_time())}}
+    {{scans.previous_run(dag_id=":dag_id", run_after=times.end_of_time())}}
     /* end is_gated */ AS last_run,
     -- Where any asset starts a run, one queue row stands for the others too. A capped Dag's can do so for long.
     CASE WHEN NOT :queue_names_events AND {{rules/cap.needs_several_assets(dag_id=":dag_id")}} IS FALSE THEN (
@@ -37,21 +37,16 @@ bounds AS (
     SELECT MIN(created_at) AS bound FROM subscriptions
     UNION ALL
     SELECT CASE
-      WHEN :unconsumed AND :is_queued AND NOT :queue_names_events THEN {{scans.seconds_before(time="last_run", seconds=":lookback")}}
+      WHEN :unconsumed AND NOT :queue_names_events THEN COALESCE({{inspect/survey.of_mark(dag_id=":dag_id", column="event_at")}}, last_run)
       ELSE last_run
     END
     FROM dags
   ) AS candidates
 ),
-/* if has_record */
-spared AS (
-  {{rules/unconsumed.spared(dag_id=":dag_id", lower_bound="(SELECT lower_bound FROM bounds)")}}
-),
-/* end has_record */
 recent AS (
   {{scans.asset_events(
     assets="SELECT DISTINCT asset_id FROM subscriptions",
-    lower_bound="(SELECT lower_bound FROM bounds)", upper_bound=scans.end_of_time())}}
+    lower_bound="(SELECT lower_bound FROM bounds)", upper_bound=times.end_of_time())}}
   LIMIT {{rules/common.highest_id()}} -- Merged into the next query, MySQL would read the whole index.
 ),
 reached AS (
@@ -63,6 +58,13 @@ reached AS (
   WHERE (way.route <> 'alias' OR (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = way.alias_id AND event_id = recent.id) = 1)
     /* if queue_names_events */ AND NOT {{rules/releases.queued(dag_id=":dag_id", event_id="recent.id")}} /* end queue_names_events */
   GROUP BY recent.id
+  /* if unconsumed */ /* if has_record */
+  UNION ALL
+  SELECT id, 1
+  FROM (
+    {{rules/marks.owed_events(dag_id=":dag_id", condition="NOT :queue_names_events AND e.timestamp <= (SELECT lower_bound FROM bounds)")}}
+  ) AS late
+  /* end has_record */ /* end unconsumed */
   /* if queue_names_events */
   UNION ALL
   SELECT asset_event_id, 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id
@@ -79,7 +81,7 @@ in_pending AS (
 facts AS (
   SELECT
     e.asset_id, e.timestamp, next_run_after,
-    (e.timestamp <= last_run) IS TRUE AS is_passed,
+    (e.timestamp <= last_run) IS TRUE AS is_behind_last_run,
     {{inspect/causes.cause(route="NULL", is_partitioned=":is_partitioned", end_of_airflow_2="NULL", by_window="FALSE")}} AS cause,
     /* if queue_names_events */
     {{rules/releases.queued(dag_id=":dag_id", event_id="e.id")}}
@@ -88,14 +90,15 @@ facts AS (
     /* end queue_names_events */ AS is_queued,
     {{rules/requeue.out_of_reach(
       route=rules/routes.route_of_rank(rank="reached.route"), is_partitioned=":is_partitioned", last_run="last_run",
-      queue_names_events=":queue_names_events", ignores_aliases=":ignores_aliases",
-      unconsumed=":unconsumed", lookback_seconds=":lookback")}} AS out_of_reach
+      queue_names_events=":queue_names_events", ignores_aliases=":ignores_aliases", unconsumed=":unconsumed")}} AS out_of_reach
   FROM reached
   CROSS JOIN dags
   CROSS JOIN asset_event AS e
-  WHERE e.id = reached.id AND {{scans.in_time(column="e.id")}}
+  WHERE e.id = reached.id AND {{times.before_deadline(column="e.id")}}
     AND NOT {{scans.consumed(dag_id=":dag_id", event_id="e.id")}}
-    /* if has_record */ AND NOT {{scans.is_in(value="e.id", set="SELECT id FROM spared")}} /* end has_record */
+    /* if has_record */
+    AND COALESCE({{rules/marks.state(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}}, 'waiting') IN ('waiting', 'owed')
+    /* end has_record */
     /* if is_partitioned */
     -- The key log outlives a run. It has no index on the event, so it is asked last.
     AND CASE
@@ -112,15 +115,15 @@ waiting AS (
       asset_id,
       timestamp,
       CASE
-        WHEN is_queued AND (out_of_reach IS NULL OR NOT (is_passed OR :is_partitioned)) THEN NULL
+        WHEN is_queued AND (out_of_reach IS NULL OR NOT (is_behind_last_run OR :is_partitioned)) THEN NULL
         WHEN out_of_reach IS NULL AND timestamp <= next_run_after THEN NULL
-        WHEN is_passed THEN 'passed'
+        WHEN is_behind_last_run THEN 'behind_last_run'
         WHEN cause IN ('team', 'partition_key', 'no_partition_key', 'unmapped_key') THEN cause
         ELSE 'not_queued'
       END AS held_by
     FROM facts
   ) AS sorted
-  WHERE COALESCE(held_by, '') <> 'passed'
+  WHERE COALESCE(held_by, '') <> 'behind_last_run'
   GROUP BY asset_id, held_by
   /* if is_partitioned */
   UNION ALL

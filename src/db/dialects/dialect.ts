@@ -92,7 +92,7 @@ export interface Installer {
   /** Hands every migration to the migration library, which runs and records the pending ones. */
   apply(migrations: Migration[], directory: string): Promise<void>;
   /** Makes the migration's routine again, leaving the ledger alone. */
-  restore(migration: Migration, exists: boolean): Promise<void>;
+  restore(migration: Migration): Promise<void>;
   remove(routines: string[], tables: string[]): Promise<void>;
   findRoutines(names: string[]): Promise<Map<string, InstalledRoutine>>;
   hasRight(right: TableRight): Promise<boolean>;

@@ -2,7 +2,9 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { audit } from "../../../src/index.js";
+import { connect } from "../../support/connection.js";
 import { engine, serverUrl } from "../../support/context.js";
+import { waitFor } from "../../support/wait.js";
 import { isChosen } from "../combinations.js";
 import { type Deployment, deploy, optionsAsEnvironment } from "../deployment.js";
 import { breakRoutine, reinstall } from "../plugin/faults.js";
@@ -70,8 +72,8 @@ function testRelease(version: string) {
   });
   afterAll(() => deployment?.remove());
 
-  describe.each(hasQueue ? ["stock"] : ["stock", "unconsumed"])("under the %s rule", (rule) => {
-    const capped = { rule, max_events_per_run: 2 };
+  describe("with a cap of two", () => {
+    const capped = { max_events_per_run: 2 };
     beforeEach(() => begin(capped, "plain"));
 
     test("a burst arrives whole, by the option or the Dag's tag, and the log says who is not capped", async () => {
@@ -86,7 +88,7 @@ function testRelease(version: string) {
         aliased: pairs,
         mistyped: pairs,
         tagged: ["1 2 3", "4 5"],
-        lifted: [hasQueue || rule === "unconsumed" ? "1 2 3 4 5" : "1"],
+        lifted: ["1 2 3 4 5"],
         both: ["1 2 3 4 5 6"],
         ...(hasQueue && { gated: ["1 2 3 4 5"] }),
       });
@@ -103,14 +105,14 @@ function testRelease(version: string) {
       await send("create_runs_behind_a_rival");
       await drain();
       expect(await runsByDag(deployment)).toEqual({ serial: ["1 2"] });
-      expect((await audit(deployment.url, { dagId: "serial", rule } as never)).findings).toEqual([]);
+      expect((await audit(deployment.url, { dagId: "serial" })).findings).toEqual([]);
       await drain({ ending: true });
       expect(await runsByDag(deployment)).toEqual({ serial: ["1 2", "3 4", "5"] });
     });
 
     test.each([
       ["is turned off", () => restart({ mode: "off" })],
-      ["loses its cap", () => restart({ rule })],
+      ["loses its cap", () => restart({})],
       ["fails", () => breakRoutine(deployment, hasQueue ? "asset_link_queue_capped" : "asset_link_capped")],
     ])("if the plugin %s halfway, the rest arrives once", async (what, mishap) => {
       if (what === "fails") onTestFinished(() => reinstall(deployment));
@@ -121,9 +123,45 @@ function testRelease(version: string) {
       expect(await runsByDag(deployment)).toEqual({ plain: ["1 2", "3 4 5 6 7"] });
     });
 
+    test("a timed run that is due comes second, as it does on stock", async () => {
+      await pauseAllBut(deployment, "or_daily");
+      await burst("c", 7);
+      await drain();
+      expect(await runsByDag(deployment)).toEqual({ or_daily: ["1 2", "", "3 4", "5 6", "7"] });
+    });
+
+    test.skipIf(engine === "sqlite")(
+      "a connection that is lost during the call does not lift it",
+      async () => {
+        await burst("a", 5);
+        const other = await connect(deployment.url);
+        onTestFinished(() => other.close());
+        const [lock, findCaller, kill] = {
+          postgres: [
+            "BEGIN; LOCK TABLE dagrun_asset_event IN SHARE MODE",
+            "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE 'CALL%capped%'",
+            "SELECT pg_terminate_backend(?)",
+          ],
+          mysql: [
+            "LOCK TABLES dagrun_asset_event READ",
+            "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND state LIKE '%metadata lock'",
+            "KILL ?",
+          ],
+        }[engine];
+        await other.query(lock);
+        const step = send("create_runs");
+        await deployment.db.query(kill, [await waitFor("the call", () => deployment.db.value(findCaller))]);
+        await other.close();
+        expect(problems((await step).log)).toEqual([
+          expect.stringMatching(/^WARNING .*capped failed.*trying again/),
+        ]);
+        expect(await runsByDag(deployment)).toEqual({ plain: ["1 2"] });
+      },
+    );
+
     test("on seeded days, a cap loses and repeats nothing that the rule would not", async () => {
       async function play(steps, isCapped: boolean) {
-        await begin(isCapped ? capped : { rule }, ...CONSUMERS);
+        await begin(isCapped ? capped : {}, ...CONSUMERS);
         const paused = new Set<string>();
         const actions = {
           burst: ({ asset, size, aliased, tied }) =>
@@ -141,16 +179,11 @@ function testRelease(version: string) {
           pause: ({ dag }) =>
             send("pause", { dag_id: dag, paused: !paused.delete(dag) && Boolean(paused.add(dag)) }),
           crash: () => send("create_runs_and_crash"),
-          recap: ({ cap }) => restart({ rule, max_events_per_run: isCapped ? cap : 0 }),
+          recap: ({ cap }) => restart({ max_events_per_run: isCapped ? cap : 0 }),
         };
         for (const next of steps) await actions[next.what](next);
         await pauseAllBut(deployment, ...CONSUMERS);
         await drain({ ending: true });
-        // Once a cap is lifted, Airflow's window strands what came since the last cut, until the next trigger.
-        if (rule === "stock" && !hasQueue && steps.some(({ cap }) => cap === 0)) {
-          for (const asset of "abc") await burst(asset, 1, { aliases: ["feed"] });
-          await drain({ ending: true });
-        }
         const runs = await runsByDag(deployment);
         const got = (dagId) => (runs[dagId]?.join(" ").match(/\d+/g) ?? []).map((each) => `${dagId} ${each}`);
         return { deliveries: CONSUMERS.flatMap(got), runs: Object.values(runs).flat().length };
@@ -169,7 +202,7 @@ function testRelease(version: string) {
         tally.capped += ours.deliveries.length;
         tally.moreRuns += ours.runs - without.runs;
       }
-      console.log(`Airflow ${version} on ${engine}, ${rule}, seed ${SEED}: ${JSON.stringify(tally)}`);
+      console.log(`Airflow ${version} on ${engine}, seed ${SEED}: ${JSON.stringify(tally)}`);
       expect(tally.moreRuns).toBeGreaterThan(0);
     });
   });
@@ -183,9 +216,10 @@ function testRelease(version: string) {
     expect(await queueLength(deployment)).toBeGreaterThanOrEqual(12);
   });
 
-  test("a wrong cap is refused by name", async () => {
-    const { log } = await restart({ max_events_per_run: "1k" });
-    expect(log[0]).toContain("max_events_per_run is '1k', not a whole number of events");
+  test.skipIf(hasQueue)("under the stock rule there is none, and the log says so", async () => {
+    await begin({ rule: "stock", max_events_per_run: 1 }, "plain");
+    await burst("a", 1);
+    expect(problems(await drain())).toEqual([expect.stringMatching(/not capped: a cap needs .* unconsumed/)]);
   });
 }
 

@@ -174,7 +174,8 @@ function declare(version: string) {
     const airflow = await freshAirflow("3.0", { install: false });
     await airflow.add({ references: [{ alias: 1 }], events: [{ id: 1, aliases: [1] }] });
     const args = ["requeue", "--dag", DAG, "--uncertain", "--dry-run", `--url=${airflow.url}`];
-    const said = async (mode: string) => (await send(args, { AIRFLOW__ASSET_LINK__MODE: mode })).stdout;
+    const said = async (mode: string) =>
+      (await send(args, { AIRFLOW__ASSET_LINK__MODE: mode, AIRFLOW__ASSET_LINK__RULE: "stock" })).stdout;
     expect(await said("on")).toContain("alias_ignored");
     await migrate(airflow.url);
     expect(await said("shadow")).toContain("alias_ignored");
@@ -203,10 +204,10 @@ function declare(version: string) {
     expect(stderr).not.toContain("hunter2");
   });
 
-  test("a wrong option of the plugin's, and a database that is not there, are named", async () => {
-    expect(await send(["audit"], { AIRFLOW__ASSET_LINK__LOOKBACK_SECONDS: "1h" })).toMatchObject({
+  test("a wrong mode of the plugin's, and a database that is not there, are named", async () => {
+    expect(await send(["audit"], { AIRFLOW__ASSET_LINK__MODE: "1h" })).toMatchObject({
       status: 2,
-      stderr: expect.stringContaining("[asset_link] lookback_seconds is '1h'"),
+      stderr: expect.stringContaining("[asset_link] mode is '1h'"),
     });
     const host = `127.0.0.1:${await freePort()}`;
     const url =

@@ -21,7 +21,6 @@ def dag(dag_id, schedule, outlets=(), **more):
     with DAG(dag_id, schedule=schedule, **more) as globals()[dag_id]:
         EmptyOperator(task_id="emit", outlets=list(outlets))
 `;
-const UNCONSUMED = { rule: "unconsumed" } as const;
 
 for (const version of releases)
   describe.runIf(isChosen(version, { "3.3.2": "postgres", "3.4.0": "sqlite" }))(`Airflow ${version}`, () =>
@@ -338,39 +337,6 @@ for n in range(10): dag(f"behind{n}", "@daily", catchup=True, start_date=datetim
     await act("serve_in_a_step", { dags: 11 });
     await expectToRun();
     await act("serve_in_a_step", { dags: 10 });
-  });
-
-  cause("missing_routine", hasWindow, async () => {
-    await write(PLAIN);
-    await deployment.db.query(
-      engine === "sqlite"
-        ? "DELETE FROM asset_link_statement WHERE routine = 'asset_link_unconsumed'"
-        : "DROP PROCEDURE asset_link_unconsumed",
-    );
-    await restart({ ...UNCONSUMED, recheck_seconds: 0 });
-    await emit();
-    await expectHeld(["missing_routine"], UNCONSUMED);
-    expect(await possible()).toContain("missing_routine");
-    await migrate(deployment.url);
-    await expectToRun(UNCONSUMED);
-  });
-
-  cause("held_by_plugin", hasWindow && engine !== "mysql", async () => {
-    await write(PLAIN);
-    await deployment.db.query(
-      engine === "sqlite"
-        ? "UPDATE asset_link_statement SET sql = 'SELECT broken' WHERE routine = 'asset_link_unconsumed'"
-        : await deployment.db.value(
-            `SELECT replace(pg_get_functiondef(oid), prosrc, 'BEGIN RAISE division_by_zero; END')
-             FROM pg_proc WHERE proname = 'asset_link_unconsumed'`,
-          ),
-    );
-    await restart({ ...UNCONSUMED, recheck_seconds: 0 });
-    await emit();
-    await expectHeld([], UNCONSUMED);
-    expect(await possible(UNCONSUMED)).toContain("held_by_plugin");
-    await migrate(deployment.url);
-    await expectToRun(UNCONSUMED);
   });
 
   // Last, since the teams stay.

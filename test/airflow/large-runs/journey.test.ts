@@ -9,7 +9,7 @@ const once = (events: number) => ({ events, repeats: 0 });
 async function journeyOn(version: string, settings) {
   const deployment = await deploy(version, serverUrl, "large-runs/dags/large.py");
   onTestFinished(deployment.remove);
-  const options = { rule: "unconsumed", ...settings.options };
+  const options = settings.options;
   return takeJourney(deployment, { plugin: true, patience: 480, ...settings, options });
 }
 

@@ -11,13 +11,12 @@ import { isChosenEngine } from "../combinations.js";
 import { type Deployment, deploy } from "../deployment.js";
 import { packageOf } from "../releases.js";
 import { releases } from "../selection.js";
-import { clearRunsAndEvents, queueBacklog, queueLength, runsByDag } from "../tables.js";
+import { clearRunsAndEvents, queueBacklog, runsByDag } from "../tables.js";
 import { order, problems, startStepper } from "./stepper.js";
 
 const RELEASE = "3.3.2";
 const SCHEDULER = "jobs/scheduler_job_runner.py";
 const ROUTES = "api_fastapi/execution_api/routes/task_instances.py";
-const OPT_IN = { rule: "unconsumed" };
 
 describe.runIf(releases.includes(RELEASE) && isChosenEngine("sqlite"))(`a copy of Airflow ${RELEASE}`, () => {
   let deployment: Deployment;
@@ -68,7 +67,7 @@ describe.runIf(releases.includes(RELEASE) && isChosenEngine("sqlite"))(`a copy o
       [ROUTES, '"Task started"', '"Task has started"'],
       [SCHEDULER, "Created asset-triggered DagRun", "Made an asset-triggered run"],
     );
-    expect(await burstUnder(startStepper(deployment), OPT_IN)).toEqual({
+    expect(await burstUnder(startStepper(deployment), {})).toEqual({
       log: ["INFO Attached to Airflow 3.3.3 in mode on: linking, callbacks, withholding"],
       aside: { linking: 0, callbacks: 0, withholding: 0 },
       runs: ["a b c"],
@@ -81,7 +80,7 @@ describe.runIf(releases.includes(RELEASE) && isChosenEngine("sqlite"))(`a copy o
       [ROUTES, "xcom_keys = []", "xcom_keys = list()"],
       [SCHEDULER, 'reason="timed_out"', 'reason="too_late"'],
     );
-    const { log, ...rest } = await burstUnder(startStepper(deployment), OPT_IN);
+    const { log, ...rest } = await burstUnder(startStepper(deployment), {});
     expect(rest).toEqual({ aside: { linking: 0, callbacks: 0, withholding: 1 }, runs: ["a b c"] });
     expect(problems(log)).toEqual([
       expect.stringMatching(/^WARNING Standing aside for withholding.*_schedule_dag_run is not as in 3.3.2/),
@@ -99,8 +98,9 @@ describe.runIf(releases.includes(RELEASE) && isChosenEngine("sqlite"))(`a copy o
     };
     const server = await startApiServer(deployment, { plugin: true, env });
     expect(server.log()).toMatch(/Standing aside for task_start.*ti_run is not as in 3.3.2/);
-    await server.until("the gauges", () => gauges.size === 4, 30);
+    await server.until("the gauges", () => gauges.size === 5, 30);
     expect([...gauges]).toEqual([
+      "airflow.asset_link.wrong_options:0|g",
       "airflow.asset_link.standing_aside.task_start:1|g",
       "airflow.asset_link.api_server_active:0|g",
       "airflow.asset_link.standing_aside.rest_api:0|g",
@@ -108,18 +108,14 @@ describe.runIf(releases.includes(RELEASE) && isChosenEngine("sqlite"))(`a copy o
     ]);
   });
 
-  test("with a vendor's own window, that window stays, or events are held", async () => {
+  test("with a vendor's own window, that window stays", async () => {
     alter("3.3.2+vendor.1", [SCHEDULER, "AssetEvent.timestamp <= triggered_date,", ""]);
     const scheduler = startStepper(deployment);
     const byDefault = await burstUnder(scheduler, {});
     expect(byDefault).toMatchObject({ aside: { linking: 1, withholding: 0 }, runs: ["a b c"] });
     expect(byDefault.log[0]).toMatch(/^WARNING Standing aside for linking.*3.3.2\+vendor.1 is not a release/);
 
-    const held = await burstUnder(scheduler, OPT_IN);
-    expect([held.runs, await queueLength(deployment)]).toEqual([undefined, 1]);
-    expect(held.log[0]).toMatch(/^ERROR Events stay queued.*_create_dag_runs_asset_triggered is not as in/);
-
-    expect(await burstUnder(scheduler, { ...OPT_IN, assume_release: RELEASE })).toMatchObject({
+    expect(await burstUnder(scheduler, { assume_release: RELEASE })).toMatchObject({
       aside: { linking: 0 },
       runs: ["a b c"],
     });
@@ -148,7 +144,7 @@ describe.runIf(releases.includes(RELEASE) && isChosenEngine("sqlite"))(`a copy o
 
     test("the scheduler links, and says that it sends no metrics", async () => {
       await queueBacklog(deployment, "consumer", "orders", 3);
-      const scheduler = deployment.startScheduler({ plugin: true, options: OPT_IN });
+      const scheduler = deployment.startScheduler({ plugin: true });
       await scheduler.until("a link", () =>
         scheduler.log().includes("asset_link_unconsumed linked 3 events"),
       );

@@ -94,8 +94,8 @@ describeReleases((version) => {
       });
     });
 
-    test("gives the runs, links and queue that Airflow would, and logs each true count", async () => {
-      const { outcome, log } = await playStory();
+    test("under the stock rule, gives the runs, links and queue that Airflow would, and logs each true count", async () => {
+      const { outcome, log } = await playStory({ rule: "stock" });
       expect(outcome).toEqual(expected);
       expect(problems(log)).toEqual([]);
 
@@ -255,7 +255,7 @@ describeReleases((version) => {
 
   describe("shadow mode", () => {
     test("leaves linking to Airflow, and logs where the routines differ", async () => {
-      const { outcome, log } = await playStory({ mode: "shadow" });
+      const { outcome, log } = await playStory({ mode: "shadow", rule: "stock" });
       expect(outcome).toEqual(stock.outcome);
       const difference =
         /differs from Airflow on run \S+ of Dag aliased: it would add 1 \(ids \d+\) and leave out none/;
@@ -266,15 +266,15 @@ describeReleases((version) => {
       );
     });
 
-    test.skipIf(hasQueue)("previews the opt-in rule", async () => {
-      const { outcome, log } = await playStory({ mode: "shadow", rule: "unconsumed" });
+    test.skipIf(hasQueue)("previews the default rule", async () => {
+      const { outcome, log } = await playStory({ mode: "shadow" });
       expect(outcome).toEqual(stock.outcome);
       expect(log).toContainEqual(expect.stringMatching(/Dag catching_up: it would add 2 .* leave out none/));
     });
 
     test("survives a failing routine", async () => {
-      await damage(hasQueue ? rule : "asset_link_unconsumed");
-      const { outcome, log } = await playStory({ mode: "shadow", rule: "unconsumed" });
+      await damage(rule);
+      const { outcome, log } = await playStory({ mode: "shadow" });
       expect(outcome).toEqual(stock.outcome);
       expect(problems(log)).toEqual([expect.stringContaining("out of order")]);
     });
@@ -300,11 +300,9 @@ describeReleases((version) => {
       expect(log[0]).toMatch(/^WARNING Standing aside for linking.*has no _lock_queued/);
     });
 
-    test.each([
-      [{ mode: "maybe" }, "mode is 'maybe', not one of on, shadow, off"],
-      [{ lookback_seconds: "-1" }, "lookback_seconds is '-1', not a whole number of seconds"],
-    ])("when an option is wrong: %o", async (options, reason) => {
-      expect((await scheduler.restart(options)).log).toEqual(forEachFeature(reason));
+    test("when the mode is wrong", async () => {
+      const { log } = await scheduler.restart({ mode: "maybe" });
+      expect(log).toEqual(forEachFeature("mode is 'maybe', not one of on, shadow, off"));
     });
 
     test("while the routines are missing, which it says once", async () => {
@@ -326,12 +324,12 @@ describeReleases((version) => {
     const routines = [
       rule,
       ...(hasPartitions ? ["asset_link_partition"] : []),
-      ...(hasQueue ? ["asset_link_queue_next", "asset_link_queue_sample"] : []),
+      ...(hasQueue ? ["asset_link_queue_next", "asset_link_queue_glance"] : []),
     ];
 
     test.each(routines)("of %s is rolled back, and Airflow links instead", async (routine) => {
       await damage(routine);
-      const { outcome, log } = await playStory();
+      const { outcome, log } = await playStory(routine === rule ? {} : { rule: "stock" });
       expect(outcome).toEqual(stock.outcome);
       expect(problems(log)).toEqual([expect.stringMatching(`^ERROR ${routine} failed.*out of order`)]);
     });
@@ -346,73 +344,42 @@ describeReleases((version) => {
       expect(await runsByDag(deployment)).toEqual({ direct: ["a"] });
       expect(log).toEqual([
         expect.stringMatching(
-          hasQueue ? "^ERROR asset_link_queue_sample failed" : `^ERROR ${rule} failed for Dag direct`,
+          hasQueue ? "^ERROR asset_link_queue_glance failed" : `^ERROR ${rule} failed for Dag direct`,
         ),
+        expect.stringMatching("^ERROR asset_link_tend failed"),
       ]);
     });
 
-    test.skipIf(engine === "sqlite")("is first retried if it lost a deadlock", async () => {
-      await damage(rule, { deadlock: true });
-      const { outcome, log } = await playStory();
-      expect(outcome).toEqual(stock.outcome);
-      expect(problems(log).map((line) => line.split(" ")[0])).toEqual(["WARNING", "WARNING", "ERROR"]);
-    });
+    test.skipIf(engine === "sqlite")(
+      "is tried again after a deadlock, until that has lasted for two steps",
+      async () => {
+        await pauseAllBut(deployment, "direct");
+        await damage(rule, { deadlock: true });
+        await scheduler.restart();
+        await scheduler.emit(order("a"));
+        const levels = [];
+        for (let step = 0; step < 3; step++)
+          levels.push(
+            problems((await scheduler.createRuns()).log)
+              .map((line) => line[0])
+              .join(""),
+          );
+        expect([levels, await runsByDag(deployment)]).toEqual([["WWW", "WWE", ""], { direct: ["a"] }]);
+      },
+    );
   });
 
-  describe("the opt-in rule", () => {
-    const optIn = { rule: "unconsumed", recheck_seconds: 0 };
-
-    test.runIf(hasQueue)("changes nothing, and says so", async () => {
-      const { outcome, log } = await playStory(optIn);
-      expect(outcome).toEqual(expected);
-      expect(log).toContainEqual(expect.stringContaining("rule has no effect"));
-    });
-
-    test.skipIf(hasQueue)("takes a whole burst, and events of references", async () => {
-      const { outcome, log } = await playStory(optIn);
-      expect(problems(log)).toEqual([]);
-      expect(outcome).toEqual({
-        ...expected,
-        runs: {
-          ...expected.runs,
-          direct: ["a b c", "d"],
-          catching_up: ["old a b c", "d"],
-          both: ["a b c r"],
-          by_name: ["a b c", "d"],
-        },
-      });
-    });
-
-    test.skipIf(hasQueue).each([
-      [3600, "b"],
-      [86400 * 365 * 30, "old b"],
-    ])("with a lookback of %i s gives the next run %s", async (seconds, linked) => {
-      await pauseAllBut(deployment, "catching_up");
-      await scheduler.restart({ ...optIn, lookback_seconds: seconds });
-      await scheduler.emit(order("a"));
-      await scheduler.createRuns();
-      await addOldOrder();
-      await scheduler.emit(order("b"));
-      await scheduler.createRuns();
-      expect(await runsByDag(deployment)).toEqual({ catching_up: ["a", linked] });
-    });
-
-    test.skipIf(hasQueue).each([
-      ["fails", () => damage("asset_link_unconsumed"), "events stay queued"],
-      ["is missing", removeRoutines, "events stay queued and trigger no run"],
-    ])("keeps events queued while its routine %s, and lets timed Dags run", async (_, cause, message) => {
-      await cause();
-      await pauseAllBut(deployment, "direct", "by_name", "daily");
-      await scheduler.restart(optIn);
-      await scheduler.emit(order("a"), order("b"));
-      const { log } = await scheduler.createRuns();
-      expect(log).toContainEqual(expect.stringMatching(`^ERROR .*${message}`));
-      expect(await outcome(deployment)).toMatchObject({ queued: ["by_name", "direct"] });
-      expect(await runsByDag(deployment)).toEqual({ daily: [""] });
-
-      await reinstall(deployment);
-      await scheduler.createRuns();
-      expect(await runsByDag(deployment)).toEqual({ daily: [""], direct: ["a b"], by_name: ["a b"] });
-    });
+  test("with no option set, a run takes a whole burst, and the events of references", async () => {
+    const { outcome, log } = await playStory();
+    expect(problems(log)).toEqual([]);
+    const runs = {
+      ...expected.runs,
+      direct: ["a b c", "d"],
+      catching_up: ["old a b c", "d"],
+      both: ["a b c r"],
+      by_name: ["a b c", "d"],
+    };
+    expect([outcome.runs, outcome.queued]).toEqual([runs, expected.queued]);
+    expect(outcome.runAfter).toEqual(expect.arrayContaining([hasQueue ? "direct d" : "direct c"]));
   });
 });

@@ -17,7 +17,6 @@ slowTest(
     const producer = startStepper(deployment);
     const scheduler = await startLoopingScheduler(deployment, {
       plugin: true,
-      options: { rule: "unconsumed" },
       env: { AIRFLOW__SCHEDULER__SCHEDULER_HEARTBEAT_SEC: "1" },
     });
     await scheduler.until("the routines to be found", () => scheduler.log().includes("Found asset_link_"));

@@ -1,4 +1,4 @@
-// Dag files break, go missing and change. Whatever stock Airflow delivers, the unconsumed rule delivers too.
+// Dag files break, go missing and change. Whatever stock Airflow delivers, the plugin delivers too.
 import { rmSync } from "node:fs";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -13,7 +13,7 @@ import { clearRunsAndEvents, runsByDag } from "../tables.js";
 
 const USUAL = { "3.1.8": "sqlite", "3.3.2": "postgres" } as const;
 const [DAYS, STEPS] = [fullSize ? 12 : 2, 20];
-const SIDES = { stock: { mode: "off" }, ours: { rule: "unconsumed" } };
+const SIDES = { stock: { mode: "off" }, ours: {} };
 const DAGS = ["first", "second", "third"];
 /** Each schedule, and the events that it takes: by asset, or `f` for those that came through the alias. */
 const SCHEDULES = {
@@ -130,6 +130,17 @@ function testRelease(version: string) {
     test("events that waited for a Dag's first run arrive", async () => {
       expect(await runsAfter("ours", "a & b", [a, a, ...outage, b])).toEqual(["1 2 3", "4 5"]);
     });
+  });
+
+  test("a Dag that is deleted, and made again on another asset, gets none of that asset's past", async () => {
+    await play("ours", { schedules: ["[a]", "[b]", "None"], steps: [a, loop, b, b] });
+    await operator.act("end_runs");
+    await operator.act("delete_dag", { dag_id: "first" });
+    write("first", "[b]");
+    await operator.act("process_dag_files");
+    await operator.emit("b", { extra: { label: "new" } });
+    await operator.createRuns();
+    expect((await runsByDag(deployment)).first).toEqual(["new"]);
   });
 
   test("on seeded days, we deliver all that stock does, and once", async () => {

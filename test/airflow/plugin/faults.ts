@@ -10,14 +10,16 @@ const PARAMETERS = {
   asset_link_capped: "run bigint, cap bigint, backlog boolean, unconsumed boolean, lookback_seconds bigint",
   asset_link_queue_capped: "run bigint, cap bigint, catchup boolean",
   asset_link_queue_next: "dag varchar(250), catchup boolean, last_queued_id bigint, how_many bigint",
-  asset_link_queue_sample: "",
+  asset_link_queue_glance: "most_rows bigint",
+  asset_link_tend: "rule varchar(16), lookback_seconds bigint",
+  asset_link_record: "run bigint, lookback_seconds bigint",
   asset_link_stranded: "first_run bigint, last_run bigint",
   asset_link_waiting: "dag varchar(250), unconsumed boolean, most_events bigint",
   asset_link_queue_waiting: "dag varchar(250), most_events bigint",
   asset_link_events_json: "run bigint, after_id bigint, max_events bigint, partition_keys boolean",
 };
 
-export const ruleOf = (version: string) => (version >= "3.4" ? "asset_link_queue" : "asset_link_window");
+export const ruleOf = (version: string) => (version >= "3.4" ? "asset_link_queue" : "asset_link_unconsumed");
 
 /** Replaces a routine with one that raises "out of order". SQLite has no deadlocks. */
 export async function breakRoutine({ db }: Deployment, routine: string, { deadlock = false } = {}) {

@@ -1,6 +1,6 @@
 // What goes wrong stays small, and monitoring hears of it. In a real SchedulerJobRunner, one step at a time.
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import { migrate, requeue, uninstall } from "../../../src/index.js";
+import { migrate, requeue, status, uninstall } from "../../../src/index.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { installReleased } from "../../support/released.js";
 import { isChosen } from "../combinations.js";
@@ -8,13 +8,13 @@ import { type Deployment, deploy } from "../deployment.js";
 import { releases } from "../selection.js";
 import { clearRunsAndEvents, pauseAllBut, queueBacklog, runsByDag } from "../tables.js";
 import { breakRoutine, reinstall, ruleOf } from "./faults.js";
-import { isOfStranding, order, problems, refund, startStepper } from "./stepper.js";
+import { isOfStranding, order, problems, startStepper } from "./stepper.js";
 
 const usual = { "3.0.6": "mysql", "3.3.2": "sqlite", "3.4.0": "postgres" } as const;
 
 function testRelease(version: string) {
   const hasQueue = version >= "3.4";
-  const optIn = { rule: "unconsumed" };
+  const byWindow = { rule: "stock" };
   let deployment: Deployment;
   let scheduler: ReturnType<typeof startStepper>;
 
@@ -36,7 +36,6 @@ function testRelease(version: string) {
   });
 
   const served = { daily: [""], direct: ["a"] };
-  const held = { daily: [""] };
 
   describe("metrics", () => {
     test("count the links of a step that commits", async () => {
@@ -69,12 +68,11 @@ function testRelease(version: string) {
     });
 
     test.skipIf(hasQueue)("count the runs on which shadow mode differs", async () => {
-      await scheduler.restart({ ...optIn, mode: "shadow" });
+      await scheduler.restart({ mode: "shadow" });
       await scheduler.emit(order("first"));
       expect((await stepAfterAnOrder()).metrics).toEqual({
         active: 1,
         shadow_differences: 1,
-        held_dags: 0,
         events_stranded: 1,
       });
     });
@@ -83,7 +81,7 @@ function testRelease(version: string) {
       await scheduler.restartWith("unrecognised_queries");
       expect(await stepAfterAnOrder()).toMatchObject({
         runs: served,
-        metrics: { events_linked: 0, fallbacks: 1 },
+        metrics: { events_linked: 1, fallbacks: 1 },
         log: expect.arrayContaining([expect.stringMatching(/^WARNING Airflow itself linked 1 events/)]),
       });
     });
@@ -91,7 +89,7 @@ function testRelease(version: string) {
 
   test("a gauge says which rule is in force", async () => {
     const rules = [];
-    for (const options of [{}, optIn, { ...optIn, mode: "shadow" }]) {
+    for (const options of [byWindow, {}, { mode: "shadow" }]) {
       await scheduler.restart(options);
       rules.push((await scheduler.createRuns()).rule);
     }
@@ -99,17 +97,17 @@ function testRelease(version: string) {
   });
 
   describe("a burst", () => {
-    async function stepAfterABurst(options = {}) {
+    async function stepAfterABurst(options: object = byWindow) {
       await scheduler.restart(options);
       await scheduler.emit(order("x"), order("y"));
       const step = await stepAfterAnOrder();
       return { ...step, warnings: step.log.filter(isOfStranding) };
     }
 
-    test.skipIf(hasQueue)("is stranded aloud, once, and the cure works", async () => {
+    test.skipIf(hasQueue)("is stranded aloud under the stock rule, once, and the cure works", async () => {
       const { warnings, metrics } = await stepAfterABurst();
       expect(warnings).toEqual([
-        expect.stringMatching(/2 events of Dag direct.*requeue --dag direct.*unconsumed/),
+        expect.stringMatching(/2 events of Dag direct.*requeue --dag direct.*default rule/),
       ]);
       expect(metrics.events_stranded).toBe(2);
       expect((await scheduler.createRuns()).metrics).toEqual({ active: 1 });
@@ -117,7 +115,7 @@ function testRelease(version: string) {
       expect((await scheduler.createRuns()).metrics).toEqual({ active: 1, events_linked: 2 });
     });
 
-    test.each(hasQueue ? [{}] : [optIn, { max_events_per_run: 2 }])(
+    test.each(hasQueue ? [{}] : [{}, { max_events_per_run: 2 }])(
       "is not stranded with %o",
       async (options) => {
         const { warnings, metrics } = await stepAfterABurst(options);
@@ -137,17 +135,19 @@ function testRelease(version: string) {
   });
 
   test("a wrapper around the session's methods changes nothing", async () => {
-    await scheduler.restartWith("traced", optIn);
+    await scheduler.restartWith("traced");
     await scheduler.emit(order("a"), order("b"), order("c"));
     const { log, loaded } = await scheduler.createRuns();
     expect([(await runsByDag(deployment)).direct, problems(log), loaded.events]).toEqual([["a b c"], [], 0]);
   });
 
-  test("the command line's word for the default rule is that rule", async () => {
+  test("the command line's word for Airflow's rule is that rule", async () => {
     await scheduler.restart({ rule: "Window" });
     const { runs, log } = await stepAfterAnOrder();
     expect(runs).toEqual(served);
-    expect(log).toContainEqual(expect.stringContaining(`${ruleOf(version)} linked 1 `));
+    expect(log).toContainEqual(
+      expect.stringContaining(`asset_link_${hasQueue ? "queue" : "window"} linked 1 `),
+    );
   });
 
   describe("an exception of the plugin's own", () => {
@@ -159,71 +159,90 @@ function testRelease(version: string) {
       expect([runs, metrics]).toEqual([served, { active: 0, failures: 1, fallbacks: 1 }]);
       expect(problems(log)).toEqual([expect.stringMatching(/^ERROR The plugin failed: (Key|Type)Error/)]);
     });
+  });
 
-    test.skipIf(hasQueue).each(accidents)("(%s) holds the events under the opt-in rule", async (accident) => {
-      await scheduler.restartWith(accident, optIn);
-      const { runs, metrics } = await stepAfterAnOrder();
-      expect([runs, metrics]).toEqual([held, { active: 0, failures: 1, held_dags: 1 }]);
+  test.each([
+    [{ gauge_seconds: "1m" }, "gauge_seconds is '1m', not a whole number"],
+    [{ lookback_seconds: 9999999999 }, "from 0 to 2147483647"],
+    [{ rule: "unconsumd" }, "not one of unconsumed, stock"],
+    [{ max_events_per_run: "1k" }, "max_events_per_run is '1k'"],
+    [{ required: "no" }, "required is 'no'"],
+  ])("the wrong option %o counts as its default, and affects nothing else", async (options, reason) => {
+    const { log } = await scheduler.restart(options);
+    expect(problems(log)).toEqual([expect.stringMatching(`^ERROR .*${reason}.*Its default applies`)]);
+    await scheduler.emit(order("x"));
+    expect(await stepAfterAnOrder()).toMatchObject({
+      runs: { direct: ["x a"] },
+      metrics: { active: 1 },
+      wrongOptions: 1,
     });
   });
 
-  describe.skipIf(hasQueue)("under the opt-in rule", () => {
+  describe.skipIf(hasQueue)("where linking cannot work", () => {
+    const damage = (routine: string) => breakRoutine(deployment, routine).then(() => scheduler.restart());
+    // What Airflow does alone is seen by a scheduler that has tended before.
+    beforeEach(() =>
+      scheduler
+        .restart()
+        .then(() => pauseAllBut(deployment, "direct"))
+        .then(scheduler.createRuns),
+    );
+
     test.each([
-      [{ lookback_seconds: "1h" }, version, "not a whole number of seconds"],
-      [{ lookback_seconds: 9999999999 }, version, "from 0 to 2147483647"],
-      [{ rule: "unconsumd" }, version, "not one of stock, unconsumed"],
-      [{}, "4.0.0", "not a release that this plugin knows"],
-    ])("%o on %s holds the events, and timed Dags run", async (options, claimed, reason) => {
-      const { log } = await scheduler.restart({ ...optIn, ...options }, claimed);
-      expect(log[0]).toMatch(new RegExp(`^ERROR Events stay queued.*${reason}`));
-      const { runs, metrics } = await stepAfterAnOrder();
-      expect([runs, metrics]).toEqual([held, { active: 0, held_dags: 1 }]);
-      await scheduler.restart(optIn);
+      ["its routine fails", () => damage("asset_link_unconsumed")],
+      ["the plugin has a bug", () => scheduler.restartWith("own_bug")],
+      ["another plugin bypasses ours", () => scheduler.restartWith("bypassed")],
+      ["the release is unknown", () => scheduler.restart({}, "4.0.0")],
+      ["the plugin is off", () => scheduler.restart({ mode: "off" })],
+    ])("because %s, Airflow links, and afterwards the rest arrives once", async (why, mishap) => {
+      await mishap();
+      await scheduler.emit(order("a"), order("b"), order("c"));
       await scheduler.createRuns();
-      expect(await runsByDag(deployment)).toEqual(served);
+      await scheduler.createRuns();
+      expect(await runsByDag(deployment)).toEqual({ direct: ["a"] });
+      expect((await status(deployment.url)).protection).toMatchObject({ is_protected: false, rule: "stock" });
+
+      if (why === "its routine fails") await migrate(deployment.url);
+      await scheduler.restart();
+      await scheduler.createRuns();
+      expect(await runsByDag(deployment)).toEqual({ direct: ["a", "b c"] });
     });
 
-    test.each(["unrecognised_queries", "bypassed"])("a run gets all its events (%s)", async (accident) => {
-      await scheduler.restartWith(accident, optIn);
+    test("a run gets all its events even where Airflow has linked it first", async () => {
+      await scheduler.restartWith("unrecognised_queries");
       await scheduler.emit(order("a"), order("b"), order("c"));
       expect((await scheduler.createRuns()).metrics).toMatchObject({ events_linked: 3, fallbacks: 1 });
-      expect(await runsByDag(deployment)).toEqual({ ...served, direct: ["a b c"] });
+      expect(await runsByDag(deployment)).toEqual({ direct: ["a b c"] });
     });
+  });
 
-    test("only Dags that would otherwise run count as held", async () => {
-      await scheduler.restoreDags();
-      await scheduler.restart(optIn, "4.0.0");
-      const heldNow = async () => (await scheduler.createRuns()).metrics.held_dags;
-      await scheduler.emit(order("a"));
-      // "both" is queued too, but needs a refund.
-      expect(await heldNow()).toBe(3);
-      await pauseAllBut(deployment, "direct", "both");
-      expect(await heldNow()).toBe(1);
-      await scheduler.emit({ asset: "refunds", label: "r" });
-      expect(await heldNow()).toBe(2);
-      expect(await runsByDag(deployment)).toEqual(held);
-    });
-
-    test("a fault of every Dag costs a step three tries, and the next step starts with other Dags", async () => {
-      onTestFinished(() => reinstall(deployment));
-      await breakRoutine(deployment, "asset_link_unconsumed");
-      await scheduler.restoreDags();
-      await scheduler.restart({ ...optIn, recheck_seconds: 0 });
-      await scheduler.emit(refund("r"));
-      const { runs, metrics } = await stepAfterAnOrder();
-      expect([runs, metrics]).toEqual([held, { active: 0, failures: 3, held_dags: 5 }]);
-
-      await reinstall(deployment);
-      expect((await scheduler.createRuns()).metrics).toMatchObject({ held_dags: 3 });
-      expect(Object.keys(await runsByDag(deployment))).toHaveLength(3);
+  test.skipIf(hasQueue)("turning the plugin on, off and on again delivers nothing twice", async () => {
+    await pauseAllBut(deployment, "direct");
+    const runsAfter = async (mode: string, ...labels: string[]) => {
+      await scheduler.restart({ mode });
+      await scheduler.emit(...labels.map(order));
       await scheduler.createRuns();
-      expect(await runsByDag(deployment)).toMatchObject({
-        ...served,
-        both: ["r a"],
-        aliased: ["r"],
-        by_name: ["a"],
-      });
-    });
+      return (await runsByDag(deployment)).direct;
+    };
+    await runsAfter("off", "a");
+    await runsAfter("off", "b");
+    await deployment.db.query(`DELETE FROM task_instance`);
+    const first = await deployment.db.value("SELECT MIN(id) FROM dag_run");
+    for (const sql of ["dagrun_asset_event WHERE dag_run_id", "dag_run WHERE id"])
+      await deployment.db.query(`DELETE FROM ${sql} = ${first}`);
+    expect(await runsAfter("on")).toEqual(["b"]);
+    expect(await runsAfter("on", "c", "d", "e")).toEqual(["b", "c d e"]);
+    expect(await runsAfter("off", "f")).toEqual(["b", "c d e", "f"]);
+    expect(await runsAfter("on", "g")).toEqual(["b", "c d e", "f", "g"]);
+  });
+
+  test.runIf(hasQueue)("a record that cannot be kept does not stop the linking", async () => {
+    onTestFinished(() => reinstall(deployment));
+    await breakRoutine(deployment, "asset_link_record");
+    await scheduler.restart();
+    const { runs, metrics, log } = await stepAfterAnOrder();
+    expect([runs, metrics]).toEqual([served, { active: 0, failures: 1, events_linked: 1 }]);
+    expect(problems(log)).toEqual([expect.stringContaining("no delivery is recorded")]);
   });
 
   describe("required", () => {
@@ -232,6 +251,9 @@ function testRelease(version: string) {
       await expect(scheduler.restart({ required: true }, "4.0.0")).rejects.toThrow(refusal("not a release"));
       await expect(scheduler.restart({ required: true, mode: "no" })).rejects.toThrow(
         refusal("mode is 'no'"),
+      );
+      await expect(scheduler.restart({ required: true, gauge_seconds: "1m" })).rejects.toThrow(
+        refusal("'1m'"),
       );
       await scheduler.restart({ required: true });
       expect((await stepAfterAnOrder()).runs).toEqual(served);
@@ -274,7 +296,7 @@ function testRelease(version: string) {
     await uninstall(deployment.url);
     await installReleased(deployment.url);
     await scheduler.restart({ recheck_seconds: 0 });
-    expect(await stepAfterAnOrder()).toMatchObject({ runs: served, metrics: { active: hasQueue ? 0 : 1 } });
+    expect(await stepAfterAnOrder()).toMatchObject({ runs: served, metrics: { active: 0 } });
     await migrate(deployment.url);
     expect(await stepAfterAnOrder()).toMatchObject({
       runs: { direct: ["a", "a"] },

@@ -5,7 +5,7 @@ import { migrate } from "../../../src/index.js";
 import { slowTest } from "../combinations.js";
 import { deploy } from "../deployment.js";
 import { clearRunsAndEvents, outcome, runsByDag } from "../tables.js";
-import { breakRoutine, ruleOf } from "./faults.js";
+import { breakRoutine } from "./faults.js";
 import { hour, order, problems, refund, startStepper } from "./stepper.js";
 
 slowTest(
@@ -51,7 +51,7 @@ slowTest(
     const play = async (mode: string) => {
       await clearRunsAndEvents(deployment);
       await scheduler.restoreDags();
-      await scheduler.restart({ mode });
+      await scheduler.restart({ mode, rule: "stock" });
       const orders = Array.from({ length: 25 }, (_, index) => order(`o${index}`));
       await scheduler.emit(...orders, refund("r"), ...(version >= "3.2" ? [hour("h", "one")] : []));
       const { log, metrics } = await scheduler.createRuns();
@@ -64,10 +64,9 @@ slowTest(
     const stock = await play("off");
     const withAliases = { ...stock.outcome, runs: { ...stock.outcome.runs, aliased: ["r"] } };
     expect(await play("on")).toMatchObject({ outcome: withAliases, levels: [], metrics: { active: 1 } });
-    await breakRoutine(deployment, ruleOf(version), { deadlock: true });
-    expect(await play("on")).toMatchObject({
-      outcome: stock.outcome,
-      levels: ["WARNING", "WARNING", "ERROR"],
+    await breakRoutine(deployment, version < "3.4" ? "asset_link_window" : "asset_link_queue", {
+      deadlock: true,
     });
+    expect(await play("on")).toMatchObject({ outcome: { runs: {} }, levels: Array(3).fill("WARNING") });
   },
 );

@@ -61,7 +61,7 @@ slowTest(
     const jobs = await Promise.all([job(), job()]);
     expect(jobs).toMatchObject([saying(upToDate([])), saying(upToDate([]))]);
     const steps = jobs.flatMap(({ said }) => said[0].match(/(applied|restored) \w+/g) ?? []);
-    expect(steps).toEqual(["restored asset_link_partition", ...pending.map((name) => `applied ${name}`)]);
+    expect(steps).toEqual(pending.map((name) => `applied ${name}`));
     await expectReady(url);
   },
 );
@@ -132,7 +132,7 @@ slowTest(
     expect(log).toMatch(/^# shadow: Airflow links them/m);
     expect(log.match(/(?<=^(# )?)\w+ = .*/gm)).toEqual([
       "mode = on",
-      "rule = stock",
+      "rule = unconsumed",
       "lookback_seconds = 3600",
       "max_events_per_run = 0",
       "recheck_seconds = 30",

@@ -1,9 +1,9 @@
 // From 3.54, SQLite refuses a statement that names too many tables, and counts a CTE's at each mention.
-import { readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished } from "vitest";
-import { chooseBranches } from "../../../src/db/template.js";
+import { chooseBranches, render, sectionsOf } from "../../../src/db/template.js";
 import { migrate } from "../../../src/index.js";
 import { sqlitePath } from "../../support/connection.js";
 import { engine, serverUrl } from "../../support/context.js";
@@ -13,6 +13,20 @@ import { deployStock, here } from "../deployment.js";
 import { SEED } from "../seeded.js";
 
 const RULES = ["by_window", "by_unconsumed", "by_queue", "by_partition"];
+
+/** A query is a section of sql/inspect that no other section calls. */
+function inspectingQueries() {
+  const files = readdirSync(join(projectRoot, "sql/inspect"), { recursive: true, encoding: "utf8" })
+    .filter((path) => path.endsWith(".sql"))
+    .map((path) => `inspect/${path.slice(0, -".sql".length)}`);
+  const sections = files.flatMap((file) =>
+    [...sectionsOf("sqlite", file)].map(([name, { body }]) => ({ file, name, body })),
+  );
+  const called = sections.flatMap(({ file, body }) =>
+    (body.match(/[\w/.]+(?=\()/g) ?? []).map((name) => (name.includes(".") ? name : `${file}.${name}`)),
+  );
+  return sections.map(({ file, name }) => `${file}.${name}`).filter((name) => !called.includes(name));
+}
 
 /** The query with every branch that can be taken together, with all but one, and with some drawn by seed. */
 function formsOf(query: string) {
@@ -44,9 +58,7 @@ slowTest(
     const steps = await deployment.db.query(
       "SELECT routine, sql FROM asset_link_statement ORDER BY routine, step",
     );
-    const queries = Object.entries<string>(
-      JSON.parse(readFileSync(join(projectRoot, "queries/sqlite.json"), "utf8")),
-    );
+    const queries = inspectingQueries().map((name) => [name, render("sqlite", name)]);
     const statements = [
       [
         "a control",

@@ -1,25 +1,27 @@
 // One `_create_dagruns_for_dags` step of a real scheduler, with and without the plugin.
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
-import { recordRun, transaction } from "../../../src/index.js";
+import { recordRun, tend } from "../../../src/index.js";
 import { type Deployment, deploy, optionsAsEnvironment } from "../../airflow/deployment.js";
 import { isInstalled } from "../../airflow/releases.js";
 import { addEvents, secondsIn, series } from "../../support/bulk.js";
 import { gatherStatistics, joined, quotient } from "../../support/history.js";
+import { RECORD_TABLES } from "../../support/released.js";
 import { progress } from "../timing.js";
 import { type Shape, shapes } from "./shapes.js";
 
 const DRAWN_SHAPES = 36;
-const RECORDED_RUNS = 20;
+const [SPREAD_FROM, SPREAD_ASSETS] = [1000, 20_000];
 const FILLED = [
   "asset_dag_run_queue",
   "dagrun_asset_event",
   "asset_alias_asset_event",
   "dag_run",
   "asset_event",
-  "asset_link_run",
-  "asset_link_stretch",
+  ...RECORD_TABLES,
 ];
+
+const isDraining = ({ cap, backlog }: Shape) => cap > 0 && backlog > cap;
 
 async function empty({ db, version }: Deployment) {
   for (const table of version >= "3.2" ? ["partitioned_asset_key_log", "asset_partition_dag_run"] : [])
@@ -34,33 +36,36 @@ async function empty({ db, version }: Deployment) {
   if (db.engine === "sqlite") await db.query("DROP TABLE IF EXISTS sqlite_stat1");
 }
 
-/** Each Dag's last runs are on record: as made minutes ago, or so long ago that the step must fold them. */
-async function recordOldRuns({ db }: Deployment, runs: number, { consumers, folds }: Shape) {
-  const first = Math.max(1, runs + 1 - RECORDED_RUNS * consumers);
-  const now = Math.floor((Date.now() - Date.UTC(2026, 0)) / 1000);
-  const lately = secondsIn(db.engine, `${now - 60} - ${quotient(db.engine, `${runs} - id`, consumers)}`);
-  if (!folds) await db.query(`UPDATE dag_run SET queued_at = ${lately} WHERE id >= ${first}`);
-  await transaction(db.driver, async (tx) => {
-    for (let run = first; run <= runs; run++) await recordRun(tx, run, 3600);
-  });
+/** As the plugin leaves its tables once it has linked the old runs. */
+async function markOldRuns({ db }: Deployment, runs: number, { consumers }: Shape) {
+  for (let run = runs + 1 - consumers; run <= runs; run++) await recordRun(db.driver, run, 3600);
 }
 
 /** Returns the number of old runs. */
 async function fill(deployment: Deployment, shape: Shape) {
   const { db } = deployment;
   const { history, eventsPerRun, consumers, ready, backlog, unrelated, statistics } = shape;
-  const at = (seconds) => secondsIn(db.engine, seconds);
+  // An event's time goes by its id. Recent ones come 500 a second, and end before the clock's time.
+  const start = Math.floor((Date.now() - Date.UTC(2026, 0)) / 1000) - Math.ceil(history / 500) - 60;
+  const at = (id) =>
+    secondsIn(db.engine, shape.recent ? `${start} + ${quotient(db.engine, `${id} + 499`, 500)}` : id);
   const assetId = (name) => db.value("SELECT id FROM asset WHERE name = ?", [name]).then(String);
   const [asset, other] = [await assetId("shared"), await assetId("unrelated")];
   const kind = `${shape.route}_${shape.catchup ? "catchup" : "plain"}_${shape.batched ? "batched" : "unbatched"}_`;
   const emit = async (after, count, payloadBytes) => {
-    await addEvents(db, { after, count, asset, payloadBytes });
+    const spread =
+      shape.aliasedAssets > 1 ? `${SPREAD_FROM} + 1 + (${after} + n) % ${shape.aliasedAssets}` : asset;
+    await addEvents(db, { after, count, asset: spread, payloadBytes, at });
     if (shape.route !== "alias") return;
     await db.query(`INSERT INTO asset_alias_asset_event (alias_id, event_id)
                     SELECT asset_alias.id, e.id FROM asset_alias CROSS JOIN asset_event AS e WHERE e.id > ${after}`);
   };
 
   await empty(deployment);
+  await db.query(`DELETE FROM asset_alias_asset WHERE asset_id > ${SPREAD_FROM}`);
+  if (shape.aliasedAssets > 1)
+    await db.query(`INSERT INTO asset_alias_asset (alias_id, asset_id)
+                    SELECT id, ${SPREAD_FROM} + n FROM asset_alias CROSS JOIN ${series(db.engine, shape.aliasedAssets)}`);
   if (shape.route === "partitioned") {
     await deployment.drive("../bench/step/emit_keyed.py", `${backlog}`);
     return gatherStatistics(db).then(() => 0);
@@ -81,12 +86,18 @@ async function fill(deployment: Deployment, shape: Shape) {
        FROM asset_event CROSS JOIN ${series(db.engine, consumers)} ORDER BY 1, 2`,
     );
     if (db.engine === "postgres") await db.query(`SELECT setval('dag_run_id_seq', ${runs})`);
-    await recordOldRuns(deployment, runs, shape);
+    if (!shape.first) await markOldRuns(deployment, runs, shape);
   }
   if (statistics === "stale") await gatherStatistics(db);
 
   if (unrelated) await addEvents(db, { after: history, count: unrelated, asset: other });
   const before = history + unrelated;
+  // The scheduler has seen those, and a backlog beyond the cap, before this step.
+  const sweep = async () => {
+    while (!shape.first && (await tend(db.driver, "unconsumed", 3600)).more);
+  };
+  await sweep();
+  if (backlog === 0) return runs;
   await emit(before, backlog, shape.cap ? 2 : 512);
   const eachEvent = shape.release >= "3.4";
   await db.query(
@@ -95,6 +106,7 @@ async function fill(deployment: Deployment, shape: Shape) {
      FROM asset_event CROSS JOIN ${series(db.engine, ready)}
      WHERE id > ${eachEvent ? before : before + backlog - 1}`,
   );
+  if (isDraining(shape)) await sweep();
   if (statistics === "fresh") await gatherStatistics(db);
   return runs;
 }
@@ -111,7 +123,9 @@ async function raceWithGauges(deployment: Deployment, oldRuns: number, waiting: 
     AIRFLOW__METRICS__STATSD_HOST: "127.0.0.1",
     AIRFLOW__METRICS__STATSD_PORT: `${socket.address().port}`,
   });
-  const cost = await deployment.drive("../bench/step/race.py", `${oldRuns}`).finally(() => socket.close());
+  const cost = await deployment
+    .drive("../bench/step/race.py", `${oldRuns}`, "")
+    .finally(() => socket.close());
   if (gauges === 0) throw new Error("no gauge of the waiting events arrived");
   return { ...cost, gaugesSent: gauges };
 }
@@ -128,6 +142,10 @@ async function deployFleet({ release, gauges, consumers }: Shape, serverUrl: str
   }
   await db.query(`INSERT INTO asset_alias_asset (alias_id, asset_id)
                   SELECT asset_alias.id, asset.id FROM asset_alias CROSS JOIN asset WHERE asset.name = 'shared'`);
+  const [name, longAgo] = [joined(db.engine, "spread-", "n"), secondsIn(db.engine, 0)];
+  await db.query(`INSERT INTO asset (id, name, uri, ${db.engine === "mysql" ? "`group`" : '"group"'}, extra, created_at, updated_at)
+                  SELECT ${SPREAD_FROM} + n, ${name}, ${name}, 'asset', '{}', ${longAgo}, ${longAgo}
+                  FROM ${series(db.engine, SPREAD_ASSETS)}`);
   return deployment;
 }
 
@@ -135,7 +153,7 @@ export async function measureSteps(engine, serverUrl, { only, seed, capped }) {
   const wanted = shapes(seed, DRAWN_SHAPES).filter(
     (shape) =>
       shape.engine === engine &&
-      Boolean(shape.cap) === capped &&
+      isDraining(shape) === capped &&
       new RegExp(only).test(shape.name) &&
       isInstalled(shape.release),
   );
@@ -152,10 +170,10 @@ export async function measureSteps(engine, serverUrl, { only, seed, capped }) {
         );
         const cost = shape.gauges
           ? await raceWithGauges(deployment, oldRuns, shape.backlog)
-          : await deployment.drive("../bench/step/race.py", `${oldRuns}`);
-        if (cost.links === 0) throw new Error(`${shape.name} made no run with events`);
+          : await deployment.drive("../bench/step/race.py", `${oldRuns}`, capped ? "alone" : "");
+        if (cost.links === 0 && shape.ready > 0) throw new Error(`${shape.name} made no run with events`);
         progress(
-          `${Object.values(shape).join(" ")}: ${Math.round(cost.stockMs)} ms stock, ${Math.round(cost.pluginMs)} ms plugin`,
+          `${Object.values(shape).join(" ")}: ${Math.round(cost.stockMs)} ms stock, ${Math.round(cost.pluginMs)} ms plugin, ${cost.tendMs.toFixed(1)} ms to tend`,
         );
         results.push({ ...shape, ...cost });
       }

@@ -15,6 +15,7 @@ from airflow.jobs.job import Job
 from airflow.jobs.scheduler_job_runner import SchedulerJobRunner
 from airflow.models.asset import association_table as links
 from airflow.utils.session import create_session
+from airflow_asset_link.db.routines import TEND, Routines
 from sqlalchemy import func, select
 
 MOST_ROUNDS, FEWEST_ROUNDS, PATIENCE_SECONDS = 15, 3, 6
@@ -25,7 +26,7 @@ stock = SchedulerJobRunner._create_dagruns_for_dags
 runner = SchedulerJobRunner(job=Job())
 steps = {"stock": stock, "plugin": SchedulerJobRunner._create_dagruns_for_dags}
 assert steps["plugin"] is not stock, "the plugin did not attach"
-if os.environ["AIRFLOW__ASSET_LINK__MAX_EVENTS_PER_RUN"] != "0":
+if sys.argv[3] == "alone":
     del steps["stock"]
 
 complaints = []
@@ -63,6 +64,16 @@ def race(*sides: str) -> dict[str, float]:
     return {f"{side}Ms": median(samples or warm_up[side]) for side, samples in times.items()}
 
 
+def tend() -> float:
+    """What a scheduler adds to one step in every five seconds, which a median leaves out."""
+    with create_session() as session:
+        routines = Routines.find(session.connection(), None)
+        started = time.perf_counter()
+        routines.call(session.connection(), TEND, None, {"rule": "unconsumed", "lookback_seconds": 3600})
+        session.commit()
+        return (time.perf_counter() - started) * 1000
+
+
 # The gauges' thread outlasts a step, and by turns it would slow stock down too.
 has_gauges = "AIRFLOW__METRICS__STATSD_ON" in os.environ
 result = race("stock") | race("plugin") if has_gauges else race(*steps)
@@ -70,6 +81,8 @@ result = race("stock") | race("plugin") if has_gauges else race(*steps)
 tracemalloc.start()
 take("plugin")
 heap_mb = tracemalloc.get_traced_memory()[1] / 2**20
+
+result["tendMs"] = median(tend() for _ in range(5))
 
 assert not complaints, complaints
 assert len(written) == 1, f"the two sides linked different events: {written}"

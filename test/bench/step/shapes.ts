@@ -4,7 +4,7 @@ import { ENGINES } from "../../support/connection.js";
 
 const USUAL = {
   release: "3.4.0",
-  rule: "stock",
+  rule: "unconsumed",
   route: "direct",
   catchup: false,
   batched: true,
@@ -19,15 +19,22 @@ const USUAL = {
   unrelated: 0,
   /** Stale ones were gathered before the new events came. */
   statistics: "fresh",
-  /** With a cap, only the plugin is timed. */
+  /** With a backlog beyond the cap, only the plugin is timed. */
   cap: 0,
   /** Whether Airflow's metrics are on, with the waiting events counted all the while. */
   gauges: false,
-  /** Whether this is the one step in twenty that prunes the record of deliveries, for all Dags at once. */
-  folds: false,
+  /** How many assets the alias's events are spread over. */
+  aliasedAssets: 1,
+  /** Whether the history is all from the last hour. */
+  recent: false,
+  /** Whether the plugin has only just been installed, so that no Dag has a mark. */
+  first: false,
 };
 
 export type Shape = typeof USUAL & { name: string; engine: string };
+
+const SMALL_RUNS = { history: 1000, eventsPerRun: 10, consumers: 10, ready: 10 };
+const WIDE_ALIAS = { release: "3.3.2", route: "alias", history: 20_000 };
 
 const CHOSEN = {
   "burst on stale statistics": { history: 1000, backlog: 2500, statistics: "stale" },
@@ -39,24 +46,44 @@ const CHOSEN = {
     history: 100_000,
     unrelated: 1_000_000,
   },
-  "unconsumed under fan-out": {
+  "fan-out": {
     release: "3.3.2",
-    rule: "unconsumed",
     history: 900,
     eventsPerRun: 30,
     consumers: 200,
     ready: 200,
   },
   // Here there is nothing to save, and only the plugin's own cost shows.
-  "small runs by queue": { history: 1000, eventsPerRun: 10, consumers: 10, ready: 10 },
-  "small runs by window": { release: "3.3.2", history: 1000, eventsPerRun: 10, consumers: 10, ready: 10 },
-  "small runs that prune the record": {
-    history: 1000,
-    eventsPerRun: 10,
-    consumers: 10,
-    ready: 10,
-    folds: true,
+  "small runs by queue": SMALL_RUNS,
+  "small runs by mark": { ...SMALL_RUNS, release: "3.3.2" },
+  "small runs by window": { ...SMALL_RUNS, release: "3.3.2", rule: "stock" },
+  "first step after installing": {
+    ...SMALL_RUNS,
+    release: "3.3.2",
+    history: 20_000,
+    eventsPerRun: 1000,
+    first: true,
   },
+  "idle on 3.3.2": { release: "3.3.2", history: 1000, ready: 0, backlog: 0 },
+  "idle on 3.4.0": { history: 1000, ready: 0, backlog: 0 },
+  ...Object.fromEntries(
+    [1000, 300_000, 1_000_000].map((history) => [
+      `${history} consumed in the last hour`,
+      { release: "3.3.2", history, backlog: 5, recent: true },
+    ]),
+  ),
+  "20 consumers of 51,000, under a cap": {
+    release: "3.3.2",
+    history: 51_000,
+    consumers: 20,
+    ready: 20,
+    backlog: 5,
+    recent: true,
+    cap: 1000,
+  },
+  "after one run of 200,000": { release: "3.3.2", history: 200_000, eventsPerRun: 200_000 },
+  "alias of 1,000 assets, under a cap": { ...WIDE_ALIAS, aliasedAssets: 1000, backlog: 1000, cap: 1000 },
+  "alias with an asset for each event": { ...WIDE_ALIAS, aliasedAssets: 20_000, backlog: 5 },
   ...Object.fromEntries(
     ["3.3.2", "3.4.0"].map((release) => [
       `gauges on ${release}, 1,000 events waiting for each of 1,000 Dags`,
@@ -70,14 +97,14 @@ const CHOSEN = {
     ]),
   ),
   ...Object.fromEntries(
-    [
-      ["3.3.2", "stock"],
-      ["3.3.2", "unconsumed"],
-      ["3.4.0", "stock"],
-    ].flatMap(([release, rule]) =>
+    Object.entries({
+      "3.3.2": { release: "3.3.2" },
+      "3.3.2, by an alias of 1,000 assets": { release: "3.3.2", route: "alias", aliasedAssets: 1000 },
+      "3.4.0": {},
+    }).flatMap(([name, shape]) =>
       [2000, 1_000_000].map((backlog) => [
-        `capped on ${release} under ${rule}, ${backlog} waiting`,
-        { release, rule, backlog, cap: 1000, history: 1000, statistics: "stale" },
+        `capped on ${name}, ${backlog} waiting`,
+        { ...shape, backlog, cap: 1000, history: 1000, statistics: "stale" },
       ]),
     ),
   ),
@@ -98,7 +125,6 @@ const drawn = fc
     // Twice, since it has twice the kinds of Dag.
     release: oneOf("3.0.6", "3.1.8", "3.2.2", "3.3.2", "3.4.0", "3.4.0", "3.4.0"),
     engine: oneOf(...ENGINES),
-    rule: oneOf("stock", "unconsumed"),
     route: oneOf("direct", "direct", "alias"),
     catchup: fc.boolean(),
     batched: fc.boolean(),
@@ -110,7 +136,7 @@ const drawn = fc
     unrelated: oneOf(0, 100_000),
     statistics: oneOf("missing", "fresh", "stale"),
   })
-  .map((shape) => (shape.release >= "3.4" ? { ...shape, rule: "stock" } : { ...shape, batched: true }))
+  .map((shape) => (shape.release >= "3.4" ? shape : { ...shape, batched: true }))
   .filter(({ release, route, catchup, batched, history, eventsPerRun, consumers, ready, backlog }) => {
     const fleetHasThem = ready <= consumers && (ready <= 10 || (route === "direct" && !catchup && batched));
     const links = history * consumers;

@@ -1,20 +1,11 @@
 // Finds the routines in the templates, and the calls to make of each.
-import { readdirSync } from "node:fs";
-import { basename, join } from "node:path";
-import { render, sectionsOf } from "../../../src/db/template.js";
-import { projectRoot } from "../../support/programs.js";
+import { readRoutine, routineSections } from "../../../scripts/routines.js";
 import { ARGUMENTS, ARGUMENTS_OF } from "./states.js";
 
-export const ROUTINES = readdirSync(join(projectRoot, "sql/mysql"))
-  .map((file) => basename(file, ".sql"))
-  .filter((name) => sectionsOf("mysql", name).has("routine"));
+export const ROUTINES = [...routineSections().keys()].map((name) => name.replace("asset_link_", ""));
 
-/** Every engine has the same parameters, and MySQL's heading has nothing else. */
 function parametersOf(routine: string) {
-  const [, heading] = /^CREATE PROCEDURE .*?\((.*?)^(?:\w+: )?BEGIN/ms.exec(
-    render("mysql", `${routine}.routine`),
-  );
-  return [...heading.matchAll(/\bp_(\w+) (\w+)/g)].map(([, name, type]) => {
+  return readRoutine("mysql", `asset_link_${routine}`).parameters.map(({ name, type }) => {
     const choice = ARGUMENTS_OF[routine]?.[name] ?? ARGUMENTS[name] ?? ARGUMENTS[type];
     if (!choice) throw new Error(`Add values for ${name} of asset_link_${routine} to ARGUMENTS in states.ts`);
     return { name, also: [], ...choice };

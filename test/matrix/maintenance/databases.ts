@@ -73,8 +73,10 @@ async function load(database, { rows, first = [] }) {
   await database.load(rows);
   const call = callerOn(database.db);
   await database.db.begin();
-  for (const { routine, ...args } of first)
-    await call({ routine, args: { ...callsOf(routine)[0].args, ...args } });
+  for (const { routine, add, statement, ...args } of first) {
+    if (routine) await call({ routine, args: { ...callsOf(routine)[0].args, ...args } });
+    else await (add ? database.add(add) : database.db.query(statement));
+  }
   await database.db.query("COMMIT");
 }
 

@@ -66,7 +66,8 @@ async function expectEveryStatementToRun(databases, answers) {
     statements = statements.filter(({ variable }) => !ran[variable]);
   }
   const unreached = statements.map(({ place }) => place);
-  expect(unreached, "no call reaches these; add a state or an argument to states.ts").toEqual([]);
+  if (unreached.length > 0)
+    expect.fail(`No call reaches these; add a state to states.ts:\n${unreached.join("\n")}`);
 }
 
 if (engine === "mysql") {

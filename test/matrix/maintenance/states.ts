@@ -23,19 +23,72 @@ const EVERY_ROUTE = {
   queue: queued(2),
 };
 
-const OLD_RUNS = Array.from({ length: 20 }, (_, index) => ({ id: 10 + index, at: index - 10_000 }));
+const tend = { routine: "tend", rule: "unconsumed" };
+const link = (dag_run_id: number) => ({ routine: "unconsumed", dag_run_id, catchup: true });
+const sql = (...statements: string[]) => statements.map((statement) => ({ statement }));
+
+/** Run 1 has taken events 1 and 4 and the queue, and only then have 2 and 5 committed. Airflow alone has made run 4. */
+const afterARace = (more = {}) => ({
+  rows: { ...EVERY_ROUTE, events: numbered(1, 4), runs: [{ id: 1, at: 1 }], ...more },
+  first: [
+    tend,
+    link(1),
+    { add: { events: [...numbered(2, 5), { id: 6, asset: 2 }], runs: [{ id: 2, at: 5 }] } },
+  ],
+});
 
 /**
- * `rows` is as in support/state.ts. `first` lists calls that are committed beforehand, which is how our own tables get rows.
+ * `rows` is as in support/state.ts. `first` lists calls, further rows to `add` and statements, which are committed beforehand.
  * `rights` makes the caller an account that has only those on the tables.
  */
 export const STATES = [
   { name: "an asset", shape: "3.0", rows: { ...DIRECT, runs: RUNS.slice(0, 2), partitions: [] } },
+  { name: "an asset and a partition", shape: "3.3", rows: DIRECT },
   {
-    name: "an asset, a partition and many old runs",
-    shape: "3.3",
-    rows: { ...DIRECT, runs: [...OLD_RUNS, ...RUNS] },
-    first: OLD_RUNS.map(({ id }) => ({ routine: "record", dag_run_id: id })),
+    name: "an event from the future",
+    shape: "3.0",
+    rows: {
+      references: [{ asset: 1 }],
+      events: [{ id: 3, at: "2037-01-01 00:00:00.000000" }],
+      runs: [
+        { id: 1, at: 1, events: [3] },
+        { id: 2, at: 5 },
+      ],
+    },
+    first: [{ add: { events: [{ id: 4, at: "2037-01-02 00:00:00.000000" }] } }],
+  },
+  { name: "late events", shape: "3.0", ...afterARace() },
+  { name: "late events, and teams", shape: "3.3", ...afterARace({ teams: { [DAG]: "a" } }) },
+  {
+    name: "a run that Airflow made after a clean",
+    shape: "3.0",
+    rows: { references: [{ asset: 1 }], events: numbered(1), runs: [{ id: 1, at: 1 }] },
+    first: [
+      tend,
+      link(1),
+      ...sql("DELETE FROM dag_run"),
+      { add: { events: numbered(2, 3), runs: [{ id: 2, at: 3, events: [3] }] } },
+    ],
+  },
+  {
+    name: "a Dag and ids that have started again",
+    shape: "3.0",
+    rows: { references: [{ asset: 1 }], events: numbered(5), runs: [{ id: 1, at: 5 }] },
+    first: [
+      tend,
+      link(1),
+      ...sql("DELETE FROM dag_run", "DELETE FROM asset_event", "DELETE FROM dag_schedule_asset_reference"),
+      { add: { references: [{ asset: 1, at: 8 }], events: [{ id: 3, at: 9 }], runs: [{ id: 2, at: 9 }] } },
+      ...sql(
+        `INSERT INTO dag_version (version_number, dag_id, created_at) SELECT 1, '${DAG}', timestamp FROM asset_event`,
+      ),
+    ],
+  },
+  {
+    name: "a long stop",
+    shape: "3.0",
+    rows: { ...DIRECT, events: numbered(1), runs: RUNS.slice(0, 2), partitions: [] },
+    first: [tend, { add: { events: [{ id: 3 }, { id: 20_000, at: 4 }] } }],
   },
   {
     name: "every route, and teams",
@@ -62,8 +115,9 @@ export const ARGUMENTS = {
   most_rows: { values: [2, 100] },
   note: { values: ["seen to"] },
   rule: { values: ["unconsumed", "stock"] },
-  BOOLEAN: { values: [true, false] },
-  BIGINT: { values: [2] },
+  boolean: { values: [true, false] },
+  id: { values: [2] },
+  count: { values: [2] },
 };
 
 /** Where a routine needs other arguments than the rest. */

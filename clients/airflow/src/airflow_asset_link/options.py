@@ -14,6 +14,12 @@ _MOST = 2**31 - 1
 # As Airflow reads its own switches.
 _TRUE, _FALSE = ("true", "t", "1"), ("false", "f", "0")
 
+_CHOICES = {
+    "mode": ("on", "shadow", "off"),
+    "rule": ("unconsumed", "stock", "window"),
+    "required": (*_TRUE, *_FALSE),
+}
+
 
 class WrongOption(ValueError):
     """Its text names the option."""
@@ -32,19 +38,20 @@ class Options:
 
     @classmethod
     def read(cls) -> Options:
+        """A wrong option counts as its default. A wrong mode is refused, since whoever sets one does not want "on"."""
+        if mistake := _mistake_in("mode"):
+            raise WrongOption(mistake)
         return cls(
-            mode=_choice("mode", "on", "shadow", "off"),
-            rule=_choice("rule", "stock", "unconsumed"),
-            lookback_seconds=_count("lookback_seconds", "seconds"),
-            recheck_seconds=_count("recheck_seconds", "seconds"),
-            assume_release=_text("assume_release"),
-            required=_choice("required", *_TRUE, *_FALSE) in _TRUE,
-            max_events_per_run=_count("max_events_per_run", "events"),
-            gauge_seconds=_count("gauge_seconds", "seconds"),
+            mode=_value("mode"),
+            # "window" is the command line's word for Airflow's rule.
+            rule="unconsumed" if _value("rule") == "unconsumed" else "stock",
+            lookback_seconds=int(_value("lookback_seconds")),
+            recheck_seconds=int(_value("recheck_seconds")),
+            assume_release=_value("assume_release"),
+            required=is_required(),
+            max_events_per_run=int(_value("max_events_per_run")),
+            gauge_seconds=int(_value("gauge_seconds")),
         )
-
-
-# These three answer even when an option is wrong. A typo counts as the careful choice.
 
 
 def is_off() -> bool:
@@ -52,28 +59,26 @@ def is_off() -> bool:
 
 
 def is_required() -> bool:
-    return _text("required") not in _FALSE
+    return _value("required") in _TRUE
 
 
-def rules_out_the_window() -> bool:
-    return _text("rule") != "stock" and _text("mode") not in ("off", "shadow")
+def mistakes() -> list[str]:
+    """One sentence for each option that counts as its default."""
+    return [mistake for name in OPTIONS if name != "mode" and (mistake := _mistake_in(name))]
+
+
+def _value(name: str) -> str:
+    return OPTIONS[name].default.lower() if _mistake_in(name) else _text(name)
 
 
 def _text(name: str) -> str:
-    text = (str(conf.get(SECTION, name, fallback="")).strip() or OPTIONS[name].default).lower()
-    # The command line's word for the same rule.
-    return "stock" if (name, text) == ("rule", "window") else text
+    return (str(conf.get(SECTION, name, fallback="")).strip() or OPTIONS[name].default).lower()
 
 
-def _choice(name: str, *choices: str) -> str:
-    value = _text(name)
-    if value not in choices:
-        raise WrongOption(f"[{SECTION}] {name} is {value!r}, not one of {', '.join(choices)}")
-    return value
-
-
-def _count(name: str, unit: str) -> int:
-    value = _text(name)
-    if not value.isdecimal() or int(value) > _MOST:
-        raise WrongOption(f"[{SECTION}] {name} is {value!r}, not a whole number of {unit} from 0 to {_MOST}")
-    return int(value)
+def _mistake_in(name: str) -> str | None:
+    text = _text(name)
+    if name in _CHOICES and text not in _CHOICES[name]:
+        return f"[{SECTION}] {name} is {text!r}, not one of {', '.join(_CHOICES[name])}"
+    if OPTIONS[name].type == "integer" and not (text.isdecimal() and len(text) < 20 and int(text) <= _MOST):
+        return f"[{SECTION}] {name} is {text!r}, not a whole number from 0 to {_MOST}"
+    return None

@@ -21,21 +21,21 @@ OPTIONS = {
     ),
     "rule": Option(
         "string",
-        "stock",
-        "stock, or window: a run gets the events that this Airflow release would give it.\n"
+        "unconsumed",
         "unconsumed: a run gets every event that its Dag has not had yet, so that none is lost.\n"
+        "stock, or window: a run gets the events that this Airflow release would give it.\n"
         "Set it alike on every scheduler. It has no effect on Airflow 3.4.",
     ),
     "lookback_seconds": Option(
         "integer",
         "3600",
-        "How far before a Dag's previous run the unconsumed rule looks for events that committed late.",
+        "How long a producer's transaction may take to commit, and its event still be delivered.",
     ),
     "max_events_per_run": Option(
         "integer",
         "0",
         "The most events that one run gets. The rest stay queued for the next runs. 0 is no cap.\n"
-        "A Dag's tag max_events_per_run:N overrules it.",
+        "A Dag's tag max_events_per_run:N overrules it. Before Airflow 3.4, a cap needs rule = unconsumed.",
     ),
     "recheck_seconds": Option(
         "integer",

@@ -33,6 +33,10 @@ export function mysqlInstaller(session: MysqlSession): Installer {
       throw error;
     });
 
+  async function run(migration: Migration): Promise<void> {
+    for (const statement of statementsOf(migration)) await session.query(statement);
+  }
+
   return {
     async exclusively(work) {
       const leaveSchema = await session.enterSchema();
@@ -49,17 +53,9 @@ export function mysqlInstaller(session: MysqlSession): Installer {
       }
     },
 
-    apply: (migrations) =>
-      applyWithUmzug(session, migrations, async (migration) => {
-        for (const statement of statementsOf(migration)) await session.query(statement);
-      }),
+    apply: (migrations) => applyWithUmzug(session, migrations, run),
 
-    async restore(migration, exists) {
-      if (exists) await session.query(`DROP PROCEDURE ${migration.routine}`);
-      // Even DROP ... IF EXISTS needs ALTER ROUTINE, which an account loses with the routine.
-      for (const statement of statementsOf(migration))
-        if (!statement.trimStart().startsWith("DROP")) await session.query(statement);
-    },
+    restore: run,
 
     async remove(routines, tables) {
       // The tables first: they need the right that an account is likeliest to lack, and DDL cannot be undone.

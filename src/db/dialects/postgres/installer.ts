@@ -47,6 +47,8 @@ export function postgresInstaller(session: PostgresSession): Installer {
         // Its own lock is a session's, which is unsafe through PgBouncer. We hold a transaction's.
         noLock: true,
         singleTransaction: true,
+        // The ledger names migrations that have been superseded and deleted.
+        checkOrder: false,
         logger: { info: silent, warn: silent, error: silent },
       });
     },

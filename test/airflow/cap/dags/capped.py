@@ -6,6 +6,7 @@ import airflow
 from airflow import sdk
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, Asset, AssetAlias
+from airflow.timetables.assets import AssetOrTimeSchedule
 from airflow.timetables.interval import DeltaDataIntervalTimetable
 
 a, b, c, flood = (Asset(name=name, uri=f"test://assets/{name}") for name in ("a", "b", "c", "flood"))
@@ -28,6 +29,7 @@ for dag_id, cap in {"tagged": 3, "lifted": 0, "mistyped": "many"}.items():
     dag(dag_id, [a], tags=[f"max_events_per_run:{cap}"])
 for number in range(12):
     dag(f"flooded_{number}", [flood])
+dag("or_daily", AssetOrTimeSchedule(timetable=DeltaDataIntervalTimetable(DAY), assets=c))
 dag("daily", DeltaDataIntervalTimetable(DAY), catchup=True)
 
 if airflow.__version__ >= "3.4":

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from uuid import UUID, uuid4
 
+from airflow.api.common.delete_dag import delete_dag
 from airflow.api.common.trigger_dag import trigger_dag
 from airflow.assets.manager import asset_manager
 from airflow.cli.commands.dag_command import dag_reserialize
@@ -18,7 +19,9 @@ from airflow.models.asset import AssetEvent, AssetModel
 from airflow.models.taskinstance import clear_task_instances
 from airflow.utils.db_cleanup import config_dict, run_cleanup
 from airflow.utils.session import create_session
+from airflow.utils.sqlalchemy import prohibit_commit
 from airflow.utils.types import DagRunTriggeredByType
+from airflow_asset_link import api
 from sqlalchemy import event, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
@@ -85,6 +88,24 @@ class Operator(Stepper):
                 session.flush()
                 stall()
 
+    def create_runs_beside_a_producer(self, moment: str, **what: object) -> None:
+        """The producer commits when the step has made a run: before its link, or after it and before the commit."""
+        runs, waiting = [], [what]
+
+        def emit_once(*_: object) -> None:
+            if runs and waiting:
+                self.emit_one(**waiting.pop())
+
+        with create_session(scoped=False) as session, prohibit_commit(session) as guard:
+            event.listen(
+                session, "pending_to_persistent", lambda _, new: isinstance(new, DagRun) and runs.append(new)
+            )
+            event.listen(
+                session, {"link": "after_flush_postexec", "commit": "before_commit"}[moment], emit_once
+            )
+            self.runner._create_dagruns_for_dags(guard, session)
+        assert not waiting, "the step made no run"
+
     def work(self) -> None:
         """One whole pass of the scheduler. It ends runs too, since empty tasks need no executor."""
         with create_session() as session:
@@ -134,6 +155,12 @@ class Operator(Stepper):
             # From 3.2, a full Dag stays marked so until the Dag processor's next pass.
             session.get(DagModel, doomed.dag_id).exceeds_max_non_backfill = False
             session.delete(doomed)
+
+    def audit(self) -> list[dict]:
+        return api.audit()["findings"]
+
+    def delete_dag(self, dag_id: str) -> None:
+        delete_dag(dag_id)
 
     def clean(self, before: str, tables: list[str]) -> None:
         cutoff = datetime.fromisoformat(before.replace("Z", "+00:00"))

@@ -74,6 +74,7 @@ class Recorder(logging.Handler):
         }
         gauges = [name for name in taken["metrics"] if name.startswith("standing_aside.")]
         taken["aside"] = {name.partition(".")[2]: taken["metrics"].pop(name) for name in gauges}
+        taken["wrongOptions"] = taken["metrics"].pop("wrong_options", None)
         taken["rule"] = taken["metrics"].pop("rule", None)
         self.lines, self.loaded, self.metrics = [], Counter(), Counter()
         return taken

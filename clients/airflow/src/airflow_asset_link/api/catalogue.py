@@ -9,7 +9,7 @@ from typing import Any
 
 
 def _read(name: str) -> Any:
-    return json.loads((Path(__file__).parent.parent / f"catalogue/{name}.json").read_text("utf-8"))
+    return json.loads((Path(__file__).parent.parent / f"sql/catalogue/{name}.json").read_text("utf-8"))
 
 
 CATALOGUE: dict[str, Any] = _read("commands")

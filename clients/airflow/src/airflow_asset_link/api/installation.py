@@ -7,7 +7,7 @@ from typing import Any
 from airflow_asset_link.api.catalogue import say
 from airflow_asset_link.api.sessions import Row
 from airflow_asset_link.api.survey import Survey, surveying
-from airflow_asset_link.db.shipped import Migration, latest_by_routine, read_migrations
+from airflow_asset_link.db.shipped import Migration, latest_by_routine, newer_than_shipped, read_migrations
 
 
 def status(**options: Any) -> Row:
@@ -17,14 +17,14 @@ def status(**options: Any) -> Row:
         survey.learn("inspect/survey.tables", "inspect/status.revision")
         shipped = {migration.name: migration for migration in read_migrations(session.dialect)}
         applied = [row["name"] for row in survey.ask("inspect/status.ledger")] if found["has_ledger"] else []
-        promised = latest_by_routine(migration for name, migration in shipped.items() if name in applied)
+        promised = [each for each in latest_by_routine(shipped.values()) if each.name in applied]
         installed = session.find_routines([migration.routine for migration in promised])
         installed.pop(found["incomplete_routine"], None)
         lacking = _lacking(survey, "inspect/status.rights")
-        for_record = ", ".join(_lacking(survey, "inspect/status.record_rights"))
+        [protection] = survey.ask("inspect/status.protection")
 
     pending = [name for name in shipped if name not in applied]
-    unknown = [name for name in applied if name not in shipped]
+    unknown = newer_than_shipped(applied, list(shipped.values()))
     routines = [
         {"name": each.routine, "state": _state_of(each, installed.get(each.routine))} for each in promised
     ]
@@ -36,6 +36,7 @@ def status(**options: Any) -> Row:
         ),
         *lacking,
     ]
+    explanation = say("protection", protection.pop("verdict"), protection)
     warning = say("remarks", "unknown_revision", {**found, "revision": found["revision"] or "(none)"})
     return {
         "ok": not (pending or unknown or missing_rights or any(map(is_damaged, routines))),
@@ -46,10 +47,8 @@ def status(**options: Any) -> Row:
         "migrations": {"applied": applied, "pending": pending, "unknown": unknown},
         "routines": routines,
         "missing_rights": missing_rights,
-        "warnings": [
-            *([] if found["is_known_revision"] else [warning]),
-            *([say("remarks", "no_record_rights", {"rights": for_record})] if for_record else []),
-        ],
+        "protection": {**protection, "explanation": explanation},
+        "warnings": [] if found["is_known_revision"] else [warning],
     }
 
 

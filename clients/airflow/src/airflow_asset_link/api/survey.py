@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import zlib
 from collections.abc import Iterator, Mapping
@@ -15,9 +16,8 @@ from airflow_asset_link.api.arguments import values_of
 from airflow_asset_link.api.catalogue import CATALOGUE, AssetLinkError, refusal
 from airflow_asset_link.api.database import Database
 from airflow_asset_link.api.sessions import Row, Session, reading_session
+from airflow_asset_link.db.templates import choose_branches
 from airflow_asset_link.options import Options, WrongOption
-
-_BRANCHES = re.compile(r"/\* if (\w+) \*/(.*?)(?:/\* else \1 \*/(.*?))?/\* end \1 \*/")
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Survey:
     def ask(self, name: str, **more: object) -> list[Row]:
         """A row whose `error` is set names one of the catalogue's, which is raised."""
         values = {**self.values, **more}
-        sql = _choose_branches(self.session.queries[name], values)
+        sql = choose_branches(self.session.render(name), values)
         rows = self.session.query(sql, values) if sql.strip() else []
         for row in rows:
             if error := row.pop("error", None):
@@ -42,9 +42,7 @@ class Survey:
                 self.values.update(row)
 
     def stream(self, name: str) -> Iterator[Row]:
-        for row in self.session.stream(
-            _choose_branches(self.session.queries[name], self.values), self.values
-        ):
+        for row in self.session.stream(choose_branches(self.session.render(name), self.values), self.values):
             yield _typed(row)
 
     def catchup_of(self, dag_id: str) -> bool | None:
@@ -83,21 +81,13 @@ def _plugin_settings() -> dict[str, object]:
         raise AssetLinkError(f"AL002: {error}", "AL002") from None
     # The plugin's "stock" is our window rule, which on 3.0 takes aliases too.
     rule = "window" if options.rule == "stock" else options.rule
+    # This counts only until a scheduler has noted its rule. The default is no sign that any has the plugin.
+    is_set = options.mode == "on" and os.environ.get("AIRFLOW__ASSET_LINK__RULE")
     return {
-        "plugin_rule": rule if options.mode == "on" else None,
+        "plugin_rule": rule if is_set else None,
         "plugin_lookback_seconds": options.lookback_seconds,
         "plugin_max_events": options.max_events_per_run if options.mode == "on" else 0,
     }
-
-
-def _choose_branches(sql: str, values: Mapping[str, object]) -> str:
-    """Settles each "if" by the value of that name, which counts as true unless it is null or false."""
-
-    def choose(branches: re.Match[str]) -> str:
-        name, then, otherwise = branches.groups("")
-        return _choose_branches(otherwise if values[name] is None or values[name] is False else then, values)
-
-    return _BRANCHES.sub(choose, sql)
 
 
 @cache

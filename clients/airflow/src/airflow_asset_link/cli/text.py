@@ -90,6 +90,7 @@ def describe_status(found: Row) -> Iterator[str]:
             "Airflow": f"{found['airflow']['release']} on {found['dialect']}, in schema {found['schema']}",
             "Database": found["database"],
             "Rules that fit": ", ".join(found["rules"]),
+            "Events": found["protection"]["explanation"],
             "Applied": _counted(len(migrations["applied"]), "migration"),
             "Pending": ", ".join(migrations["pending"]),
             "Unknown": ", ".join(migrations["unknown"]),

@@ -37,8 +37,6 @@ class Feature(NamedTuple):
     relies_on: tuple[Internals, ...] = ()
     # Sent as 0 while it stands aside.
     gauge: str = ""
-    # Called with the class even then. Returns what will happen, if that is not `instead`.
-    standby: str = ""
 
     def names_in(self, release: Release) -> list[str]:
         return [name for each in self.relies_on if each.since <= release for name in each.names.split()]

@@ -14,9 +14,10 @@ from airflow_asset_link.db.routines import sqlstate_of
 from airflow_asset_link.db.shipped import (
     Migration,
     latest_by_routine,
+    newer_than_shipped,
     read_migrations,
-    read_queries,
 )
+from airflow_asset_link.db.templates import render
 
 if TYPE_CHECKING:
     from sqlalchemy.engine import Connection, Engine
@@ -34,7 +35,6 @@ class Refusal(Exception):
 class State(NamedTuple):
     pending: list[Migration]
     damaged: list[Migration]
-    present: set[str]
     # In the ledger and not in this package, so from a newer one.
     unknown: list[str]
 
@@ -46,7 +46,6 @@ class Installer(ABC):
         self._connection = connection
         self._schema = schema and connection.dialect.identifier_preparer.quote_schema(schema)
         self._shipped = read_migrations(self.dialect)
-        self._sql = read_queries(self.dialect)
 
     def migrate(self) -> list[str]:
         """Installs or upgrades the routines, restores missing or changed ones, and returns what it did."""
@@ -58,13 +57,16 @@ class Installer(ABC):
                 "use that version or a later one"
             )
         for migration in state.damaged:
-            self._restore(migration, exists=migration.routine in state.present)
+            self._apply(migration)
         # With nothing pending, an account that may create nothing has nothing to complain of.
         if state.pending:
-            self._run(self._sql["install.ledger"])
-        for migration in state.pending:
-            self._apply(migration)
-            self._run(self._sql["install.record"].replace("{name}", migration.name))
+            self._ask("install.ledger")
+        # A first install needs only each routine's latest migration. The others convert what earlier versions stored.
+        needed = latest_by_routine(self._shipped) if state.pending == self._shipped else state.pending
+        for migration in sorted(state.pending, key=lambda each: each in needed):
+            if migration in needed:
+                self._apply(migration)
+            self._run(render(self.dialect, "install.record", name=migration.name))
         self._run("COMMIT")
         restored = [f"restored {migration.routine}" for migration in state.damaged]
         return restored + [f"applied {migration.name}" for migration in state.pending]
@@ -76,10 +78,10 @@ class Installer(ABC):
         return bool(state.unknown) or not (state.pending or state.damaged)
 
     def _read_state(self) -> State:
-        [tables] = self._run(self._sql["inspect/survey.tables"])
+        [tables] = self._ask("inspect/survey.tables")
         if tables.error:
             raise Refusal("AL003: this account sees no Airflow 3 tables here; check the database and schema")
-        ledger = self._run(self._sql["inspect/status.ledger"]) if tables.has_ledger else []
+        ledger = self._ask("inspect/status.ledger") if tables.has_ledger else []
         applied = {row.name for row in ledger}
         definitions = {row.name: row.definition for row in self._find_routines(tables)}
 
@@ -90,12 +92,11 @@ class Installer(ABC):
             definition = definitions[migration.routine]
             return definition is not None and not migration.defines(definition)
 
-        promised = latest_by_routine(migration for migration in self._shipped if migration.name in applied)
+        promised = [migration for migration in latest_by_routine(self._shipped) if migration.name in applied]
         return State(
             pending=[migration for migration in self._shipped if migration.name not in applied],
             damaged=list(filter(is_damaged, promised)),
-            present=set(definitions),
-            unknown=sorted(applied - {migration.name for migration in self._shipped}),
+            unknown=newer_than_shipped(applied, self._shipped),
         )
 
     @abstractmethod
@@ -107,14 +108,14 @@ class Installer(ABC):
         """In the pieces that the driver takes."""
 
     def _find_routines(self, tables: Any) -> list[Any]:
-        return self._run(self._sql["catalog.routines"])
+        return self._ask("catalog.routines")
 
     def _apply(self, migration: Migration) -> None:
         for statement in self._statements_of(migration):
             self._run(statement)
 
-    def _restore(self, migration: Migration, *, exists: bool) -> None:
-        self._apply(migration)
+    def _ask(self, query: str) -> list[Any]:
+        return self._run(render(self.dialect, query))
 
     def _run(self, sql: str) -> list[Any]:
         result = self._connection.exec_driver_sql(sql)
@@ -126,10 +127,10 @@ class PostgresInstaller(Installer):
 
     def _enter(self) -> None:
         self._run("BEGIN ISOLATION LEVEL READ COMMITTED")
-        self._run(self._sql["install.lock"])
+        self._ask("install.lock")
         if self._schema:
             self._run(f"SET LOCAL search_path = {self._schema}")
-        self._run(self._sql["install.enter_schema"])
+        self._ask("install.enter_schema")
 
     def _statements_of(self, migration: Migration) -> list[str]:
         return [migration.sql]
@@ -141,19 +142,17 @@ class MysqlInstaller(Installer):
     def migrate(self) -> list[str]:
         """Also takes over other accounts' routines, which would fail this account's `mysqldump --routines`."""
         steps = super().migrate()
-        hidden = {row.name for row in self._run(self._sql["catalog.routines"]) if row.definition is None}
+        hidden = {row.name for row in self._ask("catalog.routines") if row.definition is None}
         for migration in latest_by_routine(self._shipped):
-            if migration.routine in hidden and self._drop_if_replaceable(migration):
-                self._create(migration)
+            if migration.routine in hidden and self._replace_if_allowed(migration):
                 steps.append(f"took over {migration.routine}")
         self._run("COMMIT")
         return steps
 
-    def _drop_if_replaceable(self, migration: Migration) -> bool:
+    def _replace_if_allowed(self, migration: Migration) -> bool:
         try:
-            # While the routine exists this changes nothing, and shows that we may make it again.
-            self._create(migration)
-            self._run(f"DROP PROCEDURE {migration.routine}")
+            # Before it drops the routine, a migration shows that we may make one.
+            self._apply(migration)
         except DBAPIError as error:
             if next(iter((error.orig or error).args), None) not in _MYSQL_ACCESS_DENIED:
                 raise
@@ -163,23 +162,12 @@ class MysqlInstaller(Installer):
     def _enter(self) -> None:
         if self._schema:
             self._run(f"USE {self._schema}")
-        if self._run(self._sql["install.lock"])[0].locked != 1:
+        if self._ask("install.lock")[0].locked != 1:
             raise Refusal(_BUSY)
 
     def _statements_of(self, migration: Migration) -> list[str]:
         # The first and last pieces hold only the mysql client's DELIMITER, which the server refuses.
         return migration.sql.split("$$")[1:-1]
-
-    def _restore(self, migration: Migration, *, exists: bool) -> None:
-        if exists:
-            self._run(f"DROP PROCEDURE {migration.routine}")
-        self._create(migration)
-
-    def _create(self, migration: Migration) -> None:
-        # Even DROP ... IF EXISTS needs ALTER ROUTINE, which an account loses with the routine.
-        for statement in self._statements_of(migration):
-            if not statement.lstrip().startswith("DROP"):
-                self._run(statement)
 
 
 class SqliteInstaller(Installer):

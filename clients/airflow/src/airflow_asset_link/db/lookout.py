@@ -17,11 +17,9 @@ _REMEDY = f"{MIGRATE}, and let Airflow's account execute the routines"
 
 
 class Lookout:
-    def __init__(
-        self, needed: set[str], options: Options, meanwhile: str, level: int = logging.WARNING
-    ) -> None:
+    def __init__(self, needed: set[str], options: Options, meanwhile: str) -> None:
         self.routines, self.needed, self.next_look = Routines(), needed, time.monotonic()
-        self._seconds, self._meanwhile, self._level = options.recheck_seconds, meanwhile, level
+        self._seconds, self._meanwhile = options.recheck_seconds, meanwhile
         self._reported: object = None
         if options.required:
             self._require()
@@ -34,7 +32,7 @@ class Lookout:
         self.next_look = time.monotonic() + self._seconds
         missing = self._missing_from(self.routines)
         if missing and missing != self._reported:
-            log.log(self._level, "Cannot find %s; %s. Until then %s", missing, _REMEDY, self._meanwhile)
+            log.warning("Cannot find %s; %s. Until then %s", missing, _REMEDY, self._meanwhile)
         elif missing != self._reported:
             log.info("Found %s", ", ".join(sorted(self.needed)))
         self._reported = missing

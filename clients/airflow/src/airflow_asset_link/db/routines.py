@@ -16,13 +16,14 @@ UNCONSUMED = "asset_link_unconsumed"
 PARTITION = "asset_link_partition"
 QUEUE = "asset_link_queue"
 QUEUE_NEXT = "asset_link_queue_next"
-QUEUE_SAMPLE = "asset_link_queue_sample"
 CAP = "asset_link_cap"
 CAPPED = "asset_link_capped"
 QUEUE_CAPPED = "asset_link_queue_capped"
 QUEUE_GLANCE = "asset_link_queue_glance"
-FOR_A_CAP = {CAP, CAPPED, QUEUE_CAPPED, QUEUE_GLANCE}
+FOR_A_CAP = {CAP, CAPPED, QUEUE_CAPPED}
 RECORD = "asset_link_record"
+TEND = "asset_link_tend"
+FOR_THE_RECORD = {RECORD, TEND, "asset_link_resume", "asset_link_sweep"}
 STRANDED = "asset_link_stranded"
 WAITING = "asset_link_waiting"
 QUEUE_WAITING = "asset_link_queue_waiting"
@@ -36,8 +37,9 @@ _SCHEMA_OF_AIRFLOW = {
         WHERE oid = (SELECT relnamespace FROM pg_class WHERE oid = to_regclass('dag_run'))""",
     "mysql": "SELECT DATABASE()",
 }
-_MYSQL_DEADLOCK = 1213
-_POSTGRES_DEADLOCK = "40P01"
+# PostgreSQL's SQLSTATEs, MySQL's numbers and SQLite's text.
+_DEADLOCKS = ("40P01", 1213)
+_TIMED_OUT_OR_CANCELLED = ("55P03", "57014", 1205, 1317, "database is locked")
 
 
 def sqlstate_of(cause: BaseException) -> object:
@@ -48,17 +50,22 @@ def sqlstate_of(cause: BaseException) -> object:
 class CallFailed(Exception):
     """Not a DBAPIError: the scheduler would retry one of those a few times, and then exit."""
 
-    def __init__(self, routine: str, dag_id: str | None, reason: str, *, deadlock: bool = False) -> None:
+    def __init__(self, routine: str, dag_id: str | None, reason: str) -> None:
         super().__init__(f"{routine} failed{f' for Dag {dag_id}' if dag_id else ''}: {reason}")
         self.routine = routine
-        self.dag_id = dag_id
-        self.deadlock = deadlock
+        self.deadlock = False
+        # Whether the same call may well go through next time.
+        self.transient = False
 
     @classmethod
     def caused_by(cls, error: DBAPIError, routine: str, dag_id: str | None) -> CallFailed:
         cause = error.orig or error
-        deadlock = sqlstate_of(cause) == _POSTGRES_DEADLOCK or cause.args[:1] == (_MYSQL_DEADLOCK,)
-        return cls(routine, dag_id, str(cause).partition("\n")[0], deadlock=deadlock)
+        codes = (sqlstate_of(cause), *cause.args[:1])
+        failure = cls(routine, dag_id, str(cause).partition("\n")[0])
+        failure.deadlock = any(code in _DEADLOCKS for code in codes)
+        failure.transient = failure.deadlock or error.connection_invalidated
+        failure.transient |= any(code in _TIMED_OUT_OR_CANCELLED for code in codes)
+        return failure
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
-"""The project's migrations/ and queries/ folders, which the build puts in the wheel."""
+"""The project's migrations, which the build puts in the wheel."""
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +11,7 @@ _PACKAGE = Path(__file__).parent.parent
 
 
 class Migration(NamedTuple):
-    """Defines one routine, and is named for it."""
+    """Defines one routine and is named for it, or else changes our tables once."""
 
     name: str
     sql: str
@@ -33,14 +32,15 @@ def read_migrations(dialect: str) -> list[Migration]:
     ]
 
 
-def read_queries(dialect: str) -> dict[str, str]:
-    """By the names of their sections in sql/."""
-    queries: dict[str, str] = json.loads((_PACKAGE / f"queries/{dialect}.json").read_text("utf-8"))
-    return queries
+def newer_than_shipped(applied: Iterable[str], shipped: list[Migration]) -> list[str]:
+    """Older names that this package lacks are of superseded routines."""
+    return sorted(name for name in applied if name > shipped[-1].name)
 
 
 def latest_by_routine(migrations: Iterable[Migration]) -> list[Migration]:
-    return list({migration.routine: migration for migration in migrations}.values())
+    return list(
+        {migration.routine: migration for migration in migrations if "_once_" not in migration.name}.values()
+    )
 
 
 def _essence_of(sql: str) -> str:

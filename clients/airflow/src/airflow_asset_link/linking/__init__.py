@@ -20,5 +20,4 @@ LINKING = Feature(
         Internals("timetables.base", "group_asset_events", since=EACH_EVENT_IS_QUEUED),
     ),
     gauge="active",
-    standby=f"{__name__}.holding:attach",
 )

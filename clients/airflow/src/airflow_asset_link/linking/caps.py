@@ -1,13 +1,8 @@
-"""Which Dags have a cap on a run's events, and which of them are working off a backlog."""
+"""Which Dags have a cap on a run's events."""
 
 import logging
 import time
-from collections.abc import Collection
 from typing import Any
-
-from airflow.models.dag import DagModel
-from airflow.models.dagrun import DagRun
-from sqlalchemy.orm import Session
 
 from airflow_asset_link.db.routines import CAP
 from airflow_asset_link.linking.linker import Linker
@@ -24,13 +19,9 @@ _EXEMPTIONS = {
 
 
 class Caps:
-    """Lasts as long as the scheduler. Nothing in here is needed for the right events to arrive."""
-
     def __init__(self, options: Options) -> None:
         self._options = options
         self._said: set[str] = set()
-        self._draining: set[str] = set()
-        self._is_their_turn = False
         self._next_whole_look = time.monotonic() + options.recheck_seconds
 
     def is_wanted(self, dag: Any) -> bool:
@@ -62,29 +53,11 @@ class Caps:
         if self.is_wanted(dag):
             self._say(logging.WARNING, f"Dag {dag.dag_id} is not capped: {why}")
 
-    def note(self, dag_id: str, *, more: bool) -> None:
-        (self._draining.add if more else self._draining.discard)(dag_id)
-
-    def sitting_out(self) -> Collection[str]:
-        """A step serves only so many Dags. Where backlogs could take most places, they get every other step."""
-        self._is_their_turn = not self._is_their_turn
-        is_crowded = 2 * len(self._draining) > DagModel.NUM_DAGS_PER_DAGRUN_QUERY
-        return set(self._draining) if is_crowded and not self._is_their_turn else ()
-
-    def a_glance_will_do(self) -> bool:
+    def is_time_for_a_whole_look(self) -> bool:
         """Now and then 3.4's whole queue is read, in case only older rows meet some Dag's condition."""
-        if time.monotonic() >= self._next_whole_look:
+        if is_time := time.monotonic() >= self._next_whole_look:
             self._next_whole_look = time.monotonic() + self._options.recheck_seconds
-            return False
-        return bool(self._options.max_events_per_run or self._draining)
-
-    def with_room(self, session: Session, dags: list[Any]) -> list[Any]:
-        """Airflow counts active runs before it locks a Dag. With a backlog, another scheduler may have added one."""
-        if not dags or not (self._options.max_events_per_run or self._draining):
-            return dags
-        ids = [dag.dag_id for dag in dags]
-        active = DagRun.active_runs_of_dags(dag_ids=ids, exclude_backfill=True, session=session)
-        return [dag for dag in dags if active.get(dag.dag_id, 0) < (dag.max_active_runs or 1)]
+        return is_time
 
     def _say(self, level: int, message: str) -> None:
         if message not in self._said:

@@ -8,77 +8,62 @@ from sqlalchemy.orm import Session
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.containment import describe
 from airflow_asset_link.db.lookout import Lookout
-from airflow_asset_link.db.routines import FOR_A_CAP, RECORD, UNCONSUMED, CallFailed
+from airflow_asset_link.db.routines import FOR_A_CAP, CallFailed
 from airflow_asset_link.options import Options
 
 log = logging.getLogger(__name__)
 
-_WITHOUT = {RECORD: "no delivery is recorded", **dict.fromkeys(FOR_A_CAP, "no run is capped")}
+# A failure that comes so often in a row is not going to pass.
+_TRANSIENT_FAILURES = 6
 
 
 class Health:
-    def __init__(self, needed: set[str], options: Options) -> None:
-        # Airflow's window would repeat events that the opt-in rule has linked, and lose others.
-        self.must_wait = UNCONSUMED in needed and options.mode == "on"
-        self._meanwhile = (
-            "events stay queued and trigger no run" if self.must_wait else "Airflow links events itself"
-        )
-        self.lookout = Lookout(
-            needed, options, self._meanwhile, logging.ERROR if self.must_wait else logging.WARNING
-        )
-        self.held_dags: set[str] = set()
-        # Set when a step runs out of tries. If the held Dags were let go then, the others might never get theirs.
-        self.is_finding_faulty_dags = False
+    def __init__(self, for_linking: set[str], needed: set[str], options: Options) -> None:
+        self.lookout = Lookout(needed, options, "Airflow does their work itself")
+        self._for_linking = for_linking
         self._recheck_seconds = options.recheck_seconds
         self._failed: set[str] = set()
-
-    def usable(self) -> set[str]:
-        return self.lookout.needed.intersection(self.lookout.routines.installed) - self._failed
+        self._transient_failures = 0
 
     def has(self, routines: set[str]) -> bool:
-        """For routines that a step can do without."""
-        return routines.issubset(self.lookout.routines.installed - self._failed)
+        return routines <= self.lookout.routines.installed - self._failed
 
     def check_if_due(self, session: Session) -> None:
         """Looks for the routines, and gives whatever has failed another chance."""
-        if self.lookout.is_due() and self._look(session):
-            self._failed.clear()
-            if not self.is_finding_faulty_dags:
-                self.held_dags.clear()
-
-    def set_aside(self, failure: CallFailed, session: Session) -> None:
-        if self.must_wait and failure.routine == UNCONSUMED and failure.dag_id:
-            self.held_dags.add(failure.dag_id)
-            self._log_failure(str(failure), "the Dag's events stay queued")
-            # If the routine has gone, no other Dag need find that out. This must not put off the next try.
-            next_look = self.lookout.next_look
-            self._look(session)
-            self.lookout.next_look = next_look
-        else:
-            self._failed.add(failure.routine)
-            self._log_failure(str(failure), _WITHOUT.get(failure.routine, "Airflow links such runs itself"))
-
-    def set_all_aside(self, error: Exception) -> None:
-        self._failed |= self.lookout.needed
-        self._log_failure(f"The plugin failed: {describe(error)}", self._meanwhile)
-
-    def report(self) -> None:
-        """After a step that went through."""
-        self.is_finding_faulty_dags = False
-        unusable = self.lookout.needed - self.usable()
-        metrics.gauge("active", int(not unusable))
-        if unusable - ({UNCONSUMED} if self.must_wait else set()):
-            metrics.count("fallbacks")
-
-    def _look(self, session: Session) -> bool:
+        if not self.lookout.is_due():
+            return
         try:
             self.lookout.look(session.connection())
+            self._failed.clear()
         except DBAPIError as error:
             # The scheduler's own retries deal with a database that is away.
             session.rollback()
             log.warning("Could not look for the routines: %s", error.orig)
-            return False
-        return True
+
+    def note_failure(self, failure: CallFailed) -> None:
+        """Sets the routine aside, unless the failure may pass: without it, a capped Dag would get its whole backlog."""
+        self._transient_failures += failure.transient
+        if failure.transient and self._transient_failures < _TRANSIENT_FAILURES:
+            log.warning("%s; trying again", failure)
+            return
+        self._failed.add(failure.routine)
+        if failure.routine in self._for_linking:
+            self._log_failure(str(failure), "Airflow links such runs itself")
+        elif failure.routine in FOR_A_CAP:
+            self._log_failure(str(failure), "no run is capped")
+        else:
+            self._log_failure(str(failure), "no delivery is recorded")
+
+    def set_all_aside(self, error: Exception) -> None:
+        self._failed |= self._for_linking
+        self._log_failure(f"The plugin failed: {describe(error)}", "Airflow links events itself")
+
+    def report(self) -> None:
+        """After a step that went through."""
+        self._transient_failures = 0
+        metrics.gauge("active", int(self.has(self.lookout.needed)))
+        if not self.has(self._for_linking):
+            metrics.count("fallbacks")
 
     def _log_failure(self, cause: str, meanwhile: str) -> None:
         metrics.count("failures")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,7 +17,7 @@ from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.hooks import intercepting, listening
-from airflow_asset_link.db.routines import CAPPED, PARTITION, UNCONSUMED, WINDOW, CallFailed, Routines
+from airflow_asset_link.db.routines import CAPPED, RECORD, UNCONSUMED, WINDOW, CallFailed, Routines
 
 log = logging.getLogger(__name__)
 
@@ -28,9 +28,10 @@ IDS_SHOWN = 10
 class Linker:
     session: Session
     routines: Routines
+    lookback_seconds: int
     shadow: bool
     can_cap: bool
-    record: Callable[[DagRun], None]
+    can_record: bool
     # The Dag of each run that Airflow's window has filled, by the run's id.
     windowed: dict[int, str] = field(default_factory=dict)
     _counts: list[tuple[str, int]] = field(default_factory=list)
@@ -86,9 +87,12 @@ class Linker:
             # A routine leaves a linked run alone, and only these would give it other events.
             if routine in (UNCONSUMED, CAPPED):
                 answer = self._link_anew(run, routine, arguments)
-        if routine != PARTITION:
-            self.record(run)
-        self.session.expire(run, ["consumed_asset_events", *(["run_after"] if "more" in answer else [])])
+        if routine in (UNCONSUMED, CAPPED) and not answer["consumed"]:
+            log.info("Dag %s gets no run after all: it has had the events that it was queued for", run.dag_id)
+            self.session.delete(run)
+            return bool(answer.get("more"))
+        moves_run_after = routine == UNCONSUMED or "more" in answer
+        self.session.expire(run, ["consumed_asset_events", *(["run_after"] if moves_run_after else [])])
         rest = "; more stay queued" if answer.get("more") else ""
         log.info(
             "%s linked %d events to run %s of Dag %s%s",
@@ -100,6 +104,16 @@ class Linker:
         )
         self._counts.append(("events_linked", answer["linked"]))
         return bool(rest)
+
+    def record_runs(self, runs: Sequence[DagRun]) -> None:
+        """For runs that Airflow's own rule has filled. A call covers the Dag's later runs too."""
+        if runs and self.can_record:
+            self.session.flush()
+            for dag_id, first_run_id in {run.dag_id: run.id for run in reversed(runs)}.items():
+                self.record(first_run_id, dag_id)
+
+    def record(self, dag_run_id: int, dag_id: str | None) -> None:
+        self.call(RECORD, dag_id, {"dag_run_id": dag_run_id, "lookback_seconds": self.lookback_seconds})
 
     def _link_anew(self, run: DagRun, routine: str, arguments: Mapping[str, object]) -> dict[str, Any]:
         self.session.connection().execute(delete(association_table).where(_links_of(run)))

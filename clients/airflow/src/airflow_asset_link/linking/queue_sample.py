@@ -15,17 +15,20 @@ from sqlalchemy import bindparam, false
 from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat.hooks import intercepting, rewriting
-from airflow_asset_link.db.routines import QUEUE_GLANCE, QUEUE_SAMPLE
+from airflow_asset_link.db.routines import QUEUE_GLANCE
 from airflow_asset_link.linking.caps import Caps
 from airflow_asset_link.linking.linker import Linker
+from airflow_asset_link.linking.turns import Turns
 
 _ROWS_AT_A_GLANCE = 1000
+_EVERY_ROW = 2**31 - 1
 
 
 class QueueSample:
-    def __init__(self, linker: Linker, caps: Caps) -> None:
+    def __init__(self, linker: Linker, caps: Caps, turns: Turns) -> None:
         self._linker = linker
         self._caps = caps
+        self._turns = turns
         self.event_ids: dict[str, set[int]] = {}
         self.lengths: Counter[str] = Counter()
 
@@ -36,14 +39,14 @@ class QueueSample:
     def _take(self) -> Any:
         """Any one asset starts a capped Dag, so the newest rows of its queue say enough."""
         linker = self._linker
-        if linker.can_cap and self._caps.a_glance_will_do():
+        if linker.can_cap and self._turns.expects_backlogs() and not self._caps.is_time_for_a_whole_look():
             glance = json.loads(linker.call(QUEUE_GLANCE, None, {"most_rows": _ROWS_AT_A_GLANCE})["sample"])
             seen: Counter[str] = Counter()
             for dag_id, length, *_ in glance:
                 seen[dag_id] += length
             if all(self._caps.ask(linker, dag_id) for dag_id in seen if seen[dag_id] >= _ROWS_AT_A_GLANCE):
                 return glance
-        return json.loads(linker.call(QUEUE_SAMPLE, None, {})["sample"])
+        return json.loads(linker.call(QUEUE_GLANCE, None, {"most_rows": _EVERY_ROW})["sample"])
 
     def _answer(self, execute: Callable[[Any], Any], query: Any) -> Any:
         self.event_ids, self.lengths = defaultdict(set), Counter()

@@ -22,19 +22,20 @@ from airflow_asset_link.db.routines import QUEUE, QUEUE_CAPPED, QUEUE_NEXT, Call
 from airflow_asset_link.linking.caps import Caps
 from airflow_asset_link.linking.linker import Linker
 from airflow_asset_link.linking.queue_sample import QueueSample, narrowing
+from airflow_asset_link.linking.turns import Turns
 
 # Airflow serves an unbatched Dag with no more rows than this faster than our further calls would.
 SHORT_QUEUE = 20
 
 
 @contextmanager
-def by_queue(runner: Any, linker: Linker, caps: Caps) -> Iterator[None]:
-    sample = QueueSample(linker, caps)
+def by_queue(runner: Any, linker: Linker, caps: Caps, turns: Turns) -> Iterator[None]:
+    sample = QueueSample(linker, caps, turns)
     lock_rows = runner._lock_queued_asset_records
 
     def create_and_link(create: Callable[..., None], *args: Any, gated: bool, **kwargs: Any) -> None:
         if not gated:
-            kwargs["dag_models"] = caps.with_room(linker.session, kwargs["dag_models"])
+            kwargs["dag_models"] = turns.for_asset_runs(runner, linker.session, kwargs["dag_models"])
         with ExitStack() as hooks:
             creation = _Creation(linker, caps, sample, hooks, lock_rows, gated=gated)
             wrappers: dict[str, Wrapper] = {
@@ -50,7 +51,9 @@ def by_queue(runner: Any, linker: Linker, caps: Caps) -> Iterator[None]:
             create(*args, **kwargs)
         # Only now, because Airflow swallows what is raised while it creates a gated run.
         for run in runs:
-            creation.link(run)
+            if run.dag_id in creation.batches:
+                turns.note_run(run.dag_id, more=creation.link(run))
+        linker.record_runs([run for run in runs if run.dag_id in creation.batches or not gated])
 
     creators: dict[str, Wrapper] = {
         "_create_dag_runs": partial(create_and_link, gated=True),
@@ -98,7 +101,7 @@ class _Creation:
         self._gated = gated
         self._ours: set[str] = set()
         self._sampled: set[str] = set()
-        self._batches: dict[str, _Batch] = {}
+        self.batches: dict[str, _Batch] = {}
         self._few: dict[str, _Few] = {}
 
     def note_dag(self, original: Callable[..., Any], **arguments: Any) -> Any:
@@ -130,7 +133,7 @@ class _Creation:
             return original(dag, **arguments)
         if limit := arguments.get("limit"):
             return self._earliest_events(dag, self._next(dag, arguments["locked_records"], limit))
-        batch = self._batches[dag.dag_id] = _Batch(bool(dag.catchup), self._caps.of(self._linker, dag))
+        batch = self.batches[dag.dag_id] = _Batch(bool(dag.catchup), self._caps.of(self._linker, dag))
         if self._linker.shadow:
             return original(dag, **arguments)
         if self._gated:
@@ -147,7 +150,7 @@ class _Creation:
         return [SimpleNamespace(timestamp=datetime.strptime(upcoming["latest"], "%Y-%m-%dT%H:%M:%S.%f%z"))]
 
     def clear_queue(self, original: Callable[..., None], dag: Any, **arguments: Any) -> None:
-        if batch := self._batches.get(dag.dag_id):
+        if batch := self.batches.get(dag.dag_id):
             # The routine has yet to read these rows.
             batch.airflows_clearing = partial(original, dag, **arguments)
             return
@@ -159,17 +162,15 @@ class _Creation:
         if dag_id not in self._few or self._few[dag_id].has_backlog:
             original(dag_id=dag_id, **arguments)
 
-    def link(self, run: DagRun) -> None:
-        batch = self._batches.get(run.dag_id)
-        if batch and batch.max_events:
-            more = self._linker.link(run, QUEUE_CAPPED, max_events=batch.max_events, catchup=batch.catchup)
-            self._caps.note(run.dag_id, more=more)
-        elif batch:
-            self._linker.link(run, QUEUE, catchup=batch.catchup)
-            if self._linker.shadow and batch.airflows_clearing:
-                batch.airflows_clearing()
-        elif run.run_type == "asset_triggered":
-            self._linker.record(run)
+    def link(self, run: DagRun) -> bool:
+        """Returns whether a cap has left events in the queue."""
+        batch = self.batches[run.dag_id]
+        if batch.max_events:
+            return self._linker.link(run, QUEUE_CAPPED, max_events=batch.max_events, catchup=batch.catchup)
+        self._linker.link(run, QUEUE, catchup=batch.catchup)
+        if self._linker.shadow and batch.airflows_clearing:
+            batch.airflows_clearing()
+        return False
 
     def _is_ours(self, dag_id: str, timetable: Timetable) -> bool:
         if timetable.partitioned:

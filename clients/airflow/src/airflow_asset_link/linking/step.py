@@ -1,39 +1,53 @@
 """The scheduler's step that creates runs: which hooks it gets, and what follows when one fails."""
 
-import logging
+import inspect
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from typing import Any
 
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.feature import EACH_EVENT_IS_QUEUED, PARTITIONS, Release
+from airflow_asset_link.compat.hooks import wrap
 from airflow_asset_link.db import routines
-from airflow_asset_link.linking import holding, partitioned_runs, queued_runs, triggered_runs
+from airflow_asset_link.linking import partitioned_runs, queued_runs, triggered_runs
 from airflow_asset_link.linking.backlogs import Backlogs
 from airflow_asset_link.linking.caps import Caps
 from airflow_asset_link.linking.health import Health
 from airflow_asset_link.linking.linker import Linker
-from airflow_asset_link.linking.recording import Recorder
 from airflow_asset_link.linking.stranding import Stranding
+from airflow_asset_link.linking.tending import Tending
+from airflow_asset_link.linking.turns import Turns
 from airflow_asset_link.options import Options
 
-log = logging.getLogger(__name__)
+STEP = "_create_dagruns_for_dags"
 
-# Each failure costs the scheduler a whole pass, during which it sends no heartbeat.
-DEADLOCK_RETRIES = 2
-FAILURES_IN_A_STEP = 3
+# Each try can cost the scheduler a whole pass, during which it sends no heartbeat. Its next loop tries again.
+_TRIES_IN_A_STEP = 3
 
-# The rule in force is its gauge's value, since plain StatsD has no tags.
-_WINDOW, _UNCONSUMED, _QUEUE = range(3)
+# In the order of their values in the gauge, since plain StatsD has no tags.
+_ROUTINES_BY_RULE = {
+    "window": {routines.WINDOW},
+    "unconsumed": {routines.UNCONSUMED, *routines.FOR_THE_RECORD},
+    "queue": {routines.QUEUE, routines.QUEUE_NEXT, routines.QUEUE_GLANCE},
+}
 
 
 def attach(runner_class: type, options: Options, release: Release) -> type:
-    holding.wrap_step(runner_class, RunCreation(options, release).step)
-    if options.rule == "unconsumed" and release >= EACH_EVENT_IS_QUEUED:
-        log.info("[asset_link] rule has no effect here: from 3.4, Airflow's own rule loses no events")
+    creation = RunCreation(options, release)
+    signature = inspect.signature(getattr(runner_class, STEP))
+
+    def step(original: Callable[..., Any], runner: object, *args: Any, **kwargs: Any) -> Any:
+        given = signature.bind(runner, *args, **kwargs).arguments
+        airflows_step = partial(original, runner, *args, **kwargs)
+        return creation.step(airflows_step, runner, given["session"], given["guard"])
+
+    if not {"session", "guard"} <= signature.parameters.keys():
+        raise ValueError(f"Airflow's {STEP} takes other arguments")
+    wrap(runner_class, STEP, step)
     return runner_class
 
 
@@ -41,94 +55,87 @@ class RunCreation:
     def __init__(self, options: Options, release: Release) -> None:
         self._options = options
         self._release = release
-        self._caps = Caps(options)
+        self._rule = "unconsumed" if options.rule == "unconsumed" else "window"
         if release >= EACH_EVENT_IS_QUEUED:
-            self._rule = {routines.QUEUE, routines.QUEUE_NEXT, routines.QUEUE_SAMPLE}
-        else:
-            self._rule = {routines.UNCONSUMED if options.rule == "unconsumed" else routines.WINDOW}
-        needed = self._rule | ({routines.PARTITION} if release >= PARTITIONS else set())
-        self._health = Health(needed | (routines.FOR_A_CAP if options.max_events_per_run else set()), options)
-        self._recorder = Recorder(options, self._health)
+            self._rule = "queue"
+        for_linking = _ROUTINES_BY_RULE[self._rule] | (
+            {routines.PARTITION} if release >= PARTITIONS else set()
+        )
+        for_a_cap = routines.FOR_A_CAP if options.max_events_per_run else set()
+        self._health = Health(for_linking, for_linking | routines.FOR_THE_RECORD | for_a_cap, options)
+        self._caps = Caps(options)
+        self._turns = Turns(options)
+        self._tending = Tending(options)
         self._stranding = Stranding(self._health)
-        has_queue, unconsumed = release >= EACH_EVENT_IS_QUEUED, self._health.must_wait
-        self._in_force = _QUEUE if has_queue else _UNCONSUMED if unconsumed else _WINDOW
         self._backlogs = Backlogs(
-            options.gauge_seconds, each_event_is_queued=has_queue, unconsumed=unconsumed
+            options.gauge_seconds,
+            each_event_is_queued=self._rule == "queue",
+            unconsumed=self._rule == "unconsumed" and options.mode == "on",
         )
 
-    def step(self, airflows_step: Callable[[], Any], runner: object, session: Session) -> Any:
-        result = self._step_or_fall_back(airflows_step, runner, session)
-        metrics.gauge("rule", self._in_force)
+    def step(self, airflows_step: Callable[[], Any], runner: object, session: Session, guard: Any) -> Any:
+        result = None
+        try:
+            self._health.check_if_due(session)
+            for _ in range(_TRIES_IN_A_STEP):
+                try:
+                    result = self._try_step(airflows_step, runner, session, guard)
+                    break
+                except routines.CallFailed as failure:
+                    session.rollback()
+                    self._health.note_failure(failure)
+        except DBAPIError:
+            # Airflow has given up on its own query, as it would without us.
+            raise
+        except Exception as error:  # noqa: BLE001 - if it is Airflow's own, the step below raises it again
+            session.rollback()
+            result = airflows_step()
+            self._health.set_all_aside(error)
+            self._health.report()
+        is_steering = self._options.mode == "on" and self._can_link()
+        in_force = "window" if self._rule == "unconsumed" and not is_steering else self._rule
+        metrics.gauge("rule", list(_ROUTINES_BY_RULE).index(in_force))
         self._backlogs.sample_if_due(self._health.lookout.routines)
         return result
 
-    def _step_or_fall_back(self, airflows_step: Callable[[], Any], runner: object, session: Session) -> Any:
-        try:
-            self._health.check_if_due(session)
-            if self._health.usable():
-                return self._step_with_retries(airflows_step, runner, session)
-        except routines.CallFailed:
-            self._health.is_finding_faulty_dags = True
-        except Exception as error:  # noqa: BLE001 - if it is Airflow's own, the next line raises it again
-            session.rollback()
-            result = self._step_unaided(airflows_step, runner, session)
-            self._health.set_all_aside(error)
-            return result
-        return self._step_unaided(airflows_step, runner, session)
+    def _can_link(self) -> bool:
+        return self._health.has(_ROUTINES_BY_RULE[self._rule])
 
-    def _step_unaided(self, airflows_step: Callable[[], Any], runner: object, session: Session) -> Any:
-        metrics.gauge("active", 0)
-        if self._health.must_wait:
-            with holding.all_dags(runner, session):
-                return airflows_step()
-        metrics.count("fallbacks")
-        return airflows_step()
-
-    def _step_with_retries(self, airflows_step: Callable[[], Any], runner: object, session: Session) -> Any:
-        """After a failed call, rolls back and starts again, as Airflow does after a database error."""
-        deadlocks = failures = 0
-        while True:
-            linker = Linker(
-                session,
-                self._health.lookout.routines,
-                shadow=self._options.mode == "shadow",
-                can_cap=self._health.has(routines.FOR_A_CAP),
-                record=partial(self._recorder.note, session),
-            )
+    def _try_step(
+        self, airflows_step: Callable[[], Any], runner: object, session: Session, guard: Any
+    ) -> Any:
+        linker = Linker(
+            session,
+            self._health.lookout.routines,
+            self._options.lookback_seconds,
+            shadow=self._options.mode == "shadow",
+            can_cap=self._health.has(routines.FOR_A_CAP),
+            can_record=self._health.has(routines.FOR_THE_RECORD) and self._options.mode == "on",
+        )
+        if linker.can_record:
             try:
-                with ExitStack() as stack:
-                    for hook in self._hooks(runner, linker):
-                        stack.enter_context(hook)
-                    result = airflows_step()
-            except routines.CallFailed as failure:
-                session.rollback()
-                if failure.deadlock and deadlocks < DEADLOCK_RETRIES:
-                    deadlocks += 1
-                    log.warning("%s; trying again", failure)
-                    continue
-                self._health.set_aside(failure, session)
-                failures += 1
-                if failures == FAILURES_IN_A_STEP:
-                    raise
-            else:
-                self._health.report()
-                self._stranding.report(session, linker.windowed)
-                return result
+                self._tending.round_if_due(linker, self._rule if self._can_link() else "stock", guard.commit)
+            except DBAPIError as error:
+                raise routines.CallFailed.caused_by(error, routines.TEND, None) from error
+        with ExitStack() as stack:
+            for hook in self._hooks(runner, linker):
+                stack.enter_context(hook)
+            result = airflows_step()
+        self._health.report()
+        self._stranding.report(session, linker.windowed)
+        return result
 
     def _hooks(self, runner: object, linker: Linker) -> Iterator[AbstractContextManager[object]]:
         yield linker.counting_what_commits()
-        if routines.PARTITION in self._health.usable():
+        if self._release >= PARTITIONS and self._health.has({routines.PARTITION}):
             yield partitioned_runs.by_partition(runner, linker, self._caps)
-
-        if not self._rule <= self._health.usable():
-            if self._health.must_wait:
-                yield holding.all_dags(runner, linker.session)
+        if not self._can_link():
             return
-        if routines.UNCONSUMED in self._rule:
-            metrics.gauge("held_dags", len(self._health.held_dags))
-        if routines.QUEUE in self._rule:
-            yield queued_runs.by_queue(runner, linker, self._caps)
+        if self._rule == "queue":
+            yield queued_runs.by_queue(runner, linker, self._caps, self._turns)
+        elif self._rule == "unconsumed":
+            yield triggered_runs.by_what_is_owed(runner, linker, self._caps, self._turns)
         else:
-            yield triggered_runs.by_rule(runner, linker, self._caps, self._options, self._release)
+            yield triggered_runs.by_window(runner, linker, self._caps, self._release)
         # Last, so that it narrows Airflow's query before the others see it.
-        yield holding.some_dags(linker.session, {*self._health.held_dags, *self._caps.sitting_out()})
+        yield self._turns.leaving_room_for_others(linker.session)

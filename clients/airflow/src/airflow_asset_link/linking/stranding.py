@@ -44,7 +44,7 @@ class Stranding:
                 log.warning(
                     "Airflow's window stranded %d events of Dag %s: they have no run and no queue row until its "
                     "next trigger. `airflow-asset-link requeue --dag %s` delivers them, and "
-                    "[asset_link] rule = unconsumed prevents this",
+                    "the default rule in mode = on prevents this",
                     events,
                     dag_id,
                     dag_id,

@@ -1,0 +1,4 @@
+DELIMITER $$
+CREATE PROCEDURE IF NOT EXISTS asset_link_queue_sample() SQL SECURITY INVOKER DO 0$$
+DROP PROCEDURE asset_link_queue_sample$$
+DELIMITER ;

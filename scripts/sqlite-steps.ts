@@ -1,0 +1,81 @@
+// SQLite has no variables and no IF, so the procedural SQL in sql/rules becomes plain steps here.
+// The variables become the columns of a temporary table of one row. An IF becomes one more variable,
+// and a condition on each statement inside it.
+import { createHash } from "node:crypto";
+import { splitOpeningComment } from "../src/db/template.js";
+
+const VARIABLE = /\bv_\w+/g;
+const OPENING_IF = /^IF (.*?) THEN\n/s;
+const ASSIGNMENT = /^(?<query>.*)\sINTO (?<variables>v_[\w, ]+)$/s;
+const INSERTION = /^(?<into>INSERT[^)]*\))\n(?<rows>.*?)(?<onConflict>\n\s*ON CONFLICT.*)?$/s;
+
+interface Step {
+  sql: string;
+  /** The variables that take the query's row. */
+  into?: string;
+  /** The variable of the IF that it stands in. */
+  onlyIf?: string;
+}
+
+const withoutComment = (sql: string): string =>
+  splitOpeningComment(sql.replace(/^\s+(?=--)/gm, "").trim())[1];
+
+function parse(statements: string[]): Step[] {
+  const steps: Step[] = [];
+  const openIfs: string[] = [];
+  for (const statement of statements) {
+    let sql = withoutComment(statement).trim();
+    for (let opening = OPENING_IF.exec(sql); opening; opening = OPENING_IF.exec(sql)) {
+      const condition = [...openIfs.slice(-1), `(${opening[1]}) IS TRUE`].join(" AND ");
+      openIfs.push(`v_if_${openIfs.length + 1}`);
+      steps.push({ sql: `SELECT ${condition}`, into: openIfs.at(-1) });
+      sql = withoutComment(sql.slice(opening[0].length)).trim();
+    }
+    const { query = sql, variables } = ASSIGNMENT.exec(sql)?.groups ?? {};
+    if (sql === "END IF") openIfs.pop();
+    else steps.push({ sql: query.trimEnd(), into: variables, onlyIf: openIfs.at(-1) });
+  }
+  return steps;
+}
+
+function write({ sql, into, onlyIf }: Step, table: string, integers: string[]): string {
+  const read = (text: string): string =>
+    text
+      .replace(VARIABLE, `(SELECT $& FROM ${table})`)
+      .replace(/\bp_(\w+)/g, (_, name: string) =>
+        integers.includes(name) ? `CAST(:${name} AS INTEGER)` : `:${name}`,
+      )
+      .replaceAll("GREATEST(", "max(")
+      .replaceAll("LEAST(", "min(");
+  if (into) return `UPDATE ${table} SET (${into}) = (${read(sql)})${onlyIf ? ` WHERE ${onlyIf}` : ""}`;
+  const answer = /^RETURN (.*)/s.exec(sql)?.[1];
+  if (answer && onlyIf)
+    return read(`SELECT answer.*, TRUE AS done FROM (${answer}) AS answer WHERE ${onlyIf}`);
+  if (answer) return read(answer);
+  const insertion = INSERTION.exec(sql)?.groups;
+  // Without a WHERE, SQLite takes ON CONFLICT for part of a join.
+  if (insertion && (onlyIf || insertion.onConflict)) {
+    const { into: head, rows, onConflict = "" } = insertion;
+    return read(
+      `${head}\nSELECT new_row.* FROM (\n${rows}\n) AS new_row WHERE ${onlyIf ?? "TRUE"}${onConflict}`,
+    );
+  }
+  // An UPDATE or DELETE in an IF must end in a WHERE clause with no bare OR.
+  return read(onlyIf ? `${sql} AND ${onlyIf}` : sql);
+}
+
+/** Each step starts with its verb, which is how Python's driver knows a write. `integers` names parameters. */
+export function sqliteSteps(body: string, integers: string[]): string[] {
+  const steps = parse(`${body}\n`.split(";\n").slice(0, -1));
+  const variables = [...new Set(steps.flatMap(({ into = "" }) => into.match(VARIABLE) ?? []))].join(", ");
+  // A connection keeps its table through an upgrade, so other variables need another name.
+  const table = `asset_link_v${createHash("sha256").update(variables).digest("hex").slice(0, 6)}`;
+  const written = steps.map((step) => write(step, table, integers));
+  const first = steps.findIndex(({ into }) => into);
+  const making = [
+    `CREATE TEMP TABLE IF NOT EXISTS ${table} (one INTEGER PRIMARY KEY, ${variables})`,
+    `REPLACE INTO ${table} (one) VALUES (1)`,
+  ];
+  if (first >= 0) written.splice(first, 0, ...making);
+  return written;
+}

@@ -1,0 +1,85 @@
+-- How MySQL spells the procedural SQL in sql/rules.
+
+-- name: call(routine, arguments, statements)
+CALL {{routine}}({{arguments}});
+
+-- name: for_update()
+FOR UPDATE
+
+-- name: for_update_skip_locked()
+FOR UPDATE SKIP LOCKED
+
+-- name: lock_or_skip(table)
+FOR UPDATE OF {{table}} SKIP LOCKED
+
+-- name: unless_there(table, column)
+ON DUPLICATE KEY UPDATE {{table}}.{{column}} = {{table}}.{{column}}
+
+-- name: or_update(key, assignments)
+ON DUPLICATE KEY UPDATE {{assignments}}
+
+-- name: lower_to_least(variable, list, query)
+-- One at a time, since in a correlated subquery MySQL would read each from its first event.
+BEGIN
+  DECLARE v_each_id BIGINT;
+  DECLARE each_one CURSOR FOR {{spelling.numbers(array=list)}};
+  DECLARE EXIT HANDLER FOR NOT FOUND CLOSE each_one;
+  OPEN each_one;
+  LOOP
+    FETCH each_one INTO v_each_id;
+    SELECT {{times.in_utc()}} LEAST({{variable}}, COALESCE((
+      {{query}}
+    ), {{variable}}))
+    INTO {{variable}};
+  END LOOP;
+END;
+
+-- name: each_id()
+v_each_id
+
+-- name: delete_unlocked_queue_rows(dag_id)
+DELETE /*+ NO_MERGE(unlocked) */ queued
+FROM (SELECT asset_id FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}} FOR UPDATE SKIP LOCKED) AS unlocked
+STRAIGHT_JOIN asset_dag_run_queue AS queued FORCE INDEX (PRIMARY)
+  ON queued.asset_id = unlocked.asset_id AND queued.target_dag_id = {{dag_id}};
+
+-- name: procedure(name, parameters, variables, body, access)
+CREATE PROCEDURE {{name}}(
+  {{parameters}}
+)
+{{access}} SQL DATA
+SQL SECURITY INVOKER
+routine: BEGIN
+  {{variables}}
+
+  {{body}}
+END
+
+-- name: refuse(if, code, message)
+IF {{if}} THEN
+  SIGNAL SQLSTATE 'AL{{code}}' SET MYSQL_ERRNO = 45{{code}}, MESSAGE_TEXT = 'AL{{code}}: {{message}}';
+END IF;
+
+-- name: all_or_nothing(statements)
+-- A CALL is not atomic.
+SAVEPOINT asset_link_call;
+BEGIN
+  DECLARE EXIT HANDLER FOR SQLEXCEPTION
+  BEGIN
+    BEGIN
+      DECLARE CONTINUE HANDLER FOR 1305 BEGIN END; -- A deadlock has already undone everything.
+      ROLLBACK TO SAVEPOINT asset_link_call;
+    END;
+    RESIGNAL;
+  END;
+
+  {{statements}}
+END;
+RELEASE SAVEPOINT asset_link_call;
+
+-- name: return_unless(condition, answer)
+
+-- name: take_write_lock()
+
+-- name: for_share()
+FOR SHARE

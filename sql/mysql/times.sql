@@ -1,0 +1,43 @@
+-- How MySQL spells times.
+
+-- name: in_utc()
+-- For after a statement's verb. In UTC no hour repeats, and unlike a saved and restored time_zone, the hint survives KILL QUERY.
+/*+ SET_VAR(time_zone = '+00:00') */
+
+-- name: now()
+NOW(6)
+
+-- name: beginning_of_time()
+-- The least TIMESTAMP. In strict mode, comparing the column with anything earlier fails an INSERT.
+TIMESTAMP '1970-01-01 00:00:01.000000'
+
+-- name: end_of_time()
+-- The greatest TIMESTAMP. In strict mode, comparing the column with anything later fails an INSERT.
+TIMESTAMP '2038-01-19 03:14:07.999999'
+
+-- name: just_before(time)
+{{time}} - INTERVAL 1 MICROSECOND
+
+-- name: just_after(time)
+{{time}} + INTERVAL 1 MICROSECOND
+
+-- name: seconds_before(time, seconds)
+{{time}} - INTERVAL {{seconds}} SECOND
+
+-- name: last_sparing_cutoff(time)
+-- The latest cut-off at which `airflow db clean` keeps a row of that time.
+{{time}}
+
+-- name: iso_text(time)
+DATE_FORMAT({{time}}, '%Y-%m-%dT%H:%i:%s.%fZ')
+
+-- name: before_deadline(column)
+-- The server has a statement timeout of its own.
+TRUE
+
+-- name: clock()
+UTC_TIMESTAMP(6)
+
+-- name: literal_text(time)
+-- Text that the engine takes back as the same time.
+DATE_FORMAT({{time}}, '%Y-%m-%d %H:%i:%s.%f+00:00')

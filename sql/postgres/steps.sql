@@ -1,0 +1,74 @@
+-- How PostgreSQL spells the procedural SQL in sql/rules.
+
+-- name: call(routine, arguments, statements)
+CALL {{routine}}({{arguments}});
+
+-- name: for_update()
+FOR UPDATE
+
+-- name: for_update_skip_locked()
+FOR UPDATE SKIP LOCKED
+
+-- name: lock_or_skip(table)
+FOR UPDATE OF {{table}} SKIP LOCKED
+
+-- name: unless_there(table, column)
+ON CONFLICT DO NOTHING
+
+-- name: or_update(key, assignments)
+ON CONFLICT ({{key}}) DO UPDATE SET {{assignments}}
+
+-- name: lower_to_least(variable, list, query)
+SELECT LEAST({{variable}}, MIN((
+  {{query}}
+)))
+FROM ({{spelling.numbers(array=list)}}) AS each_one
+INTO {{variable}};
+
+-- name: each_id()
+each_one.id
+
+-- name: delete_unlocked_queue_rows(dag_id)
+DELETE FROM asset_dag_run_queue
+WHERE target_dag_id = {{dag_id}}
+  AND asset_id = ANY (ARRAY(SELECT asset_id FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}} FOR UPDATE SKIP LOCKED));
+
+-- name: procedure(name, parameters, variables, body, access)
+CREATE OR REPLACE PROCEDURE {{name}}(
+  {{parameters}}
+)
+LANGUAGE plpgsql
+-- A routine's own settings, which PostgreSQL undoes when it returns.
+SET search_path FROM CURRENT
+-- One plan of index probes serves every call. Statistics lag behind a burst of events, and a
+-- plan made from them can read all of history, or compile for longer than it runs.
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_bitmapscan = off
+SET enable_hashjoin = off
+SET enable_mergejoin = off
+SET enable_sort = off
+SET enable_incremental_sort = off
+SET jit = off
+AS $$
+#variable_conflict use_column
+DECLARE
+  {{variables}}
+BEGIN
+  {{body}}
+END
+$$;
+
+-- name: refuse(if, code, message)
+IF {{if}} THEN
+  RAISE SQLSTATE 'AL{{code}}' USING MESSAGE = 'AL{{code}}: {{message}}';
+END IF;
+
+-- name: all_or_nothing(statements)
+{{statements}}
+
+-- name: return_unless(condition, answer)
+
+-- name: take_write_lock()
+
+-- name: for_share()

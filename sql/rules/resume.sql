@@ -1,0 +1,96 @@
+-- Starts a Dag's mark, or readies it for runs that have been made or deleted since it last moved.
+
+-- name: asset_link_resume()
+-- Starts the mark of a run's Dag, or readies it for runs that were made or deleted without us.
+-- The routines that link and record call it. It returns nothing.
+PROCEDURE (dag_run_id id, catchup boolean, lookback_seconds count)
+DECLARE
+  {{rules/owed.mark_variables()}}
+  v_dag_is_new, v_has_mark boolean;
+  v_doubt_until time;
+BEGIN
+  {{guards.require_any_transaction()}}
+  {{guards.require_run(misfit=rules/record.misfit())}}
+
+  {{statements(dag_id=guards.dag_id(), catchup="p_catchup")}}
+END
+
+-- name: statements(dag_id, catchup)
+-- Airflow deletes a Dag's runs, schedule and versions with it. A broken file costs it only the schedule.
+SELECT {{times.in_utc()}} CASE
+  WHEN {{rules/marks.has_its_run()}} OR {{schedule_made(dag_id)}} <= mark.linked_at THEN FALSE
+  ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = {{dag_id}}) > mark.linked_at
+    AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} AND id <> p_dag_run_id AND queued_at <= mark.linked_at)
+END
+FROM asset_link_mark AS mark
+WHERE mark.dag_id = {{dag_id}}
+INTO v_dag_is_new;
+IF v_dag_is_new THEN
+  DELETE FROM asset_link_mark WHERE dag_id = {{dag_id}};
+  DELETE FROM asset_link_exception WHERE dag_id = {{dag_id}} AND state <> 'dismissed';
+END IF;
+
+SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = {{dag_id}} INTO v_has_mark;
+IF NOT v_has_mark THEN
+  SELECT {{times.in_utc()}} {{start(dag_id, run_after="v_run_after", catchup)}}
+  INTO v_since;
+  INSERT {{times.in_utc()}} INTO asset_link_mark
+    (dag_id, since, event_at, event_id, alias_event_id, dag_run_id, run_id, run_after, linked_at)
+  SELECT {{dag_id}}, v_since, v_since, {{rules/common.highest_id()}}, 0, 0, '', v_since, v_since;
+END IF;
+
+SELECT GREATEST(shared_up_to, COALESCE(CASE
+  WHEN {{rules/marks.has_its_run()}}
+  THEN ({{highest_link()}} WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '') = {{dag_id}})
+  ELSE ({{highest_link()}} WHERE run.dag_id = {{dag_id}})
+END, 0))
+FROM asset_link_mark AS mark
+WHERE mark.dag_id = {{dag_id}}
+INTO v_shared_up_to;
+UPDATE asset_link_mark SET shared_up_to = v_shared_up_to WHERE dag_id = {{dag_id}};
+
+-- If the mark's run has been cleaned, so may later ones have been. Old events up to the first run that is left may be theirs.
+SELECT {{times.in_utc()}} MIN(LEAST(run.run_after, {{times.seconds_before(time=times.clock(), seconds="p_lookback_seconds")}}))
+FROM asset_link_mark AS mark
+{{scans.join_in_this_order()}} dag_run AS run ON run.dag_id = {{dag_id}} AND run.run_after > mark.run_after
+WHERE mark.dag_id = {{dag_id}} AND mark.dag_run_id > 0 AND NOT {{rules/marks.has_its_run()}}
+  AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id LIMIT 1) = 1
+INTO v_doubt_until;
+IF v_doubt_until IS NOT NULL THEN
+  {{rules/owed.read_mark(dag_id)}}
+  {{rules/marks.note(rows=doubtful_events(dag_id), state="'unknown'", dag_run_id="NULL")}};
+END IF;
+
+-- name: highest_link()
+SELECT MAX({{scans.last_link(dag_run_id="run.id")}}) FROM dag_run AS run
+
+-- name: doubtful_events(dag_id)
+{{rules/owed.for_dag(dag_id, events=rules/owed.beyond_mark(
+  dag_id, until="v_doubt_until", until_id=rules/common.highest_id(), is_had=rules/owed.is_consumed(dag_id)))}}
+WHERE own.timestamp <= v_doubt_until
+
+-- name: start(dag_id, run_after, catchup)
+-- Where Airflow's window would start for a run at that time. Without catchup, a first run starts where the Dag subscribed.
+COALESCE(
+  {{scans.previous_run(dag_id, run_after)}},
+  CASE WHEN NOT {{catchup}} THEN (
+    SELECT MIN(since)
+    FROM (
+      SELECT {{schedule_made(dag_id)}} AS since
+      UNION ALL
+      -- Airflow makes the schedule rows anew after a Dag's file was broken, and leaves its queue rows.
+      SELECT {{times.just_before(time=rules/common.event_that_queued(queue_row="queued"))}}
+      FROM asset_dag_run_queue AS queued
+      WHERE queued.target_dag_id = {{dag_id}} AND queued.created_at < {{schedule_made(dag_id)}}
+    ) AS signs
+  ) END,
+  {{times.beginning_of_time()}}
+)
+
+-- name: schedule_made(dag_id)
+(
+  SELECT MIN(created_at)
+  FROM (
+    {{rules/common.schedule_rows(which_dags="dag_id = {{dag_id}}")}}
+  ) AS schedule_row
+)

@@ -1,0 +1,144 @@
+-- What a scheduler does between its steps, in a short transaction that waits for no lock.
+
+-- name: asset_link_tend()
+-- A scheduler's round between its steps. It sweeps, notes the rule in use, gives one Dag back the queue rows that a run
+-- took too soon, and names one run that Airflow has linked alone. Record that run, commit, and call again while there is more.
+PROCEDURE (rule text, lookback_seconds count) RETURNS (run_to_record integer, more boolean)
+DECLARE
+  {{guards.variables()}}
+  {{rules/sweep.progress_variables()}}
+  v_now time;
+  v_lowest_id, v_checked_run_id, v_highest_run_id, v_missed_run_id, v_run_to_record integer;
+  v_pruned_below integer;
+  v_is_behind, v_has_unqueued, v_may_have_teams, v_has_rows_to_give boolean;
+BEGIN
+  {{steps.refuse(
+    if="p_rule NOT IN ('unconsumed', 'window', 'queue', 'stock')", code="002", message="rule must be unconsumed, window, queue or stock")}}
+  {{guards.require_fresh_snapshots(rule="tend")}}
+  {{steps.take_write_lock()}}
+
+  {{steps.all_or_nothing(statements=statements(dag_id=guards.dag_id()))}}
+  RETURN {{answer()}};
+END
+
+-- name: statements(dag_id)
+{{rules/sweep.call(most_events=rules/sweep.batch())}}
+
+SELECT FALSE, FALSE INTO v_has_unqueued, v_may_have_teams;
+IF v_swept_id IS NOT NULL THEN
+  SELECT {{times.in_utc()}}
+    {{times.clock()}},
+    COALESCE((SELECT MIN(id) FROM asset_event), v_swept_id + 1),
+    (SELECT MAX(id) FROM asset_event) > v_swept_id + 100,
+    (SELECT COALESCE(MAX(id), 0) FROM dag_run),
+    checked_run_id,
+    pruned_below,
+    p_rule = 'unconsumed' AND EXISTS (SELECT 1 FROM asset_link_unqueued)
+  FROM asset_link_progress
+  INTO v_now, v_lowest_id, v_is_behind, v_highest_run_id, v_checked_run_id, v_pruned_below, v_has_rows_to_give;
+
+  {{note_rule()}}
+  {{forget_cleaned_events()}}
+  {{find_missed_run()}}
+  IF v_has_rows_to_give THEN
+    {{lock_unqueued_dag()}}
+    {{guards.find_column(table="dag_schedule_asset_reference", column="allow_producer_teams", into="v_may_have_teams")}}
+  END IF;
+END IF;
+
+IF v_has_unqueued AND NOT v_may_have_teams THEN
+  {{give_back(dag_id, is_allowed="TRUE")}}
+END IF;
+{{steps.return_unless(condition="v_may_have_teams", answer=answer())}}
+-- A statement of its own, since the other must prepare where the teams' tables are missing.
+IF v_has_unqueued AND v_may_have_teams THEN
+  {{give_back(dag_id, is_allowed=is_allowed(dag_id))}}
+END IF;
+
+-- name: is_allowed(dag_id)
+(NOT EXISTS ({{rules/teams.exist()}}) OR {{rules/teams.allowed(dag_id, event_id="e.id")}})
+
+-- name: answer()
+-- `more` says that another call would find work at once.
+SELECT v_run_to_record AS run_to_record,
+  (v_is_behind OR v_has_unqueued OR v_run_to_record IS NOT NULL OR v_checked_run_id < v_highest_run_id - 100) IS TRUE AS more
+
+-- name: note_rule()
+INSERT {{times.in_utc()}} INTO asset_link_scheduler (rule, noted_at)
+SELECT p_rule, v_now
+{{steps.or_update(key="rule", assignments="noted_at = v_now")}};
+DELETE {{times.in_utc()}} FROM asset_link_scheduler WHERE noted_at < {{times.seconds_before(time="v_now", seconds=note_seconds())}};
+
+-- name: note_seconds()
+-- A scheduler renews its note far more often than this.
+60
+
+-- name: gives_back()
+-- Under Airflow's own rule, a queue row that was given back could make an empty run.
+EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'unconsumed')
+
+-- name: forget_cleaned_events()
+IF v_pruned_below <> v_lowest_id THEN
+  DELETE FROM asset_link_exception WHERE event_id < v_lowest_id;
+  DELETE FROM asset_link_unqueued WHERE event_id < v_lowest_id;
+  UPDATE asset_link_progress SET pruned_below = v_lowest_id WHERE id = 1;
+END IF;
+
+-- name: find_missed_run()
+-- A run that Airflow has linked alone since the first call. The newest hundred are looked at again, as some may commit late.
+SELECT LEAST(COALESCE(v_checked_run_id, v_highest_run_id), v_highest_run_id) INTO v_checked_run_id;
+SELECT {{times.in_utc()}} (
+  SELECT run.id
+  FROM dag_run AS run
+  WHERE run.id > v_checked_run_id AND run.id <= v_checked_run_id + {{rules/sweep.batch()}}
+    AND CASE WHEN run.run_type = 'asset_triggered' AND NOT {{rules/marks.takes_in_run()}} THEN
+      {{rules/releases.later_column(table="dag_run", column="partition_key", key="id", value="run.id", otherwise="NULL")}} IS NULL
+      AND (SELECT 1 FROM dag WHERE dag_id = run.dag_id) = 1
+    END
+  ORDER BY run.id
+  LIMIT 1
+)
+INTO v_missed_run_id;
+SELECT GREATEST(v_checked_run_id, LEAST(
+  COALESCE(v_missed_run_id - 1, v_checked_run_id + {{rules/sweep.batch()}}), v_highest_run_id - 100))
+INTO v_checked_run_id;
+UPDATE asset_link_progress SET checked_run_id = v_checked_run_id WHERE COALESCE(checked_run_id, -1) <> v_checked_run_id;
+
+IF v_missed_run_id IS NOT NULL THEN
+  -- It stays locked, with its Dag, for the caller to record. If it cannot be, another call at once would do no better.
+  SELECT run.id
+  FROM dag_run AS run
+  {{scans.join_in_this_order()}} dag ON dag.dag_id = run.dag_id
+  WHERE run.id = v_missed_run_id AND p_rule <> 'stock' AND v_is_behind IS NOT TRUE {{steps.for_update_skip_locked()}}
+  INTO v_run_to_record;
+  SELECT v_highest_run_id INTO v_checked_run_id;
+END IF;
+
+-- name: lacks_its_row(dag_id, event, linked_at)
+-- Whether a run may have taken the event's queue row. For one that came long after the last run, or in a pause, Airflow chose to
+-- write none, or a user has deleted it. The minutes are for the time between a run's making and its commit.
+CASE WHEN {{event}}.timestamp <= {{times.seconds_before(time=linked_at, seconds="(-300)")}}
+  AND (SELECT 1 FROM asset_dag_run_queue WHERE asset_id = {{event}}.asset_id AND target_dag_id = {{dag_id}} LIMIT 1) IS NULL
+THEN
+  ({{event}}.timestamp <= {{linked_at}} OR (SELECT is_paused FROM dag WHERE dag_id = {{dag_id}}) IS NOT TRUE)
+  AND {{rules/releases.later_column(table="asset_event", column="partition_key", key="id", value="{{event}}.id", otherwise="NULL")}} IS NULL
+END
+
+-- name: lock_unqueued_dag()
+-- A producer that is queueing for the Dag shares a lock on its row. So with this one, we can be in no producer's way.
+SELECT {{guards.dag_id_to_keep(dag_id="dag.dag_id")}}, TRUE
+FROM (SELECT DISTINCT dag_id FROM asset_link_unqueued) AS unqueued
+{{scans.join_in_this_order()}} dag ON dag.dag_id = {{spelling.as_airflows(text="unqueued.dag_id")}}
+LIMIT 1 {{steps.lock_or_skip(table="dag")}}
+INTO {{guards.dag_variable()}}, v_has_unqueued;
+
+-- name: give_back(dag_id, is_allowed)
+INSERT {{times.in_utc()}} INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
+SELECT DISTINCT e.asset_id, {{dag_id}}, v_now
+FROM {{scans.events_of(ids="SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = {{dag_id}}")}}
+WHERE {{rules/marks.state(dag_id, event_id="e.id", event_at="e.timestamp")}} IN ('waiting', 'owed')
+  AND NOT {{scans.consumed(dag_id, event_id="e.id")}}
+  AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND NOT {{rules/releases.is_partitioned(dag_id)}}
+  AND {{is_allowed}}
+{{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};
+DELETE FROM asset_link_unqueued WHERE dag_id = {{dag_id}};

@@ -1,0 +1,47 @@
+-- How SQLite spells the procedural SQL in sql/rules. scripts/sqlite-steps.ts does away with its variables and IFs.
+-- It has no row locks, since the caller's write lock covers every row.
+
+-- name: call(routine, arguments, statements)
+-- A step cannot call a routine.
+{{statements}}
+
+-- name: for_update()
+
+-- name: for_update_skip_locked()
+
+-- name: lock_or_skip(table)
+
+-- name: unless_there(table, column)
+ON CONFLICT DO NOTHING
+
+-- name: or_update(key, assignments)
+ON CONFLICT ({{key}}) DO UPDATE SET {{assignments}}
+
+-- name: lower_to_least(variable, list, query)
+SELECT COALESCE(MIN((
+  {{query}}
+)), {{variable}})
+FROM ({{spelling.numbers(array=list)}}) AS each_one
+INTO {{variable}};
+
+-- name: each_id()
+each_one.id
+
+-- name: delete_unlocked_queue_rows(dag_id)
+DELETE FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}};
+
+-- name: refuse(if, code, message)
+SELECT 'AL{{code}}' AS error_code, 'AL{{code}}: {{message}}' AS error_message WHERE {{if}};
+
+-- name: all_or_nothing(statements)
+{{statements}}
+
+-- name: return_unless(condition, answer)
+-- A step cannot name a table or column that this release lacks, so such steps come last.
+SELECT answer.*, NOT {{condition}} AS done FROM ({{answer}}) AS answer;
+
+-- name: take_write_lock()
+-- A transaction that has read cannot wait for this lock.
+UPDATE asset_link_progress SET id = id WHERE FALSE;
+
+-- name: for_share()
