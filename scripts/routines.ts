@@ -2,7 +2,7 @@
 import { readdirSync } from "node:fs";
 import { basename } from "node:path";
 import type { DialectName } from "../src/db/dialects/dialect.js";
-import { render, sectionsOf, splitOpeningComment } from "../src/db/template.js";
+import { chooseBranches, render, sectionsOf, splitOpeningComment } from "../src/db/template.js";
 import { sqliteSteps } from "./sqlite-steps.js";
 
 export interface Declaration {
@@ -60,7 +60,9 @@ function declarationsIn(list = ""): Declaration[] {
 }
 
 export function readRoutine(dialect: DialectName, name: string): Routine {
-  const [purpose, text] = splitOpeningComment(render(dialect, routineSections().get(name) ?? name));
+  // The commands share some sections, and work without our tables. A routine always has them.
+  const sql = chooseBranches(render(dialect, routineSections().get(name) ?? name), { has_record: true });
+  const [purpose, text] = splitOpeningComment(sql);
   const parts = ROUTINE.exec(text)?.groups;
   if (!parts) throw new Error(`${name} is not written as a PROCEDURE`);
   const parameters = declarationsIn(parts.parameters);

@@ -17,18 +17,26 @@ export function requireBoolean(name: string, value: boolean): boolean {
   return value;
 }
 
+/** Node reads bytes that are not UTF-8 as U+FFFD. */
+export function requireText(name: string, value: unknown): string {
+  if (/[\uFFFD\p{Surrogate}]/u.test(String(value)) || String(value).includes("\0"))
+    throw refusal("not_text", { name });
+  return String(value);
+}
+
 function checked(name: string, { type, choices, most }: OptionSpec, value: unknown): Value {
   if (choices && !choices.includes(value as string))
     throw refusal("not_a_choice", { name, choices: choices.join(", ") });
   if (most && !(Number(value) >= 0 && Number(value) <= most)) throw refusal("out_of_range", { name, most });
   const list = [value].flat();
   if (list.length === 0) return null;
-  if (type === "names") return JSON.stringify(list.map(String));
+  if (type === "names") return JSON.stringify(list.map((item) => requireText(name, item)));
+  if (type === "kinds") return JSON.stringify(list.map((item) => requireText(name, item).toLowerCase()));
   if (type === "integers") return `[${list.map((item) => requireInteger(name, item as Id)).join()}]`;
   if (type === "integer") return requireInteger(name, value as Id);
   if (type === "start" || type === "end") return utcText(name, value as Time, type);
   if (type === "truth") return requireBoolean(name, value as boolean);
-  return type === "switch" ? Boolean(value) : String(value as string);
+  return type === "switch" ? Boolean(value) : requireText(name, value);
 }
 
 /** The catalogue's options as the queries' `:names`. Only those in `groups` are read from `options`. */

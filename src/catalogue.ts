@@ -5,6 +5,8 @@ import sentencesFile from "../sql/catalogue/sentences.json" with { type: "json" 
 
 export interface OptionSpec {
   flag: string;
+  /** Other spellings, which Airflow's own commands use. */
+  also?: string;
   type: string;
   help: string;
   choices?: string[];
@@ -16,8 +18,9 @@ export interface OptionSpec {
 interface Commands {
   groups: Record<string, Record<string, OptionSpec>>;
   commands: Record<string, { help: string; arguments: Record<string, string>; groups: string[] }>;
-  kinds: Record<string, { check: string; counts: string; only_with: string | null }>;
+  kinds: Record<string, { check: string; counts: string; only_with: string | null; also_with?: string }>;
   survey: string[];
+  dag_questions: string[];
   columns: { events: string[]; unlinked: string[]; truths: string; integers: string[] };
 }
 
@@ -41,12 +44,38 @@ export type Refusal = (typeof REFUSALS)[number];
 
 const sentences: Record<string, Record<string, string | null>> = { ...sentencesFile, ...dagSentences };
 
+/** As `--event` takes them: `7,9,858-862`. */
+function asRanges(ids: number[]): string {
+  const all = new Set(ids);
+  const sorted = [...all].sort((a, b) => a - b);
+  const lasts = sorted.filter((id) => !all.has(id + 1));
+  const firsts = sorted.filter((id) => !all.has(id - 1));
+  return firsts.map((first, place) => (first === lasts[place] ? first : `${first}-${lasts[place]}`)).join();
+}
+
+function forShell(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
+}
+
+/** Three more placeholders make a command that can be pasted. */
+function fillIn(key: string, values: object): string {
+  if (key === "program") return "asset-link";
+  if (key === "dag") return forShell(String(Reflect.get(values, "dag_id")));
+  if (key === "ids") return asRanges(Reflect.get(values, "event_ids"));
+  return String(Reflect.get(values, key));
+}
+
 /** Nothing, for no name. An entry that is null says what the cause of that name does. */
 export function say(table: string, name: unknown, values: object = {}): string {
   if (typeof name !== "string") return "";
   const entry = sentences[table]?.[name];
   if (entry === undefined) throw new Error(`the catalogue's ${table} have no "${name}"`);
-  return entry?.replace(/\{(\w+)\}/g, (_, key) => String(Reflect.get(values, key))) ?? say("causes", name);
+  return entry?.replace(/\{(\w+)\}/g, (_, key) => fillIn(key, values)) ?? say("causes", name, values);
+}
+
+/** A query gives very many ids as one JSON array, in no order. */
+export function idsIn(list: string): number[] {
+  return (JSON.parse(list) as number[]).sort((a, b) => a - b);
 }
 
 export function paragraph(...parts: string[]): string {

@@ -150,7 +150,7 @@ routine: BEGIN
       RESIGNAL;
     END;
 
-    -- A mark is current if the Dag has had no run since the one that last moved it.
+    -- A mark is current if the Dag has had no run, and no new version, since the run that last moved it.
     SELECT /*+ SET_VAR(time_zone = '+00:00') */
       (
         SELECT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE AND NOT (COALESCE((
@@ -160,6 +160,7 @@ routine: BEGIN
           ORDER BY other.dag_id DESC, other.id DESC
           LIMIT 1
         ), 0) > mark.dag_run_id)
+          AND ((SELECT created_at FROM dag_version WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS NOT TRUE
         FROM asset_link_mark AS mark
         WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
       ) IS TRUE,
@@ -333,14 +334,14 @@ routine: BEGIN
           FROM asset_link_exception AS noted
           STRAIGHT_JOIN asset_event AS e ON e.id = noted.event_id
           WHERE noted.state = 'owed' AND noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND e.timestamp = noted.event_at
-            AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND NOT ((
+            AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.again_at IS NOT NULL OR NOT ((
               SELECT 1
               FROM dagrun_asset_event AS link
               WHERE link.event_id = e.id
                 AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
               ORDER BY link.event_id
               LIMIT 1
-            ) IS NOT NULL)
+            ) IS NOT NULL))
           ORDER BY noted.event_at, noted.event_id
           LIMIT v_and_one_more
         ) AS late
@@ -376,7 +377,7 @@ routine: BEGIN
       STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
       WHERE e.timestamp = v_passed_at
       INTO v_passed_id, v_alias_passed_id;
-      UPDATE /*+ SET_VAR(time_zone = '+00:00') */ dag_run SET run_after = LEAST(v_newest_link_at, UTC_TIMESTAMP(6)) WHERE id = p_dag_run_id;
+      UPDATE /*+ SET_VAR(time_zone = '+00:00') */ dag_run SET run_after = LEAST(GREATEST(v_newest_link_at, v_mark_at), UTC_TIMESTAMP(6)) WHERE id = p_dag_run_id;
       UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_dag_run_queue
       SET created_at = GREATEST(created_at, UTC_TIMESTAMP(6) + INTERVAL 1 MICROSECOND)
       WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id);
@@ -416,16 +417,17 @@ routine: BEGIN
       ) AS chosen
       ON DUPLICATE KEY UPDATE asset_link_exception.state = asset_link_exception.state;
     END IF;
-    UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_exception SET state = 'delivered', dag_run_id = p_dag_run_id
-    WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_oldest_link_at AND v_newest_link_at AND state NOT IN ('delivered', 'doubled')
-      AND ((
+    UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_exception
+    SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = p_dag_run_id
+    WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_oldest_link_at AND v_newest_link_at AND state NOT IN ('delivered', 'replayed', 'doubled')
+      AND CASE WHEN again_at IS NULL THEN ((
         SELECT 1
         FROM dagrun_asset_event AS link
         WHERE link.event_id = asset_link_exception.event_id
           AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
         ORDER BY link.event_id
         LIMIT 1
-      ) IS NOT NULL);
+      ) IS NOT NULL) ELSE ((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_link_exception.event_id) IS NOT NULL) END;
     IF v_swept_id IS NOT NULL THEN
       DELETE /*+ SET_VAR(time_zone = '+00:00') */ FROM asset_link_exception
       WHERE state = 'delivered' AND dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at <= v_mark_at

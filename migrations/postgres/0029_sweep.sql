@@ -34,7 +34,8 @@ CREATE TABLE IF NOT EXISTS asset_link_mark (
   dag_run_id BIGINT NOT NULL, -- The last run that the mark takes in.
   run_id VARCHAR(250) NOT NULL,
   run_after TIMESTAMPTZ NOT NULL,
-  linked_at TIMESTAMPTZ NOT NULL
+  linked_at TIMESTAMPTZ NOT NULL,
+  withdrawn_at TIMESTAMPTZ NULL -- When a dismissal last took queue rows.
 );
 
 -- The events that the mark does not tell about. sql/rules/marks.sql lists the states.
@@ -44,6 +45,8 @@ CREATE TABLE IF NOT EXISTS asset_link_exception (
   event_id BIGINT NOT NULL,
   state VARCHAR(16) NOT NULL,
   dag_run_id BIGINT NULL,
+  again_at TIMESTAMPTZ NULL, -- When an operator asked for it once more.
+  was_queued BOOLEAN NULL, -- Of a dismissed event: whether an undo must queue it.
   PRIMARY KEY (dag_id, event_at, event_id)
 );
 
@@ -52,6 +55,17 @@ CREATE TABLE IF NOT EXISTS asset_link_unqueued (
   dag_id VARCHAR(250) NOT NULL,
   event_id BIGINT NOT NULL,
   PRIMARY KEY (dag_id, event_id)
+);
+
+-- The events of each run that has failed, since its links go when it is deleted.
+CREATE TABLE IF NOT EXISTS asset_link_failed_run (
+  dag_id VARCHAR(250) NOT NULL,
+  run_id VARCHAR(250) NOT NULL,
+  dag_run_id BIGINT NOT NULL,
+  failed_at TIMESTAMPTZ NOT NULL,
+  last_event_id BIGINT NULL,
+  event_ids TEXT NOT NULL,
+  PRIMARY KEY (dag_id, run_id)
 );
 
 -- Which rules the schedulers use, and when they last did.
@@ -141,6 +155,7 @@ BEGIN
     IF v_ids_restarted THEN
       DELETE FROM asset_link_gap WHERE TRUE;
       DELETE FROM asset_link_unqueued WHERE TRUE;
+      DELETE FROM asset_link_failed_run WHERE TRUE;
       UPDATE asset_link_mark SET alias_event_id = 0 WHERE TRUE;
       SELECT 0, 0 INTO v_swept_id, v_new_id;
     END IF;
@@ -305,10 +320,10 @@ BEGIN
         JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
       ) AS reached
       JOIN asset_link_mark AS mark ON mark.dag_id = reached.dag_id
-      WHERE CASE WHEN reached.timestamp <= mark.linked_at - make_interval(secs => (-300))
+      WHERE CASE WHEN reached.timestamp <= GREATEST(mark.linked_at, COALESCE(mark.withdrawn_at, mark.linked_at)) - make_interval(secs => (-300))
         AND (SELECT 1 FROM asset_dag_run_queue WHERE asset_id = reached.asset_id AND target_dag_id = reached.dag_id LIMIT 1) IS NULL
       THEN
-        (reached.timestamp <= mark.linked_at OR (SELECT is_paused FROM dag WHERE dag_id = reached.dag_id) IS NOT TRUE)
+        (reached.timestamp <= GREATEST(mark.linked_at, COALESCE(mark.withdrawn_at, mark.linked_at)) OR (SELECT is_paused FROM dag WHERE dag_id = reached.dag_id) IS NOT TRUE)
         AND (
           SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = reached.id)
           FROM (SELECT NULL AS partition_key) AS earlier_release

@@ -91,6 +91,7 @@ BEGIN
   IF v_dag_is_new THEN
     DELETE FROM asset_link_mark WHERE dag_id = v_dag_id;
     DELETE FROM asset_link_exception WHERE dag_id = v_dag_id AND state <> 'dismissed';
+    DELETE FROM asset_link_failed_run WHERE dag_id = v_dag_id;
   END IF;
 
   SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = v_dag_id INTO v_has_mark;
@@ -169,6 +170,94 @@ BEGIN
   WHERE mark.dag_id = v_dag_id
   INTO v_shared_up_to;
   UPDATE asset_link_mark SET shared_up_to = v_shared_up_to WHERE dag_id = v_dag_id;
+
+  -- The mark is about to pass events whose asset has left the schedule.
+  INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+  SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'lost', NULL
+  FROM (
+    SELECT e.dag_id, e.id, e.timestamp
+    FROM (
+      SELECT wanted.*, e.id, e.timestamp
+      FROM (
+        SELECT dag_id, asset_id,
+          COALESCE((SELECT event_at FROM asset_link_mark AS mark WHERE mark.dag_id = v_dag_id), (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at)) AS since,
+          COALESCE(
+            (SELECT MIN(created_at) FROM dag_version WHERE dag_id = queued.dag_id AND created_at > COALESCE((SELECT CASE WHEN dag_run_id > 0 THEN linked_at END FROM asset_link_mark AS mark WHERE mark.dag_id = v_dag_id), queued.created_at)),
+            CASE WHEN (SELECT CASE WHEN dag_run_id > 0 THEN linked_at END FROM asset_link_mark AS mark WHERE mark.dag_id = v_dag_id) IS NULL THEN queued.created_at END
+          ) AS until
+        FROM (
+          SELECT dag_id, asset_id, MIN(created_at) AS created_at
+          FROM (SELECT target_dag_id AS dag_id, asset_id, created_at FROM asset_dag_run_queue) AS queue_row
+          WHERE dag_id = v_dag_id
+          GROUP BY dag_id, asset_id
+        ) AS queued
+        WHERE (
+          SELECT MIN(created_at)
+          FROM (
+            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = queued.dag_id
+            UNION ALL
+            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = queued.dag_id
+            UNION ALL
+            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = queued.dag_id
+            UNION ALL
+            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = queued.dag_id
+          ) AS schedule_row
+        ) IS NOT NULL
+          AND NOT EXISTS (SELECT 1 FROM (SELECT DISTINCT asset_id
+          FROM (
+            SELECT dag_id, asset_id, 'direct' AS route, created_at
+            FROM dag_schedule_asset_reference
+            WHERE dag_id = queued.dag_id
+            UNION ALL
+            SELECT dag_id, asset.id, 'reference', by_name.created_at
+            FROM dag_schedule_asset_name_reference AS by_name
+            JOIN asset ON asset.name = by_name.name
+            WHERE dag_id = queued.dag_id
+            UNION ALL
+            SELECT dag_id, asset.id, 'reference', by_uri.created_at
+            FROM dag_schedule_asset_uri_reference AS by_uri
+            JOIN asset ON asset.uri = by_uri.uri
+            WHERE dag_id = queued.dag_id
+          ) AS subscription) AS own WHERE own.asset_id = queued.asset_id)
+          AND NOT EXISTS (
+            SELECT 1
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
+            WHERE by_alias.dag_id = queued.dag_id AND resolved.asset_id = queued.asset_id
+          )
+      ) AS wanted
+      CROSS JOIN LATERAL (
+        SELECT id, timestamp
+        FROM asset_event
+        WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+        OFFSET 0
+      ) AS e
+    ) AS e
+    WHERE NOT ((
+      SELECT 1
+      FROM dag_schedule_asset_alias_reference AS by_alias
+      WHERE by_alias.dag_id = e.dag_id
+        AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+      LIMIT 1
+    ) IS NOT NULL)
+      AND COALESCE((SELECT state FROM asset_link_exception AS noted
+        WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+        SELECT CASE
+          WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
+          ELSE 'waiting'
+        END
+        FROM asset_link_mark AS mark
+        WHERE mark.dag_id = v_dag_id AND e.timestamp > mark.since
+      )) = 'waiting' AND NOT ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id BETWEEN e.id AND e.id
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
+        ORDER BY link.event_id
+        LIMIT 1
+      ) IS NOT NULL)
+  ) AS chosen
+  ON CONFLICT DO NOTHING;
 
   -- If the mark's run has been cleaned, so may later ones have been. Old events up to the first run that is left may be theirs.
   SELECT MIN(LEAST(run.run_after, statement_timestamp() - make_interval(secs => p_lookback_seconds)))

@@ -132,7 +132,7 @@ BEGIN
     RETURN;
   END IF;
 
-  -- A mark is current if the Dag has had no run since the one that last moved it.
+  -- A mark is current if the Dag has had no run, and no new version, since the run that last moved it.
   SELECT
     (
       SELECT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE AND NOT CASE
@@ -146,6 +146,7 @@ BEGIN
           WHERE COALESCE(other.dag_id) = v_dag_id AND other.run_type = 'asset_triggered' AND other.id > mark.dag_run_id AND other.id <> p_dag_run_id
         )
       END
+        AND ((SELECT created_at FROM dag_version WHERE dag_id = v_dag_id ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS NOT TRUE
       FROM asset_link_mark AS mark
       WHERE mark.dag_id = v_dag_id
     ) IS TRUE,
@@ -303,14 +304,14 @@ BEGIN
         FROM asset_link_exception AS noted
         CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = noted.event_id OFFSET 0) AS e
         WHERE noted.state = 'owed' AND noted.dag_id = v_dag_id AND e.timestamp = noted.event_at
-          AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND NOT ((
+          AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.again_at IS NOT NULL OR NOT ((
             SELECT 1
             FROM dagrun_asset_event AS link
             WHERE link.event_id BETWEEN e.id AND e.id
               AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
             ORDER BY link.event_id
             LIMIT 1
-          ) IS NOT NULL)
+          ) IS NOT NULL))
         ORDER BY noted.event_at, noted.event_id
         LIMIT v_and_one_more
       ) AS late
@@ -343,7 +344,7 @@ BEGIN
     )) OFFSET 0) AS e
     WHERE e.timestamp = v_passed_at
     INTO v_passed_id, v_alias_passed_id;
-    UPDATE dag_run SET run_after = LEAST(v_newest_link_at, statement_timestamp()) WHERE id = p_dag_run_id;
+    UPDATE dag_run SET run_after = LEAST(GREATEST(v_newest_link_at, v_mark_at), statement_timestamp()) WHERE id = p_dag_run_id;
     UPDATE asset_dag_run_queue
     SET created_at = GREATEST(created_at, statement_timestamp() + interval '1 microsecond')
     WHERE target_dag_id = v_dag_id;
@@ -382,16 +383,17 @@ BEGIN
     ) AS chosen
     ON CONFLICT DO NOTHING;
   END IF;
-  UPDATE asset_link_exception SET state = 'delivered', dag_run_id = p_dag_run_id
-  WHERE dag_id = v_dag_id AND event_at BETWEEN v_oldest_link_at AND v_newest_link_at AND state NOT IN ('delivered', 'doubled')
-    AND ((
+  UPDATE asset_link_exception
+  SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = p_dag_run_id
+  WHERE dag_id = v_dag_id AND event_at BETWEEN v_oldest_link_at AND v_newest_link_at AND state NOT IN ('delivered', 'replayed', 'doubled')
+    AND CASE WHEN again_at IS NULL THEN ((
       SELECT 1
       FROM dagrun_asset_event AS link
       WHERE link.event_id BETWEEN asset_link_exception.event_id AND asset_link_exception.event_id
         AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
       ORDER BY link.event_id
       LIMIT 1
-    ) IS NOT NULL);
+    ) IS NOT NULL) ELSE ((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_link_exception.event_id) IS NOT NULL) END;
   IF v_swept_id IS NOT NULL THEN
     DELETE FROM asset_link_exception
     WHERE state = 'delivered' AND dag_id = v_dag_id AND event_at <= v_mark_at

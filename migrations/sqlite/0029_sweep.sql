@@ -30,7 +30,8 @@ CREATE TABLE IF NOT EXISTS asset_link_mark (
   dag_run_id BIGINT NOT NULL, -- The last run that the mark takes in.
   run_id TEXT NOT NULL,
   run_after TEXT NOT NULL,
-  linked_at TEXT NOT NULL
+  linked_at TEXT NOT NULL,
+  withdrawn_at TEXT NULL -- When a dismissal last took queue rows.
 ) WITHOUT ROWID;
 
 -- The events that the mark does not tell about. sql/rules/marks.sql lists the states.
@@ -40,6 +41,8 @@ CREATE TABLE IF NOT EXISTS asset_link_exception (
   event_id BIGINT NOT NULL,
   state VARCHAR(16) NOT NULL,
   dag_run_id BIGINT NULL,
+  again_at TEXT NULL, -- When an operator asked for it once more.
+  was_queued BOOLEAN NULL, -- Of a dismissed event: whether an undo must queue it.
   PRIMARY KEY (dag_id, event_at, event_id)
 ) WITHOUT ROWID;
 
@@ -48,6 +51,17 @@ CREATE TABLE IF NOT EXISTS asset_link_unqueued (
   dag_id TEXT NOT NULL,
   event_id BIGINT NOT NULL,
   PRIMARY KEY (dag_id, event_id)
+) WITHOUT ROWID;
+
+-- The events of each run that has failed, since its links go when it is deleted.
+CREATE TABLE IF NOT EXISTS asset_link_failed_run (
+  dag_id TEXT NOT NULL,
+  run_id TEXT NOT NULL,
+  dag_run_id BIGINT NOT NULL,
+  failed_at TEXT NOT NULL,
+  last_event_id BIGINT NULL,
+  event_ids TEXT NOT NULL,
+  PRIMARY KEY (dag_id, run_id)
 ) WITHOUT ROWID;
 
 -- Which rules the schedulers use, and when they last did.
@@ -138,15 +152,18 @@ SELECT new_row.* FROM (
 'DELETE FROM asset_link_unqueued WHERE TRUE AND (SELECT v_if_2 FROM asset_link_v17e175)'),
 
 ('asset_link_sweep', 15,
-'UPDATE asset_link_mark SET alias_event_id = 0 WHERE TRUE AND (SELECT v_if_2 FROM asset_link_v17e175)'),
+'DELETE FROM asset_link_failed_run WHERE TRUE AND (SELECT v_if_2 FROM asset_link_v17e175)'),
 
 ('asset_link_sweep', 16,
-'UPDATE asset_link_v17e175 SET (v_swept_id, v_new_id) = (SELECT 0, 0) WHERE v_if_2'),
+'UPDATE asset_link_mark SET alias_event_id = 0 WHERE TRUE AND (SELECT v_if_2 FROM asset_link_v17e175)'),
 
 ('asset_link_sweep', 17,
-'UPDATE asset_link_v17e175 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v17e175) AND ((SELECT v_highest_id FROM asset_link_v17e175) > (SELECT v_swept_id FROM asset_link_v17e175)) IS TRUE)'),
+'UPDATE asset_link_v17e175 SET (v_swept_id, v_new_id) = (SELECT 0, 0) WHERE v_if_2'),
 
 ('asset_link_sweep', 18,
+'UPDATE asset_link_v17e175 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v17e175) AND ((SELECT v_highest_id FROM asset_link_v17e175) > (SELECT v_swept_id FROM asset_link_v17e175)) IS TRUE)'),
+
+('asset_link_sweep', 19,
 'UPDATE asset_link_v17e175 SET (v_is_after_a_stop) = (SELECT ((
       SELECT timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_v17e175) + 10000 ORDER BY id LIMIT 1
     ) < (
@@ -154,10 +171,10 @@ SELECT new_row.* FROM (
       FROM (SELECT (SELECT v_now FROM asset_link_v17e175) AS previous)
     )) IS TRUE) WHERE v_if_2'),
 
-('asset_link_sweep', 19,
+('asset_link_sweep', 20,
 'UPDATE asset_link_v17e175 SET (v_most_events) = (SELECT CASE WHEN (SELECT v_is_after_a_stop FROM asset_link_v17e175) THEN 10000 ELSE CAST(:most_events AS INTEGER) END) WHERE v_if_2'),
 
-('asset_link_sweep', 20,
+('asset_link_sweep', 21,
 'UPDATE asset_link_v17e175 SET (v_new_events, v_new_id, v_oldest_new_at, v_newest_new_at) = (SELECT COUNT(*), COALESCE(MAX(id), (SELECT v_swept_id FROM asset_link_v17e175)), MIN(timestamp),
       MAX(CASE WHEN timestamp <= (
         SELECT datetime(substr(previous, 1, 19), -(-60) || '' seconds'') || substr(previous, 20)
@@ -165,10 +182,10 @@ SELECT new_row.* FROM (
       ) THEN timestamp END)
     FROM (SELECT id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_v17e175) ORDER BY id LIMIT (SELECT v_most_events FROM asset_link_v17e175)) AS unswept) WHERE v_if_2'),
 
-('asset_link_sweep', 21,
+('asset_link_sweep', 22,
 'UPDATE asset_link_v17e175 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_v17e175) AND ((SELECT v_new_events FROM asset_link_v17e175) < (SELECT v_new_id FROM asset_link_v17e175) - (SELECT v_swept_id FROM asset_link_v17e175)) IS TRUE)'),
 
-('asset_link_sweep', 22,
+('asset_link_sweep', 23,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
       SELECT (SELECT v_swept_id FROM asset_link_v17e175) + 1, (SELECT v_new_id FROM asset_link_v17e175), (
@@ -177,16 +194,16 @@ SELECT new_row.* FROM (
       )
 ) AS new_row WHERE (SELECT v_if_3 FROM asset_link_v17e175)'),
 
-('asset_link_sweep', 23,
+('asset_link_sweep', 24,
 'UPDATE asset_link_v17e175 SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
 
-('asset_link_sweep', 24,
+('asset_link_sweep', 25,
 'UPDATE asset_link_v17e175 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v17e175) AND ((SELECT v_has_gaps FROM asset_link_v17e175)) IS TRUE)'),
 
-('asset_link_sweep', 25,
+('asset_link_sweep', 26,
 'UPDATE asset_link_v17e175 SET (v_page_from) = (SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < (SELECT v_gaps_below FROM asset_link_v17e175) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)) WHERE v_if_2'),
 
-('asset_link_sweep', 26,
+('asset_link_sweep', 27,
 'UPDATE asset_link_v17e175 SET (v_filled_from, v_filled_to) = (SELECT json_group_array(first_id), json_group_array(last_id)
     FROM (
       SELECT DISTINCT gap.first_id, gap.last_id
@@ -198,10 +215,10 @@ SELECT new_row.* FROM (
       CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
     ) AS filled) WHERE v_if_2'),
 
-('asset_link_sweep', 27,
+('asset_link_sweep', 28,
 'UPDATE asset_link_v17e175 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_v17e175) AND ((SELECT v_filled_from FROM asset_link_v17e175) <> ''[]'') IS TRUE)'),
 
-('asset_link_sweep', 28,
+('asset_link_sweep', 29,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
       SELECT previous_id + 1, id - 1, watched_until
@@ -223,10 +240,10 @@ SELECT new_row.* FROM (
       WHERE id > previous_id + 1
 ) AS new_row WHERE (SELECT v_if_3 FROM asset_link_v17e175)'),
 
-('asset_link_sweep', 29,
+('asset_link_sweep', 30,
 'UPDATE asset_link_v17e175 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v17e175) AND ((SELECT v_oldest_new_at FROM asset_link_v17e175) <= (SELECT v_swept_at FROM asset_link_v17e175) OR (SELECT v_filled_from FROM asset_link_v17e175) <> ''[]'') IS TRUE)'),
 
-('asset_link_sweep', 30,
+('asset_link_sweep', 31,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
     SELECT chosen.dag_id, chosen.timestamp, chosen.id, CASE WHEN ((
@@ -276,10 +293,10 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE (SELECT v_if_2 FROM asset_link_v17e175)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_sweep', 31,
+('asset_link_sweep', 32,
 'UPDATE asset_link_v17e175 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v17e175) AND ((SELECT v_gives_back FROM asset_link_v17e175) AND ((SELECT v_new_id FROM asset_link_v17e175) > (SELECT v_swept_id FROM asset_link_v17e175) OR (SELECT v_filled_from FROM asset_link_v17e175) <> ''[]'')) IS TRUE)'),
 
-('asset_link_sweep', 32,
+('asset_link_sweep', 33,
 'INSERT INTO asset_link_unqueued (dag_id, event_id)
 SELECT new_row.* FROM (
     WITH seen AS (
@@ -323,11 +340,11 @@ SELECT new_row.* FROM (
     CROSS JOIN asset_link_mark AS mark ON mark.dag_id = reached.dag_id
     WHERE CASE WHEN reached.timestamp <= (
       SELECT datetime(substr(previous, 1, 19), -(-300) || '' seconds'') || substr(previous, 20)
-      FROM (SELECT mark.linked_at AS previous)
+      FROM (SELECT max(mark.linked_at, COALESCE(mark.withdrawn_at, mark.linked_at)) AS previous)
     )
       AND (SELECT 1 FROM asset_dag_run_queue WHERE asset_id = reached.asset_id AND target_dag_id = reached.dag_id LIMIT 1) IS NULL
     THEN
-      (reached.timestamp <= mark.linked_at OR (SELECT is_paused FROM dag WHERE dag_id = reached.dag_id) IS NOT TRUE)
+      (reached.timestamp <= max(mark.linked_at, COALESCE(mark.withdrawn_at, mark.linked_at)) OR (SELECT is_paused FROM dag WHERE dag_id = reached.dag_id) IS NOT TRUE)
       AND (
         SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = reached.id)
         FROM (SELECT NULL AS partition_key) AS earlier_release
@@ -336,29 +353,29 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE (SELECT v_if_2 FROM asset_link_v17e175)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_sweep', 33,
+('asset_link_sweep', 34,
 'UPDATE asset_link_v17e175 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v17e175) AND ((SELECT v_has_gaps FROM asset_link_v17e175)) IS TRUE)'),
 
-('asset_link_sweep', 34,
+('asset_link_sweep', 35,
 'DELETE FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_v17e175)) AS listed)
       AND (last_id IN (
         SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_v17e175)) AS listed
       )) IS TRUE AND (SELECT v_if_2 FROM asset_link_v17e175)'),
 
-('asset_link_sweep', 35,
+('asset_link_sweep', 36,
 'DELETE FROM asset_link_gap
     WHERE first_id >= (SELECT v_page_from FROM asset_link_v17e175) AND first_id < (SELECT v_gaps_below FROM asset_link_v17e175) AND watched_until < (SELECT v_now FROM asset_link_v17e175) AND (SELECT v_if_2 FROM asset_link_v17e175)'),
 
-('asset_link_sweep', 36,
+('asset_link_sweep', 37,
 'UPDATE asset_link_progress SET gaps_below = (SELECT v_page_from FROM asset_link_v17e175) WHERE gaps_below <> (SELECT v_page_from FROM asset_link_v17e175) AND (SELECT v_if_2 FROM asset_link_v17e175)'),
 
-('asset_link_sweep', 37,
+('asset_link_sweep', 38,
 'UPDATE asset_link_v17e175 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v17e175) AND ((SELECT v_new_id FROM asset_link_v17e175) > (SELECT v_swept_id FROM asset_link_v17e175)) IS TRUE)'),
 
-('asset_link_sweep', 38,
+('asset_link_sweep', 39,
 'UPDATE asset_link_v17e175 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_v17e175) AND ((SELECT v_is_after_a_stop FROM asset_link_v17e175)) IS TRUE)'),
 
-('asset_link_sweep', 39,
+('asset_link_sweep', 40,
 'UPDATE asset_link_v17e175 SET (v_new_id, v_newest_new_at) = (SELECT max(id, (SELECT v_new_id FROM asset_link_v17e175)), max(timestamp, COALESCE((SELECT v_newest_new_at FROM asset_link_v17e175), timestamp))
       FROM asset_event
       WHERE timestamp < (
@@ -368,7 +385,7 @@ SELECT new_row.* FROM (
       ORDER BY id DESC
       LIMIT 1) WHERE v_if_3'),
 
-('asset_link_sweep', 40,
+('asset_link_sweep', 41,
 'UPDATE asset_link_progress
     SET swept_id = (SELECT v_new_id FROM asset_link_v17e175), swept_id_at = (SELECT timestamp FROM asset_event WHERE id = (SELECT v_new_id FROM asset_link_v17e175)),
       swept_at = max(COALESCE(swept_at, (SELECT v_newest_new_at FROM asset_link_v17e175)), COALESCE((SELECT v_newest_new_at FROM asset_link_v17e175), swept_at))

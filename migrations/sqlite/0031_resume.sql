@@ -9,7 +9,7 @@ CREATE TABLE IF NOT EXISTS asset_link_statement (
 
 DELETE FROM asset_link_statement WHERE routine = 'asset_link_resume';
 
--- Starts the mark of a run's Dag, or readies it for runs that were made or deleted without us.
+-- Starts the mark of a run's Dag, or readies it for runs that were made or deleted without us, or for a new schedule.
 -- The routines that link and record call it. It returns nothing.
 INSERT INTO asset_link_statement (routine, step, sql) VALUES
 ('asset_link_resume', 1,
@@ -82,12 +82,15 @@ WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27))'),
 'DELETE FROM asset_link_exception WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND state <> ''dismissed'' AND (SELECT v_if_1 FROM asset_link_v3fac27)'),
 
 ('asset_link_resume', 14,
-'UPDATE asset_link_v3fac27 SET (v_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27))'),
+'DELETE FROM asset_link_failed_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND (SELECT v_if_1 FROM asset_link_v3fac27)'),
 
 ('asset_link_resume', 15,
-'UPDATE asset_link_v3fac27 SET (v_if_1) = (SELECT (NOT (SELECT v_has_mark FROM asset_link_v3fac27)) IS TRUE)'),
+'UPDATE asset_link_v3fac27 SET (v_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27))'),
 
 ('asset_link_resume', 16,
+'UPDATE asset_link_v3fac27 SET (v_if_1) = (SELECT (NOT (SELECT v_has_mark FROM asset_link_v3fac27)) IS TRUE)'),
+
+('asset_link_resume', 17,
 'UPDATE asset_link_v3fac27 SET (v_since) = (SELECT COALESCE(
     CASE
       WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) LIMIT 1 OFFSET 1000) IS NULL
@@ -146,14 +149,14 @@ WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27))'),
     ''0001-01-01 00:00:00.000000''
   )) WHERE v_if_1'),
 
-('asset_link_resume', 17,
+('asset_link_resume', 18,
 'INSERT INTO asset_link_mark
     (dag_id, since, event_at, event_id, alias_event_id, dag_run_id, run_id, run_after, linked_at)
 SELECT new_row.* FROM (
   SELECT (SELECT v_dag_id FROM asset_link_v3fac27), (SELECT v_since FROM asset_link_v3fac27), (SELECT v_since FROM asset_link_v3fac27), 9223372036854775807, 0, 0, '''', (SELECT v_since FROM asset_link_v3fac27), (SELECT v_since FROM asset_link_v3fac27)
 ) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v3fac27)'),
 
-('asset_link_resume', 18,
+('asset_link_resume', 19,
 'UPDATE asset_link_v3fac27 SET (v_shared_up_to) = (SELECT max(shared_up_to, COALESCE(CASE
   WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
   THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_v3fac27))
@@ -162,10 +165,95 @@ END, 0))
 FROM asset_link_mark AS mark
 WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27))'),
 
-('asset_link_resume', 19,
+('asset_link_resume', 20,
 'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_v3fac27) WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)'),
 
-('asset_link_resume', 20,
+('asset_link_resume', 21,
+'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+SELECT new_row.* FROM (
+SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''lost'', NULL
+FROM (
+  SELECT e.dag_id, e.id, e.timestamp
+  FROM (
+    SELECT wanted.*, e.id, e.timestamp
+    FROM (
+      SELECT dag_id, asset_id,
+        COALESCE((SELECT event_at FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)), (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at)) AS since,
+        COALESCE(
+          (SELECT MIN(created_at) FROM dag_version WHERE dag_id = queued.dag_id AND created_at > COALESCE((SELECT CASE WHEN dag_run_id > 0 THEN linked_at END FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)), queued.created_at)),
+          CASE WHEN (SELECT CASE WHEN dag_run_id > 0 THEN linked_at END FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)) IS NULL THEN queued.created_at END
+        ) AS until
+      FROM (
+        SELECT dag_id, asset_id, MIN(created_at) AS created_at
+        FROM (SELECT target_dag_id AS dag_id, asset_id, created_at FROM asset_dag_run_queue) AS queue_row
+        WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+        GROUP BY dag_id, asset_id
+      ) AS queued
+      WHERE (
+        SELECT MIN(created_at)
+        FROM (
+          SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = queued.dag_id
+          UNION ALL
+          SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = queued.dag_id
+          UNION ALL
+          SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = queued.dag_id
+          UNION ALL
+          SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = queued.dag_id
+        ) AS schedule_row
+      ) IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM (SELECT DISTINCT asset_id
+        FROM (
+          SELECT dag_id, asset_id, ''direct'' AS route, created_at
+          FROM dag_schedule_asset_reference
+          WHERE dag_id = queued.dag_id
+          UNION ALL
+          SELECT dag_id, asset.id, ''reference'', by_name.created_at
+          FROM dag_schedule_asset_name_reference AS by_name
+          JOIN asset ON asset.name = by_name.name
+          WHERE dag_id = queued.dag_id
+          UNION ALL
+          SELECT dag_id, asset.id, ''reference'', by_uri.created_at
+          FROM dag_schedule_asset_uri_reference AS by_uri
+          JOIN asset ON asset.uri = by_uri.uri
+          WHERE dag_id = queued.dag_id
+        ) AS subscription) AS own WHERE own.asset_id = queued.asset_id)
+        AND NOT EXISTS (
+          SELECT 1
+          FROM dag_schedule_asset_alias_reference AS by_alias
+          JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
+          WHERE by_alias.dag_id = queued.dag_id AND resolved.asset_id = queued.asset_id
+        )
+    ) AS wanted
+    CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+  ) AS e
+  WHERE NOT ((
+    SELECT 1
+    FROM dag_schedule_asset_alias_reference AS by_alias
+    WHERE by_alias.dag_id = e.dag_id
+      AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+    LIMIT 1
+  ) IS NOT NULL)
+    AND COALESCE((SELECT state FROM asset_link_exception AS noted
+      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+      SELECT CASE
+        WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
+        ELSE ''waiting''
+      END
+      FROM asset_link_mark AS mark
+      WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND e.timestamp > mark.since
+    )) = ''waiting'' AND NOT ((
+      SELECT 1
+      FROM dagrun_asset_event AS link
+      WHERE link.event_id = e.id
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_v3fac27)
+      ORDER BY link.event_id
+      LIMIT 1
+    ) IS NOT NULL)
+) AS chosen
+) AS new_row WHERE TRUE
+ON CONFLICT DO NOTHING'),
+
+('asset_link_resume', 22,
 'UPDATE asset_link_v3fac27 SET (v_doubt_until) = (SELECT MIN(min(run.run_after, (
   SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
   FROM (SELECT strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') AS previous)
@@ -175,14 +263,14 @@ CROSS JOIN dag_run AS run ON run.dag_id = (SELECT v_dag_id FROM asset_link_v3fac
 WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND mark.dag_run_id > 0 AND NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
   AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id LIMIT 1) = 1)'),
 
-('asset_link_resume', 21,
+('asset_link_resume', 23,
 'UPDATE asset_link_v3fac27 SET (v_if_1) = (SELECT ((SELECT v_doubt_until FROM asset_link_v3fac27) IS NOT NULL) IS TRUE)'),
 
-('asset_link_resume', 22,
+('asset_link_resume', 24,
 'UPDATE asset_link_v3fac27 SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
   FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)) WHERE v_if_1'),
 
-('asset_link_resume', 23,
+('asset_link_resume', 25,
 'UPDATE asset_link_v3fac27 SET (v_assets) = (SELECT json_group_array(asset_id)
   FROM (
     SELECT DISTINCT asset_id
@@ -203,7 +291,7 @@ WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND mark.dag_run_i
     ) AS subscription
   ) AS assets) WHERE v_if_1'),
 
-('asset_link_resume', 24,
+('asset_link_resume', 26,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
   SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''unknown'', NULL

@@ -106,6 +106,7 @@ WHERE misfit IS NOT NULL'),
       SELECT 1 FROM dag_run AS other
       WHERE other.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND other.run_type = ''asset_triggered'' AND other.id > mark.dag_run_id AND other.id <> CAST(:dag_run_id AS INTEGER)
     )
+      AND ((SELECT created_at FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS NOT TRUE
     FROM asset_link_mark AS mark
     WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
   ) IS TRUE,
@@ -150,12 +151,15 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
 'DELETE FROM asset_link_exception WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND state <> ''dismissed'' AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
 
 ('asset_link_capped', 24,
-'UPDATE asset_link_vc9c2fd SET (v_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) WHERE v_if_1'),
+'DELETE FROM asset_link_failed_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
 
 ('asset_link_capped', 25,
-'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND (NOT (SELECT v_has_mark FROM asset_link_vc9c2fd)) IS TRUE)'),
+'UPDATE asset_link_vc9c2fd SET (v_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) WHERE v_if_1'),
 
 ('asset_link_capped', 26,
+'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND (NOT (SELECT v_has_mark FROM asset_link_vc9c2fd)) IS TRUE)'),
+
+('asset_link_capped', 27,
 'UPDATE asset_link_vc9c2fd SET (v_since) = (SELECT COALESCE(
       CASE
         WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) LIMIT 1 OFFSET 1000) IS NULL
@@ -214,14 +218,14 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
       ''0001-01-01 00:00:00.000000''
     )) WHERE v_if_2'),
 
-('asset_link_capped', 27,
+('asset_link_capped', 28,
 'INSERT INTO asset_link_mark
       (dag_id, since, event_at, event_id, alias_event_id, dag_run_id, run_id, run_after, linked_at)
 SELECT new_row.* FROM (
     SELECT (SELECT v_dag_id FROM asset_link_vc9c2fd), (SELECT v_since FROM asset_link_vc9c2fd), (SELECT v_since FROM asset_link_vc9c2fd), 9223372036854775807, 0, 0, '''', (SELECT v_since FROM asset_link_vc9c2fd), (SELECT v_since FROM asset_link_vc9c2fd)
 ) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 28,
+('asset_link_capped', 29,
 'UPDATE asset_link_vc9c2fd SET (v_shared_up_to) = (SELECT max(shared_up_to, COALESCE(CASE
     WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
     THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_vc9c2fd))
@@ -230,10 +234,95 @@ SELECT new_row.* FROM (
   FROM asset_link_mark AS mark
   WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) WHERE v_if_1'),
 
-('asset_link_capped', 29,
+('asset_link_capped', 30,
 'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_vc9c2fd) WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 30,
+('asset_link_capped', 31,
+'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+SELECT new_row.* FROM (
+  SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''lost'', NULL
+  FROM (
+    SELECT e.dag_id, e.id, e.timestamp
+    FROM (
+      SELECT wanted.*, e.id, e.timestamp
+      FROM (
+        SELECT dag_id, asset_id,
+          COALESCE((SELECT event_at FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)), (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at)) AS since,
+          COALESCE(
+            (SELECT MIN(created_at) FROM dag_version WHERE dag_id = queued.dag_id AND created_at > COALESCE((SELECT CASE WHEN dag_run_id > 0 THEN linked_at END FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)), queued.created_at)),
+            CASE WHEN (SELECT CASE WHEN dag_run_id > 0 THEN linked_at END FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) IS NULL THEN queued.created_at END
+          ) AS until
+        FROM (
+          SELECT dag_id, asset_id, MIN(created_at) AS created_at
+          FROM (SELECT target_dag_id AS dag_id, asset_id, created_at FROM asset_dag_run_queue) AS queue_row
+          WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+          GROUP BY dag_id, asset_id
+        ) AS queued
+        WHERE (
+          SELECT MIN(created_at)
+          FROM (
+            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = queued.dag_id
+            UNION ALL
+            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = queued.dag_id
+            UNION ALL
+            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = queued.dag_id
+            UNION ALL
+            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = queued.dag_id
+          ) AS schedule_row
+        ) IS NOT NULL
+          AND NOT EXISTS (SELECT 1 FROM (SELECT DISTINCT asset_id
+          FROM (
+            SELECT dag_id, asset_id, ''direct'' AS route, created_at
+            FROM dag_schedule_asset_reference
+            WHERE dag_id = queued.dag_id
+            UNION ALL
+            SELECT dag_id, asset.id, ''reference'', by_name.created_at
+            FROM dag_schedule_asset_name_reference AS by_name
+            JOIN asset ON asset.name = by_name.name
+            WHERE dag_id = queued.dag_id
+            UNION ALL
+            SELECT dag_id, asset.id, ''reference'', by_uri.created_at
+            FROM dag_schedule_asset_uri_reference AS by_uri
+            JOIN asset ON asset.uri = by_uri.uri
+            WHERE dag_id = queued.dag_id
+          ) AS subscription) AS own WHERE own.asset_id = queued.asset_id)
+          AND NOT EXISTS (
+            SELECT 1
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
+            WHERE by_alias.dag_id = queued.dag_id AND resolved.asset_id = queued.asset_id
+          )
+      ) AS wanted
+      CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+    ) AS e
+    WHERE NOT ((
+      SELECT 1
+      FROM dag_schedule_asset_alias_reference AS by_alias
+      WHERE by_alias.dag_id = e.dag_id
+        AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+      LIMIT 1
+    ) IS NOT NULL)
+      AND COALESCE((SELECT state FROM asset_link_exception AS noted
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+        SELECT CASE
+          WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
+          ELSE ''waiting''
+        END
+        FROM asset_link_mark AS mark
+        WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND e.timestamp > mark.since
+      )) = ''waiting'' AND NOT ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id = e.id
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+        ORDER BY link.event_id
+        LIMIT 1
+      ) IS NOT NULL)
+  ) AS chosen
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vc9c2fd)
+  ON CONFLICT DO NOTHING'),
+
+('asset_link_capped', 32,
 'UPDATE asset_link_vc9c2fd SET (v_doubt_until) = (SELECT MIN(min(run.run_after, (
     SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
     FROM (SELECT strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') AS previous)
@@ -243,14 +332,14 @@ SELECT new_row.* FROM (
   WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND mark.dag_run_id > 0 AND NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
     AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id LIMIT 1) = 1) WHERE v_if_1'),
 
-('asset_link_capped', 31,
+('asset_link_capped', 33,
 'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_doubt_until FROM asset_link_vc9c2fd) IS NOT NULL) IS TRUE)'),
 
-('asset_link_capped', 32,
+('asset_link_capped', 34,
 'UPDATE asset_link_vc9c2fd SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
     FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) WHERE v_if_2'),
 
-('asset_link_capped', 33,
+('asset_link_capped', 35,
 'UPDATE asset_link_vc9c2fd SET (v_assets) = (SELECT json_group_array(asset_id)
     FROM (
       SELECT DISTINCT asset_id
@@ -271,7 +360,7 @@ SELECT new_row.* FROM (
       ) AS subscription
     ) AS assets) WHERE v_if_2'),
 
-('asset_link_capped', 34,
+('asset_link_capped', 36,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
     SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''unknown'', NULL
@@ -322,14 +411,14 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vc9c2fd)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_capped', 35,
+('asset_link_capped', 37,
 'UPDATE asset_link_vc9c2fd SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
 FROM asset_link_progress)'),
 
-('asset_link_capped', 36,
+('asset_link_capped', 38,
 'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vc9c2fd) IS NULL) IS TRUE)'),
 
-('asset_link_capped', 37,
+('asset_link_capped', 39,
 'INSERT INTO asset_link_progress (id, swept_id, gaps_below, pruned_below)
 SELECT new_row.* FROM (
   SELECT 1, max(COALESCE((SELECT MAX(id) FROM asset_event), 0) - 10000, 0), 0, 0
@@ -337,14 +426,14 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vc9c2fd)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_capped', 38,
+('asset_link_capped', 40,
 'UPDATE asset_link_vc9c2fd SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
   FROM asset_link_progress) WHERE v_if_1'),
 
-('asset_link_capped', 39,
+('asset_link_capped', 41,
 'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vc9c2fd) IS NOT NULL) IS TRUE)'),
 
-('asset_link_capped', 40,
+('asset_link_capped', 42,
 'UPDATE asset_link_vc9c2fd SET (v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_gives_back, v_new_id, v_filled_from, v_filled_to) = (SELECT
     strftime(''%Y-%m-%d %H:%M:%f000'', ''now''),
     (SELECT MAX(id) FROM asset_event),
@@ -356,25 +445,28 @@ SELECT new_row.* FROM (
     EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = ''unconsumed''),
     (SELECT v_swept_id FROM asset_link_vc9c2fd), ''[]'', ''[]'') WHERE v_if_1'),
 
-('asset_link_capped', 41,
+('asset_link_capped', 43,
 'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_ids_restarted FROM asset_link_vc9c2fd)) IS TRUE)'),
 
-('asset_link_capped', 42,
+('asset_link_capped', 44,
 'DELETE FROM asset_link_gap WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 43,
+('asset_link_capped', 45,
 'DELETE FROM asset_link_unqueued WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 44,
-'UPDATE asset_link_mark SET alias_event_id = 0 WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
-
-('asset_link_capped', 45,
-'UPDATE asset_link_vc9c2fd SET (v_swept_id, v_new_id) = (SELECT 0, 0) WHERE v_if_2'),
-
 ('asset_link_capped', 46,
-'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_highest_id FROM asset_link_vc9c2fd) > (SELECT v_swept_id FROM asset_link_vc9c2fd)) IS TRUE)'),
+'DELETE FROM asset_link_failed_run WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
 
 ('asset_link_capped', 47,
+'UPDATE asset_link_mark SET alias_event_id = 0 WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
+
+('asset_link_capped', 48,
+'UPDATE asset_link_vc9c2fd SET (v_swept_id, v_new_id) = (SELECT 0, 0) WHERE v_if_2'),
+
+('asset_link_capped', 49,
+'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_highest_id FROM asset_link_vc9c2fd) > (SELECT v_swept_id FROM asset_link_vc9c2fd)) IS TRUE)'),
+
+('asset_link_capped', 50,
 'UPDATE asset_link_vc9c2fd SET (v_is_after_a_stop) = (SELECT ((
       SELECT timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vc9c2fd) + 10000 ORDER BY id LIMIT 1
     ) < (
@@ -382,10 +474,10 @@ SELECT new_row.* FROM (
       FROM (SELECT (SELECT v_now FROM asset_link_vc9c2fd) AS previous)
     )) IS TRUE) WHERE v_if_2'),
 
-('asset_link_capped', 48,
+('asset_link_capped', 51,
 'UPDATE asset_link_vc9c2fd SET (v_most_events) = (SELECT CASE WHEN (SELECT v_is_after_a_stop FROM asset_link_vc9c2fd) THEN 10000 ELSE 10000 + CAST(:max_events AS INTEGER) END) WHERE v_if_2'),
 
-('asset_link_capped', 49,
+('asset_link_capped', 52,
 'UPDATE asset_link_vc9c2fd SET (v_new_events, v_new_id, v_oldest_new_at, v_newest_new_at) = (SELECT COUNT(*), COALESCE(MAX(id), (SELECT v_swept_id FROM asset_link_vc9c2fd)), MIN(timestamp),
       MAX(CASE WHEN timestamp <= (
         SELECT datetime(substr(previous, 1, 19), -(-60) || '' seconds'') || substr(previous, 20)
@@ -393,10 +485,10 @@ SELECT new_row.* FROM (
       ) THEN timestamp END)
     FROM (SELECT id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vc9c2fd) ORDER BY id LIMIT (SELECT v_most_events FROM asset_link_vc9c2fd)) AS unswept) WHERE v_if_2'),
 
-('asset_link_capped', 50,
+('asset_link_capped', 53,
 'UPDATE asset_link_vc9c2fd SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc9c2fd) AND ((SELECT v_new_events FROM asset_link_vc9c2fd) < (SELECT v_new_id FROM asset_link_vc9c2fd) - (SELECT v_swept_id FROM asset_link_vc9c2fd)) IS TRUE)'),
 
-('asset_link_capped', 51,
+('asset_link_capped', 54,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
       SELECT (SELECT v_swept_id FROM asset_link_vc9c2fd) + 1, (SELECT v_new_id FROM asset_link_vc9c2fd), (
@@ -405,16 +497,16 @@ SELECT new_row.* FROM (
       )
 ) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 52,
+('asset_link_capped', 55,
 'UPDATE asset_link_vc9c2fd SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
 
-('asset_link_capped', 53,
+('asset_link_capped', 56,
 'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_has_gaps FROM asset_link_vc9c2fd)) IS TRUE)'),
 
-('asset_link_capped', 54,
+('asset_link_capped', 57,
 'UPDATE asset_link_vc9c2fd SET (v_page_from) = (SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < (SELECT v_gaps_below FROM asset_link_vc9c2fd) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)) WHERE v_if_2'),
 
-('asset_link_capped', 55,
+('asset_link_capped', 58,
 'UPDATE asset_link_vc9c2fd SET (v_filled_from, v_filled_to) = (SELECT json_group_array(first_id), json_group_array(last_id)
     FROM (
       SELECT DISTINCT gap.first_id, gap.last_id
@@ -426,10 +518,10 @@ SELECT new_row.* FROM (
       CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
     ) AS filled) WHERE v_if_2'),
 
-('asset_link_capped', 56,
+('asset_link_capped', 59,
 'UPDATE asset_link_vc9c2fd SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc9c2fd) AND ((SELECT v_filled_from FROM asset_link_vc9c2fd) <> ''[]'') IS TRUE)'),
 
-('asset_link_capped', 57,
+('asset_link_capped', 60,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
       SELECT previous_id + 1, id - 1, watched_until
@@ -451,10 +543,10 @@ SELECT new_row.* FROM (
       WHERE id > previous_id + 1
 ) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 58,
+('asset_link_capped', 61,
 'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_oldest_new_at FROM asset_link_vc9c2fd) <= (SELECT v_swept_at FROM asset_link_vc9c2fd) OR (SELECT v_filled_from FROM asset_link_vc9c2fd) <> ''[]'') IS TRUE)'),
 
-('asset_link_capped', 59,
+('asset_link_capped', 62,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
     SELECT chosen.dag_id, chosen.timestamp, chosen.id, CASE WHEN ((
@@ -504,10 +596,10 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vc9c2fd)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_capped', 60,
+('asset_link_capped', 63,
 'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_gives_back FROM asset_link_vc9c2fd) AND ((SELECT v_new_id FROM asset_link_vc9c2fd) > (SELECT v_swept_id FROM asset_link_vc9c2fd) OR (SELECT v_filled_from FROM asset_link_vc9c2fd) <> ''[]'')) IS TRUE)'),
 
-('asset_link_capped', 61,
+('asset_link_capped', 64,
 'INSERT INTO asset_link_unqueued (dag_id, event_id)
 SELECT new_row.* FROM (
     WITH seen AS (
@@ -551,11 +643,11 @@ SELECT new_row.* FROM (
     CROSS JOIN asset_link_mark AS mark ON mark.dag_id = reached.dag_id
     WHERE CASE WHEN reached.timestamp <= (
       SELECT datetime(substr(previous, 1, 19), -(-300) || '' seconds'') || substr(previous, 20)
-      FROM (SELECT mark.linked_at AS previous)
+      FROM (SELECT max(mark.linked_at, COALESCE(mark.withdrawn_at, mark.linked_at)) AS previous)
     )
       AND (SELECT 1 FROM asset_dag_run_queue WHERE asset_id = reached.asset_id AND target_dag_id = reached.dag_id LIMIT 1) IS NULL
     THEN
-      (reached.timestamp <= mark.linked_at OR (SELECT is_paused FROM dag WHERE dag_id = reached.dag_id) IS NOT TRUE)
+      (reached.timestamp <= max(mark.linked_at, COALESCE(mark.withdrawn_at, mark.linked_at)) OR (SELECT is_paused FROM dag WHERE dag_id = reached.dag_id) IS NOT TRUE)
       AND (
         SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = reached.id)
         FROM (SELECT NULL AS partition_key) AS earlier_release
@@ -564,29 +656,29 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vc9c2fd)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_capped', 62,
+('asset_link_capped', 65,
 'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_has_gaps FROM asset_link_vc9c2fd)) IS TRUE)'),
 
-('asset_link_capped', 63,
+('asset_link_capped', 66,
 'DELETE FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc9c2fd)) AS listed)
       AND (last_id IN (
         SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc9c2fd)) AS listed
       )) IS TRUE AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 64,
+('asset_link_capped', 67,
 'DELETE FROM asset_link_gap
     WHERE first_id >= (SELECT v_page_from FROM asset_link_vc9c2fd) AND first_id < (SELECT v_gaps_below FROM asset_link_vc9c2fd) AND watched_until < (SELECT v_now FROM asset_link_vc9c2fd) AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 65,
+('asset_link_capped', 68,
 'UPDATE asset_link_progress SET gaps_below = (SELECT v_page_from FROM asset_link_vc9c2fd) WHERE gaps_below <> (SELECT v_page_from FROM asset_link_vc9c2fd) AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 66,
+('asset_link_capped', 69,
 'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_new_id FROM asset_link_vc9c2fd) > (SELECT v_swept_id FROM asset_link_vc9c2fd)) IS TRUE)'),
 
-('asset_link_capped', 67,
+('asset_link_capped', 70,
 'UPDATE asset_link_vc9c2fd SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc9c2fd) AND ((SELECT v_is_after_a_stop FROM asset_link_vc9c2fd)) IS TRUE)'),
 
-('asset_link_capped', 68,
+('asset_link_capped', 71,
 'UPDATE asset_link_vc9c2fd SET (v_new_id, v_newest_new_at) = (SELECT max(id, (SELECT v_new_id FROM asset_link_vc9c2fd)), max(timestamp, COALESCE((SELECT v_newest_new_at FROM asset_link_vc9c2fd), timestamp))
       FROM asset_event
       WHERE timestamp < (
@@ -596,20 +688,20 @@ SELECT new_row.* FROM (
       ORDER BY id DESC
       LIMIT 1) WHERE v_if_3'),
 
-('asset_link_capped', 69,
+('asset_link_capped', 72,
 'UPDATE asset_link_progress
     SET swept_id = (SELECT v_new_id FROM asset_link_vc9c2fd), swept_id_at = (SELECT timestamp FROM asset_event WHERE id = (SELECT v_new_id FROM asset_link_vc9c2fd)),
       swept_at = max(COALESCE(swept_at, (SELECT v_newest_new_at FROM asset_link_vc9c2fd)), COALESCE((SELECT v_newest_new_at FROM asset_link_vc9c2fd), swept_at))
     WHERE id = 1 AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 70,
+('asset_link_capped', 73,
 'UPDATE asset_link_vc9c2fd SET (v_swept_id, v_swept_at) = (SELECT swept_id, swept_at FROM asset_link_progress)'),
 
-('asset_link_capped', 71,
+('asset_link_capped', 74,
 'UPDATE asset_link_vc9c2fd SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd))'),
 
-('asset_link_capped', 72,
+('asset_link_capped', 75,
 'UPDATE asset_link_vc9c2fd SET (v_assets) = (SELECT json_group_array(asset_id)
 FROM (
   SELECT DISTINCT asset_id
@@ -630,12 +722,12 @@ FROM (
   ) AS subscription
 ) AS assets)'),
 
-('asset_link_capped', 73,
+('asset_link_capped', 76,
 'UPDATE asset_link_vc9c2fd SET (v_aliases, v_and_one_more, v_horizon_at, v_horizon_id) = (SELECT json_group_array(alias_id), CAST(:max_events AS INTEGER) + 1, ''9999-12-31 23:59:59.999999'', 9223372036854775807
 FROM dag_schedule_asset_alias_reference
 WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd))'),
 
-('asset_link_capped', 74,
+('asset_link_capped', 77,
 'UPDATE asset_link_vc9c2fd SET (v_horizon_at) = (SELECT COALESCE(MIN((
   SELECT e.timestamp
   FROM asset_event AS e
@@ -655,7 +747,7 @@ WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd))'),
 )), (SELECT v_horizon_at FROM asset_link_vc9c2fd))
 FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vc9c2fd)) AS listed) AS each_one)'),
 
-('asset_link_capped', 75,
+('asset_link_capped', 78,
 'UPDATE asset_link_vc9c2fd SET (v_horizon_id) = (SELECT COALESCE(MIN((
   SELECT emitted.event_id
   FROM asset_alias_asset_event AS emitted
@@ -677,7 +769,7 @@ FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_
 )), (SELECT v_horizon_id FROM asset_link_vc9c2fd))
 FROM (SELECT listed.value AS id FROM json_each((SELECT v_aliases FROM asset_link_vc9c2fd)) AS listed) AS each_one)'),
 
-('asset_link_capped', 76,
+('asset_link_capped', 79,
 'UPDATE asset_link_vc9c2fd SET (v_chosen, v_is_cut, v_next_alias_event_id) = (WITH numbered AS (
   SELECT id, alias_event_id, ROW_NUMBER() OVER (ORDER BY turn, id) AS place
   FROM (
@@ -730,14 +822,14 @@ FROM (SELECT listed.value AS id FROM json_each((SELECT v_aliases FROM asset_link
       FROM asset_link_exception AS noted
       CROSS JOIN asset_event AS e ON e.id = noted.event_id
       WHERE noted.state = ''owed'' AND noted.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND e.timestamp = noted.event_at
-        AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND NOT ((
+        AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.again_at IS NOT NULL OR NOT ((
           SELECT 1
           FROM dagrun_asset_event AS link
           WHERE link.event_id = e.id
             AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vc9c2fd)
           ORDER BY link.event_id
           LIMIT 1
-        ) IS NOT NULL)
+        ) IS NOT NULL))
       ORDER BY noted.event_at, noted.event_id
       LIMIT (SELECT v_and_one_more FROM asset_link_vc9c2fd)
     ) AS late
@@ -747,7 +839,7 @@ SELECT (SELECT json_group_array(id) FROM numbered WHERE place <= CAST(:max_event
 FROM numbered
 WHERE place > CAST(:max_events AS INTEGER))'),
 
-('asset_link_capped', 77,
+('asset_link_capped', 80,
 'INSERT INTO dagrun_asset_event (dag_run_id, event_id)
 SELECT CAST(:dag_run_id AS INTEGER), e.id
 FROM (
@@ -756,7 +848,7 @@ FROM (
 CROSS JOIN asset_event AS e ON e.id = wanted.id
 ORDER BY e.timestamp, e.id'),
 
-('asset_link_capped', 78,
+('asset_link_capped', 81,
 'UPDATE asset_link_vc9c2fd SET (v_links, v_oldest_link_at, v_newest_link_at, v_highest_link_id, v_passed_at, v_passed_id, v_alias_passed_id) = (SELECT COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
   MAX(CASE WHEN e.timestamp <= (SELECT v_swept_at FROM asset_link_vc9c2fd) THEN e.timestamp END), 9223372036854775807,
   min(COALESCE(MAX(e.id), 0), COALESCE((SELECT v_swept_id FROM asset_link_vc9c2fd), 0))
@@ -765,10 +857,10 @@ FROM (
 ) AS wanted
 CROSS JOIN asset_event AS e ON e.id = wanted.id)'),
 
-('asset_link_capped', 79,
+('asset_link_capped', 82,
 'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_is_cut FROM asset_link_vc9c2fd)) IS TRUE)'),
 
-('asset_link_capped', 80,
+('asset_link_capped', 83,
 'UPDATE asset_link_vc9c2fd SET (v_passed_id, v_alias_passed_id) = (SELECT MAX(e.id), min((SELECT v_alias_passed_id FROM asset_link_vc9c2fd), COALESCE((SELECT v_next_alias_event_id FROM asset_link_vc9c2fd) - 1, (SELECT v_alias_passed_id FROM asset_link_vc9c2fd)))
   FROM (
     SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)
@@ -776,10 +868,10 @@ CROSS JOIN asset_event AS e ON e.id = wanted.id)'),
   CROSS JOIN asset_event AS e ON e.id = wanted.id
   WHERE e.timestamp = (SELECT v_passed_at FROM asset_link_vc9c2fd)) WHERE v_if_1'),
 
-('asset_link_capped', 81,
-'UPDATE dag_run SET run_after = min((SELECT v_newest_link_at FROM asset_link_vc9c2fd), strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')) WHERE id = CAST(:dag_run_id AS INTEGER) AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
+('asset_link_capped', 84,
+'UPDATE dag_run SET run_after = min(max((SELECT v_newest_link_at FROM asset_link_vc9c2fd), (SELECT v_mark_at FROM asset_link_vc9c2fd)), strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')) WHERE id = CAST(:dag_run_id AS INTEGER) AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 82,
+('asset_link_capped', 85,
 'UPDATE asset_dag_run_queue
   SET created_at = max(created_at, (
     SELECT datetime(substr(instant, 1, 19), (substr(instant, 21) + 0 = 999999) || '' seconds'')
@@ -788,39 +880,39 @@ CROSS JOIN asset_event AS e ON e.id = wanted.id)'),
   ))
   WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 83,
+('asset_link_capped', 86,
 'UPDATE dag_run SET run_after = min((SELECT v_newest_link_at FROM asset_link_vc9c2fd), strftime(''%Y-%m-%d %H:%M:%f000'', ''now''))
 WHERE id = CAST(:dag_run_id AS INTEGER) AND run_after < min((SELECT v_newest_link_at FROM asset_link_vc9c2fd), strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')) AND (SELECT v_links FROM asset_link_vc9c2fd) > 0'),
 
-('asset_link_capped', 84,
+('asset_link_capped', 87,
 'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_passed_at FROM asset_link_vc9c2fd) > (SELECT v_mark_at FROM asset_link_vc9c2fd) OR ((SELECT v_passed_at FROM asset_link_vc9c2fd) = (SELECT v_mark_at FROM asset_link_vc9c2fd) AND (SELECT v_passed_id FROM asset_link_vc9c2fd) > (SELECT v_mark_id FROM asset_link_vc9c2fd))) IS TRUE)'),
 
-('asset_link_capped', 85,
+('asset_link_capped', 88,
 'UPDATE asset_link_vc9c2fd SET (v_mark_at, v_mark_id) = (SELECT (SELECT v_passed_at FROM asset_link_vc9c2fd), (SELECT v_passed_id FROM asset_link_vc9c2fd)) WHERE v_if_1'),
 
-('asset_link_capped', 86,
+('asset_link_capped', 89,
 'UPDATE asset_link_vc9c2fd SET (v_alias_mark_id) = (SELECT max((SELECT v_alias_mark_id FROM asset_link_vc9c2fd), (SELECT v_alias_passed_id FROM asset_link_vc9c2fd)))'),
 
-('asset_link_capped', 87,
+('asset_link_capped', 90,
 'UPDATE asset_link_mark
 SET event_at = (SELECT v_mark_at FROM asset_link_vc9c2fd), event_id = (SELECT v_mark_id FROM asset_link_vc9c2fd), alias_event_id = (SELECT v_alias_mark_id FROM asset_link_vc9c2fd),
   linked_at = max(linked_at, COALESCE(
     (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER) AND (SELECT v_run_is_new FROM asset_link_vc9c2fd)), linked_at))
 WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 88,
+('asset_link_capped', 91,
 'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_run_is_new FROM asset_link_vc9c2fd) AND (SELECT v_swept_id FROM asset_link_vc9c2fd) IS NOT NULL AND (SELECT v_links FROM asset_link_vc9c2fd) > 0) IS TRUE)'),
 
-('asset_link_capped', 89,
+('asset_link_capped', 92,
 'UPDATE asset_link_mark
   SET dag_run_id = CAST(:dag_run_id AS INTEGER), run_id = (SELECT run_id FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER)),
     run_after = max(run_after, (SELECT run_after FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER)))
   WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 90,
+('asset_link_capped', 93,
 'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_newest_link_at FROM asset_link_vc9c2fd) > (SELECT v_mark_at FROM asset_link_vc9c2fd) OR (SELECT v_highest_link_id FROM asset_link_vc9c2fd) > min((SELECT v_mark_id FROM asset_link_vc9c2fd), (SELECT v_alias_mark_id FROM asset_link_vc9c2fd))) IS TRUE)'),
 
-('asset_link_capped', 91,
+('asset_link_capped', 94,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
   SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''delivered'', CAST(:dag_run_id AS INTEGER)
@@ -835,51 +927,52 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vc9c2fd)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_capped', 92,
-'UPDATE asset_link_exception SET state = ''delivered'', dag_run_id = CAST(:dag_run_id AS INTEGER)
-WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND event_at BETWEEN (SELECT v_oldest_link_at FROM asset_link_vc9c2fd) AND (SELECT v_newest_link_at FROM asset_link_vc9c2fd) AND state NOT IN (''delivered'', ''doubled'')
-  AND ((
+('asset_link_capped', 95,
+'UPDATE asset_link_exception
+SET state = CASE WHEN again_at IS NULL THEN ''delivered'' ELSE ''replayed'' END, dag_run_id = CAST(:dag_run_id AS INTEGER)
+WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND event_at BETWEEN (SELECT v_oldest_link_at FROM asset_link_vc9c2fd) AND (SELECT v_newest_link_at FROM asset_link_vc9c2fd) AND state NOT IN (''delivered'', ''replayed'', ''doubled'')
+  AND CASE WHEN again_at IS NULL THEN ((
     SELECT 1
     FROM dagrun_asset_event AS link
     WHERE link.event_id = asset_link_exception.event_id
       AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vc9c2fd)
     ORDER BY link.event_id
     LIMIT 1
-  ) IS NOT NULL)'),
+  ) IS NOT NULL) ELSE ((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER) AND event_id = asset_link_exception.event_id) IS NOT NULL) END'),
 
-('asset_link_capped', 93,
+('asset_link_capped', 96,
 'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vc9c2fd) IS NOT NULL) IS TRUE)'),
 
-('asset_link_capped', 94,
+('asset_link_capped', 97,
 'DELETE FROM asset_link_exception
   WHERE state = ''delivered'' AND dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND event_at <= (SELECT v_mark_at FROM asset_link_vc9c2fd)
     AND ((event_at, event_id) <= ((SELECT v_mark_at FROM asset_link_vc9c2fd), (SELECT v_mark_id FROM asset_link_vc9c2fd)) AND event_id <= (SELECT v_alias_mark_id FROM asset_link_vc9c2fd)) AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 95,
+('asset_link_capped', 98,
 'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT (NOT (SELECT v_is_cut FROM asset_link_vc9c2fd) AND ((SELECT v_links FROM asset_link_vc9c2fd) > 0 OR (SELECT v_swept_id FROM asset_link_vc9c2fd) IS NOT NULL)) IS TRUE)'),
 
-('asset_link_capped', 96,
+('asset_link_capped', 99,
 'DELETE FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 97,
+('asset_link_capped', 100,
 'UPDATE asset_link_vc9c2fd SET (v_may_bar_events, v_has_reference) = (SELECT FALSE, (
   EXISTS (SELECT 1 FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd))
   OR EXISTS (SELECT 1 FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd))
 ))'),
 
-('asset_link_capped', 98,
+('asset_link_capped', 101,
 'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_has_reference FROM asset_link_vc9c2fd)) IS TRUE)'),
 
-('asset_link_capped', 99,
+('asset_link_capped', 102,
 'UPDATE asset_link_vc9c2fd SET (v_may_bar_events) = (SELECT EXISTS (SELECT 1 FROM pragma_table_info(''dag_schedule_asset_reference'') WHERE name = ''allow_producer_teams'')) WHERE v_if_1'),
 
-('asset_link_capped', 100,
+('asset_link_capped', 103,
 'SELECT answer.*, NOT (SELECT v_may_bar_events FROM asset_link_vc9c2fd) AS done FROM (SELECT (SELECT v_links FROM asset_link_vc9c2fd) AS linked, (SELECT v_links FROM asset_link_vc9c2fd) AS consumed, (SELECT v_is_cut FROM asset_link_vc9c2fd) AS more) AS answer'),
 
-('asset_link_capped', 101,
+('asset_link_capped', 104,
 'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_may_bar_events FROM asset_link_vc9c2fd)) IS TRUE)'),
 
-('asset_link_capped', 102,
+('asset_link_capped', 105,
 'UPDATE asset_link_vc9c2fd SET (v_barred) = (SELECT json_group_array(link.event_id)
   FROM dagrun_asset_event AS link
   WHERE link.dag_run_id = CAST(:dag_run_id AS INTEGER) AND EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1)
@@ -914,13 +1007,13 @@ WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND event_at BETWEEN (S
       ) IS NOT NULL)
     ) IS NOT TRUE) WHERE v_if_1'),
 
-('asset_link_capped', 103,
+('asset_link_capped', 106,
 'DELETE FROM dagrun_asset_event
   WHERE dag_run_id = CAST(:dag_run_id AS INTEGER) AND (event_id IN (
     SELECT listed.value AS id FROM json_each((SELECT v_barred FROM asset_link_vc9c2fd)) AS listed
   )) IS TRUE AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
 
-('asset_link_capped', 104,
+('asset_link_capped', 107,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
   SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''unknown'', NULL
@@ -933,8 +1026,8 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vc9c2fd)
   ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''unknown'', dag_run_id = NULL'),
 
-('asset_link_capped', 105,
+('asset_link_capped', 108,
 'UPDATE asset_link_vc9c2fd SET (v_links) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)) WHERE v_if_1'),
 
-('asset_link_capped', 106,
+('asset_link_capped', 109,
 'SELECT (SELECT v_links FROM asset_link_vc9c2fd) AS linked, (SELECT v_links FROM asset_link_vc9c2fd) AS consumed, (SELECT v_is_cut FROM asset_link_vc9c2fd) AS more');

@@ -9,7 +9,7 @@ SELECT
   END AS error
 
 -- name: chosen()
--- `is_still_due` says that Airflow's own rule will deliver the event all the same.
+-- `is_still_due` says that the event cannot be withdrawn.
 /* if undo */
 SELECT event_id, FALSE AS is_still_due, NULL AS error
 FROM ({{dismissals()}}) AS dismissals
@@ -25,22 +25,33 @@ others AS (
 /* else event_ids */
 {{inspect/audit/doubled.doubles()}},
 others AS (
-  SELECT event_id, timestamp FROM doubles
+  SELECT event_id, timestamp
+  FROM (
+    SELECT event_id, timestamp FROM doubles
+    UNION
+    SELECT event_id, timestamp FROM ({{inspect/failed.events(which_dags="dag_id = :dag_id")}}) AS failures
+    UNION
+    SELECT id, timestamp FROM ({{inspect/audit/clean.asked_again(which_dags="dag_id = :dag_id")}}) AS asked_again
+  ) AS had
 ),
 /* end event_ids */
 chosen AS (
   SELECT
     event_id, timestamp, NULL AS error,
-    ({{inspect/unlinked.is_taken_by_next_run()}} AND (:queue_names_events OR NOT :unconsumed)) AS is_still_due
+    -- On 3.4, only catchup brings an event that has no queue row.
+    NOT :is_linked_by_us AND {{inspect/unlinked.is_taken_by_next_run()}}
+      AND (NOT :queue_names_events OR ({{inspect/audit/common.has_catchup()}} AND route <> 'reference')) AS is_still_due
   FROM judged
   WHERE NOT is_dismissed
   UNION ALL
-  SELECT event_id, timestamp, CASE WHEN NOT {{is_the_dags(event_id="others.event_id")}} THEN 'not_the_dags_event' END, FALSE
+  SELECT event_id, timestamp, CASE WHEN NOT {{is_the_dags(event_id="others.event_id")}} THEN 'not_the_dags_event' END,
+    {{rules/common.in_unfinished_run(dag_id=":dag_id", event_id="others.event_id")}}
+    /* if has_partitions */ OR event_id IN ({{inspect/dag/waiting.in_pending_partitions()}}) /* end has_partitions */
   FROM others
   WHERE NOT {{rules/dismiss.is_dismissed(dag_id=":dag_id", event_id="others.event_id", event_at="others.timestamp")}}
 )
 SELECT event_id, is_still_due, error
-FROM chosen
+FROM (SELECT DISTINCT * FROM chosen) AS each_once
 WHERE {{is_asked(event_id="event_id", time="timestamp")}}
 ORDER BY timestamp, event_id
 /* end undo */
@@ -55,6 +66,7 @@ ORDER BY timestamp, event_id
   (SELECT asset_id FROM asset_event WHERE id = {{event_id}}) IN ({{rules/common.assets(dag_id=":dag_id")}})
   OR {{rules/routes.came_by_alias(dag_id=":dag_id", event_id)}}
   OR {{scans.consumed(dag_id=":dag_id", event_id)}}
+  OR {{event_id}} IN (SELECT event_id FROM ({{inspect/failed.failures(which_dags="dag_id = :dag_id")}}) AS failures)
   /* else event_ids */ TRUE /* end event_ids */
 )
 

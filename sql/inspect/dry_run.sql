@@ -75,9 +75,9 @@ offered AS (
 ),
 selected AS (
   SELECT id, timestamp
-  FROM offered
-  WHERE NOT {{scans.consumed(dag_id=":dag_id", event_id="offered.id")}} AND {{rules/unconsumed.passes_teams(
-    dag_id=":dag_id", event_id="offered.id", is_allowed=inspect/causes.allowed(dag_id=":dag_id", event_id="offered.id"))}}
+  FROM offered AS e
+  WHERE {{rules/replay.is_wanted(dag_id=":dag_id")}} AND {{rules/unconsumed.passes_teams(
+    dag_id=":dag_id", event_id="e.id", is_allowed=inspect/causes.allowed(dag_id=":dag_id", event_id="e.id"))}}
 )
 
 -- name: by_queue(bounds)

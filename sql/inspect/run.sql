@@ -7,10 +7,19 @@ SELECT
   run.run_id,
   {{rules/releases.later_column(table="dag_run", column="partition_key", key="id", value="run.id", otherwise="NULL")}}
     IS NOT NULL AS has_partition_key,
-  CASE WHEN run.id IS NULL THEN /* if run_id */ 'no_run_named' /* else run_id */ 'no_run' /* end run_id */ END AS error
+  /* if run_id */
+  :dag_id AS unknown_dag,
+  CASE WHEN run.id IS NULL THEN {{inspect/survey.in_another_case(name=":dag_id")}} END AS similar_dag,
+  CASE
+    WHEN run.id IS NOT NULL THEN NULL
+    WHEN {{inspect/survey.is_no_dag(name=":dag_id")}} THEN {{inspect/survey.no_dag_error(name=":dag_id")}}
+    ELSE 'no_run_named'
+  END
+  /* else run_id */ CASE WHEN run.id IS NULL THEN 'no_run' END /* end run_id */ AS error
 FROM (SELECT 1 AS one) AS asked
 LEFT JOIN dag_run AS run ON
-  /* if run_id */ run.dag_id = :dag_id AND run.run_id = :run_id
+  -- A browser's address bar has the id percent-encoded.
+  /* if run_id */ run.dag_id = :dag_id AND run.run_id IN (:run_id, :decoded_run_id) ORDER BY run.run_id = :run_id DESC LIMIT 1
   /* else run_id */ run.id = :dag_run_id /* end run_id */
 
 -- name: rule()

@@ -30,11 +30,12 @@ FROM (
     {{has_table(table="alembic_version")}} AS has_revision,
     {{has_table(table="asset_link_migration")}} AS has_ledger,
     {{has_table(table="asset_link_statement")}} AS has_statements,
-    COUNT(DISTINCT CASE WHEN table_name IN ({{rules/tables.names()}}) AND readable THEN table_name END) = 7 AS has_record,
+    COUNT(DISTINCT CASE WHEN table_name IN ({{rules/tables.names()}}) AND readable THEN table_name END) = 8 AS has_record,
     {{has_table(table="asset_link_dismissal")}} AS has_dismissals,
-    CASE WHEN COUNT(DISTINCT CASE WHEN table_name IN ({{rules/tables.names()}}) THEN table_name END) < 7 THEN 'asset_link_sweep' END
+    CASE WHEN COUNT(DISTINCT CASE WHEN table_name IN ({{rules/tables.names()}}) THEN table_name END) < 8 THEN 'asset_link_sweep' END
       AS incomplete_routine,
     COUNT(CASE WHEN table_name = 'dag_tag' AND readable THEN 1 END) > 0 AS may_read_tags,
+    COUNT(CASE WHEN table_name = 'dag_version' AND readable THEN 1 END) > 0 AS may_read_versions,
     -- Teams that this account may not read count as none.
     {{has(table="dag_schedule_asset_reference", column="allow_producer_teams")}}
       AND COUNT(CASE WHEN table_name = 'dag_bundle_team' AND readable THEN 1 END) > 0 AS may_read_teams
@@ -45,8 +46,8 @@ FROM (
 
 -- name: telling_tables()
 'alembic_version', 'asset_dag_run_queue', 'asset_link_migration', 'asset_link_statement', 'asset_partition_dag_run',
-'dag_bundle_team', 'dag_run', 'dag_schedule_asset_reference', 'dag_tag', 'dagrun_asset_event', 'dataset_event', 'serialized_dag',
-{{rules/tables.names()}}
+'dag_bundle_team', 'dag_run', 'dag_schedule_asset_reference', 'dag_tag', 'dag_version', 'dagrun_asset_event', 'dataset_event',
+'serialized_dag', {{rules/tables.names()}}
 
 -- name: has_table(table)
 (COUNT(CASE WHEN table_name = '{{table}}' THEN 1 END) > 0)
@@ -60,6 +61,8 @@ SELECT
   /* if may_read_teams */ EXISTS ({{rules/teams.exist()}}) /* else may_read_teams */ FALSE /* end may_read_teams */ AS has_teams,
   :airflow_release = '3.0' AND linking = 'stock' AS ignores_aliases,
   linking = 'unconsumed' AS unconsumed,
+  -- Only then do replays and dismissals count.
+  linking IN ('unconsumed', 'queue') AND :has_record AS is_linked_by_us,
   {{lookback()}} AS lookback,
   -- Going on would report what has been delivered or dismissed.
   CASE WHEN :has_dismissals AND NOT :has_record THEN 'no_record' END AS error
@@ -108,18 +111,29 @@ COALESCE(:lookback_seconds, :plugin_lookback_seconds, 3600)
 
 -- name: dag()
 /* if dag_id */
-SELECT CASE WHEN COUNT(*) = 0 THEN 'no_dag' END AS error FROM dag WHERE {{spelling.widened(column="dag_id")}} = :dag_id
+SELECT {{no_dag_error(name=":dag_id")}} AS error, :dag_id AS unknown_dag, {{in_another_case(name=":dag_id")}} AS similar_dag
+WHERE {{is_no_dag(name=":dag_id")}}
 /* end dag_id */
+
+-- name: no_dag_error(name)
+CASE WHEN {{in_another_case(name)}} IS NULL THEN 'no_dag' ELSE 'no_dag_but_similar' END
+
+-- name: is_no_dag(name)
+NOT EXISTS (SELECT 1 FROM dag WHERE {{spelling.widened(column="dag_id")}} = {{name}})
+
+-- name: in_another_case(name)
+(SELECT MIN(dag_id) FROM dag WHERE LOWER({{spelling.widened(column="dag_id")}}) = LOWER({{name}}))
 
 -- name: dags()
 -- A pattern that matches nothing would make an alert that never fires. A lone Dag is then found by its key.
 /* if dags */
 SELECT
-  CASE WHEN unmatched IS NOT NULL THEN 'no_matching_dag' END AS error,
-  unmatched,
+  CASE WHEN unknown_dag IS NOT NULL THEN {{no_dag_error(name="unknown_dag")}} END AS error,
+  unknown_dag,
+  {{in_another_case(name="unknown_dag")}} AS similar_dag,
   (SELECT CASE WHEN COUNT(*) = 1 THEN MIN(dag_id) END FROM ({{matching(patterns=":dags")}}) AS matching) AS dag_id
 FROM (
-  SELECT MIN({{spelling.item_text()}}) AS unmatched
+  SELECT MIN({{spelling.item_text()}}) AS unknown_dag
   FROM {{spelling.items(array=":dags")}}
   WHERE (SELECT COUNT(*) FROM dag WHERE {{is_matched()}}) = 0
 ) AS patterns

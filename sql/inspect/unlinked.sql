@@ -52,6 +52,7 @@ facts AS (
     /* if has_record */ {{rules/dismiss.is_dismissed(dag_id="dags.dag_id", event_id="e.id", event_at="e.timestamp")}}
     /* else has_record */ FALSE /* end has_record */ AS is_dismissed,
     traced.doubt = 1 AS is_doubtful,
+    traced.doubt = {{inspect/former.has_left()}} AS has_left,
     {{rules/releases.of_event(column="partition_key")}} AS event_key,
     (e.timestamp <= last_run) IS TRUE AS is_behind_last_run,
     -- The unconsumed rule reaches any event, but takes an old one only once it is requeued.
@@ -90,7 +91,12 @@ judged AS (
   SELECT
     facts.*,
     {{is_abandoned()}} AS is_abandoned,
-    CASE WHEN {{is_abandoned()}} THEN 'dag_gone' WHEN is_doubtful THEN 'earlier_subscription' ELSE plain_cause END AS cause,
+    CASE
+      WHEN has_left THEN 'left_schedule'
+      WHEN {{is_abandoned()}} THEN 'dag_gone'
+      WHEN is_doubtful THEN 'earlier_subscription'
+      ELSE plain_cause
+    END AS cause,
     CASE WHEN is_behind_last_run OR is_partitioned THEN 'skipped' ELSE 'stranded' END AS kind,
     {{rules/requeue.refusal(is_partitioned="is_partitioned", event_key="event_key", out_of_reach="out_of_reach")}} AS refusal,
     NOT needs_requeuing AND (
@@ -98,6 +104,8 @@ judged AS (
       OR (out_of_reach IS NULL AND (timestamp <= next_run_after OR {{gets_its_row_back()}})) IS TRUE
     ) AS waits,
     CASE
+      -- From 3.4 they stay queued, and go with the Dag's next run.
+      WHEN has_left THEN NOT is_dismissed AND NOT :queue_names_events
       WHEN is_dismissed OR is_doubtful OR {{is_abandoned()}} THEN FALSE
       WHEN plain_cause = 'no_partition_key' THEN no_run_is_missing
       WHEN plain_cause NOT IN ('reference_ignored', 'alias_ignored') THEN FALSE

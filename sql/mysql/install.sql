@@ -72,4 +72,4 @@ COMMIT;
 -- name: tables()
 {{rules/tables.all(
   name="VARCHAR(250) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", text="TEXT CHARACTER SET utf8mb4", time="TIMESTAMP(6)",
-  end="$$", index=", KEY by_state (state, dag_id, event_at, event_id)")}}
+  list="LONGTEXT CHARACTER SET utf8mb4", end="$$", index=", KEY by_state (state, dag_id, event_at, event_id)")}}

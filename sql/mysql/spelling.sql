@@ -16,6 +16,10 @@ JSON_UNQUOTE(listed.value)
 -- name: numbers(array)
 SELECT listed.id FROM JSON_TABLE({{array}}, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
 
+-- name: join_numbers(array)
+-- Joins a row `listed` for each of them, which is `listed.value`.
+CROSS JOIN JSON_TABLE({{array}}, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+
 -- name: join_ids(list)
 -- Joins a row `listed` for each of those ids, which is `listed.value`.
 CROSS JOIN JSON_TABLE({{list}}, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed

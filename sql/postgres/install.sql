@@ -78,7 +78,7 @@ $$;
 COMMIT;
 
 -- name: tables()
-{{rules/tables.all(name="VARCHAR(250)", text="TEXT", time="TIMESTAMPTZ", end=";", index="")}}
+{{rules/tables.all(name="VARCHAR(250)", text="TEXT", list="TEXT", time="TIMESTAMPTZ", end=";", index="")}}
 
 -- Partial, or a plan made while the table was tiny could use it to look for one event.
 CREATE INDEX IF NOT EXISTS asset_link_exception_by_state ON asset_link_exception (state, dag_id, event_at, event_id)

@@ -128,7 +128,7 @@ WHERE found.asset_id IS NOT NULL
 -- name: join_links(event_id)
 CROSS JOIN LATERAL (
   -- In order, for the reason given in `consumed`.
-  SELECT FROM dagrun_asset_event WHERE event_id BETWEEN {{event_id}} AND {{event_id}} ORDER BY event_id OFFSET 0
+  SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN {{event_id}} AND {{event_id}} ORDER BY event_id OFFSET 0
 ) AS link
 
 -- name: links_worth_counting(dag_id)
@@ -235,6 +235,13 @@ FROM asset_alias_asset_event AS emitted
 -- Only the primary key can serve this comparison and this order.
 WHERE (emitted.alias_id, emitted.event_id) > ({{alias_id}}, {{after_id}}) AND emitted.alias_id <= {{alias_id}} AND {{condition}}
 ORDER BY emitted.alias_id, emitted.event_id
+
+-- name: nth_newest_of_alias(alias_id, offset)
+-- The id of the event that has so many later ones on the alias.
+(
+  SELECT event_id FROM asset_alias_asset_event WHERE alias_id BETWEEN {{alias_id}} AND {{alias_id}}
+  ORDER BY alias_id DESC, event_id DESC LIMIT 1 OFFSET {{offset}}
+)
 
 -- name: last_link(dag_run_id)
 -- The highest id among the run's events.

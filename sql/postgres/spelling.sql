@@ -16,6 +16,10 @@ listed.place
 -- name: numbers(array)
 SELECT CAST(listed.value AS bigint) AS id FROM {{items(array)}}
 
+-- name: join_numbers(array)
+-- Joins a row `listed` for each of them, which is `listed.value`.
+CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements({{json(value=array)}}) AS item) AS listed
+
 -- name: join_ids(list)
 -- Joins a row `listed` for each of those ids, which is `listed.value`.
 CROSS JOIN unnest({{list}}) AS listed (value)

@@ -57,13 +57,13 @@ IF v_is_cut THEN
   FROM {{scans.events_of(ids=rules/unconsumed.links())}}
   WHERE e.timestamp = v_passed_at
   INTO v_passed_id, v_alias_passed_id;
-  UPDATE {{times.in_utc()}} dag_run SET run_after = LEAST(v_newest_link_at, {{times.clock()}}) WHERE id = p_dag_run_id;
+  UPDATE {{times.in_utc()}} dag_run SET run_after = LEAST(GREATEST(v_newest_link_at, v_mark_at), {{times.clock()}}) WHERE id = p_dag_run_id;
   UPDATE {{times.in_utc()}} asset_dag_run_queue
   SET created_at = GREATEST(created_at, {{times.just_after(time=times.clock())}})
   WHERE target_dag_id = {{dag_id}};
 END IF;
 {{rules/unconsumed.cover_links()}}
-{{rules/owed.move_mark(dag_id, links=rules/unconsumed.links(), last_run_id="p_dag_run_id", counts="v_links > 0")}}
+{{rules/owed.move_mark(dag_id, links=rules/unconsumed.links(), last_run_id="p_dag_run_id", counts="v_links > 0", is_replayed=rules/replay.is_in_this_run())}}
 {{rules/unconsumed.clear_queue(dag_id, if="NOT v_is_cut AND (v_links > 0 OR v_swept_id IS NOT NULL)")}}
 
 {{rules/unconsumed.bar_other_teams(dag_id, answer=answer())}}
@@ -105,7 +105,7 @@ WHERE {{waits(dag_id)}}
 UNION ALL
 SELECT id, NULL, timestamp
 FROM (
-  {{rules/marks.owed_events(dag_id, condition="NOT {{rules/owed.is_consumed(dag_id)}}")}}
+  {{rules/marks.due_events(dag_id)}}
   ORDER BY noted.event_at, noted.event_id
   LIMIT v_and_one_more
 ) AS late

@@ -63,6 +63,18 @@ WHERE e.timestamp > {{lower_bound}} AND e.timestamp <= {{upper_bound}}
 -- name: dag_of_run(dag_run_id)
 (SELECT dag_id FROM dag_run WHERE id = {{dag_run_id}})
 
+-- name: in_run(dag_id, event_id, that)
+-- Whether a run of the Dag has the event. `that` is a condition on the run `holder`.
+((SELECT 1 {{links_of_event(dag_id, event_id, that)}} LIMIT 1) IS NOT NULL)
+
+-- name: in_unfinished_run(dag_id, event_id)
+{{in_run(dag_id, event_id, that="holder.state IN ('queued', 'running')")}}
+
+-- name: links_of_event(dag_id, event_id, that)
+FROM (SELECT 1 AS one) AS one
+{{scans.join_links(event_id)}}
+WHERE (SELECT holder.dag_id = {{dag_id}} AND {{that}} FROM dag_run AS holder WHERE holder.id = link.dag_run_id)
+
 -- name: run_after_of_run(dag_run_id)
 (SELECT run_after FROM dag_run WHERE id = {{dag_run_id}})
 

@@ -1,11 +1,12 @@
 -- What our tables say of one event and one Dag. An exception decides, and where there is none, the mark does:
 --   waiting    It is beyond the mark, and the Dag's next run takes it.
---   owed       The next run takes it, although it may be behind the mark: it came late, or was requeued.
+--   owed       The next run takes it, although it may be behind the mark: it came late, or was requeued or asked for again.
 --   dismissed  It would be owed, but for an operator's word.
 --   lost       No run has had it, and none takes it unasked.
 --   unknown    The same, except that a run which is gone may have had it.
 --   delivered  A run has had it. It needs a row only until the mark has passed it.
---   doubled    More than one run has had it.
+--   replayed   A run has had it once more, because an operator asked.
+--   doubled    More than one run has had it, unasked.
 -- Rows match on an event's time as well as its id, since `airflow db reset` starts the ids again.
 
 -- name: state(dag_id, event_id, event_at)
@@ -20,11 +21,18 @@ COALESCE({{exception(dag_id, event_id, event_at)}}, (
 ))
 
 -- name: exception(dag_id, event_id, event_at)
-(SELECT state FROM asset_link_exception AS noted
+{{of_exception(dag_id, event_id, event_at, column="state")}}
+
+-- name: is_asked_again(dag_id, event_id, event_at)
+-- Whether it is owed even if a run has it.
+({{of_exception(dag_id, event_id, event_at, column="state = 'owed' AND again_at IS NOT NULL")}} IS TRUE)
+
+-- name: of_exception(dag_id, event_id, event_at, column)
+(SELECT {{column}} FROM asset_link_exception AS noted
   WHERE noted.dag_id = {{dag_id}} AND noted.event_at = {{event_at}} AND noted.event_id = {{event_id}})
 
 -- name: was_had(state)
-({{state}} IN ('delivered', 'doubled')) IS TRUE
+({{state}} IN ('delivered', 'replayed', 'doubled')) IS TRUE
 
 -- name: is_owed(state, event_at, last_run)
 -- Of an event that no run links. A Dag's mark starts at its last run.
@@ -32,6 +40,10 @@ COALESCE({{state}} IN ('waiting', 'owed'), {{event_at}} > {{last_run}}, TRUE)
 
 -- name: of_dag(dag_id, column)
 (SELECT {{column}} FROM asset_link_mark AS mark WHERE mark.dag_id = {{dag_id}})
+
+-- name: last_linked_at(dag_id)
+-- NULL until the mark has taken in a run.
+{{of_dag(dag_id, column="CASE WHEN dag_run_id > 0 THEN linked_at END")}}
 
 -- name: has_its_run()
 -- Of the row `mark`. SQLite gives a deleted run's id to the next one.
@@ -52,6 +64,10 @@ FROM asset_link_exception AS noted
 {{scans.join_event(event_id="noted.event_id")}}
 WHERE noted.state = 'owed' AND noted.dag_id = {{dag_id}} AND e.timestamp = noted.event_at
   AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND {{condition}}
+
+-- name: due_events(dag_id)
+-- Those of them that the next run takes.
+{{owed_events(dag_id, condition="(noted.again_at IS NOT NULL OR NOT {{rules/owed.is_consumed(dag_id)}})")}}
 
 -- name: note(rows, state, dag_run_id)
 -- Adds exceptions, and leaves alone those that are there. `rows` has a dag_id, and the id and timestamp of an event.

@@ -14,10 +14,11 @@ v_links, v_highest_link_id, v_passed_id, v_alias_passed_id integer;
 v_oldest_link_at, v_newest_link_at, v_passed_at time;
 
 -- name: open_mark(dag_id, catchup, most_events)
--- A mark is current if the Dag has had no run since the one that last moved it.
+-- A mark is current if the Dag has had no run, and no new version, since the run that last moved it.
 SELECT {{times.in_utc()}}
   (
     SELECT {{rules/marks.has_its_run()}} AND NOT {{scans.has_later_run(dag_id, after_id="mark.dag_run_id", other_than="p_dag_run_id")}}
+      AND ((SELECT created_at FROM dag_version WHERE dag_id = {{dag_id}} ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS NOT TRUE
     FROM asset_link_mark AS mark
     WHERE mark.dag_id = {{dag_id}}
   ) IS TRUE,
@@ -104,7 +105,8 @@ SELECT {{times.in_utc()}} COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id
 FROM {{scans.events_of(ids=links)}}
 INTO v_links, v_oldest_link_at, v_newest_link_at, v_highest_link_id, v_passed_at, v_passed_id, v_alias_passed_id;
 
--- name: move_mark(dag_id, links, last_run_id, counts)
+-- name: move_mark(dag_id, links, last_run_id, counts, is_replayed)
+-- `is_replayed` says whether an exception that was asked for again is among the new links.
 IF v_passed_at > v_mark_at OR (v_passed_at = v_mark_at AND v_passed_id > v_mark_id) THEN
   SELECT v_passed_at, v_passed_id INTO v_mark_at, v_mark_id;
 END IF;
@@ -127,9 +129,10 @@ END IF;
 IF v_newest_link_at > v_mark_at OR v_highest_link_id > LEAST(v_mark_id, v_alias_mark_id) THEN
   {{rules/marks.note(rows=links_beyond_mark(dag_id, links), state="'delivered'", dag_run_id=last_run_id)}};
 END IF;
-UPDATE {{times.in_utc()}} asset_link_exception SET state = 'delivered', dag_run_id = {{last_run_id}}
-WHERE dag_id = {{dag_id}} AND event_at BETWEEN v_oldest_link_at AND v_newest_link_at AND state NOT IN ('delivered', 'doubled')
-  AND {{scans.consumed(dag_id, event_id="asset_link_exception.event_id")}};
+UPDATE {{times.in_utc()}} asset_link_exception
+SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = {{last_run_id}}
+WHERE dag_id = {{dag_id}} AND event_at BETWEEN v_oldest_link_at AND v_newest_link_at AND state NOT IN ('delivered', 'replayed', 'doubled')
+  AND CASE WHEN again_at IS NULL THEN {{scans.consumed(dag_id, event_id="asset_link_exception.event_id")}} ELSE {{is_replayed}} END;
 IF v_swept_id IS NOT NULL THEN
   DELETE {{times.in_utc()}} FROM asset_link_exception
   WHERE state = 'delivered' AND dag_id = {{dag_id}} AND event_at <= v_mark_at

@@ -98,6 +98,7 @@ FROM (
   {{scans.without(ids=history(dag_id, catchup), set=scans.links_of_dag(dag_id))}}
 ) AS unconsumed
 WHERE {{catchup}} AND NOT {{scans.is_in(value="unconsumed.id", set=queued_ids(dag_id, last_queued_id))}}
+  /* if has_record */AND NOT {{is_withdrawn(dag_id, event_id="unconsumed.id")}}/* end has_record */
 
 -- name: history(dag_id, catchup)
 SELECT direct.id
@@ -125,8 +126,32 @@ WHERE target_dag_id = {{dag_id}} AND asset_event_id + 0 <= {{last_queued_id}}
 -- name: spent(dag_id, event_id)
 -- Whether the Dag is done with a row of its queue. It asks the links, not the last statement, so
 -- a row that committed after the insert stays queued.
-{{plans/consumed_among.is_consumed(dag_id, event_id,
-  ids="SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}}")}}
+{{unless_overruled(dag_id, event_id, is_consumed=plans/consumed_among.is_consumed(dag_id, event_id, ids=all_queued_ids(dag_id)))}}
+
+-- name: all_queued_ids(dag_id)
+SELECT asset_event_id AS id FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}}
+
+-- name: is_spent(dag_id, event_id)
+-- The same, where only a few rows are asked about.
+{{unless_overruled(dag_id, event_id, is_consumed=scans.consumed(dag_id, event_id))}}
+
+-- name: unless_overruled(dag_id, event_id, is_consumed)
+-- A dismissed event is spent, and one that was asked for again is not. Most Dags have neither, and one probe shows that.
+(/* if has_record */{{is_withdrawn(dag_id, event_id)}} OR CASE
+  WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = 'owed' AND noted.dag_id = {{dag_id}})
+  THEN NOT {{rules/marks.is_asked_again(dag_id, event_id, event_at=time_of(event_id))}}
+  ELSE TRUE
+END AND /* end has_record */{{is_consumed}})
+
+-- name: is_withdrawn(dag_id, event_id)
+CASE
+  WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = {{dag_id}})
+  THEN {{rules/dismiss.is_dismissed(dag_id, event_id, event_at=time_of(event_id))}}
+  ELSE FALSE
+END
+
+-- name: time_of(event_id)
+(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = {{event_id}})
 
 -- name: latest(dag_id, catchup, last_queued_id)
 SELECT candidate.id, candidate.timestamp
@@ -141,6 +166,7 @@ LIMIT 1
   in_any_case=scans.insert_links(events=events(dag_id, catchup="p_catchup", last_queued_id, upper_bound)),
   without_catchup=scans.insert_links(events=queued_events(dag_id, last_queued_id, upper_bound)))}}
 
+{{rules/replay.settle(dag_id, upper_bound)}}
 {{queue.delete_spent_rows(dag_id)}}
 
 -- name: return_next(dag_id, last_queued_id, upper_bound)
@@ -185,12 +211,12 @@ SELECT {{spelling.json_list(item=spelling.json_tuple(items="dag_id, length, newe
 FROM (
   SELECT
     dag_id, length, newest,
-    CASE WHEN NOT {{scans.consumed(dag_id="waiting.dag_id", event_id="waiting.newest")}} THEN newest
+    CASE WHEN NOT {{is_spent(dag_id="waiting.dag_id", event_id="waiting.newest")}} THEN newest
     ELSE (
       SELECT MAX(older.asset_event_id)
       FROM asset_dag_run_queue AS older
       WHERE older.target_dag_id = waiting.dag_id AND older.asset_id + 0 = waiting.asset_id
-        AND NOT {{scans.consumed(dag_id="waiting.dag_id", event_id="older.asset_event_id")}}
+        AND NOT {{is_spent(dag_id="waiting.dag_id", event_id="older.asset_event_id")}}
     ) END AS unconsumed
   FROM (
     SELECT target_dag_id AS dag_id, asset_id + 0 AS asset_id, COUNT(*) AS length, MAX(asset_event_id) AS newest

@@ -29,9 +29,13 @@ IF p_catchup THEN
 END IF;
 
 {{scans.insert_links(events=timed_events(dag_id))}}
-SELECT {{times.in_utc()}} COALESCE(({{run_after(dag_run_id="p_dag_run_id")}}), v_run_after), {{first_waiting(dag_id)}}
-INTO v_run_after, v_first_waiting;
+SELECT {{times.in_utc()}} COALESCE(({{run_after(dag_run_id="p_dag_run_id")}}), v_run_after)
+INTO v_run_after;
 UPDATE {{times.in_utc()}} dag_run SET run_after = v_run_after WHERE id = p_dag_run_id;
+{{rules/replay.settle(dag_id, upper_bound="v_run_after")}}
+
+SELECT {{times.in_utc()}} {{first_waiting(dag_id)}}
+INTO v_first_waiting;
 {{queue.delete_rows_before(dag_id, event_id="COALESCE(v_first_waiting, {{rules/common.highest_id()}})")}}
 
 -- name: timed_events(dag_id)
@@ -43,7 +47,7 @@ SELECT asset_event_id AS id
 LIMIT {{max_events}}
 
 -- name: is_waiting(dag_id)
-NOT {{scans.consumed(dag_id, event_id="asset_event_id")}}
+NOT {{rules/queue.is_spent(dag_id, event_id="asset_event_id")}}
 
 -- name: first_waiting(dag_id)
 -- NULL once the queue holds nothing more for the Dag.

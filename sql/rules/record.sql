@@ -30,7 +30,7 @@ IF v_run_is_new AND v_swept_id IS NOT NULL AND v_may_repeat THEN
   {{rules/marks.overrule(rows=had_before(dag_id), state="'doubled'", dag_run_id="v_last_run_id")}};
 END IF;
 {{rules/marks.note(rows=left_out(dag_id), state="'owed'", dag_run_id="NULL")}};
-{{rules/owed.move_mark(dag_id, links=links(dag_id), last_run_id="v_last_run_id", counts="TRUE")}}
+{{rules/owed.move_mark(dag_id, links=links(dag_id), last_run_id="v_last_run_id", counts="TRUE", is_replayed=is_replayed(dag_id))}}
 
 -- One queue row brings all that a Dag is owed, unless its condition needs several.
 SELECT {{rules/tend.gives_back()}} AND v_run_is_new AND (
@@ -51,12 +51,18 @@ FROM dag_run AS run
 {{scans.join_links_of_run(dag_run_id="run.id")}}
 WHERE {{is_this_or_later(dag_id)}}
 
+-- name: is_replayed(dag_id)
+-- Until then, the exception names any run that was made before it was asked for and had yet to be recorded.
+v_run_is_new AND {{rules/common.in_run(
+  dag_id, event_id="asset_link_exception.event_id",
+  that="holder.id >= p_dag_run_id AND holder.id > COALESCE(asset_link_exception.dag_run_id, 0)")}}
+
 -- name: had_before(dag_id)
 SELECT {{dag_id}} AS dag_id, e.id, e.timestamp
 FROM {{scans.events_of(ids=links(dag_id))}}
 WHERE COALESCE(
   (
-    SELECT (state IN ('delivered', 'doubled') AND dag_run_id < p_dag_run_id) IS TRUE
+    SELECT (state IN ('delivered', 'replayed', 'doubled') AND dag_run_id < p_dag_run_id) IS TRUE
     FROM asset_link_exception AS noted
     WHERE noted.dag_id = {{dag_id}} AND noted.event_at = e.timestamp AND noted.event_id = e.id
   ),
@@ -103,5 +109,6 @@ SELECT 'SELECT' AS privilege, 'dag' AS table_name
 UNION SELECT 'UPDATE', 'dag'
 UNION SELECT 'SELECT', 'dag_version'
 UNION SELECT 'SELECT', 'asset'
+UNION SELECT 'SELECT', 'asset_alias_asset'
 UNION SELECT 'SELECT', 'dag_schedule_asset_name_reference'
 UNION SELECT 'SELECT', 'dag_schedule_asset_uri_reference'

@@ -44,8 +44,7 @@ END
 CASE WHEN e.timestamp <= {{last_run}} THEN {{times.seconds_before(time=last_run, seconds="(-1)")}} ELSE e.timestamp END
 
 -- name: statements(dag_id)
-SELECT FALSE INTO v_queue_names_events;
-{{guards.find_column(table="asset_dag_run_queue", column="asset_event_id", into="v_queue_names_events")}}
+{{find_kind_of_queue()}}
 SELECT {{times.in_utc()}} {{scans.previous_run(dag_id, run_after=times.end_of_time())}}
 INTO v_last_run_at;
 
@@ -113,6 +112,10 @@ IF v_needs_row AND v_queue_names_events THEN
   SELECT v_asset_id, {{dag_id}}, v_event_at, p_event_id
   {{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};
 END IF;
+
+-- name: find_kind_of_queue()
+SELECT FALSE INTO v_queue_names_events;
+{{guards.find_column(table="asset_dag_run_queue", column="asset_event_id", into="v_queue_names_events")}}
 
 -- name: answer()
 SELECT CASE WHEN v_needs_row OR v_needs_exception THEN 1 ELSE 0 END AS queued

@@ -1,7 +1,7 @@
--- Starts a Dag's mark, or readies it for runs that have been made or deleted since it last moved.
+-- Starts a Dag's mark, or readies it for what has happened since it last moved: runs made or deleted, or a new schedule.
 
 -- name: asset_link_resume()
--- Starts the mark of a run's Dag, or readies it for runs that were made or deleted without us.
+-- Starts the mark of a run's Dag, or readies it for runs that were made or deleted without us, or for a new schedule.
 -- The routines that link and record call it. It returns nothing.
 PROCEDURE (dag_run_id id, catchup boolean, lookback_seconds count)
 DECLARE
@@ -28,6 +28,7 @@ INTO v_dag_is_new;
 IF v_dag_is_new THEN
   DELETE FROM asset_link_mark WHERE dag_id = {{dag_id}};
   DELETE FROM asset_link_exception WHERE dag_id = {{dag_id}} AND state <> 'dismissed';
+  DELETE FROM asset_link_failed_run WHERE dag_id = {{dag_id}};
 END IF;
 
 SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = {{dag_id}} INTO v_has_mark;
@@ -48,6 +49,9 @@ FROM asset_link_mark AS mark
 WHERE mark.dag_id = {{dag_id}}
 INTO v_shared_up_to;
 UPDATE asset_link_mark SET shared_up_to = v_shared_up_to WHERE dag_id = {{dag_id}};
+
+-- The mark is about to pass events whose asset has left the schedule.
+{{rules/marks.note(rows=rules/left_schedule.still_waiting(dag_id), state="'lost'", dag_run_id="NULL")}};
 
 -- If the mark's run has been cleaned, so may later ones have been. Old events up to the first run that is left may be theirs.
 SELECT {{times.in_utc()}} MIN(LEAST(run.run_after, {{times.seconds_before(time=times.clock(), seconds="p_lookback_seconds")}}))

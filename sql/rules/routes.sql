@@ -16,6 +16,10 @@ JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
 JOIN asset_event AS e ON e.id = emitted.event_id
 WHERE {{which_dags}} AND {{which_events}}
 
+-- name: reaches(dag_id)
+-- Whether the event `e` comes by any route of today's schedule.
+({{scans.is_in(value="e.asset_id", set=rules/common.assets(dag_id))}} OR {{came_by_alias(dag_id, event_id="e.id")}})
+
 -- name: came_by_alias(dag_id, event_id)
 ((
   SELECT 1

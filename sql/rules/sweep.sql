@@ -95,6 +95,7 @@ INTO v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_gives_back, v_new_id, v
 IF v_ids_restarted THEN
   DELETE FROM asset_link_gap WHERE TRUE;
   DELETE FROM asset_link_unqueued WHERE TRUE;
+  DELETE FROM asset_link_failed_run WHERE TRUE;
   UPDATE asset_link_mark SET alias_event_id = 0 WHERE TRUE;
   SELECT 0, 0 INTO v_swept_id, v_new_id;
 END IF;
@@ -198,8 +199,11 @@ WITH seen AS (
 )
 SELECT DISTINCT reached.dag_id, reached.id
 FROM {{subscribers(events="seen")}}
-WHERE {{rules/tend.lacks_its_row(dag_id="reached.dag_id", event="reached", linked_at="mark.linked_at")}}
+WHERE {{rules/tend.lacks_its_row(dag_id="reached.dag_id", event="reached", linked_at=last_taking_of_rows())}}
 {{steps.unless_there(table="asset_link_unqueued", column="event_id")}};
+
+-- name: last_taking_of_rows()
+GREATEST(mark.linked_at, COALESCE(mark.withdrawn_at, mark.linked_at))
 
 -- name: last_of_each_source()
 SELECT DISTINCT MAX(fresh.id) AS id

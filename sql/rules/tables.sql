@@ -1,6 +1,6 @@
 -- Our tables, in each engine's types. docs/database.md says what their rows mean.
 
--- name: all(name, text, time, end, index)
+-- name: all(name, text, list, time, end, index)
 -- How far the sweep has come. It has one row, whose lock lets one transaction at a time sweep or move a mark.
 CREATE TABLE IF NOT EXISTS asset_link_progress (
   id INTEGER NOT NULL PRIMARY KEY CHECK (id = 1),
@@ -31,7 +31,8 @@ CREATE TABLE IF NOT EXISTS asset_link_mark (
   dag_run_id BIGINT NOT NULL, -- The last run that the mark takes in.
   run_id {{name}} NOT NULL,
   run_after {{time}} NOT NULL,
-  linked_at {{time}} NOT NULL
+  linked_at {{time}} NOT NULL,
+  withdrawn_at {{time}} NULL -- When a dismissal last took queue rows.
 ){{end}}
 
 -- The events that the mark does not tell about. sql/rules/marks.sql lists the states.
@@ -41,6 +42,8 @@ CREATE TABLE IF NOT EXISTS asset_link_exception (
   event_id BIGINT NOT NULL,
   state VARCHAR(16) NOT NULL,
   dag_run_id BIGINT NULL,
+  again_at {{time}} NULL, -- When an operator asked for it once more.
+  was_queued BOOLEAN NULL, -- Of a dismissed event: whether an undo must queue it.
   PRIMARY KEY (dag_id, event_at, event_id){{index}}
 ){{end}}
 
@@ -49,6 +52,17 @@ CREATE TABLE IF NOT EXISTS asset_link_unqueued (
   dag_id {{name}} NOT NULL,
   event_id BIGINT NOT NULL,
   PRIMARY KEY (dag_id, event_id)
+){{end}}
+
+-- The events of each run that has failed, since its links go when it is deleted.
+CREATE TABLE IF NOT EXISTS asset_link_failed_run (
+  dag_id {{name}} NOT NULL,
+  run_id {{name}} NOT NULL,
+  dag_run_id BIGINT NOT NULL,
+  failed_at {{time}} NOT NULL,
+  last_event_id BIGINT NULL,
+  event_ids {{list}} NOT NULL,
+  PRIMARY KEY (dag_id, run_id)
 ){{end}}
 
 -- Which rules the schedulers use, and when they last did.
@@ -67,14 +81,16 @@ CREATE TABLE IF NOT EXISTS asset_link_dismissal (
 ){{end}}
 
 -- name: names()
-'asset_link_dismissal', 'asset_link_exception', 'asset_link_gap', 'asset_link_mark', 'asset_link_progress',
-'asset_link_scheduler', 'asset_link_unqueued'
+'asset_link_dismissal', 'asset_link_exception', 'asset_link_failed_run', 'asset_link_gap', 'asset_link_mark',
+'asset_link_progress', 'asset_link_scheduler', 'asset_link_unqueued'
 
 -- name: rights()
 -- What a caller of any routine that keeps them must be granted.
 SELECT privilege, table_name
 FROM (SELECT 'SELECT' AS privilege UNION SELECT 'INSERT' UNION SELECT 'UPDATE' UNION SELECT 'DELETE') AS privileges
 CROSS JOIN (
-  SELECT 'asset_link_exception' AS table_name UNION SELECT 'asset_link_gap' UNION SELECT 'asset_link_mark'
-  UNION SELECT 'asset_link_progress' UNION SELECT 'asset_link_scheduler' UNION SELECT 'asset_link_unqueued'
+  SELECT 'asset_link_exception' AS table_name UNION SELECT 'asset_link_failed_run' UNION SELECT 'asset_link_gap'
+  UNION SELECT 'asset_link_mark' UNION SELECT 'asset_link_progress' UNION SELECT 'asset_link_scheduler'
+  UNION SELECT 'asset_link_unqueued'
 ) AS ours
+UNION SELECT 'SELECT', 'asset_link_dismissal'

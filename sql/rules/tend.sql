@@ -81,6 +81,7 @@ EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'unconsumed')
 IF v_pruned_below <> v_lowest_id THEN
   DELETE FROM asset_link_exception WHERE event_id < v_lowest_id;
   DELETE FROM asset_link_unqueued WHERE event_id < v_lowest_id;
+  DELETE FROM asset_link_failed_run WHERE last_event_id < v_lowest_id;
   UPDATE asset_link_progress SET pruned_below = v_lowest_id WHERE id = 1;
 END IF;
 
@@ -137,7 +138,7 @@ INSERT {{times.in_utc()}} INTO asset_dag_run_queue (asset_id, target_dag_id, cre
 SELECT DISTINCT e.asset_id, {{dag_id}}, v_now
 FROM {{scans.events_of(ids="SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = {{dag_id}}")}}
 WHERE {{rules/marks.state(dag_id, event_id="e.id", event_at="e.timestamp")}} IN ('waiting', 'owed')
-  AND NOT {{scans.consumed(dag_id, event_id="e.id")}}
+  AND {{rules/replay.is_wanted(dag_id)}}
   AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND NOT {{rules/releases.is_partitioned(dag_id)}}
   AND {{is_allowed}}
 {{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};

@@ -30,13 +30,13 @@ SELECT p_dag_run_id, waiting.id
 FROM (
   {{rules/owed.beyond_mark(dag_id, until=times.end_of_time(), until_id=rules/common.highest_id(), is_had=is_shared(dag_id))}}
   UNION ALL
-  {{rules/marks.owed_events(dag_id, condition="NOT {{rules/owed.is_consumed(dag_id)}}")}}
+  {{rules/marks.due_events(dag_id)}}
 ) AS waiting
 ORDER BY waiting.timestamp, waiting.id;
 
 {{rules/owed.measure(links=links())}}
 {{cover_links()}}
-{{rules/owed.move_mark(dag_id, links=links(), last_run_id="p_dag_run_id", counts="v_links > 0")}}
+{{rules/owed.move_mark(dag_id, links=links(), last_run_id="p_dag_run_id", counts="v_links > 0", is_replayed=rules/replay.is_in_this_run())}}
 {{clear_queue(dag_id, if="v_links > 0 OR v_swept_id IS NOT NULL")}}
 
 {{bar_other_teams(dag_id, answer=answer())}}

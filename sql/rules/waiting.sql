@@ -72,7 +72,7 @@ waiting AS (
   SELECT timestamp AS instant
   FROM (
     {{rules/marks.owed_events(dag_id, condition="p_unconsumed AND e.timestamp <= v_from AND {{expects_a_run(dag_id)}}")}}
-      AND NOT {{scans.consumed(dag_id, event_id="e.id")}}
+      AND {{rules/replay.is_wanted(dag_id)}}
     LIMIT {{most_events}}
   ) AS late
   UNION ALL
@@ -80,7 +80,7 @@ waiting AS (
   FROM (
     {{scans.recent_events(columns="e.timestamp AS instant", since="v_from")}}
       AND {{is_for(dag_id)}}
-      AND (e.timestamp > v_last_run_at OR NOT {{scans.consumed(dag_id, event_id="e.id")}})
+      AND (e.timestamp > v_last_run_at OR {{rules/replay.is_wanted(dag_id)}})
       AND COALESCE({{rules/marks.state(dag_id, event_id="e.id", event_at="e.timestamp")}}, 'waiting') IN ('waiting', 'owed')
     LIMIT {{most_events}}
   ) AS recent

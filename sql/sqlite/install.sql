@@ -63,6 +63,6 @@ DROP TABLE IF EXISTS temp.asset_link_check;
 COMMIT;
 
 -- name: tables()
-{{rules/tables.all(name="TEXT", text="TEXT", time="TEXT", end=" WITHOUT ROWID;", index="")}}
+{{rules/tables.all(name="TEXT", text="TEXT", list="TEXT", time="TEXT", end=" WITHOUT ROWID;", index="")}}
 
 CREATE INDEX IF NOT EXISTS asset_link_exception_by_state ON asset_link_exception (state, dag_id, event_at, event_id);

@@ -188,6 +188,10 @@ FROM asset_alias_asset_event AS emitted
 WHERE emitted.alias_id = {{alias_id}} AND emitted.event_id > {{after_id}} AND {{condition}}
 ORDER BY emitted.event_id
 
+-- name: nth_newest_of_alias(alias_id, offset)
+-- The id of the event that has so many later ones on the alias.
+(SELECT event_id FROM asset_alias_asset_event WHERE alias_id = {{alias_id}} ORDER BY event_id DESC LIMIT 1 OFFSET {{offset}})
+
 -- name: last_link(dag_run_id)
 -- The highest id among the run's events.
 (SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = {{dag_run_id}})

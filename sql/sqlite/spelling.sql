@@ -16,6 +16,10 @@ listed.value
 -- name: numbers(array)
 SELECT listed.value AS id FROM {{items(array)}}
 
+-- name: join_numbers(array)
+-- Joins a row `listed` for each of them, which is `listed.value`.
+CROSS JOIN json_each({{array}}) AS listed
+
 -- name: join_ids(list)
 -- Joins a row `listed` for each of those ids, which is `listed.value`.
 CROSS JOIN json_each({{list}}) AS listed

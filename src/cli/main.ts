@@ -19,7 +19,8 @@ function fail(message: string, code: string | null, status: number, done?: strin
   // A URL typed in the wrong place comes back in the complaint about it.
   const safe = message.trim().replace(/:\/\/.*@/s, "://***@");
   console.error(`asset-link: ${printable(safe.replaceAll("\n", " "))}`);
-  if (process.argv.includes("--json")) console.log(JSON.stringify({ error: { code, message: safe, done } }));
+  if (/ (--json|-o ?json|--output[ =]json)( |$)/.test(process.argv.join(" ")))
+    console.log(JSON.stringify({ error: { code, message: safe, done } }));
   process.exitCode = status;
 }
 

@@ -1,5 +1,6 @@
 // Gives a command the catalogue's options, and reads their text.
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { requireInteger } from "../arguments.js";
 import { camelCase, catalogue, type OptionSpec, optionsIn, say } from "../catalogue.js";
 import type { DatabaseOptions } from "../db/database.js";
 import { dialects } from "../db/dialects/index.js";
@@ -19,8 +20,17 @@ export interface Flags extends DatabaseOptions {
 }
 
 function wholeNumber(text: string): number {
-  if (/^\s*\d+\s*$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text);
+  if (/^\s*\d+\s*$/.test(text)) return Number(requireInteger("a number", Number(text)));
   throw new InvalidArgumentError(say("usage", "integer"));
+}
+
+const LONGEST_RANGE = 1_000_000;
+
+/** `7`, or `858-862`. */
+function idsInRange(text: string): number[] {
+  const [first = 0, last = first] = text.split(/(?<=^\d+)-/).map(wholeNumber);
+  if (last < first || last - first >= LONGEST_RANGE) throw new InvalidArgumentError(say("usage", "range"));
+  return Array.from({ length: last - first + 1 }, (_, place) => first + place);
 }
 
 const words = (text: string): string[] => text.trim().split(/[\s,]+/);
@@ -28,8 +38,9 @@ const words = (text: string): string[] => text.trim().split(/[\s,]+/);
 /** By the option's type. A list may be repeated, and may have several items separated by commas or white space. */
 const PARSERS: Record<string, (text: string, earlier?: never) => unknown> = {
   integer: wholeNumber,
-  integers: (text, earlier: number[] = []) => [...earlier, ...words(text).map(wholeNumber)],
+  integers: (text, earlier: number[] = []) => [...earlier, ...words(text).flatMap(idsInRange)],
   names: (text, earlier: string[] = []) => [...earlier, ...words(text)],
+  kinds: (text, earlier: string[] = []) => [...earlier, ...words(text)],
   name(text, earlier = text as never) {
     if (earlier === text) return text;
     throw new InvalidArgumentError(say("usage", "name"));
@@ -40,14 +51,25 @@ const PARSERS: Record<string, (text: string, earlier?: never) => unknown> = {
   },
 };
 
-export function addOption(command: Command, name: string, spec: OptionSpec): Command {
+function optionFor(name: string, spec: OptionSpec): Option {
   const option = Object.assign(new Option(spec.flag, spec.help), { attributeName: () => camelCase(name) });
   const parse = PARSERS[spec.type];
   if (parse) option.argParser((text, earlier) => parse(text, earlier as never));
   if (spec.choices) option.choices(spec.choices);
   if (spec.variable) option.env(spec.variable);
-  command.addOption(option.default(spec.default));
-  return spec.type === "truth" ? command.option(spec.flag.replace("--", "--no-"), "the opposite") : command;
+  return option.default(spec.default);
+}
+
+export function addOption(command: Command, name: string, spec: OptionSpec): void {
+  command.addOption(optionFor(name, spec));
+  const [flag, placeholder] = spec.flag.split(" ");
+  if (spec.also)
+    command.addOption(
+      optionFor(name, { ...spec, flag: `${spec.also} ${placeholder}`, help: `the same as ${flag}` }),
+    );
+  if (spec.type === "truth") command.option(spec.flag.replace("--", "--no-"), "the opposite");
+  if (name === "output")
+    command.on("option:output", (format) => command.setOptionValue("json", format === "json"));
 }
 
 /** `action` gets the flags and the command. The command's `args` are its arguments. */

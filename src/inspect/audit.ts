@@ -58,10 +58,11 @@ type Flagged = Finding & { place: number; remedy: string | null } & Record<
   >;
 
 /** A kind that is never looked for would make an alert that never fires. */
-function checksFor(values: Values, asked: FindingKind[]): Set<string> {
+function checksFor(values: Values): Set<string> {
+  const asked: FindingKind[] = JSON.parse(String(values.kinds ?? "[]"));
   const modeOf = (kind: FindingKind): string | null => catalogue.kinds[kind]?.only_with ?? null;
   const mode = KINDS.map(modeOf).find((name) => name && values[name]) ?? null;
-  const possible = KINDS.filter((kind) => modeOf(kind) === mode);
+  const possible = KINDS.filter((kind) => modeOf(kind) === mode || catalogue.kinds[kind]?.also_with === mode);
   const kind = asked.find((each) => !possible.includes(each));
   if (kind !== undefined) {
     const flag = catalogue.groups.audit?.[mode ?? modeOf(kind) ?? ""]?.flag;
@@ -73,27 +74,42 @@ function checksFor(values: Values, asked: FindingKind[]): Set<string> {
 }
 
 /** A finding's rows come together, each with one of its first events or runs. */
-function addRow(findings: Finding[], { place, event_id, dag_run_id, remedy, ...finding }: Flagged): void {
-  const advice = paragraph(say("causes", finding.cause), say("remedies", remedy));
-  if (place === 1) findings.push({ ...finding, event_ids: [], dag_run_ids: [], advice });
-  const { event_ids, dag_run_ids } = findings.at(-1) as Finding;
-  if (event_id !== null && !event_ids.includes(event_id)) event_ids.push(event_id);
-  if (dag_run_id !== null && !dag_run_ids.includes(dag_run_id)) dag_run_ids.push(dag_run_id);
+function findingsIn(rows: Flagged[]): Finding[] {
+  const groups: [Flagged, ...Flagged[]][] = [];
+  for (const row of rows) {
+    if (row.place === 1) groups.push([row]);
+    else groups.at(-1)?.push(row);
+  }
+  return groups.map((group) => {
+    const { place: _place, event_id: _event, dag_run_id: _run, remedy, ...finding } = group[0];
+    const ids = (column: "event_id" | "dag_run_id", most?: number): number[] => [
+      ...new Set(group.slice(0, most).flatMap((row) => row[column] ?? [])),
+    ];
+    const named = { ...finding, event_ids: ids("event_id") };
+    const advice = paragraph(say("causes", finding.cause, named), say("remedies", remedy, named));
+    const isCutShort = advice.includes("--event") && finding.count > group.length;
+    return {
+      ...finding,
+      event_ids: ids("event_id", 5),
+      dag_run_ids: ids("dag_run_id", 5),
+      advice: paragraph(advice, say("remarks", isCutShort && "first_hundred")),
+    };
+  });
 }
 
-/** Finds lost and doubled events. It only reads, and needs nothing installed. */
+/** Finds lost, failed and doubled events. It only reads, and needs nothing installed. */
 export async function audit(database: Database, options: AuditOptions = {}): Promise<AuditResult> {
   const values = valuesOf(["audit", "schedulers", "timeout"], {
     ...options,
     dags: options.dags ?? options.dagId,
   });
-  const checks = checksFor(values, options.kinds ?? []);
+  const checks = checksFor(values);
   return withSurvey(database, options, values, async (survey) => {
     await survey.learn(...catalogue.survey, "inspect/audit/common.mode");
     await survey.learnCatchupDags();
 
     const findings: Finding[] = [];
-    for (const check of checks) for (const row of await survey.ask<Flagged>(check)) addRow(findings, row);
+    for (const check of checks) findings.push(...findingsIn(await survey.ask<Flagged>(check)));
     findings.sort((a, b) => Number(b.certain) - Number(a.certain) || byDag(a, b));
     if (!values.before_clean) return { findings };
     const asked = `${String(values.before_clean).replace(" ", "T")}Z`;

@@ -1,5 +1,5 @@
 // sql/inspect/dismiss.sql chooses the events, and the routine asset_link_dismiss writes their rows.
-import { type Id, valuesOf } from "../arguments.js";
+import { type Id, requireText, valuesOf } from "../arguments.js";
 import { catalogue } from "../catalogue.js";
 import { type Database, whileReading, withSession } from "../db/database.js";
 import { Survey, type SurveyOptions, timeoutMsOf, withSurvey } from "../db/survey.js";
@@ -7,7 +7,7 @@ import { inTransaction } from "../db/transaction.js";
 import { refusal } from "../errors.js";
 import type { Time } from "./time-span.js";
 
-/** Some of a Dag's events, or all its lost, waiting and doubled ones up to a time. */
+/** Some of a Dag's events, or all its waiting, lost, failed and doubled ones up to a time. */
 export type DismissTarget = { dagId: string } & ({ eventIds: Id[] } | { until: Time });
 
 export interface DismissOptions extends SurveyOptions {
@@ -21,7 +21,7 @@ export interface DismissResult {
   undo: boolean;
   /** Those that this call changed, oldest first. */
   event_ids: number[];
-  /** Those of them that Airflow's own rule will deliver all the same. */
+  /** Those of them that cannot be withdrawn. */
   still_delivered: number[];
 }
 
@@ -41,7 +41,7 @@ interface Chosen {
   is_still_due: boolean;
 }
 
-/** Notes that events need no run of a Dag. `audit`, `requeue` and the unconsumed rule then leave them alone. */
+/** Withdraws events from a Dag. They then start no run, reach none, and are no finding. */
 export async function dismiss(
   database: Database,
   target: DismissTarget,
@@ -75,7 +75,7 @@ export async function dismissals(
   dagId: string,
   options: SurveyOptions = {},
 ): Promise<Dismissals> {
-  const values = { ...valuesOf(["timeout"], options), dag_id: String(dagId) };
+  const values = { ...valuesOf(["timeout"], options), dag_id: requireText("dag_id", dagId) };
   return withSurvey(database, options, values, async (survey) => {
     await survey.learn("inspect/survey.tables", "inspect/survey.dag", "inspect/dismiss.request");
     type Listed = Omit<Dismissal, "event_ids"> & { event_id: number; place: number };

@@ -1,4 +1,4 @@
-import { valuesOf } from "../arguments.js";
+import { requireText, valuesOf } from "../arguments.js";
 import { type Cause, catalogue } from "../catalogue.js";
 import type { Database, DatabaseOptions } from "../db/database.js";
 import { streamRows } from "../db/stream.js";
@@ -49,7 +49,7 @@ export function unlinkedEvents(
   options: EventOptions & Omit<SurveyOptions, "timeoutSeconds"> = {},
 ): AsyncGenerator<UnlinkedEvent, void> {
   return streamRows(database, options, "inspect/events.unlinked", (session) => {
-    const values = { ...valuesOf(["events", "schedulers"], options), dag_id: String(dagId) };
+    const values = { ...valuesOf(["events", "schedulers"], options), dag_id: requireText("dag_id", dagId) };
     return new Survey(session, values).learn(...catalogue.survey);
   });
 }

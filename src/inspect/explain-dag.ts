@@ -1,5 +1,5 @@
-import { valuesOf } from "../arguments.js";
-import { BLOCKS, type Block, catalogue, POSSIBILITIES, type Possibility, say } from "../catalogue.js";
+import { requireText, valuesOf } from "../arguments.js";
+import { BLOCKS, type Block, catalogue, idsIn, POSSIBILITIES, type Possibility, say } from "../catalogue.js";
 import type { Database } from "../db/database.js";
 import type { Row } from "../db/dialects/dialect.js";
 import { isTrue, type SurveyOptions, withSurvey } from "../db/survey.js";
@@ -31,19 +31,13 @@ export interface DagExplanation {
   explanations: string[];
   /** What may hold it back, where the rows cannot tell. */
   possible: { cause: Possibility; explanation: string }[];
+  /** Those of its recent events whose run has failed, and those that are in no run. */
+  unprocessed: { kind: "failed_run" | "lost"; event_ids: number[]; explanation: string }[];
   assets: ScheduledAsset[];
   pending_partitions: { partition_key: string; since: string }[];
   /** Only where the plugin's option or a tag asks for a cap. */
   cap?: Cap & { explanation: string };
 }
-
-const QUESTIONS = [
-  "inspect/dag/sight.tables",
-  "inspect/dag.switches",
-  "inspect/dag/feeding.producers",
-  "inspect/dag/turn.partitions",
-  "inspect/dag/turn.schedulers",
-];
 
 function withoutBlocks(row: Row): unknown {
   return Object.fromEntries(Object.entries(row).filter(([column]) => !BLOCKS.includes(column as Block)));
@@ -60,20 +54,27 @@ export async function explainDag(
   dagId: string,
   options: SurveyOptions = {},
 ): Promise<DagExplanation> {
-  const values = { ...valuesOf(["schedulers", "timeout"], options), dag_id: String(dagId) };
+  const values = { ...valuesOf(["schedulers", "timeout"], options), dag_id: requireText("dag_id", dagId) };
   return withSurvey(database, options, values, async (survey) => {
     survey.values.dialect = survey.session.dialect.name;
-    await survey.learn(...catalogue.survey, ...QUESTIONS);
+    await survey.learn(...catalogue.survey, ...catalogue.dag_questions);
     const assets = await survey.ask("inspect/dag.assets");
     const found: Row = { ...survey.values, ...assets[0] };
     const blocked_by = BLOCKS.filter((block) => isTrue(found[block]));
     const open = POSSIBILITIES.filter((cause) => found[`may_be_${cause}`] && !isTrue(found[cause]));
     const [cap] = await survey.ask("inspect/dag.cap");
+    type Listed = { kind: "failed_run" | "lost"; event_ids: string };
+    const unprocessed = await survey.ask<Listed>("inspect/dag/fates.unprocessed");
     return {
       dag_id: values.dag_id,
       blocked_by,
       explanations: blocked_by.map((block) => say("blocks", block, found)),
       possible: open.map((cause) => ({ cause, explanation: say("possibilities", cause, found) })),
+      unprocessed: unprocessed.map(({ kind, event_ids }) => ({
+        kind,
+        event_ids: idsIn(event_ids),
+        explanation: say("unprocessed", kind, found),
+      })),
       assets: assets.map(withoutBlocks) as ScheduledAsset[],
       pending_partitions: await survey.ask("inspect/dag.pending_partitions"),
       ...(cap && { cap: explainCap(cap) }),

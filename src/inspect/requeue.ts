@@ -1,14 +1,18 @@
-// sql/inspect/requeue.sql chooses the events, and the routine asset_link_requeue writes their rows.
+// sql/inspect/requeue.sql and replay.sql choose the events, and the routines of those names write their rows.
 import { type Id, valuesOf } from "../arguments.js";
-import { catalogue, firstFew, REFUSALS, type Refusal, say } from "../catalogue.js";
+import { catalogue, firstFew, idsIn, paragraph, REFUSALS, type Refusal, say } from "../catalogue.js";
 import { type Database, translated, whileReading, withSession } from "../db/database.js";
 import { Survey, type SurveyOptions, timeoutMsOf } from "../db/survey.js";
 import { inTransaction } from "../db/transaction.js";
 import { refusal } from "../errors.js";
 import { byDag } from "./audit.js";
+import type { Time } from "./time-span.js";
 
-/** One Dag, with some or all of its uncertain events if they should go too; or every Dag. */
-export type RequeueTarget = { dagId: string; eventIds?: Id[]; uncertain?: boolean } | { all: true };
+/** One Dag's lost events, with some or all of its uncertain ones; or every Dag's; or events to deliver once more. */
+export type RequeueTarget =
+  | { dagId: string; eventIds?: Id[]; uncertain?: boolean }
+  | { all: true }
+  | { dagId: string; again: true; failed?: boolean; eventIds?: Id[]; since?: Time; until?: Time };
 
 export interface RequeueOptions extends SurveyOptions {
   /** Writes nothing, and needs nothing installed. */
@@ -38,22 +42,46 @@ interface Outcome {
   covering_event_id: number;
 }
 
-function idsOf(rows: Outcome[], wanted: Outcome["outcome"]): number[] {
-  return rows.filter(({ outcome }) => outcome === wanted).map(({ event_id }) => event_id);
+/** The events that have one outcome, and a run that could be cleared instead. */
+interface Group {
+  outcome: Outcome["outcome"];
+  event_ids: number[];
+  run_id?: string | null;
 }
 
-function describe(dag_id: string, rows: Outcome[]): RequeuedDag {
-  const refused = REFUSALS.map((reason) => ({
-    reason,
-    explanation: say("refusals", reason),
-    event_ids: idsOf(rows, reason),
+function groupsOf(rows: Outcome[]): Group[] {
+  return [...new Set(rows.map(({ outcome }) => outcome))].map((outcome) => ({
+    outcome,
+    event_ids: rows.filter((row) => row.outcome === outcome).map(({ event_id }) => event_id),
   }));
+}
+
+function describe(dag_id: string, groups: Group[]): RequeuedDag {
+  const of = (wanted: Group["outcome"]): Group[] => groups.filter(({ outcome }) => outcome === wanted);
+  const explain = (group: Group): string =>
+    paragraph(
+      say("refusals", group.outcome, { ...group, dag_id }),
+      say("remarks", group.run_id && "clear_run", group),
+    );
   return {
     dag_id,
-    requeued: idsOf(rows, "requeued"),
-    already_queued: idsOf(rows, "already_queued"),
-    undeliverable: refused.filter(({ event_ids }) => event_ids.length > 0),
+    requeued: of("requeued")[0]?.event_ids ?? [],
+    already_queued: of("already_queued")[0]?.event_ids ?? [],
+    undeliverable: REFUSALS.flatMap((reason) =>
+      of(reason).map((group) => ({ reason, explanation: explain(group), event_ids: group.event_ids })),
+    ),
   };
+}
+
+async function planReplay(survey: Survey): Promise<RequeuedDag[]> {
+  const rows = await survey.ask<Omit<Group, "event_ids"> & { event_ids: string }>("inspect/replay.outcomes");
+  const groups = rows.map((row) => ({ ...row, event_ids: idsIn(row.event_ids) }));
+  return groups.length > 0 ? [describe(String(survey.values.dag_id), groups)] : [];
+}
+
+async function replay({ session }: Survey, { dag_id, requeued }: RequeuedDag): Promise<number[]> {
+  await session.call("asset_link_replay", { dag_id, event_ids: JSON.stringify(requeued) });
+  return requeued;
 }
 
 async function nextRun(survey: Survey, { dag_id, requeued }: RequeuedDag): Promise<number[]> {
@@ -89,7 +117,7 @@ function sayHowFar(error: unknown, dags: RequeuedDag[], stoppedAt: RequeuedDag):
   return Object.assign(error as Error, { message, done: names });
 }
 
-/** Hands lost events back to Airflow's scheduler, through its queue. Each Dag has a transaction of its own. */
+/** Hands events back to Airflow's scheduler, through its queue. Each Dag has a transaction of its own. */
 export async function requeue(
   database: Database,
   target: RequeueTarget,
@@ -103,11 +131,14 @@ export async function requeue(
   return withSession(database, options, async (session) => {
     const survey = new Survey(session, values);
     const rowsByDag = new Map<string, Outcome[]>();
-    const plan = async (): Promise<RequeuedDag[]> => {
-      await survey.learn(...catalogue.survey, "inspect/requeue.unknown_event");
+    const planLosses = async (): Promise<RequeuedDag[]> => {
       for (const row of await survey.ask<Outcome>("inspect/requeue.outcomes"))
         if (!rowsByDag.get(row.dag_id)?.push(row)) rowsByDag.set(row.dag_id, [row]);
-      const dags = [...rowsByDag].map((entry) => describe(...entry)).sort(byDag);
+      return [...rowsByDag].map(([name, rows]) => describe(name, groupsOf(rows))).sort(byDag);
+    };
+    const plan = async (): Promise<RequeuedDag[]> => {
+      await survey.learn("inspect/replay.request", ...catalogue.survey, "inspect/requeue.unknown_event");
+      const dags = await (values.again ? planReplay(survey) : planLosses());
       if (dry_run) for (const dag of dags) dag.next_run = await nextRun(survey, dag);
       return dags;
     };
@@ -115,7 +146,8 @@ export async function requeue(
     // In the caller's transaction, no Dag is done until that commits.
     const commitsEach = all && !(await session.inCallersTransaction());
     for (const dag of dry_run ? [] : dags.filter(({ requeued }) => requeued.length > 0)) {
-      const work = (): Promise<number[]> => write(survey, dag.dag_id, rowsByDag.get(dag.dag_id) ?? []);
+      const work = (): Promise<number[]> =>
+        values.again ? replay(survey, dag) : write(survey, dag.dag_id, rowsByDag.get(dag.dag_id) ?? []);
       dag.requeued = await inTransaction(session, work, timeoutMs).catch((error: unknown) => {
         throw commitsEach ? sayHowFar(translated(session, error), dags, dag) : error;
       });

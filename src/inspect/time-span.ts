@@ -7,13 +7,13 @@ export type Time = Date | string;
 /** Which end of its day a bare date means. */
 type End = "start" | "end";
 
-const ISO = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)? ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/;
-const AGE = /^(\d+) ?([smhdw])$/;
-const SECONDS_IN: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
+const ISO = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$/;
+const AGE = /^(\d+) ?([SMHDW])$/;
+const SECONDS_IN: Record<string, number> = { S: 1, M: 60, H: 3600, D: 86_400, W: 604_800 };
 
 function parse(time: Time, end: End): [date: Date, microseconds?: string] {
   if (time instanceof Date) return [time];
-  const text = String(time).trim();
+  const text = String(time).trim().toUpperCase();
   const [, count, unit = ""] = AGE.exec(text) ?? [];
   if (count) return [new Date(Date.now() - Number(count) * 1000 * (SECONDS_IN[unit] ?? 0))];
 
@@ -21,7 +21,7 @@ function parse(time: Time, end: End): [date: Date, microseconds?: string] {
   // Date takes 30 February for a day in March.
   if (new Date(day).toJSON()?.slice(0, 10) !== day) return [new Date(Number.NaN)];
   if (!minute) return end === "start" ? [new Date(day)] : [new Date(`${day}T23:59:59Z`), "999999"];
-  const offset = zone.length === 3 ? `${zone}:00` : zone;
+  const offset = zone.replace("UTC", "Z").replace(/^[+-]\d\d$/, "$&:00");
   return [new Date(`${day}T${minute}:${second}${offset}`), fraction.padEnd(6, "0").slice(0, 6)];
 }
 

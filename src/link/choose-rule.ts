@@ -1,5 +1,6 @@
 // Asks sql/inspect/run.sql which routine a run calls for, and with what arguments.
-import { type Id, requireInteger } from "../arguments.js";
+import { unescape as percentDecoded } from "node:querystring";
+import { type Id, requireInteger, requireText } from "../arguments.js";
 import type { DatabaseOptions } from "../db/database.js";
 import type { Values } from "../db/dialects/dialect.js";
 import type { Survey } from "../db/survey.js";
@@ -35,7 +36,11 @@ export function findRun(survey: Survey, run: RunName): Promise<Survey> {
   Object.assign(
     survey.values,
     typeof run === "object" && run !== null
-      ? { dag_id: String(run.dagId), run_id: String(run.runId) }
+      ? {
+          dag_id: requireText("dag_id", run.dagId),
+          run_id: requireText("run_id", run.runId),
+          decoded_run_id: percentDecoded(run.runId).replaceAll("\0", ""),
+        }
       : { dag_run_id: requireInteger("dag_run_id", run) },
   );
   return survey.learn("inspect/survey.tables", "inspect/run.find");

@@ -69,7 +69,8 @@ test("it says which events Airflow's own rule will deliver all the same", async 
   await airflow.load(LOSSES);
   expect((await dismiss(airflow.url, named(1, 3))).still_delivered).toEqual([3]);
   await queueEra.load({ references, events: numbered(1, 2), queue: queued(2) });
-  expect((await dismiss(queueEra.url, named(1, 2), UNCONSUMED)).still_delivered).toEqual([2]);
+  expect((await dismiss(queueEra.url, named(1, 2))).still_delivered).toEqual([]);
+  expect(await queueEra.queue()).toEqual([]);
 });
 
 test("dismissing a later event does not make an earlier one certain", async () => {
@@ -106,7 +107,7 @@ test("the command dismisses, lists and undoes, and the pager follows", async () 
   const run = (...args: string[]) => cli(args, { DATABASE_URL: airflow.url });
   expect(
     (await run("dismiss", "--dag", DAG, "--until", "2026-11-01", "--note", "red\u001b[31m")).stdout,
-  ).toMatch(/^consumer: dismissed 3 events: 1, 3, 4\nAirflow's own rule .* 2 events: 3, 4\n/);
+  ).toMatch(/^consumer: dismissed 3 events: 1, 3, 4\nSome cannot be withdrawn.* 2 events: 3, 4\n/);
   expect((await run("audit", "--certain")).status).toBe(0);
   expect((await run("dismiss", "--dag", DAG)).stdout).toMatch(
     /^20\S+Z {2}3 events: 1, 3, 4 \(red\\u001b\[31m\)\n$/,

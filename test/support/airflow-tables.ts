@@ -122,7 +122,7 @@ export function airflowTables(engine, shape: string) {
     dag_run: {
       parts: [
         `id ${serial}, dag_id ${id} NOT NULL, run_id ${id} NOT NULL, run_type VARCHAR(50) NOT NULL`,
-        `state VARCHAR(50), run_after ${time} NOT NULL, queued_at ${time}, start_date ${time}`,
+        `state VARCHAR(50), run_after ${time} NOT NULL, queued_at ${time}, start_date ${time}, end_date ${time}`,
         "clear_number INTEGER DEFAULT 0",
         ...since("3.1", "triggering_user_name VARCHAR(512)"),
         ...since("3.2", `partition_key ${id}, created_at ${time}`),

@@ -16,7 +16,7 @@ export function compareWith(command: Command) {
 
 function flagsFor(command: string, options) {
   return optionsIn(catalogue.commands[command].groups).flatMap(([name, spec]) => {
-    const [value, [flag]] = [options[camelCase(name)], spec.flag.split(" ")];
+    const [value, [flag]] = [options[camelCase(name)], /--\S+/.exec(spec.flag)];
     if (value === true) return [flag];
     if (value === false) return spec.type === "truth" ? [flag.replace("--", "--no-")] : [];
     return [value ?? []].flat().map((item) => `${flag}=${item?.toJSON?.() ?? item}`);

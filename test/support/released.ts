@@ -39,6 +39,7 @@ export async function installReleased(url: string, release = RELEASED[0]) {
 export const RECORD_TABLES = [
   "asset_link_dismissal",
   "asset_link_exception",
+  "asset_link_failed_run",
   "asset_link_gap",
   "asset_link_mark",
   "asset_link_progress",

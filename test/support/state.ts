@@ -81,7 +81,19 @@ export async function insertState(db: Connection, shape: string, state) {
   await db.insert(
     "dag_run",
     runs.map(
-      ({ id, at, dag = DAG, type = "asset_triggered", key, started, created, cleared, name, state }) => ({
+      ({
+        id,
+        at,
+        dag = DAG,
+        type = "asset_triggered",
+        key,
+        started,
+        created,
+        cleared,
+        name,
+        state,
+        ended,
+      }) => ({
         id,
         dag_id: dag,
         run_id: name ?? `run-${id}`,
@@ -89,6 +101,7 @@ export async function insertState(db: Connection, shape: string, state) {
         run_type: type,
         run_after: time(at),
         start_date: time(started),
+        end_date: time(ended),
         queued_at: time(cleared ?? created),
         clear_number: cleared === undefined ? 0 : 1,
         ...(shape >= "3.2" && { created_at: time(created) }),

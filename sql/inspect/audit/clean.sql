@@ -21,6 +21,10 @@ unprocessed AS (
   FROM dag_run AS run
   JOIN dagrun_asset_event AS link ON link.dag_run_id = run.id
   WHERE run.state IN ('queued', 'running') AND {{inspect/survey.asked_for(dag_id="run.dag_id")}}
+  /* if has_record */
+  UNION ALL
+  SELECT dag_id, id, NULL FROM ({{asked_again(which_dags=inspect/survey.asked_for(dag_id="dag_id"))}}) AS asked_again
+  /* end has_record */
   /* if has_partitions */
   UNION ALL
   SELECT pending.target_dag_id, logged.asset_event_id, NULL
@@ -43,6 +47,14 @@ flagged AS (
   WHERE {{times.last_sparing_cutoff(time="happened_at")}} < :before_clean AND {{inspect/audit/common.in_span(time="happened_at")}}
 )
 {{inspect/audit/common.summary()}}
+
+-- name: asked_again(which_dags)
+-- Events that wait for a replay while a run still has them. The others are in `judged`.
+SELECT dags.dag_id, e.id, e.timestamp
+FROM (SELECT dag_id FROM dag WHERE {{which_dags}}) AS dags
+{{scans.join_in_this_order()}} asset_link_exception AS noted ON noted.state = 'owed' AND noted.dag_id = dags.dag_id
+{{scans.join_event(event_id="noted.event_id")}}
+WHERE noted.again_at IS NOT NULL AND e.timestamp = noted.event_at AND {{rules/owed.is_consumed(dag_id="dags.dag_id")}}
 
 -- name: last_parsed()
 {{rules/releases.later_column(

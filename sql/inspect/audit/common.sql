@@ -13,7 +13,7 @@ AND {{time}} <= COALESCE(:until, {{times.end_of_time()}})
 {{times.seconds_before(time, seconds="3600")}}
 
 -- name: summary()
--- Folds the rows of `flagged` into findings, and returns the first five rows of each that the caller wants.
+-- Folds the rows of `flagged` into findings, and returns the first rows of each that the caller wants. Its advice names their events.
 SELECT
   place, kind, dag_id, certain, cause, total AS count, event_id, dag_run_id,
   {{times.iso_text(time="earliest")}} AS earliest,
@@ -31,7 +31,7 @@ FROM (
   WHERE {{times.before_deadline(column="happened_at")}}
   WINDOW finding AS (PARTITION BY kind, dag_id, certain, cause, subject)
 ) AS numbered
-WHERE {{times.before_deadline(column="place")}} AND place <= 5
+WHERE {{times.before_deadline(column="place")}} AND place <= 100
   /* if certain */ AND certain /* end certain */
   /* if kinds */ AND {{spelling.json_lists(json=":kinds", text="kind")}} /* end kinds */
 ORDER BY dag_id, kind, certain DESC, cause, subject, place
@@ -39,6 +39,7 @@ ORDER BY dag_id, kind, certain DESC, cause, subject, place
 -- name: remedy()
 -- Which of the catalogue's remedies follows the sentence for the cause, if any.
 CASE
+  WHEN cause = 'left_schedule' AND kind <> 'empty_run' THEN cause
   -- No queue row helps these, and the cause says what does.
   WHEN kind IN ('stranded', 'skipped', 'dropped_by_upgrade')
     AND cause IN ('partition_key', 'no_partition_key', 'unmapped_key', 'dag_gone') THEN NULL

@@ -1,5 +1,5 @@
 -- name: check()
--- doubled: events that several runs of one Dag have, or had. Runs of different partitions may share an event.
+-- doubled: events that several runs of one Dag have, or had, unasked. Runs of different partitions may share an event.
 WITH {{doubles()}},
 flagged AS (
   SELECT
@@ -59,5 +59,9 @@ doubles AS (
     /* end has_record */
   ) AS twice
   JOIN asset_event AS e ON e.id = twice.event_id
+  /* if has_record */
+  WHERE {{rules/marks.of_exception(
+    dag_id="twice.dag_id", event_id="e.id", event_at="e.timestamp", column="again_at IS NOT NULL AND state <> 'doubled'")}} IS NOT TRUE
+  /* end has_record */
   GROUP BY twice.dag_id, twice.event_id, e.timestamp
 )

@@ -17,7 +17,8 @@ sources AS (
     ) AS live_tasks,
     {{watchers(that="TRUE")}} AS watchers,
     {{watchers(that=is_running())}} AS live_watchers,
-    {{inspect/dag/schedule.of_last_event(column="source_dag_id", asset_id="assets.asset_id")}} AS last_source
+    {{inspect/dag/schedule.of_last_event(column="source_dag_id", asset_id="assets.asset_id")}} AS last_source,
+    {{scans.first_alias(event_id=inspect/dag/schedule.of_last_event(column="id", asset_id="assets.asset_id"))}} IS NOT NULL AS is_fed_by_alias
   FROM assets
 ),
 faults AS (
@@ -29,7 +30,7 @@ faults AS (
       WHEN asset_id IS NULL OR live_tasks + live_watchers > 0 THEN NULL
       WHEN watchers > 0 THEN 'watcher_not_running'
       WHEN producer IS NOT NULL THEN 'producer_off'
-      ELSE 'no_producer'
+      WHEN NOT is_fed_by_alias THEN 'no_producer'
     END AS fault
   FROM sources
 ),
@@ -66,6 +67,28 @@ FROM (
   FROM weighed CROSS JOIN verdict
 ) AS ranked
 WHERE place = 1 AND NOT :is_met
+
+-- name: stopped_producer()
+-- A task that failed or was skipped in its Dag's last finished run, where its asset has had no event since.
+/* if may_read_tasks */
+SELECT TRUE AS may_be_producer_stopped, starved_asset, task.dag_id AS stopped_dag, task.task_id AS stopped_task,
+  task.run_id AS stopped_run, REPLACE(task.state, '_', ' ') AS stopped_state
+FROM (
+  SELECT assets.name AS starved_asset, outlet.dag_id, outlet.task_id,
+    {{inspect/dag/schedule.of_last_event(column="timestamp", asset_id="assets.asset_id")}} AS last_event_at,
+    -- Without + 0, the search could walk back through every Dag's runs.
+    (SELECT MAX(id + 0) FROM dag_run WHERE dag_id = outlet.dag_id AND state IN ('success', 'failed')) AS last_run_id
+  FROM ({{inspect/dag/schedule.assets()}}) AS assets
+  JOIN task_outlet_asset_reference AS outlet ON outlet.asset_id = assets.asset_id
+  WHERE NOT queued AND NOT :is_met
+  LIMIT 100
+) AS producer
+JOIN dag_run AS run ON run.id = producer.last_run_id
+JOIN task_instance AS task ON task.dag_id = run.dag_id AND task.run_id = run.run_id AND task.task_id = producer.task_id
+WHERE task.state IN ('failed', 'skipped', 'upstream_failed') AND (last_event_at >= COALESCE(run.start_date, run.run_after)) IS NOT TRUE
+ORDER BY starved_asset, stopped_dag, stopped_task, stopped_state
+LIMIT 1
+/* end may_read_tasks */
 
 -- name: finding(fault)
 COUNT(CASE WHEN fault = '{{fault}}' AND is_dry AND is_starved THEN 1 END) > 0 AS {{fault}},

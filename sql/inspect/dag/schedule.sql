@@ -39,13 +39,16 @@ FROM (
 LEFT JOIN asset ON asset.id = scheduled.asset_id
 
 -- name: of_last_event(column, asset_id)
+{{of_nth_last_event(column, asset_id, offset="0")}}
+
+-- name: of_nth_last_event(column, asset_id, offset)
 -- For MAX, MySQL would read all the asset's events.
 (
   SELECT {{column}}
   FROM asset_event /* if is_mysql */ FORCE INDEX (idx_asset_id_timestamp) /* end is_mysql */
   WHERE asset_id = {{asset_id}}
   ORDER BY asset_id DESC, timestamp DESC
-  LIMIT 1
+  LIMIT 1 OFFSET {{offset}}
 )
 
 -- name: counts_as_queued()
@@ -55,7 +58,7 @@ LEFT JOIN asset ON asset.id = scheduled.asset_id
   SELECT 1
   FROM asset_dag_run_queue AS entry
   WHERE entry.target_dag_id = :dag_id AND entry.asset_id = assets.asset_id
-    AND NOT {{scans.consumed(dag_id=":dag_id", event_id="entry.asset_event_id")}}
+    AND NOT {{rules/queue.is_spent(dag_id=":dag_id", event_id="entry.asset_event_id")}}
   LIMIT 1
 ) IS NOT NULL)
 /* else queue_names_events */ assets.queued /* end queue_names_events */

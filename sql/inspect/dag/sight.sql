@@ -4,12 +4,13 @@
 SELECT
   :dialect = 'mysql' AS is_mysql,
   {{may_read(table="job")}} AS may_read_jobs,
+  {{may_read(table="task_instance")}} AS may_read_tasks,
   {{may_read(table="job")}} AND {{may_read(table="trigger")}} AS may_read_triggers,
   -- The first replaced the second in 3.2.
   {{may_read(table="asset_watcher")}} AS has_named_watchers,
   {{may_read(table="asset_watcher")}} OR {{may_read(table="asset_trigger")}} AS may_read_watchers
 FROM (
-  {{catalog.columns(tables="'asset_trigger', 'asset_watcher', 'job', 'trigger'")}}
+  {{catalog.columns(tables="'asset_trigger', 'asset_watcher', 'job', 'task_instance', 'trigger'")}}
 ) AS described
 
 -- name: may_read(table)

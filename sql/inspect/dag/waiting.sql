@@ -72,10 +72,7 @@ reached AS (
 ),
 /* if is_partitioned */
 in_pending AS (
-  SELECT DISTINCT logged.asset_event_id AS id
-  FROM asset_partition_dag_run AS pending
-  JOIN partitioned_asset_key_log AS logged ON logged.asset_partition_dag_run_id = pending.id
-  WHERE pending.target_dag_id = :dag_id AND pending.created_dag_run_id IS NULL
+  {{in_pending_partitions()}}
 ),
 /* end is_partitioned */
 facts AS (
@@ -95,7 +92,7 @@ facts AS (
   CROSS JOIN dags
   CROSS JOIN asset_event AS e
   WHERE e.id = reached.id AND {{times.before_deadline(column="e.id")}}
-    AND NOT {{scans.consumed(dag_id=":dag_id", event_id="e.id")}}
+    AND {{rules/replay.is_wanted(dag_id=":dag_id")}}
     /* if has_record */
     AND COALESCE({{rules/marks.state(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}}, 'waiting') IN ('waiting', 'owed')
     /* end has_record */
@@ -132,3 +129,9 @@ waiting AS (
   GROUP BY e.asset_id
   /* end is_partitioned */
 )
+
+-- name: in_pending_partitions()
+SELECT DISTINCT logged.asset_event_id AS id
+FROM asset_partition_dag_run AS pending
+JOIN partitioned_asset_key_log AS logged ON logged.asset_partition_dag_run_id = pending.id
+WHERE pending.target_dag_id = :dag_id AND pending.created_dag_run_id IS NULL

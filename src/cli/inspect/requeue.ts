@@ -4,7 +4,7 @@ import { type RequeuedDag, type RequeueTarget, requeue } from "../../inspect/req
 import { addCommand, databaseUrl, withPlugin } from "../options.js";
 import { counted, EXIT, printNamingDatabase } from "../output.js";
 
-type RequeueFlags = { all?: true; eventIds?: number[]; uncertain?: boolean };
+type RequeueFlags = { all?: true; eventIds?: number[]; uncertain?: boolean; again?: boolean };
 
 function describeDag({ dag_id, requeued, already_queued, undeliverable, next_run }: RequeuedDag): string[] {
   const line = (what: string, ids: number[]): string[] =>
@@ -27,9 +27,10 @@ export function addRequeueCommand(program: Command): void {
       command.error(say("usage", "requeue"));
     const result = await requeue(databaseUrl(command), flags as RequeueTarget, withPlugin(flags, command));
     const lines = result.dags.flatMap(describeDag);
-    if (lines.length === 0) lines.push(say("remarks", "nothing_to_requeue"));
-    if (!result.dry_run && result.dags.some(({ requeued }) => requeued.length > 0))
-      lines.push(say("remarks", "after_requeue"));
+    if (lines.length === 0)
+      lines.push(say("remarks", uncertain || flags.again ? "nothing_to_requeue" : "nothing_certain"));
+    const served = result.dags.find(({ requeued }) => requeued.length > 0);
+    if (served && !result.dry_run) lines.push(say("remarks", "after_requeue", served));
     printNamingDatabase(command, result, lines);
     if (result.dags.some(({ undeliverable }) => undeliverable.length > 0)) process.exitCode = EXIT.found;
   });

@@ -25,7 +25,18 @@ const takesAll = fullSize || engine === "sqlite";
 const CASES = [
   "timeouts",
   ...(takesAll
-    ? ["audit", "evidence", "explain", "explain-dag", "requeue", "dismiss", "before-clean", "former"]
+    ? [
+        "audit",
+        "evidence",
+        "explain",
+        "explain-dag",
+        "requeue",
+        "dismiss",
+        "before-clean",
+        "former",
+        "replay",
+        "advice",
+      ]
     : []),
 ];
 

@@ -1,4 +1,7 @@
-"""Runs the command again and again in one process, since Airflow takes seconds to load."""
+"""Runs the command again and again in one process, since Airflow takes seconds to load.
+
+It goes by the Node command's name, so that the two give the same advice.
+"""
 
 import io
 import json
@@ -13,7 +16,7 @@ with os.fdopen(3, "w") as answers:
         arguments, environment = json.loads(line)
         out, err = io.StringIO(), io.StringIO()
         os.environ.update(environment)
-        status = run("airflow-asset-link", arguments, out, err)
+        status = run("asset-link", arguments, out, err)
         os.environ.clear()
         os.environ.update(usual)
         print(

@@ -13,6 +13,7 @@ const PARAMETERS = {
   asset_link_queue_glance: "most_rows bigint",
   asset_link_tend: "rule varchar(16), lookback_seconds bigint",
   asset_link_record: "run bigint, lookback_seconds bigint",
+  asset_link_outcomes: "last_run bigint, how_many bigint",
   asset_link_stranded: "first_run bigint, last_run bigint",
   asset_link_waiting: "dag varchar(250), unconsumed boolean, most_events bigint",
   asset_link_queue_waiting: "dag varchar(250), most_events bigint",

@@ -3,7 +3,7 @@ import { DAG, numbered, queued } from "../../support/state.js";
 
 /** Run 1 has its events, run 2 is new, and run 3 is new and partitioned. */
 const RUNS = [
-  { id: 1, at: 1, events: [1] },
+  { id: 1, at: 1, events: [1], state: "failed" },
   { id: 2, at: 5 },
   { id: 3, at: 6, key: "k" },
 ];
@@ -57,6 +57,7 @@ export const STATES = [
     },
     first: [{ add: { events: [{ id: 4, at: "2037-01-02 00:00:00.000000" }] } }],
   },
+  { name: "a failed run", shape: "3.3", rows: DIRECT, first: [tend] },
   { name: "late events", shape: "3.0", ...afterARace() },
   { name: "late events, and teams", shape: "3.3", ...afterARace({ teams: { [DAG]: "a" } }) },
   {
@@ -110,6 +111,7 @@ export const ARGUMENTS = {
   event_ids: { values: ["[2, 3]"] },
   after_event_id: { values: [0] },
   first_run_id: { values: [1] },
+  last_run_id: { values: [2] },
   last_queued_id: { values: [4] },
   lookback_seconds: { values: [3600] },
   most_rows: { values: [2, 100] },

@@ -10,10 +10,10 @@ from typing import Any
 
 from airflow_asset_link.api.catalogue import CATALOGUE, options_in, refusal
 
-_AGE = re.compile(r"(\d+) ?([smhdw])", re.ASCII)
-_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_AGE = re.compile(r"(\d+) ?([SMHDW])", re.ASCII)
+_SECONDS_IN = {"S": 1, "M": 60, "H": 3600, "D": 86_400, "W": 604_800}
 _ISO = re.compile(
-    r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)? ?(?:Z|([+-]\d\d)(?::?(\d\d))?)?)?", re.ASCII
+    r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)? ?(?:Z|UTC|([+-]\d\d)(?::?(\d\d))?)?)?", re.ASCII
 )
 
 
@@ -42,23 +42,30 @@ def require_integer(name: str, value: object) -> int:
     return value
 
 
+def require_text(name: str, value: object) -> str:
+    """Python reads bytes that are not UTF-8 as surrogates, and Node as U+FFFD."""
+    if re.search("[\0\ud800-\udfff\ufffd]", str(value)):
+        raise refusal("not_text", name=name)
+    return str(value)
+
+
 def _checked(name: str, spec: Mapping[str, Any], value: Any) -> object:
     kind = spec["type"]
     if value not in spec.get("choices", [value]):
         raise refusal("not_a_choice", name=name, choices=", ".join(spec["choices"]))
     if "most" in spec and not (isinstance(value, (int, float)) and 0 <= value <= spec["most"]):
         raise refusal("out_of_range", name=name, most=spec["most"])
-    if kind in ("names", "integers"):
+    if kind in ("names", "kinds", "integers"):
         items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        listed = [str(item) if kind == "names" else require_integer(name, item) for item in items]
-        return json.dumps(listed) if listed else None
+        listed = [(require_integer if kind == "integers" else require_text)(name, item) for item in items]
+        return (json.dumps(listed).lower() if kind == "kinds" else json.dumps(listed)) if listed else None
     if kind in ("truth", "switch") and not isinstance(value, bool):
         raise refusal("not_a_truth", name=name)
     if kind in ("start", "end"):
-        return _utc_text(name, str(value).strip(), time.min if kind == "start" else time.max)
+        return _utc_text(name, str(value).strip().upper(), time.min if kind == "start" else time.max)
     if kind == "integer":
         return require_integer(name, value)
-    return str(value) if kind in ("text", "name") else value
+    return require_text(name, value) if kind in ("text", "name") else value
 
 
 def _utc_text(name: str, text: str, time_of_bare_date: time) -> str:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import json
+import re
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,9 @@ def _read(name: str) -> Any:
 
 CATALOGUE: dict[str, Any] = _read("commands")
 SENTENCES: dict[str, dict[str, str | None]] = {**_read("sentences"), **_read("dag-sentences")}
+
+# The name by which the command was run, which its advice repeats.
+program: ContextVar[str] = ContextVar("program", default="airflow-asset-link")
 
 
 class AssetLinkError(Exception):
@@ -31,7 +37,24 @@ def say(table: str, name: str | None, values: Mapping[str, object] | None = None
     if name is None:
         return ""
     entry = SENTENCES[table][name]
-    return say("causes", name) if entry is None else entry.format_map(values or {})
+    if entry is None:
+        return say("causes", name, values)
+    return re.sub(r"\{(\w+)\}", lambda key: _fill_in(key[1], values or {}), entry)
+
+
+def _fill_in(key: str, values: Mapping[str, Any]) -> str:
+    """Three more placeholders make a command that can be pasted."""
+    if key == "program":
+        return program.get()
+    if key == "dag":
+        return shlex.quote(values["dag_id"])
+    return _as_ranges(set(values["event_ids"])) if key == "ids" else str(values[key])
+
+
+def _as_ranges(ids: set[int]) -> str:
+    """As --event takes them: 7,9,858-862."""
+    firsts, lasts = (sorted(each for each in ids if each + step not in ids) for step in (-1, 1))
+    return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in zip(firsts, lasts))
 
 
 def refusal(error: str, /, **values: object) -> AssetLinkError:

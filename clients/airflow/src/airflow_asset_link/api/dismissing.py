@@ -11,7 +11,7 @@ from airflow_asset_link.api.survey import surveying
 
 
 def dismiss(dag_id: str, **options: Any) -> Row:
-    """Notes that events need no run of a Dag. audit, requeue and the unconsumed rule then leave them alone."""
+    """Withdraws events from a Dag. They then start no run, reach none, and are no finding."""
     with surveying(["dismiss", "schedulers", "timeout"], {**options, "dag_id": str(dag_id)}) as survey:
         session, values = survey.session, survey.values
         note, undo = values["note"], values["undo"]

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from typing import Any, Union
+from urllib.parse import unquote
 
-from airflow_asset_link.api.arguments import require_integer
+from airflow_asset_link.api.arguments import require_integer, require_text
 from airflow_asset_link.api.catalogue import CATALOGUE, paragraph, refusal, say
 from airflow_asset_link.api.sessions import Row
 from airflow_asset_link.api.survey import Survey, surveying
@@ -16,15 +17,14 @@ RunName = Union[int, tuple[str, str]]
 
 
 def audit(**options: Any) -> Row:
-    """Finds lost and doubled events."""
+    """Finds lost, failed and doubled events."""
     findings: list[Row] = []
     with surveying(["audit", "schedulers", "timeout"], options) as survey:
         checks = _checks_for(survey.values)
         survey.learn(*CATALOGUE["survey"], "inspect/audit/common.mode")
         survey.learn_catchup_dags()
         for check in checks:
-            for row in survey.ask(check):
-                _add_row(findings, row)
+            findings += _findings_in(survey.ask(check))
     findings.sort(key=lambda finding: (not finding["certain"], finding["dag_id"]))
     if not (cutoff := survey.values["before_clean"]):
         return {"findings": findings}
@@ -64,7 +64,7 @@ def _checks_for(values: Row) -> list[str]:
     """A kind that is never looked for would make an alert that never fires."""
     kinds = CATALOGUE["kinds"]
     mode = next((spec["only_with"] for spec in kinds.values() if values.get(spec["only_with"])), None)
-    possible = [kind for kind in kinds if kinds[kind]["only_with"] == mode]
+    possible = [kind for kind in kinds if mode in (kinds[kind]["only_with"], kinds[kind].get("also_with", ""))]
     asked = json.loads(values["kinds"]) if values["kinds"] else possible
     for kind in asked:
         if kind not in possible:
@@ -74,20 +74,30 @@ def _checks_for(values: Row) -> list[str]:
     return list(dict.fromkeys(kinds[kind]["check"] for kind in possible if kind in asked))
 
 
-def _add_row(findings: list[Row], row: Row) -> None:
+def _findings_in(rows: list[Row]) -> Iterator[Row]:
     """A finding's rows come together, each with one of its first events or runs."""
-    ids = {"event_ids": row.pop("event_id"), "dag_run_ids": row.pop("dag_run_id")}
-    advice = paragraph(say("causes", row["cause"]), say("remedies", row.pop("remedy")))
-    if row.pop("place") == 1:
-        findings.append({**row, "event_ids": [], "dag_run_ids": [], "advice": advice})
-    for field, found in ids.items():
-        if found is not None and found not in findings[-1][field]:
-            findings[-1][field].append(found)
+    starts = [place for place, row in enumerate(rows) if row["place"] == 1]
+    for start, end in zip(starts, [*starts[1:], len(rows)]):
+        group, first = rows[start:end], rows[start]
+        named = {**first, "event_ids": _ids(group, "event_id")}
+        advice = paragraph(say("causes", first["cause"], named), say("remedies", first["remedy"], named))
+        is_cut_short = "--event" in advice and first["count"] > len(group)
+        yield {
+            **{name: first[name] for name in first if name not in ("place", "event_id", "dag_run_id", "remedy")},
+            "event_ids": _ids(group[:5], "event_id"),
+            "dag_run_ids": _ids(group[:5], "dag_run_id"),
+            "advice": paragraph(advice, say("remarks", "first_hundred" if is_cut_short else None)),
+        }
+
+
+def _ids(rows: list[Row], column: str) -> list[int]:
+    return list(dict.fromkeys(row[column] for row in rows if row[column] is not None))
 
 
 def _find_run(survey: Survey, run: RunName) -> None:
     if isinstance(run, tuple):
-        survey.values["dag_id"], survey.values["run_id"] = map(str, run)
+        dag_id, run_id = map(require_text, ("dag_id", "run_id"), run)
+        survey.values.update(dag_id=dag_id, run_id=run_id, decoded_run_id=unquote(run_id).replace("\0", ""))
     else:
         survey.values["dag_run_id"] = require_integer("dag_run_id", run)
     survey.learn("inspect/survey.tables", "inspect/run.find")

@@ -1,4 +1,4 @@
-"""sql/inspect/requeue.sql chooses the events, and the routine asset_link_requeue writes their rows."""
+"""sql/inspect/requeue.sql and replay.sql choose the events, and the routines of those names write their rows."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from typing import Any
 
 from sqlalchemy.exc import DBAPIError
 
-from airflow_asset_link.api.catalogue import CATALOGUE, SENTENCES, AssetLinkError, first_few, refusal, say
+from airflow_asset_link.api.catalogue import CATALOGUE, SENTENCES, AssetLinkError, first_few, paragraph, refusal, say
 from airflow_asset_link.api.sessions import Row
 from airflow_asset_link.api.survey import Survey, surveying
 from airflow_asset_link.db.routines import CallFailed
 
 
 def requeue(dag_id: str | None = None, **options: Any) -> Row:
-    """Hands lost events back to Airflow's scheduler, through its queue. Each Dag has a transaction of its own."""
+    """Hands events back to Airflow's scheduler, through its queue. Each Dag has a transaction of its own."""
     with surveying(["requeue", "schedulers", "timeout"], {**options, "dag_id": dag_id}) as survey:
         values = survey.values
         if (
@@ -24,33 +24,55 @@ def requeue(dag_id: str | None = None, **options: Any) -> Row:
             else dag_id is None
         ):
             raise refusal("no_target")
-        survey.learn(*CATALOGUE["survey"], "inspect/requeue.unknown_event")
+        survey.learn("inspect/replay.request", *CATALOGUE["survey"], "inspect/requeue.unknown_event")
         rows_by_dag = defaultdict(list)
-        for row in survey.ask("inspect/requeue.outcomes"):
+        for row in [] if values["again"] else survey.ask("inspect/requeue.outcomes"):
             rows_by_dag[row["dag_id"]].append(row)
-        dags = [_describe(name, rows_by_dag[name]) for name in sorted(rows_by_dag)]
+        dags = [_describe(name, _groups_of(rows_by_dag[name])) for name in sorted(rows_by_dag)]
+        if values["again"]:
+            dags = _plan_replay(survey)
 
         if values["dry_run"]:
             for dag in dags:
                 dag["next_run"] = _next_run(survey, dag)
-        else:
+        elif to_write := [dag for dag in dags if dag["requeued"]]:
             survey.session.end_reading()
-            _write_each(survey, [dag for dag in dags if dag["requeued"]], rows_by_dag)
+            if values["again"]:
+                _replay(survey, to_write[0])
+            else:
+                _write_each(survey, to_write, rows_by_dag)
         return {"dry_run": values["dry_run"], "dags": dags}
 
 
-def _describe(dag_id: str, rows: list[Row]) -> Row:
-    ids = defaultdict(list)
+def _groups_of(rows: list[Row]) -> dict[str, Row]:
+    """By outcome."""
+    groups: dict[str, Row] = {}
     for row in rows:
-        ids[row["outcome"]].append(row["event_id"])
+        groups.setdefault(row["outcome"], {"event_ids": [], "run_id": None})["event_ids"].append(row["event_id"])
+    return groups
+
+
+def _plan_replay(survey: Survey) -> list[Row]:
+    groups = {
+        row["outcome"]: {**row, "event_ids": sorted(json.loads(row["event_ids"]))}
+        for row in survey.ask("inspect/replay.outcomes")
+    }
+    return [_describe(survey.values["dag_id"], groups)] if groups else []
+
+
+def _describe(dag_id: str, groups: dict[str, Row]) -> Row:
+    def explain(reason: str, group: Row) -> str:
+        instead = say("remarks", "clear_run" if group["run_id"] else None, group)
+        return paragraph(say("refusals", reason, {**group, "dag_id": dag_id}), instead)
+
     return {
         "dag_id": dag_id,
-        "requeued": ids["requeued"],
-        "already_queued": ids["already_queued"],
+        "requeued": groups.get("requeued", {}).get("event_ids", []),
+        "already_queued": groups.get("already_queued", {}).get("event_ids", []),
         "undeliverable": [
-            {"reason": reason, "explanation": say("refusals", reason), "event_ids": ids[reason]}
+            {"reason": reason, "explanation": explain(reason, group), "event_ids": group["event_ids"]}
             for reason in SENTENCES["refusals"]
-            if ids[reason]
+            if (group := groups.get(reason))
         ],
     }
 
@@ -63,6 +85,11 @@ def _next_run(survey: Survey, dag: Row) -> list[int]:
         "inspect/requeue.next_run", dag_id=dag_id, event_ids=event_ids, catchup=survey.catchup_of(dag_id)
     )
     return [row["event_id"] for row in rows]
+
+
+def _replay(survey: Survey, dag: Row) -> None:
+    session, arguments = survey.session, {"dag_id": dag["dag_id"], "event_ids": json.dumps(dag["requeued"])}
+    session.write(lambda: session.call(survey.values["schema_name"], "asset_link_replay", arguments))
 
 
 def _write_each(survey: Survey, dags: list[Row], rows_by_dag: dict[str, list[Row]]) -> None:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from airflow_asset_link.api.arguments import values_of
+from airflow_asset_link.api.arguments import require_text, values_of
 from airflow_asset_link.api.catalogue import CATALOGUE, AssetLinkError, refusal
 from airflow_asset_link.api.database import Database
 from airflow_asset_link.api.sessions import Row, Session, reading_session
@@ -64,6 +64,8 @@ def surveying(groups: list[str], options: Mapping[str, Any], **fixed: object) ->
     given = dict(options)
     where = {name: given.pop(name, None) for name in ("url", "schema", "engine")}
     values = {**values_of(groups, given), **fixed}
+    for name, value in {**where, **fixed}.items():
+        require_text(name, value if isinstance(value, str) else "")
     if {"rule", "schedulers"} & set(groups):
         values.update(_plugin_settings())
     database = Database.find(**where)

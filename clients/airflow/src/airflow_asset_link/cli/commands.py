@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from typing import Any, TextIO
 
 from airflow_asset_link import api
+from airflow_asset_link.api import catalogue
 from airflow_asset_link.api.catalogue import CATALOGUE, options_in, say
 from airflow_asset_link.api.database import Database
 from airflow_asset_link.api.inspection import RunName
 from airflow_asset_link.api.sessions import Row
 from airflow_asset_link.cli import dag_text, interrupt, text
-from airflow_asset_link.cli.parser import WrongUsage, parse
+from airflow_asset_link.cli.parser import WrongUsage, parse, read_id
 
 FINE, FAILED, USAGE, FOUND = range(4)
 
@@ -36,7 +37,7 @@ class Call:
         if not ids and dag_id is not None and run_id is not None:
             return dag_id, run_id
         if ids and dag_id is None and run_id is None and ids[0].isdecimal():
-            return int(ids[0])
+            return read_id(ids[0])
         raise WrongUsage(say("usage", "run"))
 
     def database_name(self) -> str:
@@ -76,11 +77,12 @@ def _events(call: Call) -> int:
 
 def _explain(call: Call) -> int:
     flags, ids = call.flags, call.arguments
-    if flags["dag_id"] is not None and flags["run_id"] is None and not ids:
-        result = api.explain_dag(flags["dag_id"], **call.options("schedulers", "timeout"))
+    named = ids if flags["dag_id"] is None else [flags["dag_id"], *ids]
+    if len(named) == 1 and flags["run_id"] is None and not (ids and ids[0].isdecimal()):
+        result = api.explain_dag(named[0], **call.options("schedulers", "timeout"))
         call.print(result, dag_text.describe_dag(result))
     elif ids and ids[-1].isdecimal() and (ids[1:] or flags["run_id"] is not None):
-        result = api.explain(call.run_name(ids[:-1]), int(ids[-1]), **call.options("rule", "timeout"))
+        result = api.explain(call.run_name(ids[:-1]), read_id(ids[-1]), **call.options("rule", "timeout"))
         call.print(result, text.describe_explanation(result))
     else:
         raise WrongUsage(say("usage", "explain"))
@@ -93,7 +95,7 @@ def _requeue(call: Call) -> int:
     if of_one_dag if flags["all"] else flags["dag_id"] is None:
         raise WrongUsage(say("usage", "requeue"))
     result = api.requeue(**call.options("requeue", "schedulers", "timeout"))
-    call.print_naming_database(result, text.describe_requeue(result))
+    call.print_naming_database(result, text.describe_requeue(result, takes_more=flags["uncertain"] or flags["again"]))
     return FOUND if any(dag["undeliverable"] for dag in result["dags"]) else FINE
 
 
@@ -128,13 +130,15 @@ _COMMANDS: dict[str, Callable[[Call], int]] = {
 
 def run(program: str, arguments: list[str], out: TextIO, err: TextIO) -> int:
     """Returns the exit status."""
+    catalogue.program.set(program)
     try:
         try:
             with redirect_stdout(out):
                 command, given, flags = parse(program, arguments, _COMMANDS)
             return _COMMANDS[command](Call(given, flags, out, err))
         except (WrongUsage, api.AssetLinkError) as error:
-            return _fail(error, "--json" in arguments, out, err)
+            as_json = re.search(r"(^| )(--json|-o ?json|--output[ =]json)( |$)", " ".join(arguments))
+            return _fail(error, bool(as_json), out, err)
         finally:
             out.flush()
     except BrokenPipeError:

@@ -10,7 +10,10 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any, NoReturn
 
+from airflow_asset_link.api.arguments import require_integer
 from airflow_asset_link.api.catalogue import CATALOGUE, options_in, say
+
+_LONGEST_RANGE = 1_000_000
 
 
 class WrongUsage(Exception):
@@ -39,7 +42,25 @@ def _words(text: str) -> list[str]:
     return re.split(r"[\s,]+", text.strip())
 
 
-_whole_number = partial(_number, "integer", r"\d+", int)
+def read_id(digits: str) -> int:
+    """Python refuses to read thousands of digits, and twenty are too many already."""
+    return require_integer("a number", int(digits.strip().lstrip("0")[:20] or 0))
+
+
+def _whole_number(text: str) -> int:
+    return int(_number("integer", r"\d+", read_id, text))
+
+
+def _ids(text: str) -> list[int]:
+    """7,9 or 858-862."""
+    ids: list[int] = []
+    for word in _words(text):
+        ends = [_whole_number(end) for end in re.split(r"(?<=\d)-", word, maxsplit=1)]
+        if not 0 <= ends[-1] - ends[0] < _LONGEST_RANGE:
+            raise argparse.ArgumentTypeError(f"{word!r} is invalid. {say('usage', 'range')}")
+        ids += range(ends[0], ends[-1] + 1)
+    return ids
+
 
 # By the option's type. A list may be repeated, and may have several items separated by commas or white space.
 _READING: dict[str, dict[str, Any]] = {
@@ -47,8 +68,9 @@ _READING: dict[str, dict[str, Any]] = {
     "truth": {"action": argparse.BooleanOptionalAction},
     "name": {"action": _OnlyOne},
     "names": {"action": "extend", "type": _words},
+    "kinds": {"action": "extend", "type": _words},
     "integer": {"type": _whole_number},
-    "integers": {"action": "extend", "type": lambda text: list(map(_whole_number, _words(text)))},
+    "integers": {"action": "extend", "type": _ids},
     "seconds": {"type": partial(_number, "seconds", r"\d*\.?\d+", float)},
 }
 
@@ -69,7 +91,8 @@ def parse(
     for name, meaning in described["arguments"].items():
         parser.add_argument(name, nargs="?", help=meaning)
     for name, spec in options_in(described["groups"]).items():
-        flag, _, placeholder = spec["flag"].partition(" ")
+        spellings = re.findall(r"(?<!\S)-[\w-]+", f"{spec['flag']} {spec.get('also', '')}")
+        placeholder = "".join(re.findall("<.*>", spec["flag"]))
         settings = {**_READING.get(spec["type"], {}), "dest": name, "help": spec["help"]}
         if placeholder:
             default = os.environ.get(spec.get("variable", "")) or spec.get("default")
@@ -80,7 +103,8 @@ def parse(
             )
         if "default" in spec:
             settings["help"] += " (default: %(default)s)"
-        parser.add_argument(flag, **settings)
+        parser.add_argument(*spellings, **settings)
     flags = vars(parser.parse_intermixed_args(arguments[1:]))
+    flags["json"] |= flags["output"] == "json"
     given = [flags.pop(name) for name in described["arguments"]]
     return command, [argument for argument in given if argument is not None], flags

@@ -11,7 +11,7 @@ from airflow_asset_link.api.catalogue import CATALOGUE, first_few, say
 from airflow_asset_link.api.installation import is_damaged
 from airflow_asset_link.api.sessions import Row
 
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -59,11 +59,12 @@ def describe_explanation(result: Row) -> Iterator[str]:
     )
 
 
-def describe_requeue(result: Row) -> list[str]:
+def describe_requeue(result: Row, *, takes_more: bool) -> list[str]:
+    """`takes_more` is whether more than the certain losses were asked for."""
     lines = [line for dag in result["dags"] for line in _describe_requeued(dag)]
-    if not result["dry_run"] and any(dag["requeued"] for dag in result["dags"]):
-        lines.append(say("remarks", "after_requeue"))
-    return lines or [say("remarks", "nothing_to_requeue")]
+    if not result["dry_run"] and (served := [dag for dag in result["dags"] if dag["requeued"]]):
+        lines.append(say("remarks", "after_requeue", served[0]))
+    return lines or [say("remarks", "nothing_to_requeue" if takes_more else "nothing_certain")]
 
 
 def describe_dismissing(result: Row) -> Iterator[str]:

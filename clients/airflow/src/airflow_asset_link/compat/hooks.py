@@ -61,12 +61,12 @@ def wrapping(target: object, wrappers: dict[str, Wrapper]) -> Iterator[None]:
 
 
 @contextmanager
-def listening(session: Session, name: str, listener: Callable[..., Any]) -> Iterator[None]:
-    event.listen(session, name, listener)
+def listening(target: object, name: str, listener: Callable[..., Any]) -> Iterator[None]:
+    event.listen(target, name, listener)
     try:
         yield
     finally:
-        event.remove(session, name, listener)
+        event.remove(target, name, listener)
 
 
 def interceptor(within: str, subject: object, handle: QueryHandler) -> Wrapper:

@@ -24,12 +24,13 @@ FOR_A_CAP = {CAP, CAPPED, QUEUE_CAPPED}
 RECORD = "asset_link_record"
 TEND = "asset_link_tend"
 FOR_THE_RECORD = {RECORD, TEND, "asset_link_resume", "asset_link_sweep"}
+OUTCOMES = "asset_link_outcomes"
 STRANDED = "asset_link_stranded"
 WAITING = "asset_link_waiting"
 QUEUE_WAITING = "asset_link_queue_waiting"
 EVENTS_JSON = "asset_link_events_json"
 
-MIGRATE = "run `airflow db migrate` or `asset-link migrate`"
+MIGRATE = "run `airflow db migrate` or `airflow-asset-link migrate`"
 
 _SCHEMA_OF_AIRFLOW = {
     "postgresql": """

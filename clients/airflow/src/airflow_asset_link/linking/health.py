@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.containment import describe
 from airflow_asset_link.db.lookout import Lookout
-from airflow_asset_link.db.routines import FOR_A_CAP, CallFailed
+from airflow_asset_link.db.routines import FOR_A_CAP, OUTCOMES, CallFailed
 from airflow_asset_link.options import Options
 
 log = logging.getLogger(__name__)
@@ -51,6 +51,8 @@ class Health:
             self._log_failure(str(failure), "Airflow links such runs itself")
         elif failure.routine in FOR_A_CAP:
             self._log_failure(str(failure), "no run is capped")
+        elif failure.routine == OUTCOMES:
+            self._log_failure(str(failure), "a failed run is known only until it is deleted")
         else:
             self._log_failure(str(failure), "no delivery is recorded")
 

@@ -21,6 +21,7 @@ from airflow_asset_link.compat.hooks import Wrapper, wrapping
 from airflow_asset_link.db.routines import QUEUE, QUEUE_CAPPED, QUEUE_NEXT, CallFailed
 from airflow_asset_link.linking.caps import Caps
 from airflow_asset_link.linking.linker import Linker
+from airflow_asset_link.linking.overruling import Overruling
 from airflow_asset_link.linking.queue_sample import QueueSample, narrowing
 from airflow_asset_link.linking.turns import Turns
 
@@ -47,8 +48,8 @@ def by_queue(runner: Any, linker: Linker, caps: Caps, turns: Turns) -> Iterator[
                 "_queue_next_backlog_events": creation.queue_backlog,
             }
             hooks.enter_context(wrapping(runner, wrappers))
-            runs = hooks.enter_context(linker.noting_new_runs())
             create(*args, **kwargs)
+        runs = creation.runs
         # Only now, because Airflow swallows what is raised while it creates a gated run.
         for run in runs:
             if run.dag_id in creation.batches:
@@ -103,6 +104,9 @@ class _Creation:
         self._sampled: set[str] = set()
         self.batches: dict[str, _Batch] = {}
         self._few: dict[str, _Few] = {}
+        self._overruling = Overruling(linker)
+        hooks.enter_context(self._overruling.in_airflows_queries())
+        self.runs = hooks.enter_context(linker.noting_new_runs())
 
     def note_dag(self, original: Callable[..., Any], **arguments: Any) -> Any:
         dag = original(**arguments)
@@ -154,6 +158,9 @@ class _Creation:
             # The routine has yet to read these rows.
             batch.airflows_clearing = partial(original, dag, **arguments)
             return
+        if self._overruling.has_replays(dag.dag_id):
+            # A replay's row is spent only once its new run has been recorded.
+            self._linker.record_runs([run for run in self.runs if run.dag_id == dag.dag_id])
         if few := self._few.get(dag.dag_id):
             arguments["locked_records"] = self._lock(dag.dag_id, few.rows_to_clear)
         original(dag, **arguments)

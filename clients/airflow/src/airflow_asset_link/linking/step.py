@@ -10,6 +10,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat import metrics
+from airflow_asset_link.compat.containment import contained
 from airflow_asset_link.compat.feature import EACH_EVENT_IS_QUEUED, PARTITIONS, Release
 from airflow_asset_link.compat.hooks import wrap
 from airflow_asset_link.db import routines
@@ -18,12 +19,15 @@ from airflow_asset_link.linking.backlogs import Backlogs
 from airflow_asset_link.linking.caps import Caps
 from airflow_asset_link.linking.health import Health
 from airflow_asset_link.linking.linker import Linker
+from airflow_asset_link.linking.outcomes import Outcomes
 from airflow_asset_link.linking.stranding import Stranding
 from airflow_asset_link.linking.tending import Tending
 from airflow_asset_link.linking.turns import Turns
 from airflow_asset_link.options import Options
 
 STEP = "_create_dagruns_for_dags"
+# It takes the step, and then moves runs on to their end.
+_WHOLE_PASS = "_do_scheduling"
 
 # Each try can cost the scheduler a whole pass, during which it sends no heartbeat. Its next loop tries again.
 _TRIES_IN_A_STEP = 3
@@ -48,6 +52,8 @@ def attach(runner_class: type, options: Options, release: Release) -> type:
     if not {"session", "guard"} <= signature.parameters.keys():
         raise ValueError(f"Airflow's {STEP} takes other arguments")
     wrap(runner_class, STEP, step)
+    if hasattr(runner_class, _WHOLE_PASS):
+        wrap(runner_class, _WHOLE_PASS, creation.whole_pass)
     return runner_class
 
 
@@ -62,7 +68,10 @@ class RunCreation:
             {routines.PARTITION} if release >= PARTITIONS else set()
         )
         for_a_cap = routines.FOR_A_CAP if options.max_events_per_run else set()
-        self._health = Health(for_linking, for_linking | routines.FOR_THE_RECORD | for_a_cap, options)
+        needed = for_linking | routines.FOR_THE_RECORD | {routines.OUTCOMES} | for_a_cap
+        self._health = Health(for_linking, needed, options)
+        self._outcomes = Outcomes(options)
+        self._linker: Linker | None = None
         self._caps = Caps(options)
         self._turns = Turns(options)
         self._tending = Tending(options)
@@ -98,13 +107,35 @@ class RunCreation:
         self._backlogs.sample_if_due(self._health.lookout.routines)
         return result
 
+    def whole_pass(self, airflows_pass: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        """Notes a failed run at once, before anyone can delete it."""
+        with self._outcomes.watching_runs_end():
+            result = airflows_pass(*args, **kwargs)
+        linker, self._linker = self._linker, None
+        if linker and self._outcomes.ended:
+            with contained("note the runs that have failed"):
+                linker.session.commit()
+                self._note_outcomes(linker, linker.session.commit)
+        return result
+
+    def _note_outcomes(self, linker: Linker, commit: Callable[[], None]) -> None:
+        """In transactions of its own, so a failure here costs the step nothing."""
+        if not (linker.can_record and self._health.has({routines.OUTCOMES})):
+            self._outcomes.ended.clear()
+            return
+        try:
+            self._outcomes.note(linker, commit)
+        except routines.CallFailed as failure:
+            linker.session.rollback()
+            self._health.note_failure(failure)
+
     def _can_link(self) -> bool:
         return self._health.has(_ROUTINES_BY_RULE[self._rule])
 
     def _try_step(
         self, airflows_step: Callable[[], Any], runner: object, session: Session, guard: Any
     ) -> Any:
-        linker = Linker(
+        linker = self._linker = Linker(
             session,
             self._health.lookout.routines,
             self._options.lookback_seconds,
@@ -117,6 +148,7 @@ class RunCreation:
                 self._tending.round_if_due(linker, self._rule if self._can_link() else "stock", guard.commit)
             except DBAPIError as error:
                 raise routines.CallFailed.caused_by(error, routines.TEND, None) from error
+        self._note_outcomes(linker, guard.commit)
         with ExitStack() as stack:
             for hook in self._hooks(runner, linker):
                 stack.enter_context(hook)

@@ -1,0 +1,80 @@
+-- Which events `requeue --again` hands to the routine asset_link_replay.
+
+-- name: request()
+SELECT CASE
+  WHEN NOT :again THEN CASE WHEN :failed OR {{has_since()}} OR {{has_until()}} THEN 'not_again' END
+  WHEN :all OR :uncertain OR (:failed AND {{has_ids()}}) OR NOT (:failed OR {{has_ids()}} OR {{has_since()}}) THEN 'no_replay_target'
+END AS error
+
+-- name: has_since()
+/* if since */ TRUE /* else since */ FALSE /* end since */
+
+-- name: has_until()
+/* if until */ TRUE /* else until */ FALSE /* end until */
+
+-- name: has_ids()
+/* if event_ids */ TRUE /* else event_ids */ FALSE /* end event_ids */
+
+-- name: outcomes()
+-- A row for each outcome, with its events as one JSON array, since there may be very many.
+-- run_id names a run that has some of the refused ones, and so could be cleared instead.
+WITH judged AS (
+  SELECT e.id, CASE
+    /* if has_record */
+    WHEN {{rules/dismiss.is_dismissed(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}} THEN 'dismissed'
+    /* end has_record */
+    WHEN {{rules/releases.is_partitioned(dag_id=":dag_id")}} THEN 'partitioned'
+    WHEN {{rules/releases.of_event(column="partition_key")}} IS NOT NULL THEN 'partition_key'
+    WHEN NOT EXISTS (SELECT 1 FROM asset WHERE id = e.asset_id) THEN 'asset_deleted'
+    WHEN NOT {{rules/routes.reaches(dag_id=":dag_id")}} THEN 'not_subscribed'
+    WHEN {{inspect/causes.allowed(dag_id=":dag_id", event_id="e.id")}} IS FALSE AND NOT {{is_consumed()}} THEN 'team'
+    WHEN NOT :is_linked_by_us THEN 'no_plugin'
+    WHEN {{is_queued()}} THEN 'already_queued'
+    ELSE 'requeued'
+  END AS outcome
+  FROM {{scans.events_of(ids=chosen())}}
+  WHERE {{inspect/audit/common.in_span(time="e.timestamp")}}
+  LIMIT {{rules/common.highest_id()}} -- Or the outcome is worked out again wherever it is named.
+)
+SELECT outcome, event_ids, (SELECT run_id FROM dag_run WHERE id = last_run_id) AS run_id
+FROM (
+  SELECT outcome, {{spelling.json_list(item="judged.id")}} AS event_ids,
+    MAX(CASE WHEN outcome NOT IN ('requeued', 'already_queued', 'dismissed') THEN (
+      SELECT MAX(link.dag_run_id) {{rules/common.links_of_event(dag_id=":dag_id", event_id="judged.id", that="TRUE")}}
+    ) END) AS last_run_id
+  FROM judged
+  GROUP BY outcome
+) AS grouped
+
+-- name: chosen()
+/* if failed */
+SELECT DISTINCT event_id AS id
+FROM (
+  {{inspect/failed.events(which_dags="dag_id = :dag_id")}}
+    AND NOT {{rules/common.in_unfinished_run(dag_id=":dag_id", event_id="e.id")}}
+) AS failures
+/* else failed */ /* if event_ids */
+{{inspect/requeue.named()}}
+/* else event_ids */
+SELECT DISTINCT e.id
+FROM (
+  SELECT event_id AS id, timestamp, created_at
+  {{inspect/unlinked.reached(which_dags="dag_id = :dag_id", which_events=inspect/audit/common.in_span(time="reached.timestamp"))}}
+) AS e
+-- Airflow makes the schedule rows anew after a Dag's file was broken.
+WHERE e.timestamp > e.created_at OR {{state()}} IS NOT NULL OR {{is_consumed()}}
+/* end event_ids */ /* end failed */
+
+-- name: is_queued()
+-- Whether the Dag's next run takes the event `e` as things stand.
+/* if queue_names_events */ {{rules/releases.queued(dag_id=":dag_id", event_id="e.id")}}
+/* else queue_names_events */
+EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_id = e.asset_id) AND {{state()}} IN ('waiting', 'owed')
+/* end queue_names_events */
+AND {{rules/replay.is_wanted(dag_id=":dag_id")}}
+
+-- name: state()
+{{inspect/survey.state(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}}
+
+-- name: is_consumed()
+{{rules/owed.is_consumed(dag_id=":dag_id")}}
