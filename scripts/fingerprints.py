@@ -7,13 +7,13 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from airflow_asset_link import batching, fetching, linking, producing, task_start
+from airflow_asset_link import batching, fetching, linking, page, producing, task_start
 from airflow_asset_link.compat import fingerprints
 from airflow_asset_link.compat.feature import Feature, Release
 
 FEATURES = [
     each
-    for folder in (linking, task_start, batching, producing, fetching)
+    for folder in (linking, task_start, batching, producing, page, fetching)
     for each in vars(folder).values()
     if type(each) is Feature
 ]

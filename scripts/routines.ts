@@ -1,4 +1,4 @@
-// Turns a routine in sql/rules into one engine's definition. docs/development.md describes how one is written.
+// Turns a routine in sql/rules into one engine's definition. docs/reference/development.md describes how one is written.
 import { readdirSync } from "node:fs";
 import { basename } from "node:path";
 import type { DialectName } from "../src/db/dialects/dialect.js";

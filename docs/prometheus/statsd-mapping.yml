@@ -1,4 +1,5 @@
-# For statsd_exporter, ahead of any catch-all mapping. "airflow" is [metrics] statsd_prefix.
+# For statsd_exporter. "airflow" is [metrics] statsd_prefix.
+# Put these before your other regular expressions. A glob that matches wins wherever it stands, so narrow any such.
 mappings:
   # Plain StatsD has no tags, so the Dag comes in the name.
   - match: '^airflow\.asset_link\.(events_waiting|oldest_waiting_seconds)\.(.+)$'

@@ -20,6 +20,7 @@ flags AS (
     {{rules/releases.is_partitioned(dag_id="dag.dag_id")}} AS is_partitioned,
     EXISTS (SELECT 1 FROM counted) AS is_queued,
     {{inspect/condition.is_unmet()}} AS is_unmet,
+    EXISTS (SELECT 1 FROM dag_run WHERE dag_id = :dag_id AND state IN ('queued', 'running')) AS is_running,
     max_active_runs AS most_runs,
     next_dagrun_create_after AS next_time
   FROM dag
@@ -36,7 +37,7 @@ limits AS (
   FROM flags
 )
 SELECT
-  paused, draining, stale, import_errors, not_serialized, is_partitioned, is_gated, is_queued,
+  paused, draining, stale, import_errors, not_serialized, is_partitioned, is_gated, is_queued, is_running,
   is_full AS max_active_runs,
   is_marked AND NOT is_full AND NOT is_partitioned AS marked_as_full,
   is_gated AND next_time > CURRENT_TIMESTAMP AS time_schedule,

@@ -1,4 +1,4 @@
--- What a routine checks and locks before it writes. docs/routines.md lists the error codes.
+-- What a routine checks and locks before it writes. docs/reference/routines.md lists the error codes.
 
 -- name: dag_id()
 JSON_UNQUOTE(v_quoted_dag_id)

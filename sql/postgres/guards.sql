@@ -1,4 +1,4 @@
--- What a routine checks and locks before it writes. docs/routines.md lists the error codes.
+-- What a routine checks and locks before it writes. docs/reference/routines.md lists the error codes.
 
 -- name: variables()
 v_dag_id text;

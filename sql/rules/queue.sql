@@ -175,7 +175,7 @@ LIMIT 1
   without_catchup=return_next_of(dag_id, last_queued_id, candidates=queued_events(dag_id, last_queued_id, upper_bound)))}}
 
 -- name: return_next_of(dag_id, last_queued_id, candidates)
--- One row about the Dag's candidates, from one pass over them. docs/routines.md names its columns.
+-- One row about the Dag's candidates, from one pass over them. docs/reference/routines.md names its columns.
 RETURN WITH candidate AS (
   {{candidates}}
 )

@@ -1,4 +1,4 @@
--- Our tables, in each engine's types. docs/database.md says what their rows mean.
+-- Our tables, in each engine's types. docs/reference/database.md says what their rows mean.
 
 -- name: all(name, text, list, time, end, index)
 -- How far the sweep has come. It has one row, whose lock lets one transaction at a time sweep or move a mark.

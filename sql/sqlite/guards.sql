@@ -1,4 +1,4 @@
--- What a routine checks before it writes. A refusal is a row; docs/routines.md lists the error codes.
+-- What a routine checks before it writes. A refusal is a row; docs/reference/routines.md lists the error codes.
 
 -- name: dag_variable()
 v_dag_id

@@ -3,6 +3,8 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { parse } from "ini";
+import { split } from "shlex";
 import { dialects } from "../db/dialects/index.js";
 import { parseUrl } from "../db/url.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
@@ -37,20 +39,9 @@ function expanded(text: string, within: string[] = []): string {
   });
 }
 
-/** Airflow runs the command with no shell, having split it by a shell's quotes. */
-function wordsOf(command: string): string[] {
-  const words = command.match(/(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\])+/gs) ?? [];
-  return words.map((word) =>
-    word.replace(
-      /'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)/gs,
-      (_, single?: string, double?: string, escaped?: string) =>
-        single ?? escaped ?? double?.replace(/\\(["\\])/g, "$1") ?? "",
-    ),
-  );
-}
-
 function outputOf(variable: string, command: string): string {
-  const [program = "", ...args] = wordsOf(command);
+  // Airflow runs it with no shell, having split it by a shell's quotes.
+  const [program = "", ...args] = split(command);
   const { status, signal, stdout, error } = spawnSync(program, args, { encoding: "utf8" });
   if (status === 0 && stdout.trim()) return stdout;
   // Both the command and what it prints may hold a password.
@@ -64,19 +55,20 @@ function configFile(): string {
   return path.replace(/^~(?=\/)/, homedir());
 }
 
-/** `option` is a pattern. No other section of the file has an option named like those we look for. */
-function inConfigFile(option: string): string | undefined {
-  const line = new RegExp(`^[ \\t]*${option}[ \\t]*[=:][ \\t]*(\\S.*)`, "im");
+/** The options that are set in `[database]`, or in `[core]`, where some of them once were. */
+function configuredOptions(): Map<string, string> {
   try {
-    return line.exec(readFileSync(configFile(), "utf8"))?.[1]?.trim();
+    const { core, database } = parse(readFileSync(configFile(), "utf8"));
+    const options = Object.entries<string>({ ...core, ...database }).filter(([, value]) => value);
+    return new Map(options.map(([name, value]) => [name.toLowerCase(), String(value)]));
   } catch {
     // Airflow too does without a file that it cannot read.
-    return undefined;
+    return new Map();
   }
 }
 
 function databaseSetting(option: string): string | undefined {
-  const value = process.env[`AIRFLOW__DATABASE__${option.toUpperCase()}`] ?? inConfigFile(option);
+  const value = process.env[`AIRFLOW__DATABASE__${option.toUpperCase()}`] ?? configuredOptions().get(option);
   return value ? expanded(value) : undefined;
 }
 
@@ -87,7 +79,8 @@ function findUrl(): AirflowDatabase | undefined {
     if (command) return { url: outputOf(`${name}_CMD`, command), source: `${name}_CMD` };
     if (secret) throw cannotFollow(`${name}_SECRET`);
   }
-  if (inConfigFile("sql_alchemy_conn(?:_cmd|_secret)?")) throw cannotFollow(configFile());
+  if ([...configuredOptions().keys()].some((name) => /^sql_alchemy_conn(_cmd|_secret)?\b/.test(name)))
+    throw cannotFollow(configFile());
   return undefined;
 }
 

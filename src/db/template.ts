@@ -1,4 +1,4 @@
-// Renders the sections in sql/; docs/development.md describes them.
+// Renders the sections in sql/; docs/reference/development.md describes them.
 // Arguments are SQL that we wrote. What users type is always bound as a parameter.
 import { readFileSync } from "node:fs";
 import type { DialectName, Values } from "./dialects/dialect.js";

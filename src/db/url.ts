@@ -69,7 +69,9 @@ export function parseUrl(url: string): DatabaseUrl {
 export function refuseOtherSecurityOptions(options: UrlOptions, supported: string[]): void {
   for (const name of options.keys()) {
     if (/ssl|tls|gss|channel_binding|require/i.test(name) && !supported.includes(name)) {
-      throw badUrl(`has the option ${name}, which cannot be honoured; docs/cli.md says what can`);
+      throw badUrl(
+        `has the option ${name}, which cannot be honoured; docs/reference/node-command.md says what can`,
+      );
     }
   }
 }

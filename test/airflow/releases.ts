@@ -1,5 +1,5 @@
 // Real Airflow releases, installed from PyPI with uv and cached.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -47,9 +47,12 @@ function mysqlclientBuildFlags() {
   };
 }
 
+const uvProgram = () => findProgram("uv") ?? join(condaBin("uv", ["uv"]), "uv");
+
 export function uv(...args: string[]) {
-  const program = findProgram("uv") ?? join(condaBin("uv", ["uv"]), "uv");
-  execFileSync(program, ["--quiet", "--native-tls", ...args], { stdio: ["ignore", "inherit", "inherit"] });
+  execFileSync(uvProgram(), ["--quiet", "--native-tls", ...args], {
+    stdio: ["ignore", "inherit", "inherit"],
+  });
 }
 
 export function installPlugin(target: string, checkout = projectRoot) {
@@ -105,6 +108,29 @@ export function installRelease(version: string) {
     writeFileSync(marker(version), "");
   }
   return join(environment, "bin");
+}
+
+/** A directory for PYTHONPATH that adds a provider. In the release's own environment it would change every test. */
+export function installProvider(version: string, provider: string) {
+  const environment = environmentOf(version);
+  const target = join(environment, "providers", provider);
+  if (!existsSync(join(target, "installed"))) {
+    const pins = [
+      "--exclude-newer",
+      settingsOf(version).asOf,
+      "--override",
+      join(environment, "overrides.txt"),
+    ];
+    const install = ["pip", "install", "--python", environment];
+    const wanted = [`apache-airflow-core==${version}`, `apache-airflow-providers-${provider}`];
+    const plan = spawnSync(uvProgram(), ["--native-tls", ...install, "--dry-run", ...pins, ...wanted], {
+      encoding: "utf8",
+    });
+    if (plan.status !== 0) throw new Error(plan.stderr);
+    uv(...install, "--no-deps", "--target", target, ...plan.stderr.match(/(?<=^ \+ )\S+/gm));
+    writeFileSync(join(target, "installed"), "");
+  }
+  return target;
 }
 
 export function sqlalchemyUrl(url: string) {

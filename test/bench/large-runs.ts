@@ -1,4 +1,4 @@
-// What a 50,000-event run costs once it exists. docs/large-runs.md has the method.
+// What a 50,000-event run costs once it exists. docs/reference/performance.md has the method.
 import assert from "node:assert/strict";
 import { type ApiServer, startApiServer } from "../airflow/api-server.js";
 import { type Deployment, deploy } from "../airflow/deployment.js";

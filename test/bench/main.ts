@@ -1,4 +1,4 @@
-// npm run bench. docs/performance.md has the method.
+// npm run bench. docs/reference/performance.md has the method.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { cpus, totalmem } from "node:os";
 import { join } from "node:path";
@@ -11,6 +11,7 @@ import { measureExplainDag } from "./explain-dag.js";
 import { measureHistory } from "./history.js";
 import { measureFanOut, measureInspection } from "./inspection.js";
 import { measureDrains, measureLargeRuns } from "./large-runs.js";
+import { measurePage } from "./page.js";
 import { measureProducing } from "./producing.js";
 import { writeReport } from "./report.js";
 import { measureSteps } from "./step/measure.js";
@@ -29,6 +30,7 @@ const SUITES = {
   inspection: measureInspection,
   fanout: measureFanOut,
   explainDag: measureExplainDag,
+  page: measurePage,
   writes: measureWrites,
 };
 

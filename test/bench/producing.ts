@@ -1,4 +1,4 @@
-// What it costs a task to emit events, and how many tasks fail when they finish together. docs/large-runs.md has the method.
+// What it costs a task to emit events, and how many tasks fail when they finish together. docs/reference/performance.md has the method.
 import assert from "node:assert/strict";
 import { startApiServer } from "../airflow/api-server.js";
 import { type Deployment, deploy } from "../airflow/deployment.js";

@@ -287,6 +287,7 @@ export function writeReport({
   inspection,
   fanout = [],
   explainDag = [],
+  page = [],
   writes = [],
 }) {
   const suitesBySetup = new Map<string, string[]>();
@@ -399,6 +400,25 @@ export function writeReport({
         figure(short),
         figure(long),
         against(long / short, 2),
+      ]),
+    ),
+    ...section(
+      `A Dag's tab behind 1,000 events and behind ${old}, and a task's start while twenty people reload it each second`,
+      [
+        "Engine",
+        "Airflow",
+        "Short history ms",
+        "Long history ms",
+        "Ratio",
+        "Start alone ms, median / worst",
+        "Beside the readers",
+      ],
+      page.map(({ engine, name, shortMs, longMs, alone, besideReaders }) => [
+        ENGINE_NAMES[engine],
+        name,
+        ...[shortMs, longMs].map(figure),
+        against(longMs / shortMs, 2),
+        ...[alone, besideReaders].map(({ median, worst }) => `${figure(median)} / ${figure(worst)}`),
       ]),
     ),
     ...section(

@@ -1,4 +1,4 @@
-// Public reports from Airflow's users, reduced to rows. docs/lost-events.md lists them.
+// Public reports from Airflow's users, reduced to rows.
 import { expect, test } from "vitest";
 import {
   audit,

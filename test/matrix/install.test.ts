@@ -77,7 +77,7 @@ test("the manual's SQL removes what uninstall would", async () => {
   const airflow = await uninstalled();
   const before = await objectsIn(airflow.db);
   await migrate(airflow.url);
-  const manual = readFileSync(new URL("../../docs/removing.md", import.meta.url), "utf8");
+  const manual = readFileSync(new URL("../../docs/reference/database.md", import.meta.url), "utf8");
   const [listDrops, dropTables] = manual.match(/(?<=```sql\n)[^`]*/g);
   const inSchema = engine === "mysql" ? listDrops.replace("public", airflow.name) : listDrops;
   const drops = engine === "sqlite" ? [] : await airflow.db.column(inSchema);

@@ -1,4 +1,4 @@
-// Each test first meets what MySQL says about a definer, and then follows docs/mysql-accounts.md.
+// Each test first meets what MySQL says about a definer, and then follows docs/reference/mysql-accounts.md.
 import { describe, expect, onTestFinished, test } from "vitest";
 import { link, migrate, status } from "../../src/index.js";
 import { createAccount } from "../support/accounts.js";

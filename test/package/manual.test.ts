@@ -38,7 +38,7 @@ test.each(["README.md", "CHANGELOG.md", ...filesIn("docs", /\.md$/)])(
 
 test("every page that the source names is there", () => {
   const sources = [...filesIn("src", /\.ts$/), ...filesIn("clients/airflow/src", /\.py$/)];
-  const named = sources.flatMap((source) => read(source).match(/docs\/[\w-]+\.md(#[\w-]+)?/g) ?? []);
-  expect(named).toContain("docs/install.md");
+  const named = sources.flatMap((source) => read(source).match(/docs\/[\w/-]+\.md(#[\w-]+)?/g) ?? []);
+  expect(named).toContain("docs/reference/grants.md");
   expect(named.filter(leadsNowhere)).toEqual([]);
 });

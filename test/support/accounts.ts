@@ -19,14 +19,14 @@ export async function createAccount(password = PASSWORD) {
     urlFor: (airflow: { url: string }) =>
       Object.assign(new URL(airflow.url), { username: name, password: encodeURIComponent(password) }).href,
 
-    /** Runs a block of docs/install.md, so that the manual is what is tested. */
+    /** Runs a block of docs/reference/grants.md, so that the manual is what is tested. */
     async grant(
       airflow: Pick<Airflow, "db" | "name">,
       purpose: "install" | "call" | "read" | "requeue" | "dismiss",
     ) {
       // Before PostgreSQL 15, everyone may create there.
       if (engine === "postgres") await airflow.db.query("REVOKE CREATE ON SCHEMA public FROM PUBLIC");
-      const manual = readFileSync(new URL("../../docs/install.md", import.meta.url), "utf8");
+      const manual = readFileSync(new URL("../../docs/reference/grants.md", import.meta.url), "utf8");
       const [, block] = new RegExp(`^-- ${engine}: ${purpose}\\n([^\`]*)`, "m").exec(manual);
       for (const line of block.trim().split("\n")) {
         await airflow.db.query(

@@ -1,4 +1,4 @@
-// The accounts and steps of docs/mysql-accounts.md. Its own blocks are run, so that the manual is what is tested.
+// The accounts and steps of docs/reference/mysql-accounts.md. Its own blocks are run, so that the manual is what is tested.
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -11,7 +11,7 @@ import { executeOn } from "./database.js";
 import { projectRoot } from "./programs.js";
 
 function block(title: string) {
-  const manual = readFileSync(join(projectRoot, "docs/mysql-accounts.md"), "utf8");
+  const manual = readFileSync(join(projectRoot, "docs/reference/mysql-accounts.md"), "utf8");
   return new RegExp(`^ *(?:--|#) mysql: ${title}\\n([^\`]*)`, "m").exec(manual)[1];
 }
 

@@ -9,6 +9,16 @@ WHERE fate IN ('failed', 'lost')
 GROUP BY fate
 ORDER BY fate
 
+-- name: listing()
+-- For the Dag's tab, newest first.
+WITH {{all()}}
+SELECT fates.id, fate, {{times.iso_text(time="fates.timestamp")}} AS timestamp, fates.asset_id, asset.name, asset.uri,
+  (SELECT source_dag_id FROM asset_event WHERE id = fates.id) AS source_dag_id
+FROM fates
+LEFT JOIN asset ON asset.id = fates.asset_id
+WHERE fate <> 'dismissed'
+ORDER BY fates.timestamp DESC, fates.id DESC
+
 -- name: all()
 -- Common table expressions that end in `fates`: delivered, waiting, failed, lost, dismissed, or NULL where the rows do not say.
 recent AS (

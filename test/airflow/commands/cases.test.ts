@@ -1,14 +1,18 @@
 // The matrix's cases once more, with the Airflow command beside the Node one.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
+import { split } from "shlex";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { migrate } from "../../../src/index.js";
+import { installScript, migrate, status } from "../../../src/index.js";
 import { createAccount } from "../../support/accounts.js";
+import { pipeIntoClient } from "../../support/client-programs.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { freshAirflow, useAirflow } from "../../support/fixture.js";
 import { compareWith, comparisons } from "../../support/inspection.js";
-import { cli } from "../../support/programs.js";
-import { installReleased } from "../../support/released.js";
+import { cli, projectRoot } from "../../support/programs.js";
+import { hasHistory, installReleased, RELEASED } from "../../support/released.js";
 import { freePort } from "../../support/servers.js";
 import { addSlowTriggers, slowDown } from "../../support/slow-writes.js";
 import { DAG, numbered } from "../../support/state.js";
@@ -137,6 +141,10 @@ function declare(version: string) {
       ["events 404", 1],
       ["requeue --all --uncertain --json", 2],
       ["status", 0],
+      ["explain consumer -o json", 0],
+      ["explain CONSUMER", 1],
+      ["requeue --dag-id consumer --event 1-3 --dry-run", 3],
+      ["audit -d consumer --kind SKIPPED --since 520W", 3],
     ];
 
     test.each([...FROM_EACH_ENGINE, ...(takesAll ? LAYOUTS : [])] as [string, number][])(
@@ -160,7 +168,64 @@ function declare(version: string) {
       );
     });
 
-    test("for an install that is old, damaged and out of the account's reach", async () => {
+    test.runIf(hasHistory).each(RELEASED)(
+      "after each of the three installers has upgraded %s",
+      async (release) => {
+        const installers = [
+          (url: string) => cli(["migrate", `--url=${url}`]),
+          (url: string) => send(["migrate", `--url=${url}`]),
+          (url: string) => pipeIntoClient(url, installScript(engine)),
+        ];
+        for (const install of installers) {
+          const { url } = await freshAirflow("3.3", { install: false });
+          await installReleased(url, release);
+          expect(await install(url)).toMatchObject({ status: 0 });
+          expect((await status(url)).ok).toBe(true);
+        }
+      },
+    );
+
+    test.runIf(takesAll)("every command in the README and the guide runs as it is written", async () => {
+      const pages = ["README.md", ...readdirSync(join(projectRoot, "docs")).map((page) => `docs/${page}`)];
+      const text = pages
+        .filter((page) => page.endsWith(".md"))
+        .map((page) => readFileSync(join(projectRoot, page), "utf8"));
+      const commands = text.join("").match(/(?<=^ *airflow asset-link ).*?(?= +#|$)/gm);
+      expect(commands).toContain("status");
+      for (const command of commands) {
+        await airflow.load(STATE);
+        const { status, stderr } = await send([...split(command), `--url=${airflow.url}`]);
+        expect([command, [0, 3].includes(status), stderr]).toEqual([command, true, ""]);
+        await migrate(airflow.url);
+      }
+    });
+
+    test("for the script, an install and its removal", async () => {
+      const script = ["sql", `--dialect=${engine}`, ...(engine === "sqlite" ? [] : ['--schema=a"b`c'])];
+      expect(await send(script)).toEqual(await cli(script));
+      const { url } = await freshAirflow("3.3", { install: false });
+      const both = (run) => async (line: string) => run([...line.split(" "), `--url=${url}`]);
+      const printed = [[], []];
+      for (const [side, run] of [both(cli), both(send)].entries())
+        for (const line of ["migrate", "migrate", "status", "uninstall --dry-run", "uninstall", "uninstall"])
+          printed[side].push(await run(line));
+      expect(printed[1]).toEqual(printed[0]);
+      expect(printed[1][2].stdout).toContain("Installed and ready");
+    });
+
+    test.runIf(engine !== "sqlite")(
+      "for the URI of an Airflow connection, with its extras nested",
+      async () => {
+        await airflow.load(STATE);
+        const extras = encodeURIComponent(
+          JSON.stringify({ connect_timeout: 5, ...(engine === "mysql" && { ssl: {} }) }),
+        );
+        const uri = `${airflow.url.replace(/^postgresql/, "postgres")}?__extra__=${extras}`;
+        expect((await send(["audit", "--url", uri])).status).toBe(3);
+      },
+    );
+
+    test.runIf(hasHistory)("for an install that is old, damaged and out of the account's reach", async () => {
       const auditor = engine === "sqlite" ? undefined : await createAccount("plain");
       const old = await freshAirflow("3.4", { install: false });
       await installReleased(old.url);
@@ -203,7 +268,11 @@ function declare(version: string) {
     [["audit", "--url", "airflow:hunter2@db"], "SQLAlchemy's"],
     [["audit", "--url", ""], "SQLAlchemy's"],
     [["explain", "1"], "give the run and the event"],
-    [["migrate"], "invalid choice"],
+    [["link", "1"], "invalid choice"],
+    [["explain", "a\0b"], "AL002"],
+    [["explain", "--dag", "\udcff"], "AL002"],
+    [["events", "9".repeat(5000)], "AL002"],
+    [["dismiss", "-d", "a", "--event", "9".repeat(5000)], "AL002"],
     [[], "required"],
   ])("%j is wrong usage, said in one line with no password", async (args, complaint) => {
     const { status, stdout, stderr } = await send(args);

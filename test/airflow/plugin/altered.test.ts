@@ -98,13 +98,14 @@ describe.runIf(releases.includes(RELEASE) && isChosenEngine("sqlite"))(`a copy o
     };
     const server = await startApiServer(deployment, { plugin: true, env });
     expect(server.log()).toMatch(/Standing aside for task_start.*ti_run is not as in 3.3.2/);
-    await server.until("the gauges", () => gauges.size === 5, 30);
+    await server.until("the gauges", () => gauges.size === 6, 30);
     expect([...gauges]).toEqual([
       "airflow.asset_link.wrong_options:0|g",
       "airflow.asset_link.standing_aside.task_start:1|g",
       "airflow.asset_link.api_server_active:0|g",
       "airflow.asset_link.standing_aside.rest_api:0|g",
       "airflow.asset_link.standing_aside.producing:0|g",
+      "airflow.asset_link.standing_aside.page:0|g",
     ]);
   });
 
@@ -135,6 +136,11 @@ describe.runIf(releases.includes(RELEASE) && isChosenEngine("sqlite"))(`a copy o
       const env = { PYTHONPROFILEIMPORTTIME: "1" };
       const server = await startApiServer(deployment, { plugin: true, options: { mode }, env });
       expect((await server.rest("dags")).status).toBe(200);
+      const { plugins } = await (await server.rest("plugins")).json();
+      const { external_views } = plugins.find(({ name }) => name === "asset_link");
+      const page = await fetch(`${server.url}/asset-link/dags/consumer`);
+      // For a path that it does not know, Airflow serves its own UI.
+      expect([external_views.length, page.status]).toEqual(mode === "on" ? [1, 401] : [0, 200]);
       const imported = new Set(server.log().match(/(?<=^import time.* airflow_asset_link\.)\w+/gm));
       const beyondEntryPoints = [...imported].filter(
         (name) => !["plugin", "provider", "options"].includes(name),

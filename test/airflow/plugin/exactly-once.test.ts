@@ -2,7 +2,7 @@
 import { rmSync } from "node:fs";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { audit, migrate } from "../../../src/index.js";
+import { audit, dismiss, migrate, requeue } from "../../../src/index.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { describeReleases } from "../combinations.js";
 import { dagFile, writeDag } from "../dag-files.js";
@@ -13,7 +13,7 @@ import { fullSize } from "../selection.js";
 import { clearRunsAndEvents, labelOf, runsByDag } from "../tables.js";
 import { breakRoutine } from "./faults.js";
 
-const [DAYS, STEPS] = [fullSize ? 6 : 1, 30];
+const [DAYS, STEPS] = [fullSize ? 3 : 1, 36];
 /** `takes` names assets, or `f` for whatever came through the alias. */
 const DAGS = {
   single: { schedule: "[a]", takes: "a" },
@@ -35,6 +35,9 @@ const ORDINARY = [
   weighted(2, "deleteRun", { dag }),
   weighted(1, "deleteDag", { dag }),
   weighted(1, "clean"),
+  weighted(3, "failRuns", { dag }),
+  weighted(3, "replay", { dag, failed: fc.boolean() }),
+  weighted(2, "dismiss", { dag, asset }),
 ];
 const FAULTS = [
   weighted(2, "fail", { routine: fc.constantFrom("unconsumed", "tend", "capped") }),
@@ -65,7 +68,8 @@ function testRelease(version: string) {
     const { db, url } = deployment;
     const [paused, broken, seenRuns] = [new Set<string>(), new Set<string>(), new Set<string>()];
     const [due, mayWait, had, withDeletedDag] = [1, 2, 3, 4].map(() => new Set<string>());
-    const counts = { repeats: 0, emptyRuns: 0, ourRepeats: 0, ourEmptyRuns: 0, runsInFaults: 0 };
+    const [askedAgain, dismissed, failed] = [1, 2, 3].map(() => new Set<string>());
+    const counts = { replays: 0, repeats: 0, emptyRuns: 0, ourRepeats: 0, ourEmptyRuns: 0, runsInFaults: 0 };
     const all = [];
     let [labels, state] = [0, "healthy"];
     // A scheduler that starts tends at once, which spares the wait for its next round.
@@ -88,7 +92,11 @@ function testRelease(version: string) {
       const fresh = rows.filter(({ run_id }) => !seenRuns.has(run_id));
       for (const { dag_id, run_id, extra } of fresh) {
         const delivery = extra && `${dag_id} ${labelOf(extra)}`;
-        const [isRepeat, isOurDoing] = [had.has(delivery), isOurs && state === "healthy"];
+        const isReplay = askedAgain.delete(delivery);
+        const [isRepeat, isOurDoing] = [had.has(delivery) && !isReplay, isOurs && state === "healthy"];
+        counts.replays += Number(isReplay);
+        failed.delete(delivery);
+        if (isOurDoing) expect(dismissed).not.toContain(delivery);
         counts.repeats += Number(isRepeat);
         counts.emptyRuns += Number(!extra);
         counts.ourRepeats += Number(isRepeat && isOurDoing);
@@ -100,7 +108,38 @@ function testRelease(version: string) {
       return fresh.length;
     }
 
+    const deliveriesOf = async (dag: string, ids: number[]) =>
+      (await db.query(`SELECT extra FROM asset_event WHERE id IN (${[0, ...ids].join()})`)).map(
+        ({ extra }) => `${dag} ${labelOf(extra)}`,
+      );
+
     const actions = {
+      async failRuns({ dag }) {
+        await actions.loop();
+        await noteNewRuns();
+        const unfinished =
+          "SELECT event_id FROM dagrun_asset_event JOIN dag_run ON id = dag_run_id WHERE dag_id = ? AND state = 'queued'";
+        for (const each of await deliveriesOf(dag, await db.column(unfinished, [dag]))) failed.add(each);
+        await operator.act("end_runs", { failing: [dag] });
+        await actions.loop();
+      },
+      async replay({ dag, failed }) {
+        if (!isOurs || state !== "healthy") return;
+        const { dags } = await requeue(url, {
+          dagId: dag,
+          again: true,
+          ...(failed ? { failed } : { since: "1d" }),
+        });
+        for (const each of await deliveriesOf(dag, dags[0]?.requeued ?? []))
+          if (had.has(each)) askedAgain.add(each);
+      },
+      async dismiss({ dag, asset }) {
+        await actions.burst({ asset, size: 2, aliased: true });
+        const delivery = `${dag} ${labels}`;
+        if (!isOurs || state !== "healthy" || !due.delete(delivery)) return;
+        await dismiss(url, { dagId: dag, eventIds: [await db.value("SELECT MAX(id) FROM asset_event")] });
+        dismissed.add(delivery);
+      },
       burst: ({ asset, size, aliased }) =>
         operator.act("emit_burst", {
           asset,
@@ -139,6 +178,7 @@ function testRelease(version: string) {
         await operator.act("end_runs");
         await operator.act("delete_dag", { dag_id: dag });
         for (const each of all) if (each.startsWith(`${dag} `)) withDeletedDag.add(each);
+        for (const set of [askedAgain, failed]) for (const each of withDeletedDag) set.delete(each);
         paused.delete(dag);
         broken.add(dag);
         await actions.mend();
@@ -176,7 +216,19 @@ function testRelease(version: string) {
     const stranded = (await settle()).filter((each) => !mayWait.has(each));
     for (const name of "abc") await actions.burst({ asset: name, size: 1, aliased: true });
     const lost = await settle();
-    return { due, had, withDeletedDag, stranded, lost, ...counts };
+    const { findings } = await audit(url, { kinds: ["failed_run"] });
+    const unreported = failed.size - findings.reduce((sum, { count }) => sum + count, 0);
+    return {
+      due,
+      had,
+      withDeletedDag,
+      dismissed,
+      stranded,
+      lost,
+      unreported,
+      neverReplayed: [...askedAgain],
+      ...counts,
+    };
   }
 
   test.each([
@@ -188,11 +240,11 @@ function testRelease(version: string) {
     for (const steps of fc.sample(days, { seed: SEED, numRuns: DAYS, unbiased: true })) {
       const ours = await play(steps, true);
       const unusual = await deployment.db.query(
-        "SELECT * FROM asset_link_exception WHERE state <> 'doubled'",
+        "SELECT * FROM asset_link_exception WHERE state NOT IN ('doubled', 'replayed', 'dismissed')",
       );
       const stock = await play(steps, false);
       const onlyByStock = [...stock.had].filter(
-        (each) => !ours.had.has(each) && !ours.withDeletedDag.has(each),
+        (each) => !ours.had.has(each) && !ours.withDeletedDag.has(each) && !ours.dismissed.has(each),
       );
       expect({ ...ours, unusual, onlyByStock }, JSON.stringify(steps)).toMatchObject({
         stranded: [],
@@ -200,14 +252,21 @@ function testRelease(version: string) {
         ourRepeats: 0,
         ourEmptyRuns: 0,
         onlyByStock: [],
+        neverReplayed: [],
+        unreported: 0,
         unusual: [],
       });
-      for (const [side, { due, stranded, lost, repeats, emptyRuns, runsInFaults }] of Object.entries({
+      for (const [
+        side,
+        { due, dismissed, replays, stranded, lost, repeats, emptyRuns, runsInFaults },
+      ] of Object.entries({
         ours,
         stock,
       })) {
         const day = {
           due: due.size,
+          dismissed: dismissed.size,
+          replays,
           stranded: stranded.length,
           lost: lost.length,
           repeats,

@@ -138,6 +138,7 @@ slowTest(
       "recheck_seconds = 30",
       "gauge_seconds = 60",
       "assume_release = ",
+      "install_on_start = False",
       "required = False",
     ]);
   },

@@ -18,6 +18,7 @@ _CHOICES = {
     "mode": ("on", "shadow", "off"),
     "rule": ("unconsumed", "stock", "window"),
     "required": (*_TRUE, *_FALSE),
+    "install_on_start": (*_TRUE, *_FALSE),
 }
 
 
@@ -60,6 +61,10 @@ def is_off() -> bool:
 
 def is_required() -> bool:
     return _value("required") in _TRUE
+
+
+def installs_on_start() -> bool:
+    return _value("install_on_start") in _TRUE
 
 
 def mistakes() -> list[str]:

@@ -2,12 +2,12 @@
 
 import logging
 import sys
-from typing import Any
+from typing import Any, ClassVar
 
 from airflow.listeners import hookimpl
 from airflow.plugins_manager import AirflowPlugin
 
-from airflow_asset_link.options import is_off
+from airflow_asset_link.options import installs_on_start, is_off
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +18,10 @@ def on_starting(component: object) -> None:
         from airflow_asset_link import batching, linking
         from airflow_asset_link.compat import startup
 
+        if installs_on_start():
+            from airflow_asset_link.db import on_start
+
+            on_start.install()
         startup.in_scheduler(scheduler, linking.LINKING, batching.CALLBACKS, batching.WITHHOLDING)
     if processor := _runner_to_attach_to("dag_processor_job_runner", "DagProcessorJobRunner"):
         from airflow_asset_link import fetching
@@ -41,13 +45,17 @@ def _runner_to_attach_to(module: str, name: str) -> Any:
 def api_server_middleware(app: Any) -> Any:
     if is_off():
         return app
-    from airflow_asset_link import batching, producing, task_start
+    from airflow_asset_link import batching, page, producing, task_start
     from airflow_asset_link.compat import startup
 
-    return startup.in_api_server(app, task_start.TASK_START, batching.REST_API, producing.PRODUCING)
+    return startup.in_api_server(
+        app, task_start.TASK_START, batching.REST_API, producing.PRODUCING, page.PAGE
+    )
 
 
 class AssetLinkPlugin(AirflowPlugin):  # type: ignore[misc]
     name = "asset_link"
     listeners = (sys.modules[__name__],)
     fastapi_root_middlewares = ({"name": "asset_link", "middleware": api_server_middleware},)
+    # The page adds its tab once it has attached.
+    external_views: ClassVar[list[dict[str, str]]] = []

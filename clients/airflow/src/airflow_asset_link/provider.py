@@ -54,6 +54,12 @@ OPTIONS = {
         "Treats Airflow as this release, such as 3.4.0, even where its code differs from it.\n"
         "Try it with mode = shadow first.",
     ),
+    "install_on_start": Option(
+        "boolean",
+        "False",
+        "If true, a scheduler installs or upgrades the routines as it starts.\n"
+        "For a managed service that runs `airflow db migrate` without this package.",
+    ),
     "required": Option(
         "boolean",
         "False",

@@ -16,7 +16,7 @@ const USUAL_SOCKETS = ["/var/run/mysqld/mysqld.sock", "/var/lib/mysql/mysql.sock
 const REMEDIES: Record<string, string> = {
   [WRONG_PASSWORD]: "check the user and password in the URL",
   [UNKNOWN_DATABASE]: "check the database name in the URL",
-  [DATABASE_DENIED]: "check the database name in the URL, and the grants in docs/install.md",
+  [DATABASE_DENIED]: "check the database name in the URL, and the grants in docs/reference/grants.md",
   PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED: "in the URL, allow TLS or add allowPublicKeyRetrieval=true",
 };
 

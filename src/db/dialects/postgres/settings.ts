@@ -107,7 +107,9 @@ export function settingsOf({ host, port, user, password, database, options }: Da
     // Both prove who the server is, and the URL has the last word on how.
     if (isInherited && name === "channel_binding" && options.get("sslmode") === "verify-full") continue;
     const source = isInherited ? ` (from ${VARIABLES[name]} or a service file)` : "";
-    throw badUrl(`has ${name}=${value}${source}, which cannot be honoured; docs/cli.md says what can`);
+    throw badUrl(
+      `has ${name}=${value}${source}, which cannot be honoured; docs/reference/node-command.md says what can`,
+    );
   }
   return settings;
 }

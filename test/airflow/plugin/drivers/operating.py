@@ -111,11 +111,11 @@ class Operator(Stepper):
         with create_session() as session:
             self.runner._do_scheduling(session)
 
-    def end_runs(self) -> None:
-        """As a user who marks them successful."""
+    def end_runs(self, failing: list[str] = ()) -> None:
+        """As a user who marks them successful, or those of some Dags failed."""
         with create_session() as session:
-            for run in session.scalars(select(DagRun).where(DagRun.state != "success")):
-                run.set_state("success")
+            for run in session.scalars(select(DagRun).where(DagRun.state.in_(["queued", "running"]))):
+                run.set_state("failed" if run.dag_id in failing else "success")
                 session.get(DagModel, run.dag_id).exceeds_max_non_backfill = False
 
     def process_dag_files(self) -> None:

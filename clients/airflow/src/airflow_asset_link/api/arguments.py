@@ -13,7 +13,8 @@ from airflow_asset_link.api.catalogue import CATALOGUE, options_in, refusal
 _AGE = re.compile(r"(\d+) ?([SMHDW])", re.ASCII)
 _SECONDS_IN = {"S": 1, "M": 60, "H": 3600, "D": 86_400, "W": 604_800}
 _ISO = re.compile(
-    r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)? ?(?:Z|UTC|([+-]\d\d)(?::?(\d\d))?)?)?", re.ASCII
+    r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)? ?(?:Z|UTC|([+-]\d\d)(?::?(\d\d))?)?)?",
+    re.ASCII,
 )
 
 

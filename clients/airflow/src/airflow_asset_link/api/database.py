@@ -9,13 +9,15 @@ from typing import Any
 import airflow
 from airflow import settings
 from airflow.configuration import conf
-from sqlalchemy import create_engine
-from sqlalchemy.engine import Connection, Engine, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
-from sqlalchemy.pool import NullPool
+from sqlalchemy.engine import Connection, Engine
+from sqlalchemy.exc import DBAPIError
 
 from airflow_asset_link.api.catalogue import refusal
+from airflow_asset_link.api.engines import engine_for_connection, engine_for_url
 from airflow_asset_link.api.sessions import reason_of
+
+# The options that name a database.
+PLACES = ("url", "schema", "engine", "conn_id")
 
 _URL_VARIABLE = "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN"
 _SERVERS = {"postgresql": ("PostgreSQL", 5432), "mysql": ("MySQL", 3306)}
@@ -31,12 +33,20 @@ class Database:
 
     @classmethod
     def find(
-        cls, url: str | None = None, schema: str | None = None, engine: Engine | None = None
+        cls,
+        url: str | None = None,
+        schema: str | None = None,
+        engine: Engine | None = None,
+        conn_id: str | None = None,
     ) -> Database:
+        if sum(each is not None for each in (url, engine, conn_id)) > 1:
+            raise refusal("two_databases")
         if engine is not None:
             return cls(engine, schema, "the caller")
         if url is not None:
-            return cls(_engine_for(url), schema, "--url")
+            return cls(engine_for_url(url), schema, "--url")
+        if conn_id is not None:
+            return cls(engine_for_connection(conn_id), schema, f"the connection {conn_id}")
         # Airflow takes its engine away from tasks.
         if getattr(settings, "engine", None) is None:
             raise refusal("no_engine")
@@ -70,20 +80,7 @@ class Database:
             raise refusal("cannot_connect", place=self.name, reason="there is no such file")
         try:
             return self.engine.connect()
-        except DBAPIError as error:
-            raise refusal("cannot_connect", place=self.name, reason=reason_of(error.orig or error)) from error
-
-
-def _engine_for(text: str) -> Engine:
-    """No error here quotes the URL, which may hold a password."""
-    try:
-        url = make_url(text.strip())
-        # An Airflow connection's URI has the older name.
-        url = url.set(drivername="postgresql") if url.drivername == "postgres" else url
-        if url.get_backend_name() not in (*_SERVERS, "sqlite") or "@" in (url.host or ""):
-            raise refusal("bad_url")
-        return create_engine(url, poolclass=NullPool)
-    except (ArgumentError, ValueError):
-        raise refusal("bad_url") from None
-    except ImportError as error:
-        raise refusal("no_driver", driver=error.name) from None
+        # A driver refuses an option that it does not know with a TypeError.
+        except (DBAPIError, TypeError) as error:
+            reason = reason_of(getattr(error, "orig", None) or error)
+            raise refusal("cannot_connect", place=self.name, reason=reason) from error

@@ -64,7 +64,9 @@ def _checks_for(values: Row) -> list[str]:
     """A kind that is never looked for would make an alert that never fires."""
     kinds = CATALOGUE["kinds"]
     mode = next((spec["only_with"] for spec in kinds.values() if values.get(spec["only_with"])), None)
-    possible = [kind for kind in kinds if mode in (kinds[kind]["only_with"], kinds[kind].get("also_with", ""))]
+    possible = [
+        kind for kind in kinds if mode in (kinds[kind]["only_with"], kinds[kind].get("also_with", ""))
+    ]
     asked = json.loads(values["kinds"]) if values["kinds"] else possible
     for kind in asked:
         if kind not in possible:
@@ -83,7 +85,11 @@ def _findings_in(rows: list[Row]) -> Iterator[Row]:
         advice = paragraph(say("causes", first["cause"], named), say("remedies", first["remedy"], named))
         is_cut_short = "--event" in advice and first["count"] > len(group)
         yield {
-            **{name: first[name] for name in first if name not in ("place", "event_id", "dag_run_id", "remedy")},
+            **{
+                name: first[name]
+                for name in first
+                if name not in ("place", "event_id", "dag_run_id", "remedy")
+            },
             "event_ids": _ids(group[:5], "event_id"),
             "dag_run_ids": _ids(group[:5], "dag_run_id"),
             "advice": paragraph(advice, say("remarks", "first_hundred" if is_cut_short else None)),

@@ -8,7 +8,15 @@ from typing import Any
 
 from sqlalchemy.exc import DBAPIError
 
-from airflow_asset_link.api.catalogue import CATALOGUE, SENTENCES, AssetLinkError, first_few, paragraph, refusal, say
+from airflow_asset_link.api.catalogue import (
+    CATALOGUE,
+    SENTENCES,
+    AssetLinkError,
+    first_few,
+    paragraph,
+    refusal,
+    say,
+)
 from airflow_asset_link.api.sessions import Row
 from airflow_asset_link.api.survey import Survey, surveying
 from airflow_asset_link.db.routines import CallFailed
@@ -48,7 +56,9 @@ def _groups_of(rows: list[Row]) -> dict[str, Row]:
     """By outcome."""
     groups: dict[str, Row] = {}
     for row in rows:
-        groups.setdefault(row["outcome"], {"event_ids": [], "run_id": None})["event_ids"].append(row["event_id"])
+        groups.setdefault(row["outcome"], {"event_ids": [], "run_id": None})["event_ids"].append(
+            row["event_id"]
+        )
     return groups
 
 

@@ -22,7 +22,7 @@ def airflow_commands() -> list[object]:
                 Arg(
                     ("arguments",),
                     nargs=argparse.REMAINDER,
-                    help="audit, events, explain, requeue, dismiss or status",
+                    help="audit, events, explain, requeue, dismiss, status, migrate, uninstall or sql",
                 )
             ],
         )

@@ -95,7 +95,9 @@ def _requeue(call: Call) -> int:
     if of_one_dag if flags["all"] else flags["dag_id"] is None:
         raise WrongUsage(say("usage", "requeue"))
     result = api.requeue(**call.options("requeue", "schedulers", "timeout"))
-    call.print_naming_database(result, text.describe_requeue(result, takes_more=flags["uncertain"] or flags["again"]))
+    call.print_naming_database(
+        result, text.describe_requeue(result, takes_more=flags["uncertain"] or flags["again"])
+    )
     return FOUND if any(dag["undeliverable"] for dag in result["dags"]) else FINE
 
 
@@ -118,6 +120,24 @@ def _status(call: Call) -> int:
     return FINE if found["ok"] else FOUND
 
 
+def _migrate(call: Call) -> int:
+    result = api.migrate(**call.options())
+    call.print_naming_database(result, text.describe_migration(result))
+    return FINE
+
+
+def _uninstall(call: Call) -> int:
+    result = api.uninstall(**call.options("uninstall"))
+    call.print_naming_database(result, text.describe_removal(result, dry_run=call.flags["dry_run"]))
+    return FINE
+
+
+def _sql(call: Call) -> int:
+    result = api.sql(**call.options("script"))
+    call.print(result, result["sql"].rstrip().split("\n"))
+    return FINE
+
+
 _COMMANDS: dict[str, Callable[[Call], int]] = {
     "audit": _audit,
     "events": _events,
@@ -125,6 +145,9 @@ _COMMANDS: dict[str, Callable[[Call], int]] = {
     "requeue": _requeue,
     "dismiss": _dismiss,
     "status": _status,
+    "migrate": _migrate,
+    "uninstall": _uninstall,
+    "sql": _sql,
 }
 
 

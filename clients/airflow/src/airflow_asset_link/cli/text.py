@@ -110,6 +110,24 @@ def describe_status(found: Row) -> Iterator[str]:
         )
 
 
+def describe_migration(result: Row) -> Iterator[str]:
+    yield from (f"Restored {name}" for name in result["restored"])
+    yield from (f"Applied {name}" for name in result["applied"])
+    yield "Up to date."
+
+
+def describe_removal(result: Row, *, dry_run: bool) -> list[str]:
+    removed, discarded = ("Would remove", "Would discard") if dry_run else ("Removed", "Discarded")
+    lines = [f"{removed} {name}" for name in result["removed"]]
+    if record := result.get("discarded"):
+        dags, dismissals = (
+            _counted(record["recorded_dags"], "Dag"),
+            _counted(record["dismissals"], "dismissal"),
+        )
+        lines.append(f"{discarded} the record of deliveries to {dags}, and {dismissals}.")
+    return lines or ["Nothing is installed here."]
+
+
 def events_as_json(events: Iterator[Row]) -> Iterator[str]:
     separator = "["
     for event in events:

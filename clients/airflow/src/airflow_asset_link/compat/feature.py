@@ -15,7 +15,6 @@ class Release(NamedTuple):
 
 
 PARTITIONS = Release(3, 2, 0)
-BACKLOG_FOLLOWS_CATCHUP = Release(3, 3, 1)
 ALIAS_HISTORY_STAYS_UNLOADED = Release(3, 3, 1)
 EACH_EVENT_IS_QUEUED = Release(3, 4, 0)
 

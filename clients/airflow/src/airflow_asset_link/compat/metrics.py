@@ -1,4 +1,4 @@
-"""The `asset_link.*` metrics, sent through whatever backend Airflow has. docs/monitoring.md lists them."""
+"""The `asset_link.*` metrics, sent through whatever backend Airflow has. docs/reference/metrics.md lists them."""
 
 import os
 import re

@@ -17,7 +17,7 @@ from airflow_asset_link.db.shipped import (
     newer_than_shipped,
     read_migrations,
 )
-from airflow_asset_link.db.templates import render
+from airflow_asset_link.db.templates import choose_branches, render
 
 if TYPE_CHECKING:
     from sqlalchemy.engine import Connection, Engine
@@ -39,6 +39,11 @@ class State(NamedTuple):
     unknown: list[str]
 
 
+class Migrated(NamedTuple):
+    applied: list[str]
+    restored: list[str]
+
+
 class Installer(ABC):
     dialect: ClassVar[str]
 
@@ -47,15 +52,11 @@ class Installer(ABC):
         self._schema = schema and connection.dialect.identifier_preparer.quote_schema(schema)
         self._shipped = read_migrations(self.dialect)
 
-    def migrate(self) -> list[str]:
-        """Installs or upgrades the routines, restores missing or changed ones, and returns what it did."""
+    def migrate(self) -> Migrated:
+        """Installs or upgrades the routines, and restores missing or changed ones."""
         self._enter()
         state = self._read_state()
-        if state.unknown:
-            raise Refusal(
-                f"AL006: a newer airflow-asset-link is installed here ({', '.join(state.unknown)}); "
-                "use that version or a later one"
-            )
+        _refuse_newer(state.unknown)
         for migration in state.damaged:
             self._apply(migration)
         # With nothing pending, an account that may create nothing has nothing to complain of.
@@ -68,8 +69,34 @@ class Installer(ABC):
                 self._apply(migration)
             self._run(render(self.dialect, "install.record", name=migration.name))
         self._run("COMMIT")
-        restored = [f"restored {migration.routine}" for migration in state.damaged]
-        return restored + [f"applied {migration.name}" for migration in state.pending]
+        return Migrated([each.name for each in state.pending], [each.routine for each in state.damaged])
+
+    def take_over(self) -> list[str]:
+        """After `migrate`, makes other accounts' routines this one's, where that matters."""
+        return []
+
+    def uninstall(self, *, dry_run: bool) -> dict[str, Any]:
+        """Airflow's tables may be gone already."""
+        self._enter()
+        [found] = self._ask("inspect/survey.tables")
+        applied = [row.name for row in self._ask("inspect/status.ledger")] if found.has_ledger else []
+        _refuse_newer(newer_than_shipped(applied, self._shipped))
+        ours = dict.fromkeys(
+            each.routine for each in [*self._shipped, *(Migration(name, "") for name in applied)]
+        )
+        there = {row.name for row in self._find_routines(found)}
+        routines = [routine for routine in ours if routine in there]
+        tables = [row.name for row in self._ask("inspect/status.our_tables")]
+        flags = {name: bool(value) for name, value in found._mapping.items()}
+        [record] = self._run(choose_branches(render(self.dialect, "inspect/status.record"), flags))
+        if not dry_run:
+            # SQLite's routines go with their table.
+            for routine in routines if self.dialect != "sqlite" else []:
+                self._run(f"DROP PROCEDURE {routine}")
+            for table in tables:
+                self._run(f"DROP TABLE {table}")
+            self._run("COMMIT")
+        return {"removed": routines + tables, **({"discarded": dict(record._mapping)} if any(record) else {})}
 
     def is_up_to_date(self) -> bool:
         """A newer install counts: it keeps every routine of this version."""
@@ -139,15 +166,13 @@ class PostgresInstaller(Installer):
 class MysqlInstaller(Installer):
     dialect = "mysql"
 
-    def migrate(self) -> list[str]:
-        """Also takes over other accounts' routines, which would fail this account's `mysqldump --routines`."""
-        steps = super().migrate()
+    def take_over(self) -> list[str]:
+        """Another account's routines would fail this one's `mysqldump --routines`."""
         hidden = {row.name for row in self._ask("catalog.routines") if row.definition is None}
-        for migration in latest_by_routine(self._shipped):
-            if migration.routine in hidden and self._replace_if_allowed(migration):
-                steps.append(f"took over {migration.routine}")
+        theirs = [each for each in latest_by_routine(self._shipped) if each.routine in hidden]
+        taken = [migration.routine for migration in theirs if self._replace_if_allowed(migration)]
         self._run("COMMIT")
-        return steps
+        return taken
 
     def _replace_if_allowed(self, migration: Migration) -> bool:
         try:
@@ -209,6 +234,27 @@ def installer_on(engine: Engine, schema: str | None) -> Iterator[Installer]:
             connection.invalidate()
 
 
+def migrate_as_airflow(engine: Engine, schema: str | None) -> str:
+    """Returns a line for the log."""
+    with installer_on(engine, schema) as installer:
+        migrated = installer.migrate()
+        steps = {
+            "restored": migrated.restored,
+            "applied": migrated.applied,
+            "took over": installer.take_over(),
+        }
+    done = "".join(f"; {step} {name}" for step, names in steps.items() for name in names)
+    return f"airflow-asset-link is up to date{done}"
+
+
+def _refuse_newer(unknown: list[str]) -> None:
+    if unknown:
+        raise Refusal(
+            f"AL006: a newer airflow-asset-link is installed here ({', '.join(unknown)}); "
+            "use that version or a later one"
+        )
+
+
 def explain(error: Exception) -> str:
     """One line, without the SQL that SQLAlchemy quotes."""
     cause = error.orig if isinstance(error, DBAPIError) and error.orig else error
@@ -217,5 +263,5 @@ def explain(error: Exception) -> str:
     if sqlstate == _POSTGRES_LOCK_NOT_AVAILABLE:
         return _BUSY
     if sqlstate == _POSTGRES_ACCESS_DENIED or next(iter(cause.args), None) in _MYSQL_ACCESS_DENIED:
-        return f"AL009: {reason}; ask for the grants in docs/install.md"
+        return f"AL009: {reason}; ask for the grants in docs/reference/grants.md"
     return reason

@@ -20,6 +20,10 @@ class Migration(NamedTuple):
     def routine(self) -> str:
         return f"asset_link_{self.name.partition('_')[2]}"
 
+    @property
+    def is_once(self) -> bool:
+        return "_once_" in self.name
+
     def defines(self, definition: str) -> bool:
         """`definition` is an installed routine, which the catalog writes back as its migration ends."""
         return _essence_of(self.sql).endswith(_essence_of(definition))
@@ -38,9 +42,7 @@ def newer_than_shipped(applied: Iterable[str], shipped: list[Migration]) -> list
 
 
 def latest_by_routine(migrations: Iterable[Migration]) -> list[Migration]:
-    return list(
-        {migration.routine: migration for migration in migrations if "_once_" not in migration.name}.values()
-    )
+    return list({migration.routine: migration for migration in migrations if not migration.is_once}.values())
 
 
 def _essence_of(sql: str) -> str:

@@ -19,10 +19,17 @@ _BRANCHES = re.compile(r"/\* if (\w+) \*/(.*?)(?:/\* else \1 \*/(.*?))?/\* end \
 @cache
 def render(dialect: str, name: str, /, **arguments: str) -> str:
     """On one line and without comments, in which SQLAlchemy would take a `:name` for a placeholder."""
+    return " ".join(re.sub("--.*", "", render_for_people(dialect, name, **arguments)).split())
+
+
+@cache
+def render_for_people(dialect: str, name: str, /, **arguments: str) -> str:
     file, section = name.split(".")
 
     def expand(text: str) -> str:
-        return _TAG.sub(lambda tag: evaluate(deque(_TOKEN.findall(tag[1]))), text)
+        return _TAG.sub(
+            lambda tag: _placed(evaluate(deque(_TOKEN.findall(tag[1]))), text[: tag.start()]), text
+        )
 
     def evaluate(tokens: deque[str]) -> str:
         """Takes one parameter, "text" or call off the front."""
@@ -40,7 +47,7 @@ def render(dialect: str, name: str, /, **arguments: str) -> str:
                 tokens.popleft()
             passed[parameter] = evaluate(tokens)
             _skip(tokens, ",")
-        return render(dialect, word if "." in word else f"{file}.{word}", **passed)
+        return render_for_people(dialect, word if "." in word else f"{file}.{word}", **passed)
 
     return expand(_sections_of(file if "/" in file else f"{dialect}/{file}")[section])
 
@@ -58,7 +65,16 @@ def choose_branches(sql: str, values: Mapping[str, object]) -> str:
 @cache
 def _sections_of(file: str) -> dict[str, str]:
     _, *parts = _HEADING.split((_SQL / f"{file}.sql").read_text("utf-8"))
-    return {name: " ".join(re.sub("--.*", "", body).split()) for name, body in zip(parts[::2], parts[1::2])}
+    return {name: body.rstrip() for name, body in zip(parts[::2], parts[1::2])}
+
+
+def _placed(sql: str, preceding: str) -> str:
+    """Indented to its tag. The comment that opens it stays only before a whole statement."""
+    before = preceding.rpartition("\n")[2]
+    indent = before[: len(before) - len(before.lstrip())]
+    rest = re.sub(r"\A(--.*(\n|\Z))*", "", sql)
+    is_worth_keeping = before == indent and rest.rstrip().endswith(";") and "`" not in sql[: -len(rest)]
+    return re.sub("\n(?=.)", f"\n{indent}", sql if is_worth_keeping else rest)
 
 
 def _skip(tokens: deque[str], token: str) -> bool:

@@ -1,16 +1,16 @@
 """Installs the routines during `airflow db migrate`."""
 
 import logging
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import ClassVar
 
 from airflow.models.base import metadata as airflow_metadata
 from airflow.utils.db_manager import BaseDBManager
 from sqlalchemy import MetaData
+from sqlalchemy.engine import Engine
 from sqlalchemy.exc import DBAPIError
 
-from airflow_asset_link.db.installer import Installer, Refusal, explain, installer_on
+from airflow_asset_link.db.installer import Refusal, explain, installer_on, migrate_as_airflow
 from airflow_asset_link.options import is_off, is_required
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class AssetLinkDBManager(BaseDBManager):  # type: ignore[misc]
         if is_off():
             log.info("airflow-asset-link installs nothing, since [asset_link] mode is off")
         elif show_sql_only:
-            log.info("airflow-asset-link wrote nothing; `asset-link sql` prints its script")
+            log.info("airflow-asset-link wrote nothing; `airflow-asset-link sql` prints its script")
         else:
             self._migrate()
 
@@ -39,7 +39,7 @@ class AssetLinkDBManager(BaseDBManager):  # type: ignore[misc]
         if is_off() or not is_required():
             return True
         try:
-            with self._installer() as installer:
+            with installer_on(self._engine(), airflow_metadata.schema) as installer:
                 if installer.is_up_to_date():
                     return True
             problem = "some are missing or out of date, and `airflow db migrate` installs them"
@@ -58,8 +58,7 @@ class AssetLinkDBManager(BaseDBManager):  # type: ignore[misc]
 
     def _migrate(self) -> None:
         try:
-            with self._installer() as installer:
-                done = installer.migrate()
+            done = migrate_as_airflow(self._engine(), airflow_metadata.schema)
         # Whatever the fault, Airflow's own migration has succeeded, and Airflow can run without us.
         except Exception as error:
             problem = f"airflow-asset-link could not install its routines: {explain(error)}"
@@ -67,9 +66,10 @@ class AssetLinkDBManager(BaseDBManager):  # type: ignore[misc]
                 raise SystemExit(f"{problem}. Stopping, since [asset_link] required is set") from error
             log.warning("%s. Airflow's own migration is not affected", problem)
         else:
-            log.info("airflow-asset-link is up to date%s", "".join(f"; {step}" for step in done))
+            log.info("%s", done)
 
-    def _installer(self) -> AbstractContextManager[Installer]:
+    def _engine(self) -> Engine:
         # On SQLite, a write that Airflow has not committed yet would lock our connection out.
         self.session.commit()
-        return installer_on(self.session.get_bind().engine, airflow_metadata.schema)
+        engine: Engine = self.session.get_bind().engine
+        return engine

@@ -1,0 +1,18 @@
+"""Two FAB users who may read the Dag load_orders alone. Only one of them may read assets."""
+
+import sys
+from pathlib import Path
+
+from airflow.providers.fab.auth_manager.cli_commands.utils import get_application_builder
+
+with get_application_builder() as builder:
+    security = builder.sm
+    for name, resources in {
+        "reader": ["DAG:load_orders", "Assets"],
+        "no_assets": ["DAG:load_orders"],
+    }.items():
+        role = security.add_role(name)
+        for resource in resources:
+            security.add_permission_to_role(role, security.create_permission("can_read", resource))
+        security.add_user(name, name, name, f"{name}@example.com", role, "secret")
+Path(sys.argv[1]).write_text("null")
