@@ -165,7 +165,7 @@ routine: BEGIN
       IF v_new_events < v_new_id - v_swept_id THEN
         -- All of them become one gap, which is then split like any other.
         INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_gap (first_id, last_id, watched_until)
-        SELECT v_swept_id + 1, v_new_id, v_now - INTERVAL (-p_lookback_seconds) SECOND;
+        SELECT v_swept_id + 1, v_new_id, LEAST(v_now - INTERVAL (-p_lookback_seconds) SECOND, TIMESTAMP '2038-01-19 03:14:07.999999');
         SELECT TRUE INTO v_has_gaps;
       END IF;
     END IF;

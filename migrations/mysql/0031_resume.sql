@@ -96,7 +96,7 @@ routine: BEGIN
     DELETE FROM asset_link_failed_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id);
   END IF;
 
-  SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) INTO v_has_mark;
+  SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) FOR SHARE INTO v_has_mark;
   IF NOT v_has_mark THEN
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(
       CASE
@@ -157,7 +157,7 @@ routine: BEGIN
     SELECT JSON_UNQUOTE(v_quoted_dag_id), v_since, v_since, 9223372036854775807, 0, 0, '', v_since, v_since;
   END IF;
 
-  SELECT GREATEST(shared_up_to, COALESCE(CASE
+  SELECT CASE
     WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
     THEN (SELECT MAX((
       SELECT event_id FROM dagrun_asset_event FORCE INDEX (PRIMARY) WHERE dag_run_id = run.id
@@ -167,11 +167,11 @@ routine: BEGIN
       SELECT event_id FROM dagrun_asset_event FORCE INDEX (PRIMARY) WHERE dag_run_id = run.id
       ORDER BY dag_run_id DESC, event_id DESC LIMIT 1
     )) FROM dag_run AS run WHERE run.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
-  END, 0))
+  END
   FROM asset_link_mark AS mark
   WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
   INTO v_shared_up_to;
-  UPDATE asset_link_mark SET shared_up_to = v_shared_up_to WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id);
+  UPDATE asset_link_mark SET shared_up_to = v_shared_up_to WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND shared_up_to < v_shared_up_to;
 
   -- The mark is about to pass events whose asset has left the schedule.
   INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
@@ -265,7 +265,7 @@ routine: BEGIN
   WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND mark.dag_run_id > 0 AND NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
     AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id LIMIT 1) = 1
   INTO v_doubt_until;
-  IF v_doubt_until IS NOT NULL THEN
+  IF v_doubt_until > TIMESTAMP '1970-01-01 00:00:01.000000' THEN
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ since, event_at, event_id, alias_event_id, shared_up_to
     FROM asset_link_mark WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) FOR UPDATE
     INTO v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to;

@@ -47,7 +47,7 @@ routine: BEGIN
   SELECT JSON_QUOTE(MAX(dag_id)) INTO v_quoted_dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(JSON_QUOTE(p_dag_id));
   -- MySQL would take longer to plan the search for a backlog than to read a short queue.
   IF p_catchup THEN
-    -- One row about the Dag's candidates, from one pass over them. docs/routines.md names its columns.
+    -- One row about the Dag's candidates, from one pass over them. docs/reference/routines.md names its columns.
     WITH candidate AS (
       SELECT e.id, e.timestamp, 0 AS from_backlog
       FROM (
@@ -245,7 +245,7 @@ routine: BEGIN
     ) AS totals;
     LEAVE routine;
   ELSE
-    -- One row about the Dag's candidates, from one pass over them. docs/routines.md names its columns.
+    -- One row about the Dag's candidates, from one pass over them. docs/reference/routines.md names its columns.
     WITH candidate AS (
       SELECT e.id, e.timestamp, 0 AS from_backlog
       FROM (

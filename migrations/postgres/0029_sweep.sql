@@ -176,7 +176,7 @@ BEGIN
       IF v_new_events < v_new_id - v_swept_id THEN
         -- All of them become one gap, which is then split like any other.
         INSERT INTO asset_link_gap (first_id, last_id, watched_until)
-        SELECT v_swept_id + 1, v_new_id, v_now - make_interval(secs => (-p_lookback_seconds));
+        SELECT v_swept_id + 1, v_new_id, LEAST(v_now - make_interval(secs => (-p_lookback_seconds)), timestamptz 'infinity');
         SELECT TRUE INTO v_has_gaps;
       END IF;
     END IF;

@@ -54,7 +54,7 @@ BEGIN
     RAISE SQLSTATE 'AL003' USING MESSAGE = 'AL003: the queue rule needs Airflow 3.4 or later; before it use the window rule';
   END IF;
 
-  -- One row about the Dag's candidates, from one pass over them. docs/routines.md names its columns.
+  -- One row about the Dag's candidates, from one pass over them. docs/reference/routines.md names its columns.
   WITH candidate AS (
     SELECT e.id, e.timestamp, 0 AS from_backlog
     FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(

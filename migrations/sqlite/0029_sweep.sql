@@ -188,10 +188,10 @@ SELECT new_row.* FROM (
 ('asset_link_sweep', 23,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
-      SELECT (SELECT v_swept_id FROM asset_link_v17e175) + 1, (SELECT v_new_id FROM asset_link_v17e175), (
+      SELECT (SELECT v_swept_id FROM asset_link_v17e175) + 1, (SELECT v_new_id FROM asset_link_v17e175), min((
         SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
         FROM (SELECT (SELECT v_now FROM asset_link_v17e175) AS previous)
-      )
+      ), ''9999-12-31 23:59:59.999999'')
 ) AS new_row WHERE (SELECT v_if_3 FROM asset_link_v17e175)'),
 
 ('asset_link_sweep', 24,

@@ -157,16 +157,16 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v3fac27)'),
 
 ('asset_link_resume', 19,
-'UPDATE asset_link_v3fac27 SET (v_shared_up_to) = (SELECT max(shared_up_to, COALESCE(CASE
+'UPDATE asset_link_v3fac27 SET (v_shared_up_to) = (SELECT CASE
   WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
   THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_v3fac27))
   ELSE (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27))
-END, 0))
+END
 FROM asset_link_mark AS mark
 WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27))'),
 
 ('asset_link_resume', 20,
-'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_v3fac27) WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)'),
+'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_v3fac27) WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND shared_up_to < (SELECT v_shared_up_to FROM asset_link_v3fac27)'),
 
 ('asset_link_resume', 21,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
@@ -264,7 +264,7 @@ WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND mark.dag_run_i
   AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id LIMIT 1) = 1)'),
 
 ('asset_link_resume', 23,
-'UPDATE asset_link_v3fac27 SET (v_if_1) = (SELECT ((SELECT v_doubt_until FROM asset_link_v3fac27) IS NOT NULL) IS TRUE)'),
+'UPDATE asset_link_v3fac27 SET (v_if_1) = (SELECT ((SELECT v_doubt_until FROM asset_link_v3fac27) > ''0001-01-01 00:00:00.000000'') IS TRUE)'),
 
 ('asset_link_resume', 24,
 'UPDATE asset_link_v3fac27 SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to

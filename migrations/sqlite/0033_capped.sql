@@ -226,16 +226,16 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
 
 ('asset_link_capped', 29,
-'UPDATE asset_link_vc9c2fd SET (v_shared_up_to) = (SELECT max(shared_up_to, COALESCE(CASE
+'UPDATE asset_link_vc9c2fd SET (v_shared_up_to) = (SELECT CASE
     WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
     THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_vc9c2fd))
     ELSE (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd))
-  END, 0))
+  END
   FROM asset_link_mark AS mark
   WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) WHERE v_if_1'),
 
 ('asset_link_capped', 30,
-'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_vc9c2fd) WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
+'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_vc9c2fd) WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND shared_up_to < (SELECT v_shared_up_to FROM asset_link_vc9c2fd) AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
 
 ('asset_link_capped', 31,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
@@ -333,7 +333,7 @@ SELECT new_row.* FROM (
     AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id LIMIT 1) = 1) WHERE v_if_1'),
 
 ('asset_link_capped', 33,
-'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_doubt_until FROM asset_link_vc9c2fd) IS NOT NULL) IS TRUE)'),
+'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_doubt_until FROM asset_link_vc9c2fd) > ''0001-01-01 00:00:00.000000'') IS TRUE)'),
 
 ('asset_link_capped', 34,
 'UPDATE asset_link_vc9c2fd SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
@@ -491,10 +491,10 @@ SELECT new_row.* FROM (
 ('asset_link_capped', 54,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
-      SELECT (SELECT v_swept_id FROM asset_link_vc9c2fd) + 1, (SELECT v_new_id FROM asset_link_vc9c2fd), (
+      SELECT (SELECT v_swept_id FROM asset_link_vc9c2fd) + 1, (SELECT v_new_id FROM asset_link_vc9c2fd), min((
         SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
         FROM (SELECT (SELECT v_now FROM asset_link_vc9c2fd) AS previous)
-      )
+      ), ''9999-12-31 23:59:59.999999'')
 ) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vc9c2fd)'),
 
 ('asset_link_capped', 55,

@@ -201,16 +201,16 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vd15e44)'),
 
 ('asset_link_unconsumed', 26,
-'UPDATE asset_link_vd15e44 SET (v_shared_up_to) = (SELECT max(shared_up_to, COALESCE(CASE
+'UPDATE asset_link_vd15e44 SET (v_shared_up_to) = (SELECT CASE
     WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
     THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_vd15e44))
     ELSE (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44))
-  END, 0))
+  END
   FROM asset_link_mark AS mark
   WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)) WHERE v_if_1'),
 
 ('asset_link_unconsumed', 27,
-'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_vd15e44) WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND (SELECT v_if_1 FROM asset_link_vd15e44)'),
+'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_vd15e44) WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND shared_up_to < (SELECT v_shared_up_to FROM asset_link_vd15e44) AND (SELECT v_if_1 FROM asset_link_vd15e44)'),
 
 ('asset_link_unconsumed', 28,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
@@ -308,7 +308,7 @@ SELECT new_row.* FROM (
     AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id LIMIT 1) = 1) WHERE v_if_1'),
 
 ('asset_link_unconsumed', 30,
-'UPDATE asset_link_vd15e44 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vd15e44) AND ((SELECT v_doubt_until FROM asset_link_vd15e44) IS NOT NULL) IS TRUE)'),
+'UPDATE asset_link_vd15e44 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vd15e44) AND ((SELECT v_doubt_until FROM asset_link_vd15e44) > ''0001-01-01 00:00:00.000000'') IS TRUE)'),
 
 ('asset_link_unconsumed', 31,
 'UPDATE asset_link_vd15e44 SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
@@ -466,10 +466,10 @@ SELECT new_row.* FROM (
 ('asset_link_unconsumed', 51,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
-      SELECT (SELECT v_swept_id FROM asset_link_vd15e44) + 1, (SELECT v_new_id FROM asset_link_vd15e44), (
+      SELECT (SELECT v_swept_id FROM asset_link_vd15e44) + 1, (SELECT v_new_id FROM asset_link_vd15e44), min((
         SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
         FROM (SELECT (SELECT v_now FROM asset_link_vd15e44) AS previous)
-      )
+      ), ''9999-12-31 23:59:59.999999'')
 ) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vd15e44)'),
 
 ('asset_link_unconsumed', 52,

@@ -27,7 +27,7 @@ UNION {{rules/record.rights()}}
 UNION {{rules/tables.rights()}}
 /* end incomplete_routine */
 /* if queue_names_events */
-UNION {{rules/queue.rights()}}
+UNION SELECT * FROM ({{rules/queue.rights()}}) AS for_queue WHERE :incomplete_routine IS NULL OR SUBSTR(table_name, 1, 11) <> 'asset_link_'
 /* else queue_names_events */
 UNION {{rules/window.rights()}}
 UNION {{rules/unconsumed.rights()}}

@@ -31,7 +31,7 @@ IF v_dag_is_new THEN
   DELETE FROM asset_link_failed_run WHERE dag_id = {{dag_id}};
 END IF;
 
-SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = {{dag_id}} INTO v_has_mark;
+SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = {{dag_id}} {{steps.for_share()}} INTO v_has_mark;
 IF NOT v_has_mark THEN
   SELECT {{times.in_utc()}} {{start(dag_id, run_after="v_run_after", catchup)}}
   INTO v_since;
@@ -40,15 +40,15 @@ IF NOT v_has_mark THEN
   SELECT {{dag_id}}, v_since, v_since, {{rules/common.highest_id()}}, 0, 0, '', v_since, v_since;
 END IF;
 
-SELECT GREATEST(shared_up_to, COALESCE(CASE
+SELECT CASE
   WHEN {{rules/marks.has_its_run()}}
   THEN ({{highest_link()}} WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '') = {{dag_id}})
   ELSE ({{highest_link()}} WHERE run.dag_id = {{dag_id}})
-END, 0))
+END
 FROM asset_link_mark AS mark
 WHERE mark.dag_id = {{dag_id}}
 INTO v_shared_up_to;
-UPDATE asset_link_mark SET shared_up_to = v_shared_up_to WHERE dag_id = {{dag_id}};
+UPDATE asset_link_mark SET shared_up_to = v_shared_up_to WHERE dag_id = {{dag_id}} AND shared_up_to < v_shared_up_to;
 
 -- The mark is about to pass events whose asset has left the schedule.
 {{rules/marks.note(rows=rules/left_schedule.still_waiting(dag_id), state="'lost'", dag_run_id="NULL")}};
@@ -60,7 +60,7 @@ FROM asset_link_mark AS mark
 WHERE mark.dag_id = {{dag_id}} AND mark.dag_run_id > 0 AND NOT {{rules/marks.has_its_run()}}
   AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id LIMIT 1) = 1
 INTO v_doubt_until;
-IF v_doubt_until IS NOT NULL THEN
+IF v_doubt_until > {{times.beginning_of_time()}} THEN
   {{rules/owed.read_mark(dag_id)}}
   {{rules/marks.note(rows=doubtful_events(dag_id), state="'unknown'", dag_run_id="NULL")}};
 END IF;

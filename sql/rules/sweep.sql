@@ -116,7 +116,7 @@ INTO v_new_events, v_new_id, v_oldest_new_at, v_newest_new_at;
 IF v_new_events < v_new_id - v_swept_id THEN
   -- All of them become one gap, which is then split like any other.
   INSERT {{times.in_utc()}} INTO asset_link_gap (first_id, last_id, watched_until)
-  SELECT v_swept_id + 1, v_new_id, {{times.seconds_before(time="v_now", seconds="(-p_lookback_seconds)")}};
+  SELECT v_swept_id + 1, v_new_id, LEAST({{times.seconds_before(time="v_now", seconds="(-p_lookback_seconds)")}}, {{times.end_of_time()}});
   SELECT TRUE INTO v_has_gaps;
 END IF;
 

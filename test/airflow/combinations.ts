@@ -14,8 +14,8 @@ export function isChosenEngine(usual: Engine) {
   return fullSize || usual === engine;
 }
 
-/** By default each engine takes one release that has the window rule, and every release not named here. */
-const USUAL_ENGINE = { "3.0.6": "sqlite", "3.1.8": "mysql", "3.3.2": "postgres" };
+/** By default a release that is named here takes one engine, and any other takes them all. */
+const USUAL_ENGINE = { "3.0.6": "sqlite", "3.1.8": "mysql", "3.3.2": "postgres", "3.4.0": "postgres" };
 
 /** Declares a suite for each release. */
 export function describeReleases(body: (version: string) => void, applies = (_version: string) => true) {

@@ -137,7 +137,7 @@ if (engine === "sqlite") {
     const env = { DATABASE_URL: auditor.urlFor(airflow) };
     const refused = {
       status: 1,
-      stderr: expect.stringMatching(/^asset-link: AL009: .*denied.*docs\/install.md\n$/),
+      stderr: expect.stringMatching(/^asset-link: AL009: .*denied.*docs\/reference\/grants.md\n$/),
     };
     expect(await cli(["migrate"], env)).toMatchObject(refused);
     await migrate(airflow.url);

@@ -11,7 +11,7 @@ import { openAirflow } from "../support/fixture.js";
 import { startServer } from "../support/servers.js";
 import { waitFor } from "../support/wait.js";
 
-const [EVENTS, BATCH, PRODUCERS, LINKERS] = [100_000, 250, 8, 4];
+const [EVENTS, BATCH, PRODUCERS, LINKERS] = [process.env.ASSET_LINK_TEST_FULL ? 100_000 : 20_000, 250, 8, 4];
 const TENTH = EVENTS / 10;
 const DAGS = ["consumer", "other"];
 

@@ -37,7 +37,8 @@ const SOURCES = {
   "a git URL": async () => `git+file://${await snapshot()}`,
 };
 
-test.each(Object.keys(SOURCES))(
+// npm packs a git URL as it would a tarball, so by default that one stands for both.
+test.each(process.env.ASSET_LINK_TEST_FULL ? Object.keys(SOURCES) : ["a git URL"])(
   "from %s, demo runs and a TypeScript consumer compiles",
   { timeout: 900_000 },
   async (source) => {

@@ -32,7 +32,7 @@ async function eventsSeenByCallback(deployment: Deployment, processor: ReturnTyp
 
 describe.runIf(engine === "mysql")("with MySQL's default settings", () => {
   const count = 5000;
-  slowTest(`a callback gets ${count} events of 1 KB`, { usual: { "3.4.0": "mysql" } }, async (version) => {
+  slowTest(`a callback gets ${count} events of 1 KB`, {}, async (version) => {
     const deployment = await withWaitingCallback(version, count, 1024);
     const processor = deployment.start("airflow", ["dag-processor"], { plugin: true });
     expect(await eventsSeenByCallback(deployment, processor)).toEqual([count]);

@@ -14,7 +14,7 @@ import { notesOf } from "./journey.js";
 const EVENTS = 3500;
 const SECOND_PAGE = /asset_link_events_json\(\d+, 1000,/;
 // Workers before 3.1.1 retry on other errors than later ones.
-const USUAL = ["3.0.6", "3.3.2"];
+const USUAL = ["3.3.2"];
 
 function testRelease(version: string) {
   let deployment: Deployment, server: ApiServer, relay: Awaited<ReturnType<typeof startRelay>>;

@@ -11,8 +11,7 @@ import { type Operator, startOperator } from "./operator.js";
 
 const UNCONSUMED = { rule: "unconsumed" } as const;
 
-// 3.1 differs from 3.3 in nothing that these cases touch.
-const tried = releases.filter((version) => fullSize || version !== "3.1.8");
+const tried = releases.filter((version) => fullSize || version >= "3.3");
 
 describe.runIf(isChosenEngine("sqlite")).each(tried)("Airflow %s", (version) => {
   const hasWindow = version < "3.4";

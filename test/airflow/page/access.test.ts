@@ -82,12 +82,11 @@ slowTest("FAB decides who reads the tab", { applies }, async (version) => {
   });
   await airflow.cli(["fab-db", "migrate"]);
   await deployment.drive("page/fab_users.py");
-  const { visit, signIn, expectNothingToBeLearned } = visitorOf(
-    await startApiServer(deployment, { plugin: true }),
-  );
+  const server = await startApiServer(deployment, { plugin: true });
+  const { visit, signIn, expectNothingToBeLearned } = visitorOf(server);
 
   const [reader, blind] = [await signIn("reader"), await signIn("no_assets")];
-  expect(await visit("load_orders", reader)).toMatchObject({
+  expect(await visit("load_orders", reader), server.log().match(/Could not answer.*/)?.[0]).toMatchObject({
     status: 200,
     text: expect.stringContaining("orders"),
   });

@@ -38,6 +38,7 @@ slowTest(
     await page.goto(server.url);
     await page.getByRole("link", { name: "Dags" }).first().waitFor();
     for (const [dag, headline] of Object.entries(HEADLINES)) {
+      await deployment.operator.createRuns();
       await page.goto(`${server.url}/dags/${dag}`);
       await page.getByRole("link", { name: "Asset events" }).click();
       expect(await tab.locator("h1").innerText()).toContain(headline);

@@ -34,7 +34,7 @@ async function race(deployment: Deployment, plugin: boolean) {
 slowTest(
   "with no option set, every event comes once and no run is empty",
   // SQLite has one writer at a time, so no run can overtake a producer.
-  { usual: { "3.1.8": "mysql", "3.3.2": "postgres" }, applies: () => engine !== "sqlite" },
+  { usual: { "3.1.8": "mysql" }, applies: () => engine !== "sqlite" },
   async (version) => {
     const deployment = await deploy(version, serverUrl, "plugin/dags/busy.py");
     onTestFinished(deployment.remove);

@@ -8,7 +8,7 @@ import { startApiServer } from "../api-server.js";
 import { slowTest } from "../combinations.js";
 import { deploy } from "../deployment.js";
 
-const usual = { "3.4.0": "mysql" } as const;
+const usual = { "3.4.0": "postgres" } as const;
 
 slowTest(
   "a task gets failed and old events once more, and never a dismissed one",

@@ -26,7 +26,7 @@ async function expectReady(url: string) {
 
 slowTest(
   "with the wheel and no Node, db migrate installs, and a routine links the next run",
-  { usual: { "3.0.6": "mysql", "3.4.0": "sqlite" } },
+  { usual: { "3.4.0": "sqlite" } },
   async (version) => {
     const { deployment, airflow } = await deployWheel(version);
     const { db, url } = deployment;
@@ -68,7 +68,7 @@ slowTest(
 
 slowTest(
   "the manager keeps Airflow's commands working, and stops them only if required",
-  { usual: { "3.4.0": "postgres" } },
+  {},
   async (version) => {
     // PyMySQL would send the usual password as Latin-1.
     const account = engine === "sqlite" ? undefined : await createAccount("plain");

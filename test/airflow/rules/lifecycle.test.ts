@@ -5,16 +5,15 @@ import { migrate, status } from "../../../src/index.js";
 import { dumpAndRestore } from "../../support/client-programs.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { createDatabase } from "../../support/database.js";
-import { isChosenEngine } from "../combinations.js";
 import { type Deployment, deployStock } from "../deployment.js";
 import { airflowOn } from "../releases.js";
-import { releases } from "../selection.js";
+import { fullSize, releases } from "../selection.js";
 import { expectWorking } from "./working.js";
 
 const FIRST = "3.1.8";
 const upgrades = releases.filter((version) => version > FIRST).sort();
 const newest = upgrades.at(-1) ?? FIRST;
-const isWanted = releases.includes(FIRST) && isChosenEngine("mysql");
+const isWanted = releases.includes(FIRST) && fullSize;
 
 describe.runIf(isWanted)(`installed on Airflow ${FIRST}, the package survives`, () => {
   let deployment: Deployment;

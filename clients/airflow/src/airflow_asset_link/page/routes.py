@@ -1,6 +1,7 @@
 """GET /asset-link/dags/{dag_id}. Airflow authenticates nothing for a plugin, so the route asks for itself."""
 
 import asyncio
+import logging
 import secrets
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ from airflow_asset_link.page import layout
 from airflow_asset_link.page.reading import Reader
 from airflow_asset_link.page.sight import visible_to
 from airflow_asset_link.plugin import AssetLinkPlugin
+
+log = logging.getLogger(__name__)
 
 _PATH = "/asset-link/dags/{dag_id}"
 _TEMPLATES = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
@@ -58,6 +61,7 @@ def _app(base: str) -> Any:
         except AssetLinkError as error:
             if error.code in ("AL001", "AL002"):
                 raise HTTPException(404, "No such Dag") from None
+            log.warning("Could not answer for the tab of Dag %r: %s", dag_id, error)
             return _answer({"trouble": layout.trouble(dag_id, error.code)}, 503)
         except asyncio.TimeoutError:
             return _answer({"trouble": layout.trouble(dag_id, "AL010")}, 503)
