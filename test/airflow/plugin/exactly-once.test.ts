@@ -13,7 +13,7 @@ import { fullSize } from "../selection.js";
 import { clearRunsAndEvents, labelOf, runsByDag } from "../tables.js";
 import { breakRoutine } from "./faults.js";
 
-const [DAYS, STEPS] = [fullSize ? 3 : 1, 36];
+const [DAYS, STEPS] = [fullSize ? 3 : 1, 40];
 /** `takes` names assets, or `f` for whatever came through the alias. */
 const DAGS = {
   single: { schedule: "[a]", takes: "a" },
@@ -37,7 +37,7 @@ const ORDINARY = [
   weighted(1, "clean"),
   weighted(3, "failRuns", { dag }),
   weighted(3, "replay", { dag, failed: fc.boolean() }),
-  weighted(2, "dismiss", { dag, asset }),
+  weighted(3, "dismiss", { dag }),
 ];
 const FAULTS = [
   weighted(2, "fail", { routine: fc.constantFrom("unconsumed", "tend", "capped") }),
@@ -133,8 +133,8 @@ function testRelease(version: string) {
         for (const each of await deliveriesOf(dag, dags[0]?.requeued ?? []))
           if (had.has(each)) askedAgain.add(each);
       },
-      async dismiss({ dag, asset }) {
-        await actions.burst({ asset, size: 2, aliased: true });
+      async dismiss({ dag }) {
+        await actions.burst({ asset: DAGS[dag].takes[0].replace("f", "b"), size: 2, aliased: true });
         const delivery = `${dag} ${labels}`;
         if (!isOurs || state !== "healthy" || !due.delete(delivery)) return;
         await dismiss(url, { dagId: dag, eventIds: [await db.value("SELECT MAX(id) FROM asset_event")] });

@@ -227,6 +227,8 @@ def installer_on(engine: Engine, schema: str | None) -> Iterator[Installer]:
     with engine.connect() as pooled:
         # The installer begins its own transaction, and a % in its SQL is no placeholder.
         connection = pooled.execution_options(isolation_level="AUTOCOMMIT", no_parameters=True)
+        # SQLAlchemy 1.4 would commit each write unless it had begun a transaction itself.
+        connection.begin()
         try:
             yield _INSTALLERS[engine.dialect.name](connection, schema)
         finally:

@@ -54,7 +54,9 @@ class Overruling:
     def _ours(self, dag_id: str) -> Iterator[tuple[Any, Any]]:
         """The table of replays and the Dag's rows in it, and then the same for dismissals."""
         for name in ("asset_link_exception", "asset_link_dismissal"):
-            columns: list[Any] = [column(each) for each in ("dag_id", "event_at", "event_id", "state", "again_at")]
+            columns: list[Any] = [
+                column(each) for each in ("dag_id", "event_at", "event_id", "state", "again_at")
+            ]
             ours = table(name, *columns, schema=self._linker.routines.schema)
             rows = select(ours.c.event_id).where(ours.c.dag_id == dag_id)
             is_replay = ours.c.state == "owed", ours.c.again_at.is_not(None)
