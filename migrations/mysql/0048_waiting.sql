@@ -145,7 +145,9 @@ routine: BEGIN
     GROUP BY asset_id
   ),
   waiting AS (
-    SELECT timestamp AS instant
+    -- A replayed event has waited only since it was asked for.
+    SELECT COALESCE((SELECT again_at FROM asset_link_exception AS noted
+      WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = late.timestamp AND noted.event_id = late.id), timestamp) AS instant
     FROM (
       SELECT e.id, e.timestamp
       FROM asset_link_exception AS noted

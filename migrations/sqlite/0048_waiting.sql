@@ -140,7 +140,9 @@ INSERT INTO asset_link_statement (routine, step, sql) VALUES
   GROUP BY asset_id
 ),
 waiting AS (
-  SELECT timestamp AS instant
+-- A replayed event has waited only since it was asked for.
+  SELECT COALESCE((SELECT again_at FROM asset_link_exception AS noted
+    WHERE noted.dag_id = :dag_id AND noted.event_at = late.timestamp AND noted.event_id = late.id), timestamp) AS instant
   FROM (
     SELECT e.id, e.timestamp
     FROM asset_link_exception AS noted

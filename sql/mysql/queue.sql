@@ -35,13 +35,13 @@ ELSE
   {{without_catchup}}
 END IF;
 
--- name: return_either_sample(if, then, otherwise)
+-- name: return_either_sample(if, of_long_queue, of_short_queue)
 -- In the IF itself, this would be a locking read.
 SELECT {{if}} INTO v_found;
 IF v_found THEN
-  RETURN {{then}};
+  RETURN {{of_long_queue}};
 END IF;
-RETURN {{otherwise}};
+RETURN {{of_short_queue}};
 
 -- name: delete_spent_rows(dag_id)
 -- DELETE cannot skip locked rows. Usually there are none, and one pass takes this run's rows.

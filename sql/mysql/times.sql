@@ -24,7 +24,7 @@ TIMESTAMP '2038-01-19 03:14:07.999999'
 -- name: seconds_before(time, seconds)
 {{time}} - INTERVAL {{seconds}} SECOND
 
--- name: last_sparing_cutoff(time)
+-- name: last_cutoff_that_keeps(time)
 -- The latest cut-off at which `airflow db clean` keeps a row of that time.
 {{time}}
 

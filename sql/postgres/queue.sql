@@ -30,11 +30,11 @@ v_last_queued_id integer;
 -- name: by_catchup(in_any_case, without_catchup)
 {{in_any_case}}
 
--- name: return_either_sample(if, then, otherwise)
+-- name: return_either_sample(if, of_long_queue, of_short_queue)
 IF {{if}} THEN
-  RETURN {{then}};
+  RETURN {{of_long_queue}};
 END IF;
-RETURN {{otherwise}};
+RETURN {{of_short_queue}};
 
 -- name: delete_spent_rows(dag_id)
 DELETE FROM asset_dag_run_queue

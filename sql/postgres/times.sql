@@ -22,7 +22,7 @@ timestamptz 'infinity'
 -- Seconds, unlike days, mean the same in every time zone.
 {{time}} - make_interval(secs => {{seconds}})
 
--- name: last_sparing_cutoff(time)
+-- name: last_cutoff_that_keeps(time)
 -- The latest cut-off at which `airflow db clean` keeps a row of that time.
 {{time}}
 

@@ -63,7 +63,7 @@ BEGIN
   {{require_schema()}}
   {{queue.return_either_sample(
     if="(CASE WHEN p_most_rows < 2147483647 THEN (SELECT 1 FROM asset_dag_run_queue LIMIT 1 OFFSET p_most_rows) END) IS NOT NULL",
-    then=sample_of(rows=newest_rows()), otherwise=sample_of(rows="asset_dag_run_queue"))}}
+    of_long_queue=sample_of(rows=newest_rows()), of_short_queue=sample_of(rows="asset_dag_run_queue"))}}
 END
 
 -- name: bounds(dag_run_id)

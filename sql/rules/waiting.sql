@@ -69,7 +69,8 @@ source AS (
   {{sources(dag_id)}}
 ),
 waiting AS (
-  SELECT timestamp AS instant
+  -- A replayed event has waited only since it was asked for.
+  SELECT COALESCE({{rules/marks.of_exception(dag_id, event_id="late.id", event_at="late.timestamp", column="again_at")}}, timestamp) AS instant
   FROM (
     {{rules/marks.owed_events(dag_id, condition="p_unconsumed AND e.timestamp <= v_from AND {{expects_a_run(dag_id)}}")}}
       AND {{rules/replay.is_wanted(dag_id)}}

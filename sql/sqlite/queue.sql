@@ -12,8 +12,8 @@
 -- name: by_catchup(in_any_case, without_catchup)
 {{in_any_case}}
 
--- name: return_either_sample(if, then, otherwise)
-RETURN SELECT CASE WHEN {{if}} THEN ({{then}}) ELSE ({{otherwise}}) END AS sample;
+-- name: return_either_sample(if, of_long_queue, of_short_queue)
+RETURN SELECT CASE WHEN {{if}} THEN ({{of_long_queue}}) ELSE ({{of_short_queue}}) END AS sample;
 
 -- name: delete_spent_rows(dag_id)
 DELETE FROM asset_dag_run_queue

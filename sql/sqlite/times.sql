@@ -33,7 +33,7 @@ strftime('%Y-%m-%d %H:%M:%f000', 'now')
   FROM (SELECT {{time}} AS previous)
 )
 
--- name: last_sparing_cutoff(time)
+-- name: last_cutoff_that_keeps(time)
 -- The latest cut-off at which `airflow db clean` keeps a row of that time.
 -- Airflow compares with text that ends in a zone, so that an equal time counts as older.
 {{just_before(time)}}

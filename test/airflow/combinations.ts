@@ -5,12 +5,12 @@ import { engine } from "../support/context.js";
 import { fullSize, releases } from "./selection.js";
 
 /** `usual` pairs releases with the engine that runs them by default. */
-export function isChosen(version: string, usual: Record<string, Engine>) {
+export function isChosen(version: string, usual: Record<string, Engine> = {}) {
   return isChosenEngine(usual[version]);
 }
 
-/** Whether a test that by default runs on the engine `usual` runs on this one. */
-export function isChosenEngine(usual: Engine) {
+/** Whether a test that by default runs on the engine `usual` runs on this one. With none, it runs only at full size. */
+export function isChosenEngine(usual?: Engine) {
   return fullSize || usual === engine;
 }
 

@@ -20,7 +20,7 @@ print(json.dumps({str(each): list(script.changes(each, record)) for each in reco
   expect(known.at(-1)).toBe("3.4.1");
   expect(asideOn("linking")).toEqual(["3.0.5", "3.1.7", "3.2.1", "3.3.1"]);
   const others = ["task_start", "withholding", "callbacks", "rest_api", "producing", "page", "fetching"];
-  expect(others.map((feature) => asideOn(feature).length)).toEqual([7, 9, 0, 0, 10, 1]);
+  expect(others.map((feature) => asideOn(feature).length)).toEqual([7, 9, 0, 0, 10, 6, 1]);
 });
 
 test.each(FEATURE_FOLDERS)("%s imports no other feature", (folder) => {

@@ -35,7 +35,7 @@ unprocessed AS (
 ),
 flagged AS (
   SELECT 'destroyed_by_clean' AS kind, dag_id, certain, NULL AS cause, '' AS subject,
-    {{times.last_sparing_cutoff(time="happened_at")}} AS happened_at, event_id, dag_run_id
+    {{times.last_cutoff_that_keeps(time="happened_at")}} AS happened_at, event_id, dag_run_id
   FROM (
     SELECT dag_id, event_id, MAX(dag_run_id) AS dag_run_id, TRUE AS certain, e.timestamp AS happened_at
     FROM unprocessed
@@ -44,7 +44,7 @@ flagged AS (
     UNION ALL
     SELECT dag_id, event_id, NULL, certain, happened_at FROM at_risk
   ) AS due
-  WHERE {{times.last_sparing_cutoff(time="happened_at")}} < :before_clean AND {{inspect/audit/common.in_span(time="happened_at")}}
+  WHERE {{times.last_cutoff_that_keeps(time="happened_at")}} < :before_clean AND {{inspect/audit/common.in_span(time="happened_at")}}
 )
 {{inspect/audit/common.summary()}}
 
@@ -65,9 +65,9 @@ WHERE noted.again_at IS NOT NULL AND e.timestamp = noted.event_at AND {{rules/ow
 WITH fates AS (
   -- Airflow keeps the run that started last, of those that are not manual.
   SELECT
-    id, dag_id, run_type, run_after, {{times.last_sparing_cutoff(time="start_date")}} AS start_date,
+    id, dag_id, run_type, run_after, {{times.last_cutoff_that_keeps(time="start_date")}} AS start_date,
     CASE
-      WHEN {{times.last_sparing_cutoff(time="start_date")}} < :before_clean
+      WHEN {{times.last_cutoff_that_keeps(time="start_date")}} < :before_clean
         AND (start_date = MAX(CASE WHEN run_type <> 'manual' THEN start_date END) OVER (PARTITION BY dag_id)) IS NOT TRUE
       THEN 0 ELSE 1
     END AS is_kept

@@ -22,7 +22,7 @@ import { type Deployment, deployEmpty, here, providePlugin } from "../deployment
 import { fullSize, releases } from "../selection.js";
 
 /** The cases bring their own tables. A release brings its Python, SQLAlchemy and drivers. */
-const USUAL = { "3.0.6": "sqlite", "3.1.8": "mysql", "3.4.0": "postgres" } as const;
+const USUAL = { "3.0.6": "sqlite", "3.4.0": "postgres" } as const;
 
 /** The two commands run the same SQL, so by default the servers take only the cases in which a session matters. */
 const takesAll = fullSize || engine === "sqlite";

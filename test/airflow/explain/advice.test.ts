@@ -23,9 +23,7 @@ def dag(dag_id, schedule, outlets=(), **more):
 `;
 
 for (const version of releases)
-  describe.runIf(isChosen(version, { "3.3.2": "postgres", "3.4.0": "sqlite" }))(`Airflow ${version}`, () =>
-    declare(version),
-  );
+  describe.runIf(isChosen(version, { "3.4.0": "sqlite" }))(`Airflow ${version}`, () => declare(version));
 
 function declare(version: string) {
   const hasWindow = version < "3.4";

@@ -7,7 +7,6 @@ import { fullSize, releases } from "../selection.js";
 import { runEndings } from "./endings.js";
 import { addAssetsAndAliases, addVariedEvents, inOneOrder } from "./varied-events.js";
 
-const USUAL = { "3.1.8": "mysql" } as const;
 const EVENTS = 80;
 
 const READ = [
@@ -67,7 +66,7 @@ async function compare(deployment: Deployment, cases: object[]) {
 const outcomeOf = ({ requests, carried, states }) => ({ requests, states, carried: carried.map(inOneOrder) });
 
 describe.for(releases)("Airflow %s", (version) => {
-  if (!isChosen(version, USUAL)) return test.skip("runs at full size");
+  if (!isChosen(version)) return test.skip("runs at full size");
   let deployment: Deployment;
   let results: Awaited<ReturnType<typeof compare>>;
 

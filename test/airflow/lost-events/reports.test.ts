@@ -11,9 +11,7 @@ import { type Operator, startOperator } from "./operator.js";
 
 const UNCONSUMED = { rule: "unconsumed" } as const;
 
-const tried = releases.filter((version) => fullSize || version >= "3.3");
-
-describe.runIf(isChosenEngine("sqlite")).each(tried)("Airflow %s", (version) => {
+describe.runIf(isChosenEngine()).each(releases)("Airflow %s", (version) => {
   const hasWindow = version < "3.4";
   let deployment: Deployment;
   let operator: Operator;

@@ -58,7 +58,9 @@ slowTest(
       200,
       expect.stringContaining("airflow-asset-link requeue --dag invoices --again --failed"),
     ]);
-    for (const secret of [HOSTILE, "hunter2"]) expect(text).not.toContain(secret);
+    const { text: payloads } = await visit("daily_report", viewer);
+    expect(payloads).toContain("&lt;img src=x");
+    for (const secret of [HOSTILE, "hunter2"]) expect(payloads).not.toContain(secret);
     expect((await visit("daily_report?fate=waiting&page=2", viewer)).text).toMatch(
       /Waiting \(30\).*Page 2 of 2/s,
     );

@@ -9,9 +9,9 @@ import { deployShop, HOSTILE } from "./shop.js";
 
 const HEADLINES = {
   load_orders: "This Dag is waiting for an event on orders.",
-  daily_report: "This Dag is waiting for an event on refunds.",
   producer: "This Dag is not scheduled on assets.",
   invoices: "This Dag is held back. The Dag is paused",
+  daily_report: "This Dag is waiting for an event on refunds.",
 };
 
 slowTest(

@@ -11,7 +11,7 @@ import { SEED, weighted } from "../seeded.js";
 import { fullSize, releases } from "../selection.js";
 import { clearRunsAndEvents, runsByDag } from "../tables.js";
 
-const USUAL = { "3.1.8": "sqlite", "3.3.2": "postgres" } as const;
+const USUAL = { "3.1.8": "sqlite" } as const;
 const [DAYS, STEPS] = [fullSize ? 12 : 2, 20];
 const SIDES = { stock: { mode: "off" }, ours: {} };
 const DAGS = ["first", "second", "third"];

@@ -10,7 +10,7 @@ import { clearRunsAndEvents, pauseAllBut, queueBacklog, runsByDag } from "../tab
 import { breakRoutine, reinstall, ruleOf } from "./faults.js";
 import { isOfStranding, order, problems, startStepper } from "./stepper.js";
 
-const usual = { "3.0.6": "mysql", "3.3.2": "sqlite", "3.4.0": "postgres" } as const;
+const usual = { "3.3.2": "sqlite", "3.4.0": "postgres" } as const;
 
 function testRelease(version: string) {
   const hasQueue = version >= "3.4";

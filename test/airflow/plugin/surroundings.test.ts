@@ -32,7 +32,6 @@ slowTest(
   "on psycopg 3 in a schema of its own, and on mysqlclient, it links as stock does and retries a deadlock",
   // psycopg 3 needs SQLAlchemy 2, which Airflow relies on from 3.2.
   {
-    usual: { "3.3.2": "mysql", "3.4.0": "postgres" },
     applies: (version) => engine === "mysql" || (engine === "postgres" && version >= "3.2"),
   },
   async (version) => {

@@ -9,6 +9,7 @@ import { engine, serverUrl } from "../../support/context.js";
 import { git, hasHistory, installReleased } from "../../support/released.js";
 import { describeReleases } from "../combinations.js";
 import { type Deployment, deploy } from "../deployment.js";
+import { fullSize } from "../selection.js";
 import { type Operator, startOperator } from "../lost-events/operator.js";
 import { installPlugin } from "../releases.js";
 import { clearRunsAndEvents, pauseAllBut } from "../tables.js";
@@ -106,4 +107,4 @@ function testRelease(version: string) {
   );
 }
 
-describeReleases(testRelease, (version) => hasHistory && version < "3.4");
+describeReleases(testRelease, (version) => hasHistory && (fullSize ? version < "3.4" : version === "3.1.8"));

@@ -140,6 +140,15 @@ class Operator(Stepper):
     def trigger(self, dag_id: str, partition_key: str) -> None:
         trigger_dag(dag_id, triggered_by=DagRunTriggeredByType.CLI, partition_key=partition_key)
 
+    def end_a_manual_run(self, dag_id: str, task_state: str) -> None:
+        """As a run whose tasks have all ended in that state."""
+        run_id = trigger_dag(dag_id, triggered_by=DagRunTriggeredByType.CLI).run_id
+        with create_session() as session:
+            run = session.scalars(select(DagRun).where(DagRun.run_id == run_id)).one()
+            for task in run.get_task_instances(session=session):
+                task.set_state(task_state, session=session)
+            run.set_state("failed" if task_state == "failed" else "success")
+
     def clear(self, run: int) -> None:
         with create_session() as session:
             clear_task_instances(session.get(DagRun, run).get_task_instances(session=session), session)

@@ -1,0 +1,84 @@
+// What operators have met between an event's delivery and its processing.
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { dismiss, explainDag } from "../../../src/index.js";
+import { serverUrl } from "../../support/context.js";
+import { summarise } from "../../support/findings.js";
+import { describeReleases } from "../combinations.js";
+import { writeDag } from "../dag-files.js";
+import { type Deployment, deploy } from "../deployment.js";
+import { type Operator, startOperator } from "../lost-events/operator.js";
+import { fullSize } from "../selection.js";
+import { clearRunsAndEvents, runsByDag } from "../tables.js";
+
+function testRelease(version: string) {
+  let deployment: Deployment;
+  let operator: Operator;
+  const emit = (asset: string, label: string) => operator.emit(asset, { extra: { label } });
+  const loop = () => operator.act("end_runs").then(operator.createRuns);
+  async function schedule(assets: string, tags: string[] = []) {
+    writeDag(deployment, "consumer", assets, tags);
+    await operator.act("process_dag_files");
+  }
+
+  beforeAll(async () => {
+    deployment = await deploy(version, serverUrl, "plugin/dags/producer.py");
+    Object.assign(deployment.airflow.env, { AIRFLOW__CORE__MIN_SERIALIZED_DAG_UPDATE_INTERVAL: "0" });
+    operator = await startOperator(deployment);
+  });
+  beforeEach(() => clearRunsAndEvents(deployment).then(() => operator.restart({})));
+  afterAll(() => deployment?.remove());
+
+  test("a dismissed event does not count towards a & b", async () => {
+    await schedule("a & b");
+    const wrong = await emit("a", "wrong");
+    await loop();
+    await dismiss(deployment.url, { dagId: "consumer", eventIds: [wrong] });
+    await emit("b", "b");
+    await loop();
+    expect(await runsByDag(deployment)).toEqual({});
+    await emit("a", "a");
+    await loop();
+    expect(await runsByDag(deployment)).toEqual({ consumer: ["b a"] });
+  });
+
+  test("events are reported if their asset's URI changes during a capped drain", async () => {
+    await schedule("[a]", ["max_events_per_run:2"]);
+    const [, , ...rest] = [
+      await emit("a", "1"),
+      await emit("a", "2"),
+      await emit("a", "3"),
+      await emit("a", "4"),
+    ];
+    await loop();
+    await schedule('[Asset(name="a", uri="test://assets/moved")]');
+    await emit("a", "never owed");
+    await loop();
+    expect(await summarise(deployment)).toEqual([
+      `stranded${version < "3.4" ? "" : "?"} ${rest} left_schedule`,
+    ]);
+
+    await schedule("[b]");
+    await emit("b", "b");
+    await loop();
+    expect(await summarise(deployment)).toEqual(version < "3.4" ? [`skipped ${rest} left_schedule`] : []);
+  });
+
+  test("explain names a producer that was skipped or has failed, until its asset has an event", async () => {
+    await schedule("[c]");
+    const stopped = async () =>
+      (await explainDag(deployment.url, "consumer")).possible.find(
+        ({ cause }) => cause === "producer_stopped",
+      );
+    for (const task_state of ["skipped", "failed"]) {
+      await operator.act("end_a_manual_run", { dag_id: "producer", task_state });
+      expect((await stopped()).explanation).toMatch(
+        `"emit" of "producer" produces "c", but ended as ${task_state}`,
+      );
+    }
+    await emit("c", "c");
+    await loop();
+    expect(await stopped()).toBeUndefined();
+  });
+}
+
+describeReleases(testRelease, (version) => fullSize || version === "3.3.2");
