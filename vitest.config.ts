@@ -5,7 +5,8 @@ const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // On two cores. Many of these tests wait for a lock or the clock.
+    maxWorkers: 3,
     projects: [
       { test: { ...timeouts, name: "package", include: ["test/package/**/*.test.ts"] } },
       ...engineProjects((engine) => ({

@@ -31,6 +31,7 @@ CREATE TABLE IF NOT EXISTS asset_link_mark (
   run_id VARCHAR(250) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin NOT NULL,
   run_after TIMESTAMP(6) NOT NULL,
   linked_at TIMESTAMP(6) NOT NULL,
+  asset_ids LONGTEXT CHARACTER SET utf8mb4 NULL, -- Its assets then, as a JSON array.
   withdrawn_at TIMESTAMP(6) NULL -- When a dismissal last took queue rows.
 )$$
 

@@ -253,7 +253,7 @@ routine: BEGIN
     SELECT GREATEST(v_alias_mark_id, v_alias_passed_id) INTO v_alias_mark_id;
 
     UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_mark
-    SET event_at = v_mark_at, event_id = v_mark_id, alias_event_id = v_alias_mark_id,
+    SET event_at = v_mark_at, event_id = v_mark_id, alias_event_id = v_alias_mark_id, asset_ids = v_assets,
       linked_at = GREATEST(linked_at, COALESCE(
         (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = v_last_run_id AND v_run_is_new), linked_at))
     WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id);

@@ -35,6 +35,7 @@ CREATE TABLE IF NOT EXISTS asset_link_mark (
   run_id VARCHAR(250) NOT NULL,
   run_after TIMESTAMPTZ NOT NULL,
   linked_at TIMESTAMPTZ NOT NULL,
+  asset_ids TEXT NULL, -- Its assets then, as a JSON array.
   withdrawn_at TIMESTAMPTZ NULL -- When a dismissal last took queue rows.
 );
 

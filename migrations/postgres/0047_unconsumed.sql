@@ -247,7 +247,7 @@ BEGIN
   SELECT GREATEST(v_alias_mark_id, v_alias_passed_id) INTO v_alias_mark_id;
 
   UPDATE asset_link_mark
-  SET event_at = v_mark_at, event_id = v_mark_id, alias_event_id = v_alias_mark_id,
+  SET event_at = v_mark_at, event_id = v_mark_id, alias_event_id = v_alias_mark_id, asset_ids = v_assets,
     linked_at = GREATEST(linked_at, COALESCE(
       (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id AND v_run_is_new), linked_at))
   WHERE dag_id = v_dag_id;

@@ -31,6 +31,7 @@ CREATE TABLE IF NOT EXISTS asset_link_mark (
   run_id TEXT NOT NULL,
   run_after TEXT NOT NULL,
   linked_at TEXT NOT NULL,
+  asset_ids TEXT NULL, -- Its assets then, as a JSON array.
   withdrawn_at TEXT NULL -- When a dismissal last took queue rows.
 ) WITHOUT ROWID;
 

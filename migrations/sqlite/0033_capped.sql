@@ -246,51 +246,18 @@ SELECT new_row.* FROM (
     FROM (
       SELECT wanted.*, e.id, e.timestamp
       FROM (
-        SELECT dag_id, asset_id,
-          COALESCE((SELECT event_at FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)), (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at)) AS since,
-          COALESCE(
-            (SELECT MIN(created_at) FROM dag_version WHERE dag_id = queued.dag_id AND created_at > COALESCE((SELECT CASE WHEN dag_run_id > 0 THEN linked_at END FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)), queued.created_at)),
-            CASE WHEN (SELECT CASE WHEN dag_run_id > 0 THEN linked_at END FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) IS NULL THEN queued.created_at END
-          ) AS until
-        FROM (
-          SELECT dag_id, asset_id, MIN(created_at) AS created_at
-          FROM (SELECT target_dag_id AS dag_id, asset_id, created_at FROM asset_dag_run_queue) AS queue_row
-          WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
-          GROUP BY dag_id, asset_id
-        ) AS queued
-        WHERE (
-          SELECT MIN(created_at)
-          FROM (
-            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = queued.dag_id
-            UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = queued.dag_id
-            UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = queued.dag_id
-            UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = queued.dag_id
-          ) AS schedule_row
-        ) IS NOT NULL
-          AND NOT EXISTS (SELECT 1 FROM (SELECT DISTINCT asset_id
-          FROM (
-            SELECT dag_id, asset_id, ''direct'' AS route, created_at
-            FROM dag_schedule_asset_reference
-            WHERE dag_id = queued.dag_id
-            UNION ALL
-            SELECT dag_id, asset.id, ''reference'', by_name.created_at
-            FROM dag_schedule_asset_name_reference AS by_name
-            JOIN asset ON asset.name = by_name.name
-            WHERE dag_id = queued.dag_id
-            UNION ALL
-            SELECT dag_id, asset.id, ''reference'', by_uri.created_at
-            FROM dag_schedule_asset_uri_reference AS by_uri
-            JOIN asset ON asset.uri = by_uri.uri
-            WHERE dag_id = queued.dag_id
-          ) AS subscription) AS own WHERE own.asset_id = queued.asset_id)
+        SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
+          (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
+        FROM (SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE) AS dags
+        CROSS JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
+        CROSS JOIN json_each(mark.asset_ids) AS listed
+        WHERE NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value)
           AND NOT EXISTS (
-            SELECT 1
-            FROM dag_schedule_asset_alias_reference AS by_alias
-            JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
-            WHERE by_alias.dag_id = queued.dag_id AND resolved.asset_id = queued.asset_id
+            SELECT 1 FROM asset
+            WHERE asset.id = listed.value AND (
+              asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = dags.dag_id)
+              OR asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = dags.dag_id)
+            )
           )
       ) AS wanted
       CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
@@ -895,7 +862,7 @@ WHERE id = CAST(:dag_run_id AS INTEGER) AND run_after < min((SELECT v_newest_lin
 
 ('asset_link_capped', 90,
 'UPDATE asset_link_mark
-SET event_at = (SELECT v_mark_at FROM asset_link_vc9c2fd), event_id = (SELECT v_mark_id FROM asset_link_vc9c2fd), alias_event_id = (SELECT v_alias_mark_id FROM asset_link_vc9c2fd),
+SET event_at = (SELECT v_mark_at FROM asset_link_vc9c2fd), event_id = (SELECT v_mark_id FROM asset_link_vc9c2fd), alias_event_id = (SELECT v_alias_mark_id FROM asset_link_vc9c2fd), asset_ids = (SELECT v_assets FROM asset_link_vc9c2fd),
   linked_at = max(linked_at, COALESCE(
     (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER) AND (SELECT v_run_is_new FROM asset_link_vc9c2fd)), linked_at))
 WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)'),

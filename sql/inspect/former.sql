@@ -74,39 +74,39 @@ former AS (
   SELECT dag_id, event_id, route, timestamp, CASE WHEN {{is_surely_subscribed()}} THEN 0 ELSE 1 END AS doubt
   FROM routed AS reached
   WHERE route IS NOT NULL AND {{which_events}}
-  UNION ALL
-  SELECT dag_id, event_id, 4, timestamp, {{has_left()}}
-  FROM (
-    SELECT dag_id, id AS event_id, timestamp, {{times.beginning_of_time()}} AS created_at
-    FROM (
-      {{left_behind(which_dags)}}
-    ) AS left_behind
-  ) AS reached
-  WHERE {{which_events}}
 )
+
+-- name: left_events(which_dags, which_events)
+-- More events, in the columns of `former`: those that no run has, and whose asset has left the schedule.
+UNION ALL
+SELECT dag_id, event_id, 4, timestamp, {{has_left()}}
+FROM (
+  SELECT dag_id, id AS event_id, timestamp, {{times.beginning_of_time()}} AS created_at
+  FROM (
+    {{left_behind(which_dags)}}
+  ) AS left_behind
+) AS reached
+WHERE {{which_events}} AND NOT {{scans.consumed(dag_id="reached.dag_id", event_id="reached.event_id")}}
 
 -- name: has_left()
 -- The doubt of an event whose asset has left the Dag's schedule. It is the greatest, so that any route overrules it.
 2
 
 -- name: left_behind(which_dags)
--- Those that a queue row still shows, and those that a run has noted as it took that row.
-/* if may_read_versions */
-{{rules/left_schedule.events(which_dags, since=of_mark(column="event_at"), linked_at=of_mark(column="linked_at"))}}
-/* else may_read_versions */
-SELECT target_dag_id AS dag_id, asset_id AS id, created_at AS timestamp FROM asset_dag_run_queue WHERE FALSE
-/* end may_read_versions */
+-- Those that the Dag's next run will note as lost, and those that one has.
 /* if has_record */
-UNION ALL
 SELECT dags.dag_id, e.id, e.timestamp
 FROM (SELECT dag_id FROM dag WHERE {{which_dags}}) AS dags
 {{scans.join_in_this_order()}} asset_link_exception AS noted ON noted.dag_id = dags.dag_id AND noted.state = 'lost'
 {{scans.join_event(event_id="noted.event_id")}}
 WHERE e.timestamp = noted.event_at
+/* if may_read_versions */ /* if is_linked_by_us */
+UNION ALL
+{{rules/left_schedule.events(which_dags)}}
+/* end is_linked_by_us */ /* end may_read_versions */
+/* else has_record */
+SELECT target_dag_id AS dag_id, asset_id AS id, created_at AS timestamp FROM asset_dag_run_queue WHERE FALSE
 /* end has_record */
-
--- name: of_mark(column)
-CASE WHEN :is_linked_by_us THEN {{inspect/survey.of_mark(dag_id="queued.dag_id", column)}} END
 
 -- name: within_reach(which_dags)
 -- More signs: before 3.4, the next run reaches back to the last on each of the Dag's assets, however new its row.

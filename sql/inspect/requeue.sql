@@ -9,7 +9,7 @@ WHERE (SELECT 1 FROM asset_event WHERE id = named.id) IS NULL
 
 -- name: outcomes()
 -- A row for each event that is due or asked for. `outcome` is requeued, already_queued or a refusal.
-WITH {{inspect/unlinked.since_asked()}},
+WITH {{inspect/unlinked.asked(more_events="")}},
 outcomes AS (
   SELECT
     dag_id, event_id, asset_id, timestamp, needs_requeuing,

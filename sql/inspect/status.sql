@@ -27,7 +27,8 @@ UNION {{rules/record.rights()}}
 UNION {{rules/tables.rights()}}
 /* end incomplete_routine */
 /* if queue_names_events */
-UNION SELECT * FROM ({{rules/queue.rights()}}) AS for_queue WHERE :incomplete_routine IS NULL OR SUBSTR(table_name, 1, 11) <> 'asset_link_'
+UNION SELECT * FROM ({{rules/queue.rights()}}) AS for_queue
+  /* if incomplete_routine */ WHERE SUBSTR(table_name, 1, 11) <> 'asset_link_' /* end incomplete_routine */
 /* else queue_names_events */
 UNION {{rules/window.rights()}}
 UNION {{rules/unconsumed.rights()}}

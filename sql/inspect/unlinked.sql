@@ -1,11 +1,11 @@
 -- The events that no run of their Dag has, and what the rows say of each. The audit, requeue,
 -- dismiss and `events --unlinked` all start from `judged`.
 
--- name: judged(which_dags, which_events, since, more_signs)
+-- name: judged(which_dags, which_events, since, more_signs, more_events)
 -- Common table expressions that end in `judged`. `which_events` is a condition on `reached`. It must
 -- leave in every event that is later than one it takes, since those are evidence. It takes none before `since`.
 {{inspect/former.events(which_dags, which_events, more_signs)}},
-{{never_linked(which_dags, which_events)}},
+{{never_linked(which_dags, which_events, more_events)}},
 runs AS (
   SELECT
     dag_id, id, run_id, run_after, queued_at, clear_number,
@@ -104,7 +104,6 @@ judged AS (
       OR (out_of_reach IS NULL AND (timestamp <= next_run_after OR {{gets_its_row_back()}})) IS TRUE
     ) AS waits,
     CASE
-      -- From 3.4 they stay queued, and go with the Dag's next run.
       WHEN has_left THEN NOT is_dismissed AND NOT :queue_names_events
       WHEN is_dismissed OR is_doubtful OR {{is_abandoned()}} THEN FALSE
       WHEN plain_cause = 'no_partition_key' THEN no_run_is_missing
@@ -138,21 +137,24 @@ judged AS (
 
 -- name: since_asked()
 -- `judged`, for the Dag and from the time that the caller names.
+{{asked(more_events=inspect/former.left_events(which_dags=inspect/survey.asked_for(dag_id="dag_id"), which_events=is_since_asked()))}}
+
+-- name: asked(more_events)
 {{judged(
-  which_dags=inspect/survey.asked_for(dag_id="dag_id"),
-  which_events="{{after_subscribing()}} AND {{inspect/audit/common.since(time=reached_at())}}",
-  since="COALESCE(:since, {{times.beginning_of_time()}})", more_signs="")}}
+  which_dags=inspect/survey.asked_for(dag_id="dag_id"), which_events=is_since_asked(),
+  since="COALESCE(:since, {{times.beginning_of_time()}})", more_signs="", more_events)}}
+
+-- name: is_since_asked()
+{{after_subscribing()}} AND {{inspect/audit/common.since(time="reached.timestamp")}}
 
 -- name: since_ever(which_dags, which_events)
-{{judged(which_dags, which_events, since=times.beginning_of_time(), more_signs="")}}
+{{judged(which_dags, which_events, since=times.beginning_of_time(), more_signs="", more_events="")}}
 
 -- name: deliverable(which_dags)
 -- `judged`, with the events from before the Dag subscribed that its rule would give it all the same.
 {{judged(
-  which_dags, which_events=is_deliverable(), since=times.beginning_of_time(), more_signs=inspect/former.within_reach(which_dags))}}
-
--- name: reached_at()
-reached.timestamp
+  which_dags, which_events=is_deliverable(), since=times.beginning_of_time(),
+  more_signs=inspect/former.within_reach(which_dags), more_events=inspect/former.left_events(which_dags, which_events="TRUE"))}}
 
 -- name: after_subscribing()
 reached.timestamp > reached.created_at
@@ -173,7 +175,7 @@ NOT is_dismissed AND is_allowed IS NOT FALSE AND (is_abandoned OR (NOT waits AND
   NOT :queue_names_events OR queued_until IS NOT NULL OR ({{inspect/audit/common.has_catchup()}} AND route <> 'reference')
 ))
 
--- name: never_linked(which_dags, which_events)
+-- name: never_linked(which_dags, which_events, more_events)
 -- Ends in `unlinked`: each event with its best route, unless the Dag has had it. Grouping all sides together
 -- reads each link once, on any plan. Asking for each event would read all its links for each of its Dags.
 oldest_asked AS (
@@ -192,6 +194,7 @@ linkless AS (
     {{reached(which_dags, which_events)}}
     UNION ALL
     SELECT dag_id, event_id, route, timestamp, doubt FROM former
+    {{more_events}}
     UNION ALL
     SELECT dag_id, event_id, 0, NULL, 0
     FROM dag_run

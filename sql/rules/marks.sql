@@ -41,10 +41,6 @@ COALESCE({{state}} IN ('waiting', 'owed'), {{event_at}} > {{last_run}}, TRUE)
 -- name: of_dag(dag_id, column)
 (SELECT {{column}} FROM asset_link_mark AS mark WHERE mark.dag_id = {{dag_id}})
 
--- name: last_linked_at(dag_id)
--- NULL until the mark has taken in a run.
-{{of_dag(dag_id, column="CASE WHEN dag_run_id > 0 THEN linked_at END")}}
-
 -- name: has_its_run()
 -- Of the row `mark`. SQLite gives a deleted run's id to the next one.
 ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE

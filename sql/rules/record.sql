@@ -109,6 +109,5 @@ SELECT 'SELECT' AS privilege, 'dag' AS table_name
 UNION SELECT 'UPDATE', 'dag'
 UNION SELECT 'SELECT', 'dag_version'
 UNION SELECT 'SELECT', 'asset'
-UNION SELECT 'SELECT', 'asset_alias_asset'
 UNION SELECT 'SELECT', 'dag_schedule_asset_name_reference'
 UNION SELECT 'SELECT', 'dag_schedule_asset_uri_reference'

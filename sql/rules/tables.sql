@@ -32,6 +32,7 @@ CREATE TABLE IF NOT EXISTS asset_link_mark (
   run_id {{name}} NOT NULL,
   run_after {{time}} NOT NULL,
   linked_at {{time}} NOT NULL,
+  asset_ids {{list}} NULL, -- Its assets then, as a JSON array.
   withdrawn_at {{time}} NULL -- When a dismissal last took queue rows.
 ){{end}}
 

@@ -214,6 +214,7 @@ test("events that were owed when their asset left the schedule are reported, bef
   for (let emitted = 0; emitted < 3; emitted++) await world.emit();
   await world.step(1);
   await airflow.db.query("UPDATE dag_schedule_asset_reference SET asset_id = 2");
+  await airflow.db.query("DELETE FROM asset_dag_run_queue");
   await airflow.db.query("INSERT INTO dag_version (version_number, dag_id, created_at) VALUES (2, ?, ?)", [
     DAG,
     inUtc(4.5),

@@ -14,7 +14,6 @@ import { notesOf } from "./journey.js";
 const EVENTS = 3500;
 const SECOND_PAGE = /asset_link_events_json\(\d+, 1000,/;
 // Workers before 3.1.1 retry on other errors than later ones.
-const USUAL = ["3.3.2"];
 
 function testRelease(version: string) {
   let deployment: Deployment, server: ApiServer, relay: Awaited<ReturnType<typeof startRelay>>;
@@ -59,7 +58,7 @@ function testRelease(version: string) {
     ]);
   });
 
-  describe.runIf(fullSize || version === "3.3.2")("an answer never ends well", () => {
+  describe("an answer never ends well", () => {
     test.each([
       ["is deleted", (run) => `DELETE FROM dag_run WHERE id = ${run}`],
       [
@@ -113,6 +112,6 @@ function testRelease(version: string) {
 
 for (const version of releases) {
   // The relay reads queries, which MySQL's drivers may encrypt.
-  const isWanted = engine === "postgres" && (fullSize || USUAL.includes(version));
+  const isWanted = engine === "postgres" && fullSize;
   describe.runIf(isWanted)(`Airflow ${version}`, () => testRelease(version));
 }

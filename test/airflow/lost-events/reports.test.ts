@@ -3,7 +3,6 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { audit, explain, explainDag, requeue } from "../../../src/index.js";
 import { serverUrl } from "../../support/context.js";
 import { summarise } from "../../support/findings.js";
-import { isChosenEngine } from "../combinations.js";
 import { type Deployment, deploy } from "../deployment.js";
 import { fullSize, releases } from "../selection.js";
 import { linkedEvents } from "../tables.js";
@@ -11,7 +10,7 @@ import { type Operator, startOperator } from "./operator.js";
 
 const UNCONSUMED = { rule: "unconsumed" } as const;
 
-describe.runIf(isChosenEngine()).each(releases)("Airflow %s", (version) => {
+describe.runIf(fullSize).each(releases)("Airflow %s", (version) => {
   const hasWindow = version < "3.4";
   let deployment: Deployment;
   let operator: Operator;
@@ -234,7 +233,7 @@ describe.runIf(isChosenEngine()).each(releases)("Airflow %s", (version) => {
         [[]],
       );
       const verdicts = new Set();
-      for (const mix of mixes.filter((_, index) => fullSize || index % 7 === 0)) {
+      for (const mix of mixes) {
         await place("shared", mix[0]);
         await place("rival", mix[1]);
         await db.query(

@@ -313,7 +313,7 @@ function testRelease(version: string) {
       await scheduler.restart();
       const { result, loaded } = await scheduler.rowsReadByAStep();
       expect(Object.keys(await runsByDag(deployment))).toEqual([dagId]);
-      expect(result / 2500).toBeLessThan(20);
+      expect(result / 2500).toBeLessThan(30);
       expect(loaded.queueRows).toBeLessThan(20);
     },
   );

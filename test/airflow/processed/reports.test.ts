@@ -60,7 +60,9 @@ function testRelease(version: string) {
     await schedule("[b]");
     await emit("b", "b");
     await loop();
-    expect(await summarise(deployment)).toEqual(version < "3.4" ? [`skipped ${rest} left_schedule`] : []);
+    expect(await summarise(deployment)).toEqual([
+      `skipped${version < "3.4" ? "" : "?"} ${rest} left_schedule`,
+    ]);
   });
 
   test("explain names a producer that was skipped or has failed, until its asset has an event", async () => {

@@ -19,7 +19,7 @@ const saying = (text: string, status = 0) => ({ status, said: [expect.stringCont
 async function expectReady(url: string) {
   expect(await status(url)).toMatchObject({
     ok: true,
-    migrations: { applied: names },
+    migrations: { applied: expect.arrayContaining(names), pending: [] },
     routines: [...latestByRoutine(readMigrations(engine)).keys()].map((name) => ({ name, state: "ok" })),
   });
 }
