@@ -20,8 +20,8 @@ function replace(routine: string, name: string, textOf: (dialect: DialectName) =
   const number = Number(readMigrations("postgres").at(-1)?.name.slice(0, 4)) + 1;
   const file = `${String(number).padStart(4, "0")}_${name.replace("asset_link_", "")}.sql`;
   const superseded = latest("postgres", routine);
-  // One that made tables stays, unless they are the ones that come with this routine every time.
-  const isSpent = superseded && (routine === FIRST[0] || !superseded.sql.includes("CREATE TABLE"));
+  // One that made tables stays, since the migrations after it may need them.
+  const isSpent = superseded && !superseded.sql.includes("CREATE TABLE");
   let sums = readFileSync(SUMS, "utf8");
   for (const dialect of DIALECT_NAMES) {
     const sql = textOf(dialect);

@@ -30,19 +30,6 @@ DELIMITER $$
 {{statements}}
 DELIMITER ;
 
--- name: end()
-$$
-
--- name: with_old_record(statements)
-{{upgrades/marks.old_record(name="VARCHAR(250) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", time="TIMESTAMP(6) NULL", ids="JSON", end=end())}}
-
--- At the server's default, INSERT ... SELECT blocks producers.
-SET TRANSACTION ISOLATION LEVEL READ COMMITTED$$
-START TRANSACTION$$
-
-{{statements}}
-COMMIT$$
-
 -- name: script(use_schema, newest, routines, records)
 -- Installs or upgrades airflow-asset-link. Safe to repeat, and a second run finishes one that stopped.
 -- Run it with the mysql client, without --force.

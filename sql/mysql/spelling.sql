@@ -20,10 +20,6 @@ SELECT listed.id FROM JSON_TABLE({{array}}, '$[*]' COLUMNS (id BIGINT PATH '$'))
 -- Joins a row `listed` for each of them, which is `listed.value`.
 CROSS JOIN JSON_TABLE({{array}}, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
 
--- name: join_ids(list)
--- Joins a row `listed` for each of those ids, which is `listed.value`.
-CROSS JOIN JSON_TABLE({{list}}, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
-
 -- name: join_members(json, key)
 -- Joins a row `listed` for each member of that name, at any depth.
 CROSS JOIN {{items(array="JSON_EXTRACT({{json}}, '$**.{{key}}')")}}

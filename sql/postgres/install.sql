@@ -35,21 +35,6 @@ WHERE NOT EXISTS (SELECT FROM asset_link_migration WHERE name = '{{name}}')
 -- name: drop_routine(routine)
 DROP PROCEDURE IF EXISTS {{routine}};
 
--- name: end()
-;
-
--- name: with_old_record(statements)
-{{upgrades/marks.old_record(name="VARCHAR(250)", time="TIMESTAMPTZ", ids="BIGINT[]", end=end())}}
-
--- With nothing to convert, the installer needs no right on Airflow's tables.
-DO $$
-BEGIN
-  IF EXISTS (SELECT FROM asset_link_run) OR EXISTS (SELECT FROM asset_link_dismissal) THEN
-    {{statements}}
-  END IF;
-END
-$$;
-
 -- name: script(use_schema, newest, routines, records)
 -- Installs or upgrades airflow-asset-link, all or nothing. Safe to repeat.
 -- Run it with: psql -v ON_ERROR_STOP=1

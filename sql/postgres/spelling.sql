@@ -20,10 +20,6 @@ SELECT CAST(listed.value AS bigint) AS id FROM {{items(array)}}
 -- Joins a row `listed` for each of them, which is `listed.value`.
 CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements({{json(value=array)}}) AS item) AS listed
 
--- name: join_ids(list)
--- Joins a row `listed` for each of those ids, which is `listed.value`.
-CROSS JOIN unnest({{list}}) AS listed (value)
-
 -- name: join_members(json, key)
 -- Joins a row `listed` for each member of that name, at any depth.
 CROSS JOIN jsonb_path_query({{json(value=json)}}, 'strict $.**.{{key}}') AS listed (value)

@@ -27,14 +27,6 @@ DELETE FROM asset_link_statement WHERE routine = '{{routine}}';
 -- name: once(statements)
 {{statements}}
 
--- name: end()
-;
-
--- name: with_old_record(statements)
-{{upgrades/marks.old_record(name="TEXT", time="TEXT", ids="TEXT", end=end())}}
-
-{{statements}}
-
 -- name: script(use_schema, newest, routines, records)
 -- Installs or upgrades airflow-asset-link, all or nothing. Safe to repeat.
 -- Run it with: sqlite3 -bail

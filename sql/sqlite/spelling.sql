@@ -20,10 +20,6 @@ SELECT listed.value AS id FROM {{items(array)}}
 -- Joins a row `listed` for each of them, which is `listed.value`.
 CROSS JOIN json_each({{array}}) AS listed
 
--- name: join_ids(list)
--- Joins a row `listed` for each of those ids, which is `listed.value`.
-CROSS JOIN json_each({{list}}) AS listed
-
 -- name: join_members(json, key)
 -- Joins a row `listed` for each member of that name, at any depth.
 CROSS JOIN json_tree({{json}}) AS listed ON listed.key = '{{key}}'

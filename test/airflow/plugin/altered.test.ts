@@ -139,7 +139,8 @@ describe.runIf(releases.includes(RELEASE) && fullSize)(`a copy of Airflow ${RELE
       const { external_views } = plugins.find(({ name }) => name === "asset_link");
       const page = await fetch(`${server.url}/asset-link/dags/consumer`);
       // For a path that it does not know, Airflow serves its own UI.
-      expect([external_views.length, page.status]).toEqual(mode === "on" ? [1, 401] : [0, 200]);
+      const isOurs = (await page.text()).includes("<title>Asset events</title>");
+      expect([external_views.length, isOurs]).toEqual(mode === "on" ? [1, true] : [0, false]);
       const imported = new Set(server.log().match(/(?<=^import time.* airflow_asset_link\.)\w+/gm));
       const beyondEntryPoints = [...imported].filter(
         (name) => !["plugin", "provider", "options"].includes(name),
