@@ -60,6 +60,7 @@ const scale = flags.quick
   ? { oldEvents: 100_000, sizes: [1000, 10_000] }
   : { oldEvents: 1_000_000, sizes: [1000, 10_000, 50_000, 500_000] };
 const machine = `${cpus().length} cores of an ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.versions.node}`;
+const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 const resultsFile = join(flags.out, "results.json");
 const results = flags.update
   ? JSON.parse(readFileSync(resultsFile, "utf8"))
@@ -71,9 +72,9 @@ const results = flags.update
 if (results.oldEvents !== scale.oldEvents) throw new Error(`${resultsFile} is from another scale`);
 
 function record(suite: string, rows, versions: object) {
-  // No table mixes machines.
-  if (results.setups[suite]?.machine !== machine)
-    [results[suite], results.setups[suite]] = [[], { machine, versions: {} }];
+  // No table mixes machines, or versions of this package.
+  if (results.setups[suite]?.machine !== machine || results.setups[suite].version !== version)
+    [results[suite], results.setups[suite]] = [[], { machine, version, versions: {} }];
   Object.assign(results.setups[suite].versions, versions);
   const identity = ({ engine, name, statistics, events, payloadBytes }) =>
     [engine, name, statistics, events, payloadBytes].join();

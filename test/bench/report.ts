@@ -291,18 +291,17 @@ export function writeReport({
   writes = [],
 }) {
   const suitesBySetup = new Map<string, string[]>();
-  for (const [suite, { machine, versions }] of Object.entries<{ machine: string; versions: object }>(
-    setups,
-  )) {
+  type Setup = { machine: string; version: string; versions: object };
+  for (const [suite, { machine, version, versions }] of Object.entries<Setup>(setups)) {
     const engines = Object.entries(versions).map(([engine, version]) => `${ENGINE_NAMES[engine]} ${version}`);
-    const setup = `${machine}, with ${engines.join(", ")}`;
+    const setup = `version ${version}, on ${machine}, with ${engines.join(", ")}`;
     suitesBySetup.set(setup, [...(suitesBySetup.get(setup) ?? []), `\`${suite}\``]);
   }
   const old = figure(oldEvents);
   const parts = [
     "# Benchmark results",
     "Written by `npm run bench`.",
-    [...suitesBySetup].map(([setup, suites]) => `- ${suites.join(", ")}: on ${setup}.`).join("\n"),
+    [...suitesBySetup].map(([setup, suites]) => `- ${suites.join(", ")}: ${setup}.`).join("\n"),
     ...section(
       `A real scheduler ${scheduler[0]?.airflow}, stock and with the plugin: 50,000 events, run created on both sides`,
       [

@@ -54,14 +54,14 @@ function testRelease(version: string) {
     await emit("a", "never owed");
     await loop();
     expect(await summarise(deployment)).toEqual([
-      `stranded${version < "3.4" ? "" : "?"} ${rest} left_schedule`,
+      `stranded${version < "3.4" ? "" : "?"} ${rest.join()} left_schedule`,
     ]);
 
     await schedule("[b]");
     await emit("b", "b");
     await loop();
     expect(await summarise(deployment)).toEqual([
-      `skipped${version < "3.4" ? "" : "?"} ${rest} left_schedule`,
+      `skipped${version < "3.4" ? "" : "?"} ${rest.join()} left_schedule`,
     ]);
   });
 
