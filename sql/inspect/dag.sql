@@ -58,12 +58,22 @@ FROM limits
 
 -- name: assets()
 -- What waits on each: the events that are queued, in a pending partition, or later than the last run.
-WITH {{inspect/dag/waiting.events()}},
+{{assets_up_to(most_events=rules/common.highest_id(), more_columns="")}}
+
+-- name: assets_at_a_glance()
+-- For the Dag's tab, which must answer behind any backlog. `is_cut` says that more may wait than it has counted.
+{{assets_up_to(most_events=enough_for_a_glance(), more_columns="{{inspect/dag/waiting.is_cut(most_events=enough_for_a_glance())}} AS is_cut,")}}
+
+-- name: enough_for_a_glance()
+5000
+
+-- name: assets_up_to(most_events, more_columns)
+WITH {{inspect/dag/waiting.events(most_events)}},
 assets AS (
   {{inspect/dag/schedule.assets()}}
 )
 SELECT
-  assets.*,
+  assets.*, {{more_columns}}
   COALESCE(own.events, 0) AS waiting,
   {{times.iso_text(time="own.since")}} AS waiting_since,
   holds.*

@@ -1,4 +1,4 @@
-// What the Dag's tab costs behind a long history, and what its readers cost a task that is starting.
+// What the Dag's tab costs behind a long backlog or history, and what its readers cost a task that is starting.
 import assert from "node:assert/strict";
 import { setTimeout } from "node:timers/promises";
 import { linkUnconsumed } from "../../src/index.js";
@@ -35,26 +35,30 @@ export async function measurePage(engine, serverUrl, { oldEvents }) {
         headers: { authorization: `Bearer ${access_token}` },
       });
 
-    async function costOnceDelivered(events: number) {
-      const run = await addRun(db, "consumer", events);
-      await linkUnconsumed(db.driver, run, true, 3600);
-      await db.query("UPDATE dag_run SET state = 'success'");
+    async function cost() {
       const times = [];
       for (let round = 0; round < 6; round++) times.push(await setTimeout(PAUSE_MS).then(() => timed(load)));
       return median(times.slice(1));
     }
 
+    async function costsBeforeAndAfterTheRun(events: number) {
+      const waiting = await cost();
+      const run = await addRun(db, "consumer", events);
+      await linkUnconsumed(db.driver, run, true, 3600);
+      await db.query("UPDATE dag_run SET state = 'success'");
+      return { waiting, delivered: await cost() };
+    }
+
     await queueBacklog(deployment, "consumer", "orders", 1000);
-    const shortMs = await costOnceDelivered(1000);
+    const shortMs = await costsBeforeAndAfterTheRun(1000);
     progress(`${engine}: building ${oldEvents} events behind the tab`);
-    await addEvents(db, {
-      after: 1000,
-      count: oldEvents - 1000,
-      asset: `${await db.value("SELECT id FROM asset WHERE name = 'orders'")}`,
-    });
+    const asset = `${await db.value("SELECT id FROM asset WHERE name = 'orders'")}`;
+    await addEvents(db, { after: 1000, count: oldEvents - 1000, asset });
+    await db.query(`INSERT INTO asset_dag_run_queue (target_dag_id, asset_id, created_at)
+                    SELECT 'consumer', asset_id, timestamp FROM asset_event WHERE id = ${oldEvents}`);
     // A mark passes only what the sweep has seen.
     await db.query("DELETE FROM asset_link_progress");
-    const longMs = await costOnceDelivered(oldEvents);
+    const longMs = await costsBeforeAndAfterTheRun(oldEvents);
 
     const run = await server.trigger("consumer", "starting");
     async function startMs() {

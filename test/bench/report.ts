@@ -406,8 +406,9 @@ export function writeReport({
       [
         "Engine",
         "Airflow",
-        "Short history ms",
-        "Long history ms",
+        "All delivered, ms",
+        "Ratio",
+        "All waiting, ms",
         "Ratio",
         "Start alone ms, median / worst",
         "Beside the readers",
@@ -415,8 +416,10 @@ export function writeReport({
       page.map(({ engine, name, shortMs, longMs, alone, besideReaders }) => [
         ENGINE_NAMES[engine],
         name,
-        ...[shortMs, longMs].map(figure),
-        against(longMs / shortMs, 2),
+        ...["delivered", "waiting"].flatMap((fate) => [
+          `${figure(shortMs[fate])} / ${figure(longMs[fate])}`,
+          against(longMs[fate] / shortMs[fate], 2),
+        ]),
         ...[alone, besideReaders].map(({ median, worst }) => `${figure(median)} / ${figure(worst)}`),
       ]),
     ),

@@ -1,28 +1,50 @@
-// explain --dag reads what waits, and not the history.
-import { expect, onTestFinished, test } from "vitest";
+// explain --dag reads what waits, and not the history. The Dag's tab reads only so much of what waits.
+import { describe, expect, onTestFinished, test } from "vitest";
+import { catalogue } from "../../src/catalogue.js";
+import { withSurvey } from "../../src/db/survey.js";
 import { explainDag } from "../../src/index.js";
+import { valuesOf } from "../../src/arguments.js";
 import { createAirflowTables } from "../support/airflow-tables.js";
-import { serverUrl } from "../support/context.js";
+import { engine, serverUrl } from "../support/context.js";
 import { createDatabase } from "../support/database.js";
 import { addLongServedDag, WAITING } from "../support/long-served.js";
-import { readsOf } from "../support/reads.js";
+import { readsOf, rowsRead } from "../support/reads.js";
 import { DAG } from "../support/state.js";
 
-async function readsBehind(shape: string, events: number) {
+async function readsBehind(shape: string, events: number, waiting: number, ask) {
   const database = await createDatabase(serverUrl);
   onTestFinished(() => database.drop());
   const db = await database.connect();
   await createAirflowTables(db, shape);
-  await addLongServedDag(db, shape, events);
-  const explain = async () => {
-    const { assets } = await explainDag(db.driver, DAG);
-    expect(assets[0].waiting + assets[1].waiting).toBe(WAITING);
-  };
+  await addLongServedDag(db, shape, events, waiting);
   // The first call reads the package's own files too.
-  await explain();
-  return readsOf(db, explain);
+  await ask(db.driver);
+  return readsOf(db, () => ask(db.driver), rowsRead);
 }
 
-test.each(["3.3", "3.4"])("on %s, twenty times the history is under twice the reads", async (shape) => {
-  expect(await readsBehind(shape, 20_000)).toBeLessThan(2 * (await readsBehind(shape, 1000)));
+async function explain(driver) {
+  const { assets } = await explainDag(driver, DAG);
+  expect(assets[0].waiting + assets[1].waiting).toBe(WAITING);
+}
+
+function glance(driver) {
+  const values = { ...valuesOf(["schedulers", "timeout"], {}), dag_id: DAG, dialect: engine };
+  return withSurvey(driver, {}, values, async (survey) => {
+    await survey.learn(...catalogue.survey, ...catalogue.dag_questions);
+    const [direct, aliased] = await survey.ask("inspect/dag.assets_at_a_glance");
+    expect([Number(direct.waiting) + Number(aliased.waiting), direct.is_cut]).toEqual([5000, true]);
+    expect(await survey.ask("inspect/dag/fates.listing")).toHaveLength(500);
+  });
+}
+
+describe.each(["3.3", "3.4"])("on %s", (shape) => {
+  test("twenty times the history is under twice the reads", async () => {
+    const short = await readsBehind(shape, 1000, WAITING, explain);
+    expect(await readsBehind(shape, 20_000, WAITING, explain)).toBeLessThan(2 * short);
+  });
+
+  test("at a glance, eight times a long backlog is under twice the reads", async () => {
+    const short = await readsBehind(shape, 100, 6000, glance);
+    expect(await readsBehind(shape, 100, 48_000, glance)).toBeLessThan(2 * short);
+  });
 });

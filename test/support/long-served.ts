@@ -7,11 +7,11 @@ import { DAG, insertBasics } from "./state.js";
 export const WAITING = 10;
 const EVENTS_PER_RUN = 50;
 
-/** Odd events are on an asset of the schedule, and even ones come through its alias. The last ten are queued. */
-export async function addLongServedDag(db: Connection, shape: string, events: number) {
+/** Odd events are on an asset of the schedule, and even ones come through its alias. The last `waiting` are queued. */
+export async function addLongServedDag(db: Connection, shape: string, events: number, waiting = WAITING) {
   const at = (seconds) => secondsIn(db.engine, seconds);
   await insertBasics(db);
-  await addEvents(db, { count: events + WAITING, asset: "2 - n % 2" });
+  await addEvents(db, { count: events + waiting, asset: "2 - n % 2" });
   for (const statement of [
     `INSERT INTO serialized_dag (dag_id, created_at) VALUES ('${DAG}', ${at(0)})`,
     `INSERT INTO dag_schedule_asset_reference (asset_id, dag_id, created_at) VALUES (1, '${DAG}', ${at(0)})`,

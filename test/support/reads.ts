@@ -32,11 +32,19 @@ const meter = METERS[engine];
 /** What a small link may read. */
 export const { limit } = meter;
 
-export async function readsOf(db, work) {
+/** On PostgreSQL one buffer holds many rows, so a scan of thousands can hide among the probes of a long query. */
+export function rowsRead(db) {
+  if (engine !== "postgres") return meter.read(db);
+  return db.value(
+    "SELECT SUM(pg_stat_get_xact_tuples_returned(oid))::int FROM pg_class WHERE relnamespace = 'public'::regnamespace",
+  );
+}
+
+export async function readsOf(db, work, read = meter.read) {
   await db.begin();
-  const before = await meter.read(db);
+  const before = await read(db);
   await work();
-  const reads = (await meter.read(db)) - before;
+  const reads = (await read(db)) - before;
   await db.query("ROLLBACK");
   return reads;
 }

@@ -8,7 +8,8 @@ SELECT
   asset.id AS asset_id,
   asset.name,
   asset.uri,
-  EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_id = asset.id) AS queued,
+  -- For EXISTS, PostgreSQL would hash the Dag's whole queue.
+  (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_id = asset.id LIMIT 1) IS NOT NULL AS queued,
   {{times.iso_text(time=of_last_event(column="timestamp", asset_id="asset.id"))}} AS last_event_at,
   -- Of the assets that share a name or a URI, Airflow activates one. Events go to the producer's.
   (

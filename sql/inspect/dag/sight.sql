@@ -3,6 +3,7 @@
 -- name: tables()
 SELECT
   :dialect = 'mysql' AS is_mysql,
+  :dialect = 'postgres' AS is_postgres,
   {{may_read(table="job")}} AS may_read_jobs,
   {{may_read(table="task_instance")}} AS may_read_tasks,
   {{may_read(table="job")}} AND {{may_read(table="trigger")}} AS may_read_triggers,
@@ -12,6 +13,13 @@ SELECT
 FROM (
   {{catalog.columns(tables="'asset_trigger', 'asset_watcher', 'job', 'task_instance', 'trigger'")}}
 ) AS described
+
+-- name: by_index()
+-- Until the transaction ends. Where statistics are missing or stale, the planner would read a history that it takes to be short.
+/* if is_postgres */
+SELECT set_config(name, 'off', TRUE)
+FROM unnest(ARRAY['enable_seqscan', 'enable_bitmapscan', 'enable_sort', 'enable_incremental_sort']) AS name
+/* end is_postgres */
 
 -- name: may_read(table)
 COUNT(CASE WHEN table_name = '{{table}}' AND readable THEN 1 END) > 0

@@ -1,7 +1,7 @@
 -- The events that wait for the Dag :dag_id, or that came after its last run and started nothing.
 -- Older ones are the audit's business, so the cost here does not follow the history.
 
--- name: events()
+-- name: events(most_events)
 -- Common table expressions that end in `waiting`. Its `held_by` is NULL for events that the queue stands for.
 subscriptions AS (
   SELECT asset_id, route, created_at, 0 AS alias_id
@@ -47,7 +47,7 @@ recent AS (
   {{scans.asset_events(
     assets="SELECT DISTINCT asset_id FROM subscriptions",
     lower_bound="(SELECT lower_bound FROM bounds)", upper_bound=times.end_of_time())}}
-  LIMIT {{rules/common.highest_id()}} -- Merged into the next query, MySQL would read the whole index.
+  LIMIT {{most_events}} -- With no limit, MySQL would merge this into the next query, and read the whole index.
 ),
 reached AS (
   -- With the rank of its best route. None leads here from before the Dag subscribed, or through another alias.
@@ -63,11 +63,13 @@ reached AS (
   SELECT id, 1
   FROM (
     {{rules/marks.owed_events(dag_id=":dag_id", condition="NOT :queue_names_events AND e.timestamp <= (SELECT lower_bound FROM bounds)")}}
+    LIMIT {{most_events}}
   ) AS late
   /* end has_record */ /* end unconsumed */
   /* if queue_names_events */
   UNION ALL
-  SELECT asset_event_id, 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id
+  SELECT asset_event_id, 1
+  FROM (SELECT asset_event_id {{scans.queue_in_order(dag_id=":dag_id", condition="TRUE")}} LIMIT {{most_events}}) AS queued
   /* end queue_names_events */
 ),
 /* if is_partitioned */
@@ -129,6 +131,9 @@ waiting AS (
   GROUP BY e.asset_id
   /* end is_partitioned */
 )
+
+-- name: is_cut(most_events)
+((SELECT COUNT(*) FROM recent) >= {{most_events}} OR (SELECT COUNT(*) FROM reached) >= {{most_events}})
 
 -- name: in_pending_partitions()
 SELECT DISTINCT logged.asset_event_id AS id

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Callable
 from typing import Any
 
 from airflow_asset_link.api.catalogue import CATALOGUE, SENTENCES, say
@@ -17,17 +16,19 @@ _MOST_ASSETS_OF_AN_ALIAS = 10
 def explain_dag(dag_id: str, **options: Any) -> Row:
     """Says why a Dag is not running."""
     with surveying(["schedulers", "timeout"], options, dag_id=str(dag_id)) as survey:
-        return explanation_by(survey, lambda: survey.ask("inspect/dag/fates.unprocessed"))
+        return explanation_by(survey)
 
 
-def explanation_by(survey: Survey, unprocessed: Callable[[], list[Row]] = list) -> Row:
+def explanation_by(survey: Survey, *, at_a_glance: bool = False) -> Row:
+    """At a glance, it counts only so many waiting events, and leaves the failed and lost ones to the caller."""
     blocks = SENTENCES["blocks"]
     survey.values["dialect"] = survey.session.dialect
     survey.learn(*CATALOGUE["survey"], *CATALOGUE["dag_questions"])
-    assets = survey.ask("inspect/dag.assets")
+    assets = survey.ask("inspect/dag.assets_at_a_glance" if at_a_glance else "inspect/dag.assets")
     found = {**survey.values, **next(iter(assets), {})}
     blocked_by = [block for block in blocks if found.get(block)]
     caps = survey.ask("inspect/dag.cap")
+    unprocessed = [] if at_a_glance else survey.ask("inspect/dag/fates.unprocessed")
     return {
         "dag_id": found["dag_id"],
         "blocked_by": blocked_by,
@@ -43,7 +44,7 @@ def explanation_by(survey: Survey, unprocessed: Callable[[], list[Row]] = list) 
                 "event_ids": sorted(json.loads(row["event_ids"])),
                 "explanation": say("unprocessed", row["kind"], found),
             }
-            for row in unprocessed()
+            for row in unprocessed
         ],
         "assets": [{name: value for name, value in row.items() if name not in blocks} for row in assets],
         "pending_partitions": survey.ask("inspect/dag.pending_partitions"),

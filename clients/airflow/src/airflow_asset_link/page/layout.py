@@ -38,6 +38,7 @@ def of(found: Row, fate: str, page: int) -> Row:
         "chart": _chart(found["events"]),
         "counts": {each: counts[each] for each in _FATES},
         "assets": sum_up_wide_aliases(found["assets"]),
+        "is_cut": any(asset["is_cut"] for asset in found["assets"]),
         "fates": fates,
         "fate": fate,
         "page": page,

@@ -60,7 +60,7 @@ def _with_a_rest(work: Callable[..., Result], *arguments: object) -> Result:
 
 def _read(dag_id: str) -> Row:
     with surveying(["schedulers"], {}, dag_id=dag_id, timeout_seconds=_SECONDS_FOR_A_STATEMENT) as survey:
-        explanation = explanation_by(survey)
+        explanation = explanation_by(survey, at_a_glance=True)
         [protection] = survey.ask("inspect/status.protection")
         return {
             **explanation,
