@@ -1,8 +1,8 @@
 -- What a scheduler does between its steps, in a short transaction that waits for no lock.
 
 -- name: asset_link_tend()
--- A scheduler's round between its steps. It sweeps, notes the rule in use, gives one Dag back the queue rows that a run
--- took too soon, and names one run that Airflow has linked alone. Record that run, commit, and call again while there is more.
+-- A scheduler's round between its steps. It sweeps, notes the rule in use, gives one Dag back the queue rows that were
+-- taken too soon, and names one run that Airflow has linked alone. Record that run, commit, and call again while there is more.
 PROCEDURE (rule text, lookback_seconds count) RETURNS (run_to_record integer, more boolean)
 DECLARE
   {{guards.variables()}}
@@ -10,7 +10,7 @@ DECLARE
   v_now time;
   v_lowest_id, v_checked_run_id, v_highest_run_id, v_missed_run_id, v_run_to_record integer;
   v_pruned_below integer;
-  v_is_behind, v_has_unqueued, v_may_have_teams, v_has_rows_to_give boolean;
+  v_is_behind, v_has_unqueued, v_has_rows_to_give, v_was_away, v_may_have_teams, v_queue_names_events boolean;
 BEGIN
   {{steps.refuse(
     if="p_rule NOT IN ('unconsumed', 'window', 'queue', 'stock')", code="002", message="rule must be unconsumed, window, queue or stock")}}
@@ -24,7 +24,7 @@ END
 -- name: statements(dag_id)
 {{rules/sweep.call(most_events=rules/sweep.batch())}}
 
-SELECT FALSE, FALSE INTO v_has_unqueued, v_may_have_teams;
+SELECT FALSE, FALSE, FALSE INTO v_has_unqueued, v_may_have_teams, v_queue_names_events;
 IF v_swept_id IS NOT NULL THEN
   SELECT {{times.in_utc()}}
     {{times.clock()}},
@@ -33,16 +33,25 @@ IF v_swept_id IS NOT NULL THEN
     (SELECT COALESCE(MAX(id), 0) FROM dag_run),
     checked_run_id,
     pruned_below,
-    p_rule = 'unconsumed' AND EXISTS (SELECT 1 FROM asset_link_unqueued)
+    p_rule = 'queue' AND {{was_away()}}
   FROM asset_link_progress
-  INTO v_now, v_lowest_id, v_is_behind, v_highest_run_id, v_checked_run_id, v_pruned_below, v_has_rows_to_give;
+  INTO v_now, v_lowest_id, v_is_behind, v_highest_run_id, v_checked_run_id, v_pruned_below, v_was_away;
 
   {{note_rule()}}
   {{forget_cleaned_events()}}
   {{find_missed_run()}}
+  IF v_was_away THEN
+    {{note_unqueued_replays()}}
+  END IF;
+
+  -- A run that has yet to be recorded may have had a replay.
+  SELECT EXISTS (SELECT 1 FROM asset_link_unqueued)
+    AND (p_rule = 'unconsumed' OR (p_rule = 'queue' AND v_missed_run_id IS NULL AND v_checked_run_id >= v_highest_run_id - 100))
+  INTO v_has_rows_to_give;
   IF v_has_rows_to_give THEN
     {{lock_unqueued_dag()}}
     {{guards.find_column(table="dag_schedule_asset_reference", column="allow_producer_teams", into="v_may_have_teams")}}
+    {{guards.find_column(table="asset_dag_run_queue", column="asset_event_id", into="v_queue_names_events")}}
   END IF;
 END IF;
 
@@ -50,9 +59,13 @@ IF v_has_unqueued AND NOT v_may_have_teams THEN
   {{give_back(dag_id, is_allowed="TRUE")}}
 END IF;
 {{steps.return_unless(condition="v_may_have_teams", answer=answer())}}
--- A statement of its own, since the other must prepare where the teams' tables are missing.
-IF v_has_unqueued AND v_may_have_teams THEN
+-- Statements of their own, since the first must prepare on releases that lack these tables and columns.
+IF v_has_unqueued AND v_may_have_teams AND NOT v_queue_names_events THEN
   {{give_back(dag_id, is_allowed=is_allowed(dag_id))}}
+END IF;
+{{steps.return_unless(condition="v_queue_names_events", answer=answer())}}
+IF v_has_unqueued AND v_queue_names_events THEN
+  {{give_back_replays(dag_id)}}
 END IF;
 
 -- name: is_allowed(dag_id)
@@ -72,6 +85,13 @@ DELETE {{times.in_utc()}} FROM asset_link_scheduler WHERE noted_at < {{times.sec
 -- name: note_seconds()
 -- A scheduler renews its note far more often than this.
 60
+
+-- name: was_away()
+-- Whether Airflow may have had 3.4's queue to itself since the last round.
+(
+  EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'stock')
+  OR NOT EXISTS (SELECT 1 FROM asset_link_scheduler WHERE noted_at > {{times.seconds_before(time=times.clock(), seconds="10")}})
+)
 
 -- name: gives_back()
 -- Under Airflow's own rule, a queue row that was given back could make an empty run.
@@ -141,5 +161,24 @@ WHERE {{rules/marks.state(dag_id, event_id="e.id", event_at="e.timestamp")}} IN 
   AND {{rules/replay.is_wanted(dag_id)}}
   AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND NOT {{rules/releases.is_partitioned(dag_id)}}
   AND {{is_allowed}}
+{{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};
+DELETE FROM asset_link_unqueued WHERE dag_id = {{dag_id}};
+
+-- name: note_unqueued_replays()
+-- Left to itself, Airflow 3.4 deletes the queue row of any event that a run has had.
+INSERT {{times.in_utc()}} INTO asset_link_unqueued (dag_id, event_id)
+SELECT noted.dag_id, e.id
+FROM dag
+{{scans.join_in_this_order()}} asset_link_exception AS noted ON noted.state = 'owed' AND noted.dag_id = dag.dag_id
+{{scans.join_event(event_id="noted.event_id")}}
+WHERE noted.again_at IS NOT NULL AND e.timestamp = noted.event_at AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1
+  AND NOT {{rules/releases.queued(dag_id="dag.dag_id", event_id="e.id")}}
+{{steps.unless_there(table="asset_link_unqueued", column="event_id")}};
+
+-- name: give_back_replays(dag_id)
+INSERT {{times.in_utc()}} INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
+SELECT e.asset_id, {{dag_id}}, v_now, e.id
+FROM {{scans.events_of(ids="SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = {{dag_id}}")}}
+WHERE {{rules/marks.is_asked_again(dag_id, event_id="e.id", event_at="e.timestamp")}} AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1
 {{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};
 DELETE FROM asset_link_unqueued WHERE dag_id = {{dag_id}};

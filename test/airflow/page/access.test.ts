@@ -74,6 +74,36 @@ slowTest(
   },
 );
 
+slowTest(
+  "a team reads only its own Dags' tabs",
+  { applies: (version) => version >= "3.2" },
+  async (version) => {
+    const deployment = await deployShop(version);
+    onTestFinished(deployment.remove);
+    const { airflow, db } = deployment;
+    for (const [dagId, name] of Object.entries({ load_orders: "ours", invoices: "theirs" })) {
+      await db.insert("dag_bundle", [{ name }]);
+      await db.insert("team", [{ name }]);
+      await db.insert("dag_bundle_team", [{ dag_bundle_name: name, team_name: name }]);
+      await db.query("UPDATE dag SET bundle_name = ? WHERE dag_id = ?", [name, dagId]);
+    }
+    const passwords = join(airflow.home, "passwords.json");
+    writeFileSync(passwords, JSON.stringify({ member: "secret" }));
+    const env = {
+      AIRFLOW__CORE__MULTI_TEAM: "True",
+      AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS: "False",
+      AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS: "member:viewer:ours",
+      AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE: passwords,
+    };
+    const { visit, signIn, expectNothingToBeLearned } = visitorOf(
+      await startApiServer(deployment, { plugin: true, env }),
+    );
+    const member = await signIn("member");
+    expect((await visit("load_orders", member)).status).toBe(200);
+    await expectNothingToBeLearned(member);
+  },
+);
+
 slowTest("FAB decides who reads the tab", { applies }, async (version) => {
   const deployment = await deployShop(version);
   onTestFinished(deployment.remove);

@@ -1,6 +1,6 @@
 // What operators have met between an event's delivery and its processing.
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { dismiss, explainDag } from "../../../src/index.js";
+import { dismiss, explainDag, requeue } from "../../../src/index.js";
 import { serverUrl } from "../../support/context.js";
 import { summarise } from "../../support/findings.js";
 import { describeReleases } from "../combinations.js";
@@ -40,6 +40,24 @@ function testRelease(version: string) {
     await loop();
     expect(await runsByDag(deployment)).toEqual({ consumer: ["b a"] });
   });
+
+  test.for([{ isDeleted: false }, { isDeleted: true }])(
+    "a replay comes once, though the plugin is off for a while; first run deleted: $isDeleted",
+    async ({ isDeleted }) => {
+      await schedule("[a]");
+      const eventIds = [await emit("a", "1")];
+      await loop().then(loop);
+      if (isDeleted) await operator.act("delete", { run: (await operator.runs("consumer"))[0] });
+      await requeue(deployment.url, { dagId: "consumer", again: true, eventIds });
+      await operator.restart({ mode: "off" });
+      await emit("a", "2").then(loop);
+      // As the minutes of a real stop would.
+      await deployment.db.query("DELETE FROM asset_link_scheduler");
+      for (let round = 0; round < 3; round++) await operator.restart({}).then(loop);
+      const { consumer } = await runsByDag(deployment);
+      expect(consumer.join().match(/\d/g).sort()).toEqual(isDeleted ? ["1", "2"] : ["1", "1", "2"]);
+    },
+  );
 
   test("events are reported if their asset's URI changes during a capped drain", async () => {
     await schedule("[a]", ["max_events_per_run:2"]);
@@ -83,4 +101,4 @@ function testRelease(version: string) {
   });
 }
 
-describeReleases(testRelease, (version) => fullSize || version === "3.3.2");
+describeReleases(testRelease, (version) => fullSize || version >= "3.3.2");

@@ -60,7 +60,7 @@ def _app(base: str) -> Any:
             shown["details"] = await reader.details([event["id"] for event in shown["listed"]])
         except AssetLinkError as error:
             if error.code in ("AL001", "AL002"):
-                raise HTTPException(404, "No such Dag") from None
+                raise _no_such_dag() from None
             log.warning("Could not answer for the tab of Dag %r: %s", dag_id, error)
             return _answer({"trouble": layout.trouble(dag_id, error.code)}, 503)
         except asyncio.TimeoutError:
@@ -70,6 +70,12 @@ def _app(base: str) -> Any:
     rights = [Depends(security.requires_access_dag("GET")), Depends(security.requires_access_asset("GET"))]
     app.add_api_route(_PATH, page, dependencies=rights)
     return app
+
+
+def _no_such_dag() -> Exception:
+    # A missing Dag has no team, so it passes a check that another team's Dag fails.
+    has_teams = conf.getboolean("core", "multi_team", fallback=False)
+    return HTTPException(403, "Forbidden") if has_teams else HTTPException(404, "No such Dag")
 
 
 def _answer(values: dict[str, Any], status: int) -> Any:

@@ -20,7 +20,7 @@ routine: BEGIN
   DECLARE v_now DATETIME(6);
   DECLARE v_lowest_id, v_checked_run_id, v_highest_run_id, v_missed_run_id, v_run_to_record BIGINT;
   DECLARE v_pruned_below BIGINT;
-  DECLARE v_is_behind, v_has_unqueued, v_may_have_teams, v_has_rows_to_give BOOLEAN;
+  DECLARE v_is_behind, v_has_unqueued, v_has_rows_to_give, v_was_away, v_may_have_teams, v_queue_names_events BOOLEAN;
 
   IF p_rule IS NULL THEN
     SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: rule must be text';
@@ -60,7 +60,7 @@ routine: BEGIN
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ swept_id, swept_at FROM asset_link_progress FOR UPDATE SKIP LOCKED
     INTO v_swept_id, v_swept_at;
 
-    SELECT FALSE, FALSE INTO v_has_unqueued, v_may_have_teams;
+    SELECT FALSE, FALSE, FALSE INTO v_has_unqueued, v_may_have_teams, v_queue_names_events;
     IF v_swept_id IS NOT NULL THEN
       SELECT /*+ SET_VAR(time_zone = '+00:00') */
         UTC_TIMESTAMP(6),
@@ -69,9 +69,12 @@ routine: BEGIN
         (SELECT COALESCE(MAX(id), 0) FROM dag_run),
         checked_run_id,
         pruned_below,
-        p_rule = 'unconsumed' AND EXISTS (SELECT 1 FROM asset_link_unqueued)
+        p_rule = 'queue' AND (
+          EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'stock')
+          OR NOT EXISTS (SELECT 1 FROM asset_link_scheduler WHERE noted_at > UTC_TIMESTAMP(6) - INTERVAL 10 SECOND)
+        )
       FROM asset_link_progress
-      INTO v_now, v_lowest_id, v_is_behind, v_highest_run_id, v_checked_run_id, v_pruned_below, v_has_rows_to_give;
+      INTO v_now, v_lowest_id, v_is_behind, v_highest_run_id, v_checked_run_id, v_pruned_below, v_was_away;
 
       INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_scheduler (rule, noted_at)
       SELECT p_rule, v_now
@@ -118,6 +121,27 @@ routine: BEGIN
         INTO v_run_to_record;
         SELECT v_highest_run_id INTO v_checked_run_id;
       END IF;
+      IF v_was_away THEN
+        -- Left to itself, Airflow 3.4 deletes the queue row of any event that a run has had.
+        INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_unqueued (dag_id, event_id)
+        SELECT noted.dag_id, e.id
+        FROM dag
+        STRAIGHT_JOIN asset_link_exception AS noted ON noted.state = 'owed' AND noted.dag_id = dag.dag_id
+        STRAIGHT_JOIN asset_event AS e ON e.id = noted.event_id
+        WHERE noted.again_at IS NOT NULL AND e.timestamp = noted.event_at AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1
+          AND NOT (
+            SELECT EXISTS (
+              SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = dag.dag_id AND asset_event_id = e.id
+            )
+            FROM (SELECT 0 AS asset_event_id) AS before_3_4
+          )
+        ON DUPLICATE KEY UPDATE asset_link_unqueued.event_id = asset_link_unqueued.event_id;
+      END IF;
+
+      -- A run that has yet to be recorded may have had a replay.
+      SELECT EXISTS (SELECT 1 FROM asset_link_unqueued)
+        AND (p_rule = 'unconsumed' OR (p_rule = 'queue' AND v_missed_run_id IS NULL AND v_checked_run_id >= v_highest_run_id - 100))
+      INTO v_has_rows_to_give;
       IF v_has_rows_to_give THEN
         -- A producer that is queueing for the Dag shares a lock on its row. So with this one, we can be in no producer's way.
         SELECT JSON_QUOTE(dag.dag_id), TRUE
@@ -128,6 +152,10 @@ routine: BEGIN
         BEGIN
           DECLARE CONTINUE HANDLER FOR 1054 BEGIN END; -- No such column.
           SELECT COUNT(allow_producer_teams) = 0 INTO v_may_have_teams FROM dag_schedule_asset_reference WHERE FALSE;
+        END;
+        BEGIN
+          DECLARE CONTINUE HANDLER FOR 1054 BEGIN END; -- No such column.
+          SELECT COUNT(asset_event_id) = 0 INTO v_queue_names_events FROM asset_dag_run_queue WHERE FALSE;
         END;
       END IF;
     END IF;
@@ -166,8 +194,8 @@ routine: BEGIN
       DELETE FROM asset_link_unqueued WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id);
     END IF;
 
-    -- A statement of its own, since the other must prepare where the teams' tables are missing.
-    IF v_has_unqueued AND v_may_have_teams THEN
+    -- Statements of their own, since the first must prepare on releases that lack these tables and columns.
+    IF v_has_unqueued AND v_may_have_teams AND NOT v_queue_names_events THEN
       INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
       SELECT DISTINCT e.asset_id, JSON_UNQUOTE(v_quoted_dag_id), v_now
       FROM (
@@ -216,6 +244,19 @@ routine: BEGIN
             ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
           WHERE sent.id = e.id AND receiver.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
         ))
+      ON DUPLICATE KEY UPDATE asset_dag_run_queue.asset_id = asset_dag_run_queue.asset_id;
+      DELETE FROM asset_link_unqueued WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id);
+    END IF;
+
+    IF v_has_unqueued AND v_queue_names_events THEN
+      INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
+      SELECT e.asset_id, JSON_UNQUOTE(v_quoted_dag_id), v_now, e.id
+      FROM (
+        SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+      ) AS wanted
+      STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+      WHERE ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+        WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE) AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1
       ON DUPLICATE KEY UPDATE asset_dag_run_queue.asset_id = asset_dag_run_queue.asset_id;
       DELETE FROM asset_link_unqueued WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id);
     END IF;

@@ -34,7 +34,7 @@ DECLARE
   v_now timestamptz;
   v_lowest_id bigint; v_checked_run_id bigint; v_highest_run_id bigint; v_missed_run_id bigint; v_run_to_record bigint;
   v_pruned_below bigint;
-  v_is_behind boolean; v_has_unqueued boolean; v_may_have_teams boolean; v_has_rows_to_give boolean;
+  v_is_behind boolean; v_has_unqueued boolean; v_has_rows_to_give boolean; v_was_away boolean; v_may_have_teams boolean; v_queue_names_events boolean;
 BEGIN
   IF p_rule IS NULL THEN
     RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: rule must be text';
@@ -59,7 +59,7 @@ BEGIN
   SELECT swept_id, swept_at FROM asset_link_progress FOR UPDATE SKIP LOCKED
   INTO v_swept_id, v_swept_at;
 
-  SELECT FALSE, FALSE INTO v_has_unqueued, v_may_have_teams;
+  SELECT FALSE, FALSE, FALSE INTO v_has_unqueued, v_may_have_teams, v_queue_names_events;
   IF v_swept_id IS NOT NULL THEN
     SELECT
       statement_timestamp(),
@@ -68,9 +68,12 @@ BEGIN
       (SELECT COALESCE(MAX(id), 0) FROM dag_run),
       checked_run_id,
       pruned_below,
-      p_rule = 'unconsumed' AND EXISTS (SELECT 1 FROM asset_link_unqueued)
+      p_rule = 'queue' AND (
+        EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'stock')
+        OR NOT EXISTS (SELECT 1 FROM asset_link_scheduler WHERE noted_at > statement_timestamp() - make_interval(secs => 10))
+      )
     FROM asset_link_progress
-    INTO v_now, v_lowest_id, v_is_behind, v_highest_run_id, v_checked_run_id, v_pruned_below, v_has_rows_to_give;
+    INTO v_now, v_lowest_id, v_is_behind, v_highest_run_id, v_checked_run_id, v_pruned_below, v_was_away;
 
     INSERT INTO asset_link_scheduler (rule, noted_at)
     SELECT p_rule, v_now
@@ -117,6 +120,27 @@ BEGIN
       INTO v_run_to_record;
       SELECT v_highest_run_id INTO v_checked_run_id;
     END IF;
+    IF v_was_away THEN
+      -- Left to itself, Airflow 3.4 deletes the queue row of any event that a run has had.
+      INSERT INTO asset_link_unqueued (dag_id, event_id)
+      SELECT noted.dag_id, e.id
+      FROM dag
+      JOIN asset_link_exception AS noted ON noted.state = 'owed' AND noted.dag_id = dag.dag_id
+      CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = noted.event_id OFFSET 0) AS e
+      WHERE noted.again_at IS NOT NULL AND e.timestamp = noted.event_at AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1
+        AND NOT (
+          SELECT EXISTS (
+            SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = dag.dag_id AND asset_event_id = e.id
+          )
+          FROM (SELECT 0 AS asset_event_id) AS before_3_4
+        )
+      ON CONFLICT DO NOTHING;
+    END IF;
+
+    -- A run that has yet to be recorded may have had a replay.
+    SELECT EXISTS (SELECT 1 FROM asset_link_unqueued)
+      AND (p_rule = 'unconsumed' OR (p_rule = 'queue' AND v_missed_run_id IS NULL AND v_checked_run_id >= v_highest_run_id - 100))
+    INTO v_has_rows_to_give;
     IF v_has_rows_to_give THEN
       -- A producer that is queueing for the Dag shares a lock on its row. So with this one, we can be in no producer's way.
       SELECT dag.dag_id, TRUE
@@ -125,6 +149,7 @@ BEGIN
       LIMIT 1 FOR UPDATE OF dag SKIP LOCKED
       INTO v_dag_id, v_has_unqueued;
       SELECT EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass('dag_schedule_asset_reference') AND attname = 'allow_producer_teams') INTO v_may_have_teams;
+      SELECT EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass('asset_dag_run_queue') AND attname = 'asset_event_id') INTO v_queue_names_events;
     END IF;
   END IF;
 
@@ -161,8 +186,8 @@ BEGIN
     DELETE FROM asset_link_unqueued WHERE dag_id = v_dag_id;
   END IF;
 
-  -- A statement of its own, since the other must prepare where the teams' tables are missing.
-  IF v_has_unqueued AND v_may_have_teams THEN
+  -- Statements of their own, since the first must prepare on releases that lack these tables and columns.
+  IF v_has_unqueued AND v_may_have_teams AND NOT v_queue_names_events THEN
     INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
     SELECT DISTINCT e.asset_id, v_dag_id, v_now
     FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
@@ -210,6 +235,18 @@ BEGIN
           ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
         WHERE sent.id = e.id AND receiver.dag_id = v_dag_id
       ))
+    ON CONFLICT DO NOTHING;
+    DELETE FROM asset_link_unqueued WHERE dag_id = v_dag_id;
+  END IF;
+
+  IF v_has_unqueued AND v_queue_names_events THEN
+    INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
+    SELECT e.asset_id, v_dag_id, v_now, e.id
+    FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+      SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = v_dag_id
+    )) OFFSET 0) AS e
+    WHERE ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+      WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE) AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1
     ON CONFLICT DO NOTHING;
     DELETE FROM asset_link_unqueued WHERE dag_id = v_dag_id;
   END IF;

@@ -1,0 +1,20 @@
+// The Python functions behind PgBouncer, where one client's prepared statements would be in the next one's way.
+import { expect, onTestFinished } from "vitest";
+import { engine, serverUrl } from "../../support/context.js";
+import { startPgBouncer } from "../../support/servers.js";
+import { slowTest } from "../combinations.js";
+import { deploy } from "../deployment.js";
+
+slowTest(
+  "each driver audits through PgBouncer, and leaves nothing prepared",
+  { applies: () => engine === "postgres" },
+  async (version) => {
+    const deployment = await deploy(version, serverUrl, "lost-events/dags/days.py");
+    onTestFinished(deployment.remove);
+    const pooler = await startPgBouncer(deployment.url);
+    onTestFinished(pooler.stop);
+    Object.assign(deployment.airflow.env, { PYTHONPATH: deployment.pluginDirectory });
+    const answers = await deployment.drive("connection/pooled.py", pooler.url);
+    expect(answers).toEqual({ psycopg2: [[], []], psycopg: [[], []] });
+  },
+);
