@@ -236,6 +236,15 @@ routine: BEGIN
             )) IS TRUE) AS gap
           STRAIGHT_JOIN asset_event AS e FORCE INDEX (PRIMARY) ON e.id >= gap.first_id AND e.id <= gap.last_id
           WHERE gap.first_id <= v_swept_id
+        ),
+        broken AS (
+          SELECT dag.dag_id
+          FROM (
+            SELECT dag_id FROM asset_link_mark
+            WHERE event_at >= (SELECT MIN(timestamp) FROM seen) OR alias_event_id >= (SELECT MIN(id) FROM seen)
+          ) AS mark
+          STRAIGHT_JOIN dag ON dag.dag_id = JSON_UNQUOTE(JSON_QUOTE(mark.dag_id))
+          WHERE dag.is_stale OR dag.has_import_errors
         )
         SELECT DISTINCT reached.dag_id, reached.id, reached.timestamp
         FROM (
@@ -255,6 +264,21 @@ routine: BEGIN
           FROM seen AS e
           STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.event_id = e.id
           STRAIGHT_JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
+          UNION ALL
+          SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, FALSE
+          FROM broken
+          STRAIGHT_JOIN asset_link_mark AS its_mark ON its_mark.dag_id = broken.dag_id
+          CROSS JOIN JSON_TABLE(its_mark.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+          STRAIGHT_JOIN seen AS e ON e.asset_id = listed.value
+          UNION ALL
+          SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, TRUE
+          FROM broken
+          STRAIGHT_JOIN dag ON dag.dag_id = broken.dag_id
+          CROSS JOIN JSON_TABLE(JSON_EXTRACT(dag.asset_expression, '$**.name'), '$[*]' COLUMNS (value JSON PATH '$', place FOR ORDINALITY)) AS listed
+          STRAIGHT_JOIN asset_alias ON asset_alias.name = JSON_UNQUOTE(listed.value)
+          STRAIGHT_JOIN seen AS e
+            ON (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = asset_alias.id AND event_id = e.id) = 1
+          WHERE (SELECT 1 FROM asset WHERE name = asset_alias.name LIMIT 1) IS NULL
         ) AS reached
         STRAIGHT_JOIN asset_link_mark AS mark ON mark.dag_id = reached.dag_id
         WHERE reached.timestamp > mark.since AND CASE

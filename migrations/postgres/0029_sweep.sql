@@ -241,6 +241,15 @@ BEGIN
             )))) IS TRUE) AS gap
           CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id BETWEEN gap.first_id AND gap.last_id OFFSET 0) AS e
           WHERE gap.first_id <= v_swept_id
+        ),
+        broken AS (
+          SELECT dag.dag_id
+          FROM (
+            SELECT dag_id FROM asset_link_mark
+            WHERE event_at >= (SELECT MIN(timestamp) FROM seen) OR alias_event_id >= (SELECT MIN(id) FROM seen)
+          ) AS mark
+          JOIN dag ON dag.dag_id = mark.dag_id
+          WHERE dag.is_stale OR dag.has_import_errors
         )
         SELECT DISTINCT reached.dag_id, reached.id, reached.timestamp
         FROM (
@@ -263,6 +272,21 @@ BEGIN
             SELECT alias_id FROM asset_alias_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
           ) AS emitted
           JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
+          UNION ALL
+          SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, FALSE
+          FROM broken
+          JOIN asset_link_mark AS its_mark ON its_mark.dag_id = broken.dag_id
+          CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(its_mark.asset_ids AS jsonb)) AS item) AS listed
+          JOIN seen AS e ON e.asset_id = listed.value
+          UNION ALL
+          SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, TRUE
+          FROM broken
+          JOIN dag ON dag.dag_id = broken.dag_id
+          CROSS JOIN jsonb_path_query(CAST(dag.asset_expression AS jsonb), 'strict $.**.name') AS listed (value)
+          JOIN asset_alias ON asset_alias.name = (listed.value #>> '{}')
+          JOIN seen AS e
+            ON (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = asset_alias.id AND event_id = e.id) = 1
+          WHERE (SELECT 1 FROM asset WHERE name = asset_alias.name LIMIT 1) IS NULL
         ) AS reached
         JOIN asset_link_mark AS mark ON mark.dag_id = reached.dag_id
         WHERE reached.timestamp > mark.since AND CASE

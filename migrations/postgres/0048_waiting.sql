@@ -87,7 +87,21 @@ BEGIN
           ) AS schedule_row
         ) AS since
         UNION ALL
-        -- Airflow makes the schedule rows anew after a Dag's file was broken, and leaves its queue rows.
+        -- Airflow makes the schedule rows anew after a Dag's file was broken, and leaves its definition and its queue rows.
+        SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = p_dag_id) >= (
+          SELECT MIN(created_at)
+          FROM (
+            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
+            UNION ALL
+            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
+            UNION ALL
+            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
+            UNION ALL
+            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
+          ) AS schedule_row
+        )) IS NOT TRUE
+          THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = p_dag_id) END
+        UNION ALL
         SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) - interval '1 microsecond'
         FROM asset_dag_run_queue AS queued
         WHERE queued.target_dag_id = p_dag_id AND queued.created_at < (

@@ -265,6 +265,15 @@ SELECT new_row.* FROM (
           )) IS TRUE) AS gap
         CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
         WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_v17e175)
+      ),
+      broken AS (
+        SELECT dag.dag_id
+        FROM (
+          SELECT dag_id FROM asset_link_mark
+          WHERE event_at >= (SELECT MIN(timestamp) FROM seen) OR alias_event_id >= (SELECT MIN(id) FROM seen)
+        ) AS mark
+        CROSS JOIN dag ON dag.dag_id = mark.dag_id
+        WHERE dag.is_stale OR dag.has_import_errors
       )
       SELECT DISTINCT reached.dag_id, reached.id, reached.timestamp
       FROM (
@@ -284,6 +293,21 @@ SELECT new_row.* FROM (
         FROM seen AS e
         CROSS JOIN asset_alias_asset_event AS emitted ON emitted.event_id = e.id
         CROSS JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
+        UNION ALL
+        SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, FALSE
+        FROM broken
+        CROSS JOIN asset_link_mark AS its_mark ON its_mark.dag_id = broken.dag_id
+        CROSS JOIN json_each(its_mark.asset_ids) AS listed
+        CROSS JOIN seen AS e ON e.asset_id = listed.value
+        UNION ALL
+        SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, TRUE
+        FROM broken
+        CROSS JOIN dag ON dag.dag_id = broken.dag_id
+        CROSS JOIN json_tree(dag.asset_expression) AS listed ON listed.key = ''name''
+        CROSS JOIN asset_alias ON asset_alias.name = listed.value
+        CROSS JOIN seen AS e
+          ON (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = asset_alias.id AND event_id = e.id) = 1
+        WHERE (SELECT 1 FROM asset WHERE name = asset_alias.name LIMIT 1) IS NULL
       ) AS reached
       CROSS JOIN asset_link_mark AS mark ON mark.dag_id = reached.dag_id
       WHERE reached.timestamp > mark.since AND CASE

@@ -194,7 +194,21 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
             ) AS schedule_row
           ) AS since
           UNION ALL
--- Airflow makes the schedule rows anew after a Dag''s file was broken, and leaves its queue rows.
+-- Airflow makes the schedule rows anew after a Dag''s file was broken, and leaves its definition and its queue rows.
+          SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) >= (
+            SELECT MIN(created_at)
+            FROM (
+              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+              UNION ALL
+              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+              UNION ALL
+              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+              UNION ALL
+              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+            ) AS schedule_row
+          )) IS NOT TRUE
+            THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) END
+          UNION ALL
           SELECT (
             SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
               || printf(''.%06d'', (substr(instant, 21) + 999999) % 1000000)
@@ -534,6 +548,15 @@ SELECT new_row.* FROM (
           )) IS TRUE) AS gap
         CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
         WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_vc9c2fd)
+      ),
+      broken AS (
+        SELECT dag.dag_id
+        FROM (
+          SELECT dag_id FROM asset_link_mark
+          WHERE event_at >= (SELECT MIN(timestamp) FROM seen) OR alias_event_id >= (SELECT MIN(id) FROM seen)
+        ) AS mark
+        CROSS JOIN dag ON dag.dag_id = mark.dag_id
+        WHERE dag.is_stale OR dag.has_import_errors
       )
       SELECT DISTINCT reached.dag_id, reached.id, reached.timestamp
       FROM (
@@ -553,6 +576,21 @@ SELECT new_row.* FROM (
         FROM seen AS e
         CROSS JOIN asset_alias_asset_event AS emitted ON emitted.event_id = e.id
         CROSS JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
+        UNION ALL
+        SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, FALSE
+        FROM broken
+        CROSS JOIN asset_link_mark AS its_mark ON its_mark.dag_id = broken.dag_id
+        CROSS JOIN json_each(its_mark.asset_ids) AS listed
+        CROSS JOIN seen AS e ON e.asset_id = listed.value
+        UNION ALL
+        SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, TRUE
+        FROM broken
+        CROSS JOIN dag ON dag.dag_id = broken.dag_id
+        CROSS JOIN json_tree(dag.asset_expression) AS listed ON listed.key = ''name''
+        CROSS JOIN asset_alias ON asset_alias.name = listed.value
+        CROSS JOIN seen AS e
+          ON (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = asset_alias.id AND event_id = e.id) = 1
+        WHERE (SELECT 1 FROM asset WHERE name = asset_alias.name LIMIT 1) IS NULL
       ) AS reached
       CROSS JOIN asset_link_mark AS mark ON mark.dag_id = reached.dag_id
       WHERE reached.timestamp > mark.since AND CASE

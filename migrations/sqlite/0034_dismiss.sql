@@ -239,7 +239,21 @@ SELECT new_row.* FROM (
             ) AS schedule_row
           ) AS since
           UNION ALL
--- Airflow makes the schedule rows anew after a Dag''s file was broken, and leaves its queue rows.
+-- Airflow makes the schedule rows anew after a Dag''s file was broken, and leaves its definition and its queue rows.
+          SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = :dag_id) >= (
+            SELECT MIN(created_at)
+            FROM (
+              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
+              UNION ALL
+              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
+              UNION ALL
+              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
+              UNION ALL
+              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
+            ) AS schedule_row
+          )) IS NOT TRUE
+            THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = :dag_id) END
+          UNION ALL
           SELECT (
             SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
               || printf(''.%06d'', (substr(instant, 21) + 999999) % 1000000)

@@ -124,11 +124,15 @@ FROM (
 ) AS subscription
 JOIN (
   SELECT dag_id, CASE
-    WHEN :unconsumed THEN COALESCE({{inspect/survey.of_mark(dag_id="ran.dag_id", column="event_at")}}, last_run)
+    WHEN :unconsumed THEN COALESCE(
+      {{inspect/survey.of_mark(dag_id="ran.dag_id", column="event_at")}}, last_run,
+      CASE WHEN is_on_assets THEN {{rules/resume.last_redefined(dag_id="ran.dag_id")}} END
+    )
     ELSE last_run
   END AS since
   FROM (
-    SELECT dag_id, (SELECT MAX(run_after) FROM dag_run WHERE dag_id = dag.dag_id AND run_type = 'asset_triggered') AS last_run
+    SELECT dag_id, {{spelling.json_text(json="asset_expression")}} <> 'null' AS is_on_assets,
+      (SELECT MAX(run_after) FROM dag_run WHERE dag_id = dag.dag_id AND run_type = 'asset_triggered') AS last_run
     FROM dag
     WHERE {{which_dags}} AND NOT :queue_names_events
   ) AS ran

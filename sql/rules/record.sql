@@ -108,6 +108,8 @@ END
 SELECT 'SELECT' AS privilege, 'dag' AS table_name
 UNION SELECT 'UPDATE', 'dag'
 UNION SELECT 'SELECT', 'dag_version'
+UNION SELECT 'SELECT', 'serialized_dag'
 UNION SELECT 'SELECT', 'asset'
+UNION SELECT 'SELECT', 'asset_alias'
 UNION SELECT 'SELECT', 'dag_schedule_asset_name_reference'
 UNION SELECT 'SELECT', 'dag_schedule_asset_uri_reference'

@@ -82,7 +82,10 @@ COALESCE(
     FROM (
       SELECT {{schedule_made(dag_id)}} AS since
       UNION ALL
-      -- Airflow makes the schedule rows anew after a Dag's file was broken, and leaves its queue rows.
+      -- Airflow makes the schedule rows anew after a Dag's file was broken, and leaves its definition and its queue rows.
+      SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = {{dag_id}}) >= {{schedule_made(dag_id)}}) IS NOT TRUE
+        THEN {{last_redefined(dag_id)}} END
+      UNION ALL
       SELECT {{times.just_before(time=rules/common.event_that_queued(queue_row="queued"))}}
       FROM asset_dag_run_queue AS queued
       WHERE queued.target_dag_id = {{dag_id}} AND queued.created_at < {{schedule_made(dag_id)}}
@@ -98,3 +101,7 @@ COALESCE(
     {{rules/common.schedule_rows(which_dags="dag_id = {{dag_id}}")}}
   ) AS schedule_row
 )
+
+-- name: last_redefined(dag_id)
+-- The Dag has had today's schedule since then. Before 3.4 this reads the whole table, so ask it seldom.
+(SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = {{dag_id}})

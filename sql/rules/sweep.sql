@@ -181,13 +181,44 @@ WHERE gap.first_id <= v_swept_id
 -- name: late_events()
 WITH seen AS (
   {{seen(new_ones="timestamp <= v_swept_at")}}
+),
+broken AS (
+  {{broken_dags(events="seen")}}
 )
 SELECT DISTINCT reached.dag_id, reached.id, reached.timestamp
-FROM {{subscribers(events="seen")}}
+FROM {{subscribers(events="seen", more=former_subscribers(events="seen"))}}
 WHERE reached.timestamp > mark.since AND CASE
   WHEN reached.by_alias THEN reached.id <= mark.alias_event_id
   ELSE (reached.timestamp, reached.id) <= (mark.event_at, mark.event_id)
 END
+
+-- name: broken_dags(events)
+-- Those whose mark one of `events` may be behind. A Dag has no schedule rows while its file is broken or missing.
+SELECT dag.dag_id
+FROM (
+  SELECT dag_id FROM asset_link_mark
+  WHERE event_at >= (SELECT MIN(timestamp) FROM {{events}}) OR alias_event_id >= (SELECT MIN(id) FROM {{events}})
+) AS mark
+{{scans.join_in_this_order()}} dag ON dag.dag_id = {{spelling.as_airflows(text="mark.dag_id")}}
+WHERE dag.is_stale OR dag.has_import_errors
+
+-- name: former_subscribers(events)
+-- The mark still lists such a Dag's assets, and its condition names its aliases.
+UNION ALL
+SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, FALSE
+FROM broken
+{{scans.join_in_this_order()}} asset_link_mark AS its_mark ON its_mark.dag_id = broken.dag_id
+{{spelling.join_numbers(array="its_mark.asset_ids")}}
+{{scans.join_in_this_order()}} {{events}} AS e ON e.asset_id = listed.value
+UNION ALL
+SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, TRUE
+FROM broken
+{{scans.join_in_this_order()}} dag ON dag.dag_id = broken.dag_id
+{{spelling.join_members(json="dag.asset_expression", key="name")}}
+{{scans.join_in_this_order()}} asset_alias ON asset_alias.name = {{spelling.item_text()}}
+{{scans.join_in_this_order()}} {{events}} AS e
+  ON (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = asset_alias.id AND event_id = e.id) = 1
+WHERE (SELECT 1 FROM asset WHERE name = asset_alias.name LIMIT 1) IS NULL
 
 -- name: note_unqueued_events()
 -- A producer that finds a queue row writes none, and a run may then take that row without its event.
@@ -198,7 +229,7 @@ WITH seen AS (
   FROM {{scans.events_of(ids=last_of_each_source())}}
 )
 SELECT DISTINCT reached.dag_id, reached.id
-FROM {{subscribers(events="seen")}}
+FROM {{subscribers(events="seen", more="")}}
 WHERE {{rules/tend.lacks_its_row(dag_id="reached.dag_id", event="reached", linked_at=last_taking_of_rows())}}
 {{steps.unless_there(table="asset_link_unqueued", column="event_id")}};
 
@@ -213,7 +244,7 @@ FROM (
 GROUP BY fresh.asset_id, {{scans.first_alias(event_id="fresh.id")}},
   (SELECT source_dag_id FROM asset_event WHERE id = fresh.id)
 
--- name: subscribers(events)
+-- name: subscribers(events, more)
 -- For a FROM clause: each of `events` with each Dag that it has `reached`, and that Dag's `mark`.
 (
   SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, FALSE AS by_alias
@@ -232,6 +263,7 @@ GROUP BY fresh.asset_id, {{scans.first_alias(event_id="fresh.id")}},
   FROM {{events}} AS e
   {{scans.join_aliases(event_id="e.id")}}
   {{scans.join_in_this_order()}} dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
+  {{more}}
 ) AS reached
 {{scans.join_in_this_order()}} asset_link_mark AS mark ON mark.dag_id = reached.dag_id
 

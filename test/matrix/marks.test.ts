@@ -1,7 +1,7 @@
 // What a Dag is owed: its mark, the exceptions to it, and the sweep that finds late events.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { dryRun, explain, linkUnconsumed, recordRun, requeue, status } from "../../src/index.js";
+import { audit, dryRun, explain, linkUnconsumed, recordRun, requeue, status } from "../../src/index.js";
 import { addEvents } from "../support/bulk.js";
 import { callAndCommit, callRaw } from "../support/callers.js";
 import { engine } from "../support/context.js";
@@ -33,6 +33,21 @@ describe.each([
       [],
     ]);
     expect([await world.step(), await world.exceptions()]).toEqual([[2], []]);
+  });
+
+  test("an event that commits behind the mark is owed, though the Dag's file breaks before the sweep", async () => {
+    const world = await openWorld(airflow, references);
+    const [commit, commitOfOther] = [await world.begin(event), await world.begin({ asset: 2, aliases: [2] })];
+    await world.emit(event);
+    expect(await world.step()).toEqual([3]);
+    await commit().then(commitOfOther);
+    const alias = await airflow.db.value("SELECT name FROM asset_alias WHERE id = 1");
+    const condition = JSON.stringify({ all: event.aliases ? [{ alias: { name: alias } }] : [] });
+    await airflow.db.query("UPDATE dag SET has_import_errors = TRUE, asset_expression = ?", [condition]);
+    for (const kind of ["", "_name", "_uri", "_alias"])
+      await airflow.db.query(`DELETE FROM dag_schedule_asset${kind}_reference`);
+    await world.tend();
+    expect(await world.exceptions()).toEqual([{ event_id: 1, state: "owed" }]);
   });
 
   test("a deleted run's events do not come again, and are no finding", async () => {
@@ -125,6 +140,26 @@ test("a Dag that is deleted and made again starts afresh, and one whose file was
     expect(await world.step()).toEqual(expected);
   }
 });
+
+test.for([
+  { definedAt: 25, expected: [2, 3] },
+  { definedAt: 100.5, expected: [3] },
+])(
+  "a first run reaches back past new schedule rows to the Dag's last change, at $definedAt",
+  async ({ definedAt, expected }) => {
+    await openWorld(airflow, []);
+    const at = utc(definedAt) + (engine === "postgres" ? "+00" : "");
+    await airflow.db.insert("serialized_dag", [{ dag_id: DAG, created_at: at, last_updated: at }]);
+    await airflow.db.query(`UPDATE dag SET asset_expression = '{"all": []}'`);
+    const events = [20, 30, 101].map((at, index) => ({ id: index + 1, at }));
+    await airflow.add({ references: [{ asset: 1, at: 100 }], events });
+    const { findings } = await audit(airflow.url, { beforeClean: new Date() });
+    expect(findings.flatMap(({ event_ids }) => event_ids).sort()).toEqual(expected);
+    await airflow.add({ runs: [{ id: 1, at: 101 }] });
+    await linkUnconsumed(airflow.url, 1, false, LOOKBACK);
+    expect(await airflow.links(1)).toEqual(expected);
+  },
+);
 
 test("the marks say nothing of the events that get their ids after a reset", async () => {
   const world = await openWorld(airflow, [{ asset: 1 }, { alias: 1 }]);

@@ -115,7 +115,7 @@ export function airflowTables(engine, shape: string) {
         // Unlike every other dag_id, this one has the database's own collation on MySQL.
         "dag_id VARCHAR(250) NOT NULL",
         `data ${engine === "postgres" && shape >= "3.2" ? "JSONB" : json}`,
-        `data_compressed ${bytes}, created_at ${time} NOT NULL`,
+        `data_compressed ${bytes}, created_at ${time} NOT NULL, last_updated ${time}`,
       ],
       indexes: shape >= "3.4" ? { idx_serialized_dag_dag_id_created_at: "dag_id, created_at" } : {},
     },
