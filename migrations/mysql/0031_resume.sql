@@ -20,7 +20,7 @@ routine: BEGIN
   DECLARE v_mark_id, v_alias_mark_id, v_shared_up_to BIGINT;
   DECLARE v_assets LONGTEXT CHARACTER SET utf8mb4;
   DECLARE v_dag_is_new, v_has_mark BOOLEAN;
-  DECLARE v_doubt_until DATETIME(6);
+  DECLARE v_dag_made_at, v_doubt_until DATETIME(6);
 
   IF p_dag_run_id IS NULL THEN
     SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: dag_run_id must be an integer';
@@ -92,7 +92,10 @@ routine: BEGIN
   INTO v_dag_is_new;
   IF v_dag_is_new THEN
     DELETE FROM asset_link_mark WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id);
-    DELETE FROM asset_link_exception WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND state <> 'dismissed';
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ (SELECT MIN(created_at) FROM dag_version WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)) INTO v_dag_made_at;
+    -- A replay that was asked for since then is the new Dag's.
+    DELETE /*+ SET_VAR(time_zone = '+00:00') */ FROM asset_link_exception
+    WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND state <> 'dismissed' AND (again_at >= v_dag_made_at) IS NOT TRUE;
     DELETE FROM asset_link_failed_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id);
   END IF;
 

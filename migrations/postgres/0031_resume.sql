@@ -32,7 +32,7 @@ DECLARE
   v_mark_id bigint; v_alias_mark_id bigint; v_shared_up_to bigint;
   v_assets text;
   v_dag_is_new boolean; v_has_mark boolean;
-  v_doubt_until timestamptz;
+  v_dag_made_at timestamptz; v_doubt_until timestamptz;
 BEGIN
   IF p_dag_run_id IS NULL THEN
     RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: dag_run_id must be an integer';
@@ -90,7 +90,10 @@ BEGIN
   INTO v_dag_is_new;
   IF v_dag_is_new THEN
     DELETE FROM asset_link_mark WHERE dag_id = v_dag_id;
-    DELETE FROM asset_link_exception WHERE dag_id = v_dag_id AND state <> 'dismissed';
+    SELECT (SELECT MIN(created_at) FROM dag_version WHERE dag_id = v_dag_id) INTO v_dag_made_at;
+    -- A replay that was asked for since then is the new Dag's.
+    DELETE FROM asset_link_exception
+    WHERE dag_id = v_dag_id AND state <> 'dismissed' AND (again_at >= v_dag_made_at) IS NOT TRUE;
     DELETE FROM asset_link_failed_run WHERE dag_id = v_dag_id;
   END IF;
 

@@ -44,67 +44,71 @@ FROM (SELECT (
 WHERE misfit IS NOT NULL'),
 
 ('asset_link_resume', 7,
-'CREATE TEMP TABLE IF NOT EXISTS asset_link_v3fac27 (one INTEGER PRIMARY KEY, v_dag_id, v_run_after, v_dag_is_new, v_if_1, v_has_mark, v_since, v_shared_up_to, v_doubt_until, v_mark_at, v_mark_id, v_alias_mark_id, v_assets)'),
+'CREATE TEMP TABLE IF NOT EXISTS asset_link_vfc8687 (one INTEGER PRIMARY KEY, v_dag_id, v_run_after, v_dag_is_new, v_if_1, v_dag_made_at, v_has_mark, v_since, v_shared_up_to, v_doubt_until, v_mark_at, v_mark_id, v_alias_mark_id, v_assets)'),
 
 ('asset_link_resume', 8,
-'REPLACE INTO asset_link_v3fac27 (one) VALUES (1)'),
+'REPLACE INTO asset_link_vfc8687 (one) VALUES (1)'),
 
 ('asset_link_resume', 9,
-'UPDATE asset_link_v3fac27 SET (v_dag_id, v_run_after) = (SELECT dag_id, run_after FROM dag_run WHERE id = :dag_run_id)'),
+'UPDATE asset_link_vfc8687 SET (v_dag_id, v_run_after) = (SELECT dag_id, run_after FROM dag_run WHERE id = :dag_run_id)'),
 
 ('asset_link_resume', 10,
-'UPDATE asset_link_v3fac27 SET (v_dag_is_new) = (SELECT CASE
+'UPDATE asset_link_vfc8687 SET (v_dag_is_new) = (SELECT CASE
   WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
     SELECT MIN(created_at)
     FROM (
-      SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+      SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
       UNION ALL
-      SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+      SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
       UNION ALL
-      SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+      SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
       UNION ALL
-      SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+      SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
     ) AS schedule_row
   ) <= mark.linked_at THEN FALSE
-  ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)) > mark.linked_at
-    AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND id <> CAST(:dag_run_id AS INTEGER) AND queued_at <= mark.linked_at)
+  ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)) > mark.linked_at
+    AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) AND id <> CAST(:dag_run_id AS INTEGER) AND queued_at <= mark.linked_at)
 END
 FROM asset_link_mark AS mark
-WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27))'),
+WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vfc8687))'),
 
 ('asset_link_resume', 11,
-'UPDATE asset_link_v3fac27 SET (v_if_1) = (SELECT ((SELECT v_dag_is_new FROM asset_link_v3fac27)) IS TRUE)'),
+'UPDATE asset_link_vfc8687 SET (v_if_1) = (SELECT ((SELECT v_dag_is_new FROM asset_link_vfc8687)) IS TRUE)'),
 
 ('asset_link_resume', 12,
-'DELETE FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND (SELECT v_if_1 FROM asset_link_v3fac27)'),
+'DELETE FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) AND (SELECT v_if_1 FROM asset_link_vfc8687)'),
 
 ('asset_link_resume', 13,
-'DELETE FROM asset_link_exception WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND state <> ''dismissed'' AND (SELECT v_if_1 FROM asset_link_v3fac27)'),
+'UPDATE asset_link_vfc8687 SET (v_dag_made_at) = (SELECT (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687))) WHERE v_if_1'),
 
 ('asset_link_resume', 14,
-'DELETE FROM asset_link_failed_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND (SELECT v_if_1 FROM asset_link_v3fac27)'),
+'DELETE FROM asset_link_exception
+  WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) AND state <> ''dismissed'' AND (again_at >= (SELECT v_dag_made_at FROM asset_link_vfc8687)) IS NOT TRUE AND (SELECT v_if_1 FROM asset_link_vfc8687)'),
 
 ('asset_link_resume', 15,
-'UPDATE asset_link_v3fac27 SET (v_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27))'),
+'DELETE FROM asset_link_failed_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) AND (SELECT v_if_1 FROM asset_link_vfc8687)'),
 
 ('asset_link_resume', 16,
-'UPDATE asset_link_v3fac27 SET (v_if_1) = (SELECT (NOT (SELECT v_has_mark FROM asset_link_v3fac27)) IS TRUE)'),
+'UPDATE asset_link_vfc8687 SET (v_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687))'),
 
 ('asset_link_resume', 17,
-'UPDATE asset_link_v3fac27 SET (v_since) = (SELECT COALESCE(
+'UPDATE asset_link_vfc8687 SET (v_if_1) = (SELECT (NOT (SELECT v_has_mark FROM asset_link_vfc8687)) IS TRUE)'),
+
+('asset_link_resume', 18,
+'UPDATE asset_link_vfc8687 SET (v_since) = (SELECT COALESCE(
     CASE
-      WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) LIMIT 1 OFFSET 1000) IS NULL
+      WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) LIMIT 1 OFFSET 1000) IS NULL
 -- A Dag with few runs: read them all.
       THEN (
         SELECT MAX(+run_after)
         FROM dag_run
-        WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND run_type = ''asset_triggered'' AND +run_after < (SELECT v_run_after FROM asset_link_v3fac27)
+        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) AND run_type = ''asset_triggered'' AND +run_after < (SELECT v_run_after FROM asset_link_vfc8687)
       )
 -- A Dag with many: its previous run is near, so walk back through every Dag''s runs.
       ELSE (
         SELECT run_after
         FROM dag_run
-        WHERE +dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND run_type = ''asset_triggered'' AND run_after < (SELECT v_run_after FROM asset_link_v3fac27)
+        WHERE +dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) AND run_type = ''asset_triggered'' AND run_after < (SELECT v_run_after FROM asset_link_vfc8687)
         ORDER BY run_after DESC
         LIMIT 1
       )
@@ -115,30 +119,30 @@ WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27))'),
         SELECT (
           SELECT MIN(created_at)
           FROM (
-            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
           ) AS schedule_row
         ) AS since
         UNION ALL
 -- Airflow makes the schedule rows anew after a Dag''s file was broken, and leaves its definition and its queue rows.
-        SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)) >= (
+        SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)) >= (
           SELECT MIN(created_at)
           FROM (
-            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
           ) AS schedule_row
         )) IS NOT TRUE
-          THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)) END
+          THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)) END
         UNION ALL
         SELECT (
           SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
@@ -146,16 +150,16 @@ WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27))'),
           FROM (SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) AS instant)
         )
         FROM asset_dag_run_queue AS queued
-        WHERE queued.target_dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND queued.created_at < (
+        WHERE queued.target_dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) AND queued.created_at < (
           SELECT MIN(created_at)
           FROM (
-            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
           ) AS schedule_row
         )
       ) AS signs
@@ -163,26 +167,26 @@ WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27))'),
     ''0001-01-01 00:00:00.000000''
   )) WHERE v_if_1'),
 
-('asset_link_resume', 18,
+('asset_link_resume', 19,
 'INSERT INTO asset_link_mark
     (dag_id, since, event_at, event_id, alias_event_id, dag_run_id, run_id, run_after, linked_at)
 SELECT new_row.* FROM (
-  SELECT (SELECT v_dag_id FROM asset_link_v3fac27), (SELECT v_since FROM asset_link_v3fac27), (SELECT v_since FROM asset_link_v3fac27), 9223372036854775807, 0, 0, '''', (SELECT v_since FROM asset_link_v3fac27), (SELECT v_since FROM asset_link_v3fac27)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v3fac27)'),
-
-('asset_link_resume', 19,
-'UPDATE asset_link_v3fac27 SET (v_shared_up_to) = (SELECT CASE
-  WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
-  THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_v3fac27))
-  ELSE (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27))
-END
-FROM asset_link_mark AS mark
-WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27))'),
+  SELECT (SELECT v_dag_id FROM asset_link_vfc8687), (SELECT v_since FROM asset_link_vfc8687), (SELECT v_since FROM asset_link_vfc8687), 9223372036854775807, 0, 0, '''', (SELECT v_since FROM asset_link_vfc8687), (SELECT v_since FROM asset_link_vfc8687)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vfc8687)'),
 
 ('asset_link_resume', 20,
-'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_v3fac27) WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND shared_up_to < (SELECT v_shared_up_to FROM asset_link_v3fac27)'),
+'UPDATE asset_link_vfc8687 SET (v_shared_up_to) = (SELECT CASE
+  WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
+  THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_vfc8687))
+  ELSE (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_dag_id FROM asset_link_vfc8687))
+END
+FROM asset_link_mark AS mark
+WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vfc8687))'),
 
 ('asset_link_resume', 21,
+'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_vfc8687) WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) AND shared_up_to < (SELECT v_shared_up_to FROM asset_link_vfc8687)'),
+
+('asset_link_resume', 22,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
 SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''lost'', NULL
@@ -193,7 +197,7 @@ FROM (
     FROM (
       SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
         (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
-      FROM (SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE) AS dags
+      FROM (SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE) AS dags
       CROSS JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
       CROSS JOIN json_each(mark.asset_ids) AS listed
       WHERE NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value)
@@ -215,18 +219,18 @@ FROM (
     LIMIT 1
   ) IS NOT NULL)
     AND COALESCE((SELECT state FROM asset_link_exception AS noted
-      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
       SELECT CASE
         WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
         ELSE ''waiting''
       END
       FROM asset_link_mark AS mark
-      WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND e.timestamp > mark.since
+      WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) AND e.timestamp > mark.since
     )) = ''waiting'' AND NOT ((
       SELECT 1
       FROM dagrun_asset_event AS link
       WHERE link.event_id = e.id
-        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_v3fac27)
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vfc8687)
       ORDER BY link.event_id
       LIMIT 1
     ) IS NOT NULL)
@@ -234,50 +238,50 @@ FROM (
 ) AS new_row WHERE TRUE
 ON CONFLICT DO NOTHING'),
 
-('asset_link_resume', 22,
-'UPDATE asset_link_v3fac27 SET (v_doubt_until) = (SELECT MIN(min(run.run_after, (
+('asset_link_resume', 23,
+'UPDATE asset_link_vfc8687 SET (v_doubt_until) = (SELECT MIN(min(run.run_after, (
   SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
   FROM (SELECT strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') AS previous)
 )))
 FROM asset_link_mark AS mark
-CROSS JOIN dag_run AS run ON run.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND run.run_after > mark.run_after
-WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND mark.dag_run_id > 0 AND NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
+CROSS JOIN dag_run AS run ON run.dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) AND run.run_after > mark.run_after
+WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) AND mark.dag_run_id > 0 AND NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
   AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id LIMIT 1) = 1)'),
 
-('asset_link_resume', 23,
-'UPDATE asset_link_v3fac27 SET (v_if_1) = (SELECT ((SELECT v_doubt_until FROM asset_link_v3fac27) > ''0001-01-01 00:00:00.000000'') IS TRUE)'),
-
 ('asset_link_resume', 24,
-'UPDATE asset_link_v3fac27 SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
-  FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)) WHERE v_if_1'),
+'UPDATE asset_link_vfc8687 SET (v_if_1) = (SELECT ((SELECT v_doubt_until FROM asset_link_vfc8687) > ''0001-01-01 00:00:00.000000'') IS TRUE)'),
 
 ('asset_link_resume', 25,
-'UPDATE asset_link_v3fac27 SET (v_assets) = (SELECT json_group_array(asset_id)
+'UPDATE asset_link_vfc8687 SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
+  FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)) WHERE v_if_1'),
+
+('asset_link_resume', 26,
+'UPDATE asset_link_vfc8687 SET (v_assets) = (SELECT json_group_array(asset_id)
   FROM (
     SELECT DISTINCT asset_id
     FROM (
       SELECT dag_id, asset_id, ''direct'' AS route, created_at
       FROM dag_schedule_asset_reference
-      WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+      WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
       UNION ALL
       SELECT dag_id, asset.id, ''reference'', by_name.created_at
       FROM dag_schedule_asset_name_reference AS by_name
       JOIN asset ON asset.name = by_name.name
-      WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+      WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
       UNION ALL
       SELECT dag_id, asset.id, ''reference'', by_uri.created_at
       FROM dag_schedule_asset_uri_reference AS by_uri
       JOIN asset ON asset.uri = by_uri.uri
-      WHERE dag_id = (SELECT v_dag_id FROM asset_link_v3fac27)
+      WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc8687)
     ) AS subscription
   ) AS assets) WHERE v_if_1'),
 
-('asset_link_resume', 26,
+('asset_link_resume', 27,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
   SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''unknown'', NULL
   FROM (
-    SELECT (SELECT v_dag_id FROM asset_link_v3fac27) AS dag_id, own.id, own.timestamp
+    SELECT (SELECT v_dag_id FROM asset_link_vfc8687) AS dag_id, own.id, own.timestamp
     FROM (
       SELECT e.id, e.timestamp
       FROM (
@@ -285,40 +289,40 @@ SELECT new_row.* FROM (
         FROM (
           SELECT wanted.*, e.id, e.timestamp
           FROM (
-            SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_v3fac27) AS since, (SELECT v_doubt_until FROM asset_link_v3fac27) AS until
-            FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_v3fac27)) AS listed) AS assets
+            SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_vfc8687) AS since, (SELECT v_doubt_until FROM asset_link_vfc8687) AS until
+            FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vfc8687)) AS listed) AS assets
           ) AS wanted
           CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
         ) AS e
-        WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_v3fac27) OR e.id > (SELECT v_mark_id FROM asset_link_v3fac27))
+        WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_vfc8687) OR e.id > (SELECT v_mark_id FROM asset_link_vfc8687))
         UNION ALL
         SELECT e.id, e.timestamp
         FROM (
           SELECT DISTINCT emitted.event_id AS id
           FROM (
-            SELECT (SELECT v_alias_mark_id FROM asset_link_v3fac27) + 1 AS first_id, 9223372036854775807 AS last_id
+            SELECT (SELECT v_alias_mark_id FROM asset_link_vfc8687) + 1 AS first_id, 9223372036854775807 AS last_id
           ) AS span
           CROSS JOIN dag_schedule_asset_alias_reference AS reference
           CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-          WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+          WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) AND emitted.event_id BETWEEN span.first_id AND span.last_id
         ) AS wanted
         CROSS JOIN asset_event AS e ON e.id = wanted.id
-        WHERE e.timestamp > (SELECT v_since FROM asset_link_v3fac27) AND NOT (e.asset_id IN (
-          SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_v3fac27)) AS listed
+        WHERE e.timestamp > (SELECT v_since FROM asset_link_vfc8687) AND NOT (e.asset_id IN (
+          SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vfc8687)) AS listed
         ))
       ) AS e
       WHERE NOT ((
         SELECT 1
         FROM dagrun_asset_event AS link
         WHERE link.event_id = e.id
-          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_v3fac27)
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vfc8687)
         ORDER BY link.event_id
         LIMIT 1
       ) IS NOT NULL)
         AND (SELECT state FROM asset_link_exception AS noted
-          WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v3fac27) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+          WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc8687) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
     ) AS own
-    WHERE own.timestamp <= (SELECT v_doubt_until FROM asset_link_v3fac27)
+    WHERE own.timestamp <= (SELECT v_doubt_until FROM asset_link_vfc8687)
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v3fac27)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vfc8687)
   ON CONFLICT DO NOTHING');

@@ -79,36 +79,36 @@ FROM (SELECT (
 WHERE misfit IS NOT NULL'),
 
 ('asset_link_capped', 12,
-'CREATE TEMP TABLE IF NOT EXISTS asset_link_vc9c2fd (one INTEGER PRIMARY KEY, v_dag_id, v_run_after, v_links, v_if_1, v_mark_is_current, v_run_is_new, v_dag_is_new, v_if_2, v_has_mark, v_since, v_shared_up_to, v_doubt_until, v_mark_at, v_mark_id, v_alias_mark_id, v_assets, v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below, v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_gives_back, v_new_id, v_filled_from, v_filled_to, v_is_after_a_stop, v_most_events, v_new_events, v_oldest_new_at, v_newest_new_at, v_if_3, v_page_from, v_aliases, v_and_one_more, v_horizon_at, v_horizon_id, v_chosen, v_is_cut, v_next_alias_event_id, v_oldest_link_at, v_newest_link_at, v_highest_link_id, v_passed_at, v_passed_id, v_alias_passed_id, v_may_bar_events, v_has_reference, v_barred)'),
+'CREATE TEMP TABLE IF NOT EXISTS asset_link_vfc1ab3 (one INTEGER PRIMARY KEY, v_dag_id, v_run_after, v_links, v_if_1, v_mark_is_current, v_run_is_new, v_dag_is_new, v_if_2, v_dag_made_at, v_has_mark, v_since, v_shared_up_to, v_doubt_until, v_mark_at, v_mark_id, v_alias_mark_id, v_assets, v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below, v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_gives_back, v_new_id, v_filled_from, v_filled_to, v_is_after_a_stop, v_most_events, v_new_events, v_oldest_new_at, v_newest_new_at, v_if_3, v_page_from, v_aliases, v_and_one_more, v_horizon_at, v_horizon_id, v_chosen, v_is_cut, v_next_alias_event_id, v_oldest_link_at, v_newest_link_at, v_highest_link_id, v_passed_at, v_passed_id, v_alias_passed_id, v_may_bar_events, v_has_reference, v_barred)'),
 
 ('asset_link_capped', 13,
-'REPLACE INTO asset_link_vc9c2fd (one) VALUES (1)'),
+'REPLACE INTO asset_link_vfc1ab3 (one) VALUES (1)'),
 
 ('asset_link_capped', 14,
-'UPDATE asset_link_vc9c2fd SET (v_dag_id, v_run_after) = (SELECT dag_id, run_after FROM dag_run WHERE id = :dag_run_id)'),
+'UPDATE asset_link_vfc1ab3 SET (v_dag_id, v_run_after) = (SELECT dag_id, run_after FROM dag_run WHERE id = :dag_run_id)'),
 
 ('asset_link_capped', 15,
-'UPDATE asset_link_vc9c2fd SET (v_links) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER))'),
+'UPDATE asset_link_vfc1ab3 SET (v_links) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER))'),
 
 ('asset_link_capped', 16,
-'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_links FROM asset_link_vc9c2fd) > 0) IS TRUE)'),
+'UPDATE asset_link_vfc1ab3 SET (v_if_1) = (SELECT ((SELECT v_links FROM asset_link_vfc1ab3) > 0) IS TRUE)'),
 
 ('asset_link_capped', 17,
-'SELECT answer.*, TRUE AS done FROM (SELECT 0 AS linked, (SELECT v_links FROM asset_link_vc9c2fd) AS consumed, EXISTS (
+'SELECT answer.*, TRUE AS done FROM (SELECT 0 AS linked, (SELECT v_links FROM asset_link_vfc1ab3) AS consumed, EXISTS (
     SELECT 1 FROM asset_dag_run_queue
-    WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND created_at > (SELECT run_after FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER))
-  ) AS more) AS answer WHERE (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
+    WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND created_at > (SELECT run_after FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER))
+  ) AS more) AS answer WHERE (SELECT v_if_1 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 18,
-'UPDATE asset_link_vc9c2fd SET (v_mark_is_current, v_run_is_new) = (SELECT
+'UPDATE asset_link_vfc1ab3 SET (v_mark_is_current, v_run_is_new) = (SELECT
   (
     SELECT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE AND NOT EXISTS (
       SELECT 1 FROM dag_run AS other
-      WHERE other.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND other.run_type = ''asset_triggered'' AND other.id > mark.dag_run_id AND other.id <> CAST(:dag_run_id AS INTEGER)
+      WHERE other.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND other.run_type = ''asset_triggered'' AND other.id > mark.dag_run_id AND other.id <> CAST(:dag_run_id AS INTEGER)
     )
-      AND ((SELECT created_at FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS NOT TRUE
+      AND ((SELECT created_at FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS NOT TRUE
     FROM asset_link_mark AS mark
-    WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+    WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
   ) IS TRUE,
   NOT ((
     SELECT run.id <= mark.dag_run_id AND (((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (run.id < mark.dag_run_id AND run.run_after <= mark.run_after))
@@ -119,61 +119,65 @@ FROM dag_run AS run
 WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
 
 ('asset_link_capped', 19,
-'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT (NOT (SELECT v_mark_is_current FROM asset_link_vc9c2fd)) IS TRUE)'),
+'UPDATE asset_link_vfc1ab3 SET (v_if_1) = (SELECT (NOT (SELECT v_mark_is_current FROM asset_link_vfc1ab3)) IS TRUE)'),
 
 ('asset_link_capped', 20,
-'UPDATE asset_link_vc9c2fd SET (v_dag_is_new) = (SELECT CASE
+'UPDATE asset_link_vfc1ab3 SET (v_dag_is_new) = (SELECT CASE
     WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
       SELECT MIN(created_at)
       FROM (
-        SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+        SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
         UNION ALL
-        SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+        SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
         UNION ALL
-        SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+        SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
         UNION ALL
-        SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+        SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
       ) AS schedule_row
     ) <= mark.linked_at THEN FALSE
-    ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) > mark.linked_at
-      AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND id <> CAST(:dag_run_id AS INTEGER) AND queued_at <= mark.linked_at)
+    ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)) > mark.linked_at
+      AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND id <> CAST(:dag_run_id AS INTEGER) AND queued_at <= mark.linked_at)
   END
   FROM asset_link_mark AS mark
-  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) WHERE v_if_1'),
+  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)) WHERE v_if_1'),
 
 ('asset_link_capped', 21,
-'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_dag_is_new FROM asset_link_vc9c2fd)) IS TRUE)'),
+'UPDATE asset_link_vfc1ab3 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vfc1ab3) AND ((SELECT v_dag_is_new FROM asset_link_vfc1ab3)) IS TRUE)'),
 
 ('asset_link_capped', 22,
-'DELETE FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
+'DELETE FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND (SELECT v_if_2 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 23,
-'DELETE FROM asset_link_exception WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND state <> ''dismissed'' AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
+'UPDATE asset_link_vfc1ab3 SET (v_dag_made_at) = (SELECT (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3))) WHERE v_if_2'),
 
 ('asset_link_capped', 24,
-'DELETE FROM asset_link_failed_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
+'DELETE FROM asset_link_exception
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND state <> ''dismissed'' AND (again_at >= (SELECT v_dag_made_at FROM asset_link_vfc1ab3)) IS NOT TRUE AND (SELECT v_if_2 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 25,
-'UPDATE asset_link_vc9c2fd SET (v_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) WHERE v_if_1'),
+'DELETE FROM asset_link_failed_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND (SELECT v_if_2 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 26,
-'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND (NOT (SELECT v_has_mark FROM asset_link_vc9c2fd)) IS TRUE)'),
+'UPDATE asset_link_vfc1ab3 SET (v_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)) WHERE v_if_1'),
 
 ('asset_link_capped', 27,
-'UPDATE asset_link_vc9c2fd SET (v_since) = (SELECT COALESCE(
+'UPDATE asset_link_vfc1ab3 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vfc1ab3) AND (NOT (SELECT v_has_mark FROM asset_link_vfc1ab3)) IS TRUE)'),
+
+('asset_link_capped', 28,
+'UPDATE asset_link_vfc1ab3 SET (v_since) = (SELECT COALESCE(
       CASE
-        WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) LIMIT 1 OFFSET 1000) IS NULL
+        WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) LIMIT 1 OFFSET 1000) IS NULL
 -- A Dag with few runs: read them all.
         THEN (
           SELECT MAX(+run_after)
           FROM dag_run
-          WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND run_type = ''asset_triggered'' AND +run_after < (SELECT v_run_after FROM asset_link_vc9c2fd)
+          WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND run_type = ''asset_triggered'' AND +run_after < (SELECT v_run_after FROM asset_link_vfc1ab3)
         )
 -- A Dag with many: its previous run is near, so walk back through every Dag''s runs.
         ELSE (
           SELECT run_after
           FROM dag_run
-          WHERE +dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND run_type = ''asset_triggered'' AND run_after < (SELECT v_run_after FROM asset_link_vc9c2fd)
+          WHERE +dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND run_type = ''asset_triggered'' AND run_after < (SELECT v_run_after FROM asset_link_vfc1ab3)
           ORDER BY run_after DESC
           LIMIT 1
         )
@@ -184,30 +188,30 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
           SELECT (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
             ) AS schedule_row
           ) AS since
           UNION ALL
 -- Airflow makes the schedule rows anew after a Dag''s file was broken, and leaves its definition and its queue rows.
-          SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) >= (
+          SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)) >= (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
             ) AS schedule_row
           )) IS NOT TRUE
-            THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) END
+            THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)) END
           UNION ALL
           SELECT (
             SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
@@ -215,16 +219,16 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
             FROM (SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) AS instant)
           )
           FROM asset_dag_run_queue AS queued
-          WHERE queued.target_dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND queued.created_at < (
+          WHERE queued.target_dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND queued.created_at < (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
             ) AS schedule_row
           )
         ) AS signs
@@ -232,26 +236,26 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
       ''0001-01-01 00:00:00.000000''
     )) WHERE v_if_2'),
 
-('asset_link_capped', 28,
+('asset_link_capped', 29,
 'INSERT INTO asset_link_mark
       (dag_id, since, event_at, event_id, alias_event_id, dag_run_id, run_id, run_after, linked_at)
 SELECT new_row.* FROM (
-    SELECT (SELECT v_dag_id FROM asset_link_vc9c2fd), (SELECT v_since FROM asset_link_vc9c2fd), (SELECT v_since FROM asset_link_vc9c2fd), 9223372036854775807, 0, 0, '''', (SELECT v_since FROM asset_link_vc9c2fd), (SELECT v_since FROM asset_link_vc9c2fd)
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
-
-('asset_link_capped', 29,
-'UPDATE asset_link_vc9c2fd SET (v_shared_up_to) = (SELECT CASE
-    WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
-    THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_vc9c2fd))
-    ELSE (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd))
-  END
-  FROM asset_link_mark AS mark
-  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) WHERE v_if_1'),
+    SELECT (SELECT v_dag_id FROM asset_link_vfc1ab3), (SELECT v_since FROM asset_link_vfc1ab3), (SELECT v_since FROM asset_link_vfc1ab3), 9223372036854775807, 0, 0, '''', (SELECT v_since FROM asset_link_vfc1ab3), (SELECT v_since FROM asset_link_vfc1ab3)
+) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 30,
-'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_vc9c2fd) WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND shared_up_to < (SELECT v_shared_up_to FROM asset_link_vc9c2fd) AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
+'UPDATE asset_link_vfc1ab3 SET (v_shared_up_to) = (SELECT CASE
+    WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
+    THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_vfc1ab3))
+    ELSE (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3))
+  END
+  FROM asset_link_mark AS mark
+  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)) WHERE v_if_1'),
 
 ('asset_link_capped', 31,
+'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_vfc1ab3) WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND shared_up_to < (SELECT v_shared_up_to FROM asset_link_vfc1ab3) AND (SELECT v_if_1 FROM asset_link_vfc1ab3)'),
+
+('asset_link_capped', 32,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
   SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''lost'', NULL
@@ -262,7 +266,7 @@ SELECT new_row.* FROM (
       FROM (
         SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
           (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
-        FROM (SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE) AS dags
+        FROM (SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE) AS dags
         CROSS JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
         CROSS JOIN json_each(mark.asset_ids) AS listed
         WHERE NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value)
@@ -284,69 +288,69 @@ SELECT new_row.* FROM (
       LIMIT 1
     ) IS NOT NULL)
       AND COALESCE((SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
         SELECT CASE
           WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
           ELSE ''waiting''
         END
         FROM asset_link_mark AS mark
-        WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND e.timestamp > mark.since
+        WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND e.timestamp > mark.since
       )) = ''waiting'' AND NOT ((
         SELECT 1
         FROM dagrun_asset_event AS link
         WHERE link.event_id = e.id
-          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vfc1ab3)
         ORDER BY link.event_id
         LIMIT 1
       ) IS NOT NULL)
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vc9c2fd)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vfc1ab3)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_capped', 32,
-'UPDATE asset_link_vc9c2fd SET (v_doubt_until) = (SELECT MIN(min(run.run_after, (
+('asset_link_capped', 33,
+'UPDATE asset_link_vfc1ab3 SET (v_doubt_until) = (SELECT MIN(min(run.run_after, (
     SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
     FROM (SELECT strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') AS previous)
   )))
   FROM asset_link_mark AS mark
-  CROSS JOIN dag_run AS run ON run.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND run.run_after > mark.run_after
-  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND mark.dag_run_id > 0 AND NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
+  CROSS JOIN dag_run AS run ON run.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND run.run_after > mark.run_after
+  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND mark.dag_run_id > 0 AND NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
     AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id LIMIT 1) = 1) WHERE v_if_1'),
 
-('asset_link_capped', 33,
-'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_doubt_until FROM asset_link_vc9c2fd) > ''0001-01-01 00:00:00.000000'') IS TRUE)'),
-
 ('asset_link_capped', 34,
-'UPDATE asset_link_vc9c2fd SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
-    FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)) WHERE v_if_2'),
+'UPDATE asset_link_vfc1ab3 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vfc1ab3) AND ((SELECT v_doubt_until FROM asset_link_vfc1ab3) > ''0001-01-01 00:00:00.000000'') IS TRUE)'),
 
 ('asset_link_capped', 35,
-'UPDATE asset_link_vc9c2fd SET (v_assets) = (SELECT json_group_array(asset_id)
+'UPDATE asset_link_vfc1ab3 SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
+    FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)) WHERE v_if_2'),
+
+('asset_link_capped', 36,
+'UPDATE asset_link_vfc1ab3 SET (v_assets) = (SELECT json_group_array(asset_id)
     FROM (
       SELECT DISTINCT asset_id
       FROM (
         SELECT dag_id, asset_id, ''direct'' AS route, created_at
         FROM dag_schedule_asset_reference
-        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
         UNION ALL
         SELECT dag_id, asset.id, ''reference'', by_name.created_at
         FROM dag_schedule_asset_name_reference AS by_name
         JOIN asset ON asset.name = by_name.name
-        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
         UNION ALL
         SELECT dag_id, asset.id, ''reference'', by_uri.created_at
         FROM dag_schedule_asset_uri_reference AS by_uri
         JOIN asset ON asset.uri = by_uri.uri
-        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
       ) AS subscription
     ) AS assets) WHERE v_if_2'),
 
-('asset_link_capped', 36,
+('asset_link_capped', 37,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
     SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''unknown'', NULL
     FROM (
-      SELECT (SELECT v_dag_id FROM asset_link_vc9c2fd) AS dag_id, own.id, own.timestamp
+      SELECT (SELECT v_dag_id FROM asset_link_vfc1ab3) AS dag_id, own.id, own.timestamp
       FROM (
         SELECT e.id, e.timestamp
         FROM (
@@ -354,180 +358,180 @@ SELECT new_row.* FROM (
           FROM (
             SELECT wanted.*, e.id, e.timestamp
             FROM (
-              SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_vc9c2fd) AS since, (SELECT v_doubt_until FROM asset_link_vc9c2fd) AS until
-              FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vc9c2fd)) AS listed) AS assets
+              SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_vfc1ab3) AS since, (SELECT v_doubt_until FROM asset_link_vfc1ab3) AS until
+              FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vfc1ab3)) AS listed) AS assets
             ) AS wanted
             CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
           ) AS e
-          WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_vc9c2fd) OR e.id > (SELECT v_mark_id FROM asset_link_vc9c2fd))
+          WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_vfc1ab3) OR e.id > (SELECT v_mark_id FROM asset_link_vfc1ab3))
           UNION ALL
           SELECT e.id, e.timestamp
           FROM (
             SELECT DISTINCT emitted.event_id AS id
             FROM (
-              SELECT (SELECT v_alias_mark_id FROM asset_link_vc9c2fd) + 1 AS first_id, 9223372036854775807 AS last_id
+              SELECT (SELECT v_alias_mark_id FROM asset_link_vfc1ab3) + 1 AS first_id, 9223372036854775807 AS last_id
             ) AS span
             CROSS JOIN dag_schedule_asset_alias_reference AS reference
             CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-            WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+            WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND emitted.event_id BETWEEN span.first_id AND span.last_id
           ) AS wanted
           CROSS JOIN asset_event AS e ON e.id = wanted.id
-          WHERE e.timestamp > (SELECT v_since FROM asset_link_vc9c2fd) AND NOT (e.asset_id IN (
-            SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vc9c2fd)) AS listed
+          WHERE e.timestamp > (SELECT v_since FROM asset_link_vfc1ab3) AND NOT (e.asset_id IN (
+            SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vfc1ab3)) AS listed
           ))
         ) AS e
         WHERE NOT ((
           SELECT 1
           FROM dagrun_asset_event AS link
           WHERE link.event_id = e.id
-            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vfc1ab3)
           ORDER BY link.event_id
           LIMIT 1
         ) IS NOT NULL)
           AND (SELECT state FROM asset_link_exception AS noted
-            WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+            WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
       ) AS own
-      WHERE own.timestamp <= (SELECT v_doubt_until FROM asset_link_vc9c2fd)
+      WHERE own.timestamp <= (SELECT v_doubt_until FROM asset_link_vfc1ab3)
     ) AS chosen
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vc9c2fd)
+) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vfc1ab3)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_capped', 37,
-'UPDATE asset_link_vc9c2fd SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
+('asset_link_capped', 38,
+'UPDATE asset_link_vfc1ab3 SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
 FROM asset_link_progress)'),
 
-('asset_link_capped', 38,
-'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vc9c2fd) IS NULL) IS TRUE)'),
-
 ('asset_link_capped', 39,
+'UPDATE asset_link_vfc1ab3 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vfc1ab3) IS NULL) IS TRUE)'),
+
+('asset_link_capped', 40,
 'INSERT INTO asset_link_progress (id, swept_id, gaps_below, pruned_below)
 SELECT new_row.* FROM (
   SELECT 1, max(COALESCE((SELECT MAX(id) FROM asset_event), 0) - 10000, 0), 0, 0
   WHERE NOT EXISTS (SELECT 1 FROM asset_link_progress)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vc9c2fd)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vfc1ab3)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_capped', 40,
-'UPDATE asset_link_vc9c2fd SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
+('asset_link_capped', 41,
+'UPDATE asset_link_vfc1ab3 SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
   FROM asset_link_progress) WHERE v_if_1'),
 
-('asset_link_capped', 41,
-'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vc9c2fd) IS NOT NULL) IS TRUE)'),
-
 ('asset_link_capped', 42,
-'UPDATE asset_link_vc9c2fd SET (v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_gives_back, v_new_id, v_filled_from, v_filled_to) = (SELECT
+'UPDATE asset_link_vfc1ab3 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vfc1ab3) IS NOT NULL) IS TRUE)'),
+
+('asset_link_capped', 43,
+'UPDATE asset_link_vfc1ab3 SET (v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_gives_back, v_new_id, v_filled_from, v_filled_to) = (SELECT
     strftime(''%Y-%m-%d %H:%M:%f000'', ''now''),
     (SELECT MAX(id) FROM asset_event),
     CASE
-      WHEN (SELECT timestamp FROM asset_event WHERE id = (SELECT v_swept_id FROM asset_link_vc9c2fd)) = (SELECT v_swept_id_at FROM asset_link_vc9c2fd) THEN FALSE
-      ELSE (SELECT id <= (SELECT v_swept_id FROM asset_link_vc9c2fd) AND timestamp > (SELECT v_swept_at FROM asset_link_vc9c2fd) FROM asset_event ORDER BY id LIMIT 1)
+      WHEN (SELECT timestamp FROM asset_event WHERE id = (SELECT v_swept_id FROM asset_link_vfc1ab3)) = (SELECT v_swept_id_at FROM asset_link_vfc1ab3) THEN FALSE
+      ELSE (SELECT id <= (SELECT v_swept_id FROM asset_link_vfc1ab3) AND timestamp > (SELECT v_swept_at FROM asset_link_vfc1ab3) FROM asset_event ORDER BY id LIMIT 1)
     END,
     EXISTS (SELECT 1 FROM asset_link_gap),
     EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = ''unconsumed''),
-    (SELECT v_swept_id FROM asset_link_vc9c2fd), ''[]'', ''[]'') WHERE v_if_1'),
-
-('asset_link_capped', 43,
-'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_ids_restarted FROM asset_link_vc9c2fd)) IS TRUE)'),
+    (SELECT v_swept_id FROM asset_link_vfc1ab3), ''[]'', ''[]'') WHERE v_if_1'),
 
 ('asset_link_capped', 44,
-'DELETE FROM asset_link_gap WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
+'UPDATE asset_link_vfc1ab3 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vfc1ab3) AND ((SELECT v_ids_restarted FROM asset_link_vfc1ab3)) IS TRUE)'),
 
 ('asset_link_capped', 45,
-'DELETE FROM asset_link_unqueued WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
+'DELETE FROM asset_link_gap WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 46,
-'DELETE FROM asset_link_failed_run WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
+'DELETE FROM asset_link_unqueued WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 47,
-'UPDATE asset_link_mark SET alias_event_id = 0 WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
+'DELETE FROM asset_link_failed_run WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 48,
-'UPDATE asset_link_vc9c2fd SET (v_swept_id, v_new_id) = (SELECT 0, 0) WHERE v_if_2'),
+'UPDATE asset_link_mark SET alias_event_id = 0 WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 49,
-'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_highest_id FROM asset_link_vc9c2fd) > (SELECT v_swept_id FROM asset_link_vc9c2fd)) IS TRUE)'),
+'UPDATE asset_link_vfc1ab3 SET (v_swept_id, v_new_id) = (SELECT 0, 0) WHERE v_if_2'),
 
 ('asset_link_capped', 50,
-'UPDATE asset_link_vc9c2fd SET (v_is_after_a_stop) = (SELECT ((
-      SELECT timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vc9c2fd) + 10000 ORDER BY id LIMIT 1
-    ) < (
-      SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
-      FROM (SELECT (SELECT v_now FROM asset_link_vc9c2fd) AS previous)
-    )) IS TRUE) WHERE v_if_2'),
+'UPDATE asset_link_vfc1ab3 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vfc1ab3) AND ((SELECT v_highest_id FROM asset_link_vfc1ab3) > (SELECT v_swept_id FROM asset_link_vfc1ab3)) IS TRUE)'),
 
 ('asset_link_capped', 51,
-'UPDATE asset_link_vc9c2fd SET (v_most_events) = (SELECT CASE WHEN (SELECT v_is_after_a_stop FROM asset_link_vc9c2fd) THEN 10000 ELSE 10000 + CAST(:max_events AS INTEGER) END) WHERE v_if_2'),
+'UPDATE asset_link_vfc1ab3 SET (v_is_after_a_stop) = (SELECT ((
+      SELECT timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vfc1ab3) + 10000 ORDER BY id LIMIT 1
+    ) < (
+      SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
+      FROM (SELECT (SELECT v_now FROM asset_link_vfc1ab3) AS previous)
+    )) IS TRUE) WHERE v_if_2'),
 
 ('asset_link_capped', 52,
-'UPDATE asset_link_vc9c2fd SET (v_new_events, v_new_id, v_oldest_new_at, v_newest_new_at) = (SELECT COUNT(*), COALESCE(MAX(id), (SELECT v_swept_id FROM asset_link_vc9c2fd)), MIN(timestamp),
-      MAX(CASE WHEN timestamp <= (
-        SELECT datetime(substr(previous, 1, 19), -(-60) || '' seconds'') || substr(previous, 20)
-        FROM (SELECT (SELECT v_now FROM asset_link_vc9c2fd) AS previous)
-      ) THEN timestamp END)
-    FROM (SELECT id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vc9c2fd) ORDER BY id LIMIT (SELECT v_most_events FROM asset_link_vc9c2fd)) AS unswept) WHERE v_if_2'),
+'UPDATE asset_link_vfc1ab3 SET (v_most_events) = (SELECT CASE WHEN (SELECT v_is_after_a_stop FROM asset_link_vfc1ab3) THEN 10000 ELSE 10000 + CAST(:max_events AS INTEGER) END) WHERE v_if_2'),
 
 ('asset_link_capped', 53,
-'UPDATE asset_link_vc9c2fd SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc9c2fd) AND ((SELECT v_new_events FROM asset_link_vc9c2fd) < (SELECT v_new_id FROM asset_link_vc9c2fd) - (SELECT v_swept_id FROM asset_link_vc9c2fd)) IS TRUE)'),
+'UPDATE asset_link_vfc1ab3 SET (v_new_events, v_new_id, v_oldest_new_at, v_newest_new_at) = (SELECT COUNT(*), COALESCE(MAX(id), (SELECT v_swept_id FROM asset_link_vfc1ab3)), MIN(timestamp),
+      MAX(CASE WHEN timestamp <= (
+        SELECT datetime(substr(previous, 1, 19), -(-60) || '' seconds'') || substr(previous, 20)
+        FROM (SELECT (SELECT v_now FROM asset_link_vfc1ab3) AS previous)
+      ) THEN timestamp END)
+    FROM (SELECT id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vfc1ab3) ORDER BY id LIMIT (SELECT v_most_events FROM asset_link_vfc1ab3)) AS unswept) WHERE v_if_2'),
 
 ('asset_link_capped', 54,
-'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
-SELECT new_row.* FROM (
-      SELECT (SELECT v_swept_id FROM asset_link_vc9c2fd) + 1, (SELECT v_new_id FROM asset_link_vc9c2fd), min((
-        SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
-        FROM (SELECT (SELECT v_now FROM asset_link_vc9c2fd) AS previous)
-      ), ''9999-12-31 23:59:59.999999'')
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vc9c2fd)'),
+'UPDATE asset_link_vfc1ab3 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vfc1ab3) AND ((SELECT v_new_events FROM asset_link_vfc1ab3) < (SELECT v_new_id FROM asset_link_vfc1ab3) - (SELECT v_swept_id FROM asset_link_vfc1ab3)) IS TRUE)'),
 
 ('asset_link_capped', 55,
-'UPDATE asset_link_vc9c2fd SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
+'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
+SELECT new_row.* FROM (
+      SELECT (SELECT v_swept_id FROM asset_link_vfc1ab3) + 1, (SELECT v_new_id FROM asset_link_vfc1ab3), min((
+        SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
+        FROM (SELECT (SELECT v_now FROM asset_link_vfc1ab3) AS previous)
+      ), ''9999-12-31 23:59:59.999999'')
+) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 56,
-'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_has_gaps FROM asset_link_vc9c2fd)) IS TRUE)'),
+'UPDATE asset_link_vfc1ab3 SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
 
 ('asset_link_capped', 57,
-'UPDATE asset_link_vc9c2fd SET (v_page_from) = (SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < (SELECT v_gaps_below FROM asset_link_vc9c2fd) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)) WHERE v_if_2'),
+'UPDATE asset_link_vfc1ab3 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vfc1ab3) AND ((SELECT v_has_gaps FROM asset_link_vfc1ab3)) IS TRUE)'),
 
 ('asset_link_capped', 58,
-'UPDATE asset_link_vc9c2fd SET (v_filled_from, v_filled_to) = (SELECT json_group_array(first_id), json_group_array(last_id)
+'UPDATE asset_link_vfc1ab3 SET (v_page_from) = (SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < (SELECT v_gaps_below FROM asset_link_vfc1ab3) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)) WHERE v_if_2'),
+
+('asset_link_capped', 59,
+'UPDATE asset_link_vfc1ab3 SET (v_filled_from, v_filled_to) = (SELECT json_group_array(first_id), json_group_array(last_id)
     FROM (
       SELECT DISTINCT gap.first_id, gap.last_id
       FROM (
-        SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= (SELECT v_page_from FROM asset_link_vc9c2fd) AND first_id < (SELECT v_gaps_below FROM asset_link_vc9c2fd)
+        SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= (SELECT v_page_from FROM asset_link_vfc1ab3) AND first_id < (SELECT v_gaps_below FROM asset_link_vfc1ab3)
         UNION
         SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 100) AS newest
       ) AS gap
       CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
     ) AS filled) WHERE v_if_2'),
 
-('asset_link_capped', 59,
-'UPDATE asset_link_vc9c2fd SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc9c2fd) AND ((SELECT v_filled_from FROM asset_link_vc9c2fd) <> ''[]'') IS TRUE)'),
-
 ('asset_link_capped', 60,
+'UPDATE asset_link_vfc1ab3 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vfc1ab3) AND ((SELECT v_filled_from FROM asset_link_vfc1ab3) <> ''[]'') IS TRUE)'),
+
+('asset_link_capped', 61,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
       SELECT previous_id + 1, id - 1, watched_until
       FROM (
         SELECT id, watched_until, COALESCE(LAG(id) OVER (PARTITION BY first_id ORDER BY id), first_id - 1) AS previous_id
         FROM (
-          SELECT gap.first_id, gap.watched_until, e.id FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc9c2fd)) AS listed)
+          SELECT gap.first_id, gap.watched_until, e.id FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vfc1ab3)) AS listed)
             AND (last_id IN (
-              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc9c2fd)) AS listed
+              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vfc1ab3)) AS listed
             )) IS TRUE) AS gap
           CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
           UNION ALL
-          SELECT first_id, watched_until, last_id + 1 FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc9c2fd)) AS listed)
+          SELECT first_id, watched_until, last_id + 1 FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vfc1ab3)) AS listed)
             AND (last_id IN (
-              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc9c2fd)) AS listed
+              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vfc1ab3)) AS listed
             )) IS TRUE
         ) AS bounds
       ) AS pairs
       WHERE id > previous_id + 1
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vc9c2fd)'),
-
-('asset_link_capped', 61,
-'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_oldest_new_at FROM asset_link_vc9c2fd) <= (SELECT v_swept_at FROM asset_link_vc9c2fd) OR (SELECT v_filled_from FROM asset_link_vc9c2fd) <> ''[]'') IS TRUE)'),
+) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 62,
+'UPDATE asset_link_vfc1ab3 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vfc1ab3) AND ((SELECT v_oldest_new_at FROM asset_link_vfc1ab3) <= (SELECT v_swept_at FROM asset_link_vfc1ab3) OR (SELECT v_filled_from FROM asset_link_vfc1ab3) <> ''[]'') IS TRUE)'),
+
+('asset_link_capped', 63,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
     SELECT chosen.dag_id, chosen.timestamp, chosen.id, CASE WHEN ((
@@ -540,14 +544,14 @@ SELECT new_row.* FROM (
     ) IS NOT NULL) THEN ''delivered'' ELSE ''owed'' END, NULL
     FROM (
       WITH seen AS (
-        SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vc9c2fd) AND id <= (SELECT v_new_id FROM asset_link_vc9c2fd) AND timestamp <= (SELECT v_swept_at FROM asset_link_vc9c2fd)
+        SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vfc1ab3) AND id <= (SELECT v_new_id FROM asset_link_vfc1ab3) AND timestamp <= (SELECT v_swept_at FROM asset_link_vfc1ab3)
         UNION ALL
-        SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc9c2fd)) AS listed)
+        SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vfc1ab3)) AS listed)
           AND (last_id IN (
-            SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc9c2fd)) AS listed
+            SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vfc1ab3)) AS listed
           )) IS TRUE) AS gap
         CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
-        WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_vc9c2fd)
+        WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_vfc1ab3)
       ),
       broken AS (
         SELECT dag.dag_id
@@ -598,13 +602,13 @@ SELECT new_row.* FROM (
         ELSE (reached.timestamp, reached.id) <= (mark.event_at, mark.event_id)
       END
     ) AS chosen
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vc9c2fd)
+) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vfc1ab3)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_capped', 63,
-'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_gives_back FROM asset_link_vc9c2fd) AND ((SELECT v_new_id FROM asset_link_vc9c2fd) > (SELECT v_swept_id FROM asset_link_vc9c2fd) OR (SELECT v_filled_from FROM asset_link_vc9c2fd) <> ''[]'')) IS TRUE)'),
-
 ('asset_link_capped', 64,
+'UPDATE asset_link_vfc1ab3 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vfc1ab3) AND ((SELECT v_gives_back FROM asset_link_vfc1ab3) AND ((SELECT v_new_id FROM asset_link_vfc1ab3) > (SELECT v_swept_id FROM asset_link_vfc1ab3) OR (SELECT v_filled_from FROM asset_link_vfc1ab3) <> ''[]'')) IS TRUE)'),
+
+('asset_link_capped', 65,
 'INSERT INTO asset_link_unqueued (dag_id, event_id)
 SELECT new_row.* FROM (
     WITH seen AS (
@@ -612,14 +616,14 @@ SELECT new_row.* FROM (
       FROM (
         SELECT DISTINCT MAX(fresh.id) AS id
         FROM (
-          SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vc9c2fd) AND id <= (SELECT v_new_id FROM asset_link_vc9c2fd) AND TRUE
+          SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vfc1ab3) AND id <= (SELECT v_new_id FROM asset_link_vfc1ab3) AND TRUE
           UNION ALL
-          SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc9c2fd)) AS listed)
+          SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vfc1ab3)) AS listed)
             AND (last_id IN (
-              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc9c2fd)) AS listed
+              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vfc1ab3)) AS listed
             )) IS TRUE) AS gap
           CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
-          WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_vc9c2fd)
+          WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_vfc1ab3)
         ) AS fresh
         GROUP BY fresh.asset_id, (SELECT MIN(alias_id + 0) FROM asset_alias_asset_event WHERE event_id = fresh.id),
           (SELECT source_dag_id FROM asset_event WHERE id = fresh.id)
@@ -658,124 +662,124 @@ SELECT new_row.* FROM (
         FROM (SELECT NULL AS partition_key) AS earlier_release
       ) IS NULL
     END
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vc9c2fd)
+) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vfc1ab3)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_capped', 65,
-'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_has_gaps FROM asset_link_vc9c2fd)) IS TRUE)'),
-
 ('asset_link_capped', 66,
-'DELETE FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc9c2fd)) AS listed)
-      AND (last_id IN (
-        SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc9c2fd)) AS listed
-      )) IS TRUE AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
+'UPDATE asset_link_vfc1ab3 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vfc1ab3) AND ((SELECT v_has_gaps FROM asset_link_vfc1ab3)) IS TRUE)'),
 
 ('asset_link_capped', 67,
-'DELETE FROM asset_link_gap
-    WHERE first_id >= (SELECT v_page_from FROM asset_link_vc9c2fd) AND first_id < (SELECT v_gaps_below FROM asset_link_vc9c2fd) AND watched_until < (SELECT v_now FROM asset_link_vc9c2fd) AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
+'DELETE FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vfc1ab3)) AS listed)
+      AND (last_id IN (
+        SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vfc1ab3)) AS listed
+      )) IS TRUE AND (SELECT v_if_2 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 68,
-'UPDATE asset_link_progress SET gaps_below = (SELECT v_page_from FROM asset_link_vc9c2fd) WHERE gaps_below <> (SELECT v_page_from FROM asset_link_vc9c2fd) AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
+'DELETE FROM asset_link_gap
+    WHERE first_id >= (SELECT v_page_from FROM asset_link_vfc1ab3) AND first_id < (SELECT v_gaps_below FROM asset_link_vfc1ab3) AND watched_until < (SELECT v_now FROM asset_link_vfc1ab3) AND (SELECT v_if_2 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 69,
-'UPDATE asset_link_vc9c2fd SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9c2fd) AND ((SELECT v_new_id FROM asset_link_vc9c2fd) > (SELECT v_swept_id FROM asset_link_vc9c2fd)) IS TRUE)'),
+'UPDATE asset_link_progress SET gaps_below = (SELECT v_page_from FROM asset_link_vfc1ab3) WHERE gaps_below <> (SELECT v_page_from FROM asset_link_vfc1ab3) AND (SELECT v_if_2 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 70,
-'UPDATE asset_link_vc9c2fd SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc9c2fd) AND ((SELECT v_is_after_a_stop FROM asset_link_vc9c2fd)) IS TRUE)'),
+'UPDATE asset_link_vfc1ab3 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vfc1ab3) AND ((SELECT v_new_id FROM asset_link_vfc1ab3) > (SELECT v_swept_id FROM asset_link_vfc1ab3)) IS TRUE)'),
 
 ('asset_link_capped', 71,
-'UPDATE asset_link_vc9c2fd SET (v_new_id, v_newest_new_at) = (SELECT max(id, (SELECT v_new_id FROM asset_link_vc9c2fd)), max(timestamp, COALESCE((SELECT v_newest_new_at FROM asset_link_vc9c2fd), timestamp))
+'UPDATE asset_link_vfc1ab3 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vfc1ab3) AND ((SELECT v_is_after_a_stop FROM asset_link_vfc1ab3)) IS TRUE)'),
+
+('asset_link_capped', 72,
+'UPDATE asset_link_vfc1ab3 SET (v_new_id, v_newest_new_at) = (SELECT max(id, (SELECT v_new_id FROM asset_link_vfc1ab3)), max(timestamp, COALESCE((SELECT v_newest_new_at FROM asset_link_vfc1ab3), timestamp))
       FROM asset_event
       WHERE timestamp < (
         SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
-        FROM (SELECT (SELECT v_now FROM asset_link_vc9c2fd) AS previous)
+        FROM (SELECT (SELECT v_now FROM asset_link_vfc1ab3) AS previous)
       )
       ORDER BY id DESC
       LIMIT 1) WHERE v_if_3'),
 
-('asset_link_capped', 72,
-'UPDATE asset_link_progress
-    SET swept_id = (SELECT v_new_id FROM asset_link_vc9c2fd), swept_id_at = (SELECT timestamp FROM asset_event WHERE id = (SELECT v_new_id FROM asset_link_vc9c2fd)),
-      swept_at = max(COALESCE(swept_at, (SELECT v_newest_new_at FROM asset_link_vc9c2fd)), COALESCE((SELECT v_newest_new_at FROM asset_link_vc9c2fd), swept_at))
-    WHERE id = 1 AND (SELECT v_if_2 FROM asset_link_vc9c2fd)'),
-
 ('asset_link_capped', 73,
-'UPDATE asset_link_vc9c2fd SET (v_swept_id, v_swept_at) = (SELECT swept_id, swept_at FROM asset_link_progress)'),
+'UPDATE asset_link_progress
+    SET swept_id = (SELECT v_new_id FROM asset_link_vfc1ab3), swept_id_at = (SELECT timestamp FROM asset_event WHERE id = (SELECT v_new_id FROM asset_link_vfc1ab3)),
+      swept_at = max(COALESCE(swept_at, (SELECT v_newest_new_at FROM asset_link_vfc1ab3)), COALESCE((SELECT v_newest_new_at FROM asset_link_vfc1ab3), swept_at))
+    WHERE id = 1 AND (SELECT v_if_2 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 74,
-'UPDATE asset_link_vc9c2fd SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
-FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd))'),
+'UPDATE asset_link_vfc1ab3 SET (v_swept_id, v_swept_at) = (SELECT swept_id, swept_at FROM asset_link_progress)'),
 
 ('asset_link_capped', 75,
-'UPDATE asset_link_vc9c2fd SET (v_assets) = (SELECT json_group_array(asset_id)
+'UPDATE asset_link_vfc1ab3 SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
+FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3))'),
+
+('asset_link_capped', 76,
+'UPDATE asset_link_vfc1ab3 SET (v_assets) = (SELECT json_group_array(asset_id)
 FROM (
   SELECT DISTINCT asset_id
   FROM (
     SELECT dag_id, asset_id, ''direct'' AS route, created_at
     FROM dag_schedule_asset_reference
-    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
     UNION ALL
     SELECT dag_id, asset.id, ''reference'', by_name.created_at
     FROM dag_schedule_asset_name_reference AS by_name
     JOIN asset ON asset.name = by_name.name
-    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
     UNION ALL
     SELECT dag_id, asset.id, ''reference'', by_uri.created_at
     FROM dag_schedule_asset_uri_reference AS by_uri
     JOIN asset ON asset.uri = by_uri.uri
-    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
   ) AS subscription
 ) AS assets)'),
 
-('asset_link_capped', 76,
-'UPDATE asset_link_vc9c2fd SET (v_aliases, v_and_one_more, v_horizon_at, v_horizon_id) = (SELECT json_group_array(alias_id), CAST(:max_events AS INTEGER) + 1, ''9999-12-31 23:59:59.999999'', 9223372036854775807
-FROM dag_schedule_asset_alias_reference
-WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd))'),
-
 ('asset_link_capped', 77,
-'UPDATE asset_link_vc9c2fd SET (v_horizon_at) = (SELECT COALESCE(MIN((
+'UPDATE asset_link_vfc1ab3 SET (v_aliases, v_and_one_more, v_horizon_at, v_horizon_id) = (SELECT json_group_array(alias_id), CAST(:max_events AS INTEGER) + 1, ''9999-12-31 23:59:59.999999'', 9223372036854775807
+FROM dag_schedule_asset_alias_reference
+WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3))'),
+
+('asset_link_capped', 78,
+'UPDATE asset_link_vfc1ab3 SET (v_horizon_at) = (SELECT COALESCE(MIN((
   SELECT e.timestamp
   FROM asset_event AS e
-  WHERE e.asset_id = each_one.id AND e.timestamp >= (SELECT v_mark_at FROM asset_link_vc9c2fd)
-    AND (e.timestamp > (SELECT v_mark_at FROM asset_link_vc9c2fd) OR e.id > (SELECT v_mark_id FROM asset_link_vc9c2fd)) AND NOT (CASE WHEN e.id <= (SELECT v_shared_up_to FROM asset_link_vc9c2fd) THEN ((
+  WHERE e.asset_id = each_one.id AND e.timestamp >= (SELECT v_mark_at FROM asset_link_vfc1ab3)
+    AND (e.timestamp > (SELECT v_mark_at FROM asset_link_vfc1ab3) OR e.id > (SELECT v_mark_id FROM asset_link_vfc1ab3)) AND NOT (CASE WHEN e.id <= (SELECT v_shared_up_to FROM asset_link_vfc1ab3) THEN ((
       SELECT 1
       FROM dagrun_asset_event AS link
       WHERE link.event_id = e.id
-        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vfc1ab3)
       ORDER BY link.event_id
       LIMIT 1
     ) IS NOT NULL) ELSE FALSE END)
       AND (SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
   ORDER BY e.timestamp
   LIMIT 1 OFFSET CAST(:max_events AS INTEGER)
-)), (SELECT v_horizon_at FROM asset_link_vc9c2fd))
-FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vc9c2fd)) AS listed) AS each_one)'),
+)), (SELECT v_horizon_at FROM asset_link_vfc1ab3))
+FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vfc1ab3)) AS listed) AS each_one)'),
 
-('asset_link_capped', 78,
-'UPDATE asset_link_vc9c2fd SET (v_horizon_id) = (SELECT COALESCE(MIN((
+('asset_link_capped', 79,
+'UPDATE asset_link_vfc1ab3 SET (v_horizon_id) = (SELECT COALESCE(MIN((
   SELECT emitted.event_id
   FROM asset_alias_asset_event AS emitted
   CROSS JOIN asset_event AS e ON e.id = emitted.event_id
-  WHERE emitted.alias_id = each_one.id AND emitted.event_id > (SELECT v_alias_mark_id FROM asset_link_vc9c2fd) AND e.timestamp > (SELECT v_since FROM asset_link_vc9c2fd) AND NOT (e.asset_id IN (
-    SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vc9c2fd)) AS listed
-  )) AND NOT (CASE WHEN e.id <= (SELECT v_shared_up_to FROM asset_link_vc9c2fd) THEN ((
+  WHERE emitted.alias_id = each_one.id AND emitted.event_id > (SELECT v_alias_mark_id FROM asset_link_vfc1ab3) AND e.timestamp > (SELECT v_since FROM asset_link_vfc1ab3) AND NOT (e.asset_id IN (
+    SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vfc1ab3)) AS listed
+  )) AND NOT (CASE WHEN e.id <= (SELECT v_shared_up_to FROM asset_link_vfc1ab3) THEN ((
     SELECT 1
     FROM dagrun_asset_event AS link
     WHERE link.event_id = e.id
-      AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+      AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vfc1ab3)
     ORDER BY link.event_id
     LIMIT 1
   ) IS NOT NULL) ELSE FALSE END)
     AND (SELECT state FROM asset_link_exception AS noted
-      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
   ORDER BY emitted.event_id
   LIMIT 1 OFFSET CAST(:max_events AS INTEGER)
-)), (SELECT v_horizon_id FROM asset_link_vc9c2fd))
-FROM (SELECT listed.value AS id FROM json_each((SELECT v_aliases FROM asset_link_vc9c2fd)) AS listed) AS each_one)'),
+)), (SELECT v_horizon_id FROM asset_link_vfc1ab3))
+FROM (SELECT listed.value AS id FROM json_each((SELECT v_aliases FROM asset_link_vfc1ab3)) AS listed) AS each_one)'),
 
-('asset_link_capped', 79,
-'UPDATE asset_link_vc9c2fd SET (v_chosen, v_is_cut, v_next_alias_event_id) = (WITH numbered AS (
+('asset_link_capped', 80,
+'UPDATE asset_link_vfc1ab3 SET (v_chosen, v_is_cut, v_next_alias_event_id) = (WITH numbered AS (
   SELECT id, alias_event_id, ROW_NUMBER() OVER (ORDER BY turn, id) AS place
   FROM (
     SELECT e.id, e.alias_event_id,
@@ -785,15 +789,15 @@ FROM (SELECT listed.value AS id FROM json_each((SELECT v_aliases FROM asset_link
       FROM (
         SELECT DISTINCT emitted.event_id AS id
         FROM (
-          SELECT (SELECT v_alias_mark_id FROM asset_link_vc9c2fd) + 1 AS first_id, (SELECT v_horizon_id FROM asset_link_vc9c2fd) AS last_id
+          SELECT (SELECT v_alias_mark_id FROM asset_link_vfc1ab3) + 1 AS first_id, (SELECT v_horizon_id FROM asset_link_vfc1ab3) AS last_id
         ) AS span
         CROSS JOIN dag_schedule_asset_alias_reference AS reference
         CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-        WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+        WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND emitted.event_id BETWEEN span.first_id AND span.last_id
       ) AS wanted
       CROSS JOIN asset_event AS e ON e.id = wanted.id
-      WHERE e.timestamp > (SELECT v_since FROM asset_link_vc9c2fd) AND NOT (e.asset_id IN (
-        SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vc9c2fd)) AS listed
+      WHERE e.timestamp > (SELECT v_since FROM asset_link_vfc1ab3) AND NOT (e.asset_id IN (
+        SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vfc1ab3)) AS listed
       ))
       UNION ALL
       SELECT id, timestamp, NULL
@@ -802,41 +806,41 @@ FROM (SELECT listed.value AS id FROM json_each((SELECT v_aliases FROM asset_link
         FROM (
           SELECT wanted.*, e.id, e.timestamp
           FROM (
-            SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_vc9c2fd) AS since, (SELECT v_horizon_at FROM asset_link_vc9c2fd) AS until
-            FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vc9c2fd)) AS listed) AS assets
+            SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_vfc1ab3) AS since, (SELECT v_horizon_at FROM asset_link_vfc1ab3) AS until
+            FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vfc1ab3)) AS listed) AS assets
           ) AS wanted
           CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
         ) AS e
-        WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_vc9c2fd) OR e.id > (SELECT v_mark_id FROM asset_link_vc9c2fd))
+        WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_vfc1ab3) OR e.id > (SELECT v_mark_id FROM asset_link_vfc1ab3))
       ) AS on_assets
     ) AS e
-    WHERE NOT (CASE WHEN e.id <= (SELECT v_shared_up_to FROM asset_link_vc9c2fd) THEN ((
+    WHERE NOT (CASE WHEN e.id <= (SELECT v_shared_up_to FROM asset_link_vfc1ab3) THEN ((
       SELECT 1
       FROM dagrun_asset_event AS link
       WHERE link.event_id = e.id
-        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vfc1ab3)
       ORDER BY link.event_id
       LIMIT 1
     ) IS NOT NULL) ELSE FALSE END)
       AND (SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
     UNION ALL
     SELECT id, NULL, timestamp
     FROM (
       SELECT e.id, e.timestamp
       FROM asset_link_exception AS noted
       CROSS JOIN asset_event AS e ON e.id = noted.event_id
-      WHERE noted.state = ''owed'' AND noted.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND e.timestamp = noted.event_at
+      WHERE noted.state = ''owed'' AND noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND e.timestamp = noted.event_at
         AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.again_at IS NOT NULL OR NOT ((
           SELECT 1
           FROM dagrun_asset_event AS link
           WHERE link.event_id = e.id
-            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vfc1ab3)
           ORDER BY link.event_id
           LIMIT 1
         ) IS NOT NULL))
       ORDER BY noted.event_at, noted.event_id
-      LIMIT (SELECT v_and_one_more FROM asset_link_vc9c2fd)
+      LIMIT (SELECT v_and_one_more FROM asset_link_vfc1ab3)
     ) AS late
   ) AS waiting
 )
@@ -844,141 +848,141 @@ SELECT (SELECT json_group_array(id) FROM numbered WHERE place <= CAST(:max_event
 FROM numbered
 WHERE place > CAST(:max_events AS INTEGER))'),
 
-('asset_link_capped', 80,
+('asset_link_capped', 81,
 'INSERT INTO dagrun_asset_event (dag_run_id, event_id)
 SELECT CAST(:dag_run_id AS INTEGER), e.id
 FROM (
-  SELECT listed.value AS id FROM json_each((SELECT v_chosen FROM asset_link_vc9c2fd)) AS listed
+  SELECT listed.value AS id FROM json_each((SELECT v_chosen FROM asset_link_vfc1ab3)) AS listed
 ) AS wanted
 CROSS JOIN asset_event AS e ON e.id = wanted.id
 ORDER BY e.timestamp, e.id'),
 
-('asset_link_capped', 81,
-'UPDATE asset_link_vc9c2fd SET (v_links, v_oldest_link_at, v_newest_link_at, v_highest_link_id, v_passed_at, v_passed_id, v_alias_passed_id) = (SELECT COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
-  MAX(CASE WHEN e.timestamp <= (SELECT v_swept_at FROM asset_link_vc9c2fd) THEN e.timestamp END), 9223372036854775807,
-  min(COALESCE(MAX(e.id), 0), COALESCE((SELECT v_swept_id FROM asset_link_vc9c2fd), 0))
+('asset_link_capped', 82,
+'UPDATE asset_link_vfc1ab3 SET (v_links, v_oldest_link_at, v_newest_link_at, v_highest_link_id, v_passed_at, v_passed_id, v_alias_passed_id) = (SELECT COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
+  MAX(CASE WHEN e.timestamp <= (SELECT v_swept_at FROM asset_link_vfc1ab3) THEN e.timestamp END), 9223372036854775807,
+  min(COALESCE(MAX(e.id), 0), COALESCE((SELECT v_swept_id FROM asset_link_vfc1ab3), 0))
 FROM (
   SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)
 ) AS wanted
 CROSS JOIN asset_event AS e ON e.id = wanted.id)'),
 
-('asset_link_capped', 82,
-'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_is_cut FROM asset_link_vc9c2fd)) IS TRUE)'),
-
 ('asset_link_capped', 83,
-'UPDATE asset_link_vc9c2fd SET (v_passed_id, v_alias_passed_id) = (SELECT MAX(e.id), min((SELECT v_alias_passed_id FROM asset_link_vc9c2fd), COALESCE((SELECT v_next_alias_event_id FROM asset_link_vc9c2fd) - 1, (SELECT v_alias_passed_id FROM asset_link_vc9c2fd)))
+'UPDATE asset_link_vfc1ab3 SET (v_if_1) = (SELECT ((SELECT v_is_cut FROM asset_link_vfc1ab3)) IS TRUE)'),
+
+('asset_link_capped', 84,
+'UPDATE asset_link_vfc1ab3 SET (v_passed_id, v_alias_passed_id) = (SELECT MAX(e.id), min((SELECT v_alias_passed_id FROM asset_link_vfc1ab3), COALESCE((SELECT v_next_alias_event_id FROM asset_link_vfc1ab3) - 1, (SELECT v_alias_passed_id FROM asset_link_vfc1ab3)))
   FROM (
     SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)
   ) AS wanted
   CROSS JOIN asset_event AS e ON e.id = wanted.id
-  WHERE e.timestamp = (SELECT v_passed_at FROM asset_link_vc9c2fd)) WHERE v_if_1'),
-
-('asset_link_capped', 84,
-'UPDATE dag_run SET run_after = min(max((SELECT v_newest_link_at FROM asset_link_vc9c2fd), (SELECT v_mark_at FROM asset_link_vc9c2fd)), strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')) WHERE id = CAST(:dag_run_id AS INTEGER) AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
+  WHERE e.timestamp = (SELECT v_passed_at FROM asset_link_vfc1ab3)) WHERE v_if_1'),
 
 ('asset_link_capped', 85,
+'UPDATE dag_run SET run_after = min(max((SELECT v_newest_link_at FROM asset_link_vfc1ab3), (SELECT v_mark_at FROM asset_link_vfc1ab3)), strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')) WHERE id = CAST(:dag_run_id AS INTEGER) AND (SELECT v_if_1 FROM asset_link_vfc1ab3)'),
+
+('asset_link_capped', 86,
 'UPDATE asset_dag_run_queue
   SET created_at = max(created_at, (
     SELECT datetime(substr(instant, 1, 19), (substr(instant, 21) + 0 = 999999) || '' seconds'')
       || printf(''.%06d'', (substr(instant, 21) + 1) % 1000000)
     FROM (SELECT strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') AS instant)
   ))
-  WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
-
-('asset_link_capped', 86,
-'UPDATE dag_run SET run_after = min((SELECT v_newest_link_at FROM asset_link_vc9c2fd), strftime(''%Y-%m-%d %H:%M:%f000'', ''now''))
-WHERE id = CAST(:dag_run_id AS INTEGER) AND run_after < min((SELECT v_newest_link_at FROM asset_link_vc9c2fd), strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')) AND (SELECT v_links FROM asset_link_vc9c2fd) > 0'),
+  WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND (SELECT v_if_1 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 87,
-'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_passed_at FROM asset_link_vc9c2fd) > (SELECT v_mark_at FROM asset_link_vc9c2fd) OR ((SELECT v_passed_at FROM asset_link_vc9c2fd) = (SELECT v_mark_at FROM asset_link_vc9c2fd) AND (SELECT v_passed_id FROM asset_link_vc9c2fd) > (SELECT v_mark_id FROM asset_link_vc9c2fd))) IS TRUE)'),
+'UPDATE dag_run SET run_after = min((SELECT v_newest_link_at FROM asset_link_vfc1ab3), strftime(''%Y-%m-%d %H:%M:%f000'', ''now''))
+WHERE id = CAST(:dag_run_id AS INTEGER) AND run_after < min((SELECT v_newest_link_at FROM asset_link_vfc1ab3), strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')) AND (SELECT v_links FROM asset_link_vfc1ab3) > 0'),
 
 ('asset_link_capped', 88,
-'UPDATE asset_link_vc9c2fd SET (v_mark_at, v_mark_id) = (SELECT (SELECT v_passed_at FROM asset_link_vc9c2fd), (SELECT v_passed_id FROM asset_link_vc9c2fd)) WHERE v_if_1'),
+'UPDATE asset_link_vfc1ab3 SET (v_if_1) = (SELECT ((SELECT v_passed_at FROM asset_link_vfc1ab3) > (SELECT v_mark_at FROM asset_link_vfc1ab3) OR ((SELECT v_passed_at FROM asset_link_vfc1ab3) = (SELECT v_mark_at FROM asset_link_vfc1ab3) AND (SELECT v_passed_id FROM asset_link_vfc1ab3) > (SELECT v_mark_id FROM asset_link_vfc1ab3))) IS TRUE)'),
 
 ('asset_link_capped', 89,
-'UPDATE asset_link_vc9c2fd SET (v_alias_mark_id) = (SELECT max((SELECT v_alias_mark_id FROM asset_link_vc9c2fd), (SELECT v_alias_passed_id FROM asset_link_vc9c2fd)))'),
+'UPDATE asset_link_vfc1ab3 SET (v_mark_at, v_mark_id) = (SELECT (SELECT v_passed_at FROM asset_link_vfc1ab3), (SELECT v_passed_id FROM asset_link_vfc1ab3)) WHERE v_if_1'),
 
 ('asset_link_capped', 90,
-'UPDATE asset_link_mark
-SET event_at = (SELECT v_mark_at FROM asset_link_vc9c2fd), event_id = (SELECT v_mark_id FROM asset_link_vc9c2fd), alias_event_id = (SELECT v_alias_mark_id FROM asset_link_vc9c2fd), asset_ids = (SELECT v_assets FROM asset_link_vc9c2fd),
-  linked_at = max(linked_at, COALESCE(
-    (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER) AND (SELECT v_run_is_new FROM asset_link_vc9c2fd)), linked_at))
-WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)'),
+'UPDATE asset_link_vfc1ab3 SET (v_alias_mark_id) = (SELECT max((SELECT v_alias_mark_id FROM asset_link_vfc1ab3), (SELECT v_alias_passed_id FROM asset_link_vfc1ab3)))'),
 
 ('asset_link_capped', 91,
-'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_run_is_new FROM asset_link_vc9c2fd) AND (SELECT v_swept_id FROM asset_link_vc9c2fd) IS NOT NULL AND (SELECT v_links FROM asset_link_vc9c2fd) > 0) IS TRUE)'),
+'UPDATE asset_link_mark
+SET event_at = (SELECT v_mark_at FROM asset_link_vfc1ab3), event_id = (SELECT v_mark_id FROM asset_link_vfc1ab3), alias_event_id = (SELECT v_alias_mark_id FROM asset_link_vfc1ab3), asset_ids = (SELECT v_assets FROM asset_link_vfc1ab3),
+  linked_at = max(linked_at, COALESCE(
+    (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER) AND (SELECT v_run_is_new FROM asset_link_vfc1ab3)), linked_at))
+WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 92,
+'UPDATE asset_link_vfc1ab3 SET (v_if_1) = (SELECT ((SELECT v_run_is_new FROM asset_link_vfc1ab3) AND (SELECT v_swept_id FROM asset_link_vfc1ab3) IS NOT NULL AND (SELECT v_links FROM asset_link_vfc1ab3) > 0) IS TRUE)'),
+
+('asset_link_capped', 93,
 'UPDATE asset_link_mark
   SET dag_run_id = CAST(:dag_run_id AS INTEGER), run_id = (SELECT run_id FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER)),
     run_after = max(run_after, (SELECT run_after FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER)))
-  WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
-
-('asset_link_capped', 93,
-'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_newest_link_at FROM asset_link_vc9c2fd) > (SELECT v_mark_at FROM asset_link_vc9c2fd) OR (SELECT v_highest_link_id FROM asset_link_vc9c2fd) > min((SELECT v_mark_id FROM asset_link_vc9c2fd), (SELECT v_alias_mark_id FROM asset_link_vc9c2fd))) IS TRUE)'),
+  WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND (SELECT v_if_1 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 94,
+'UPDATE asset_link_vfc1ab3 SET (v_if_1) = (SELECT ((SELECT v_newest_link_at FROM asset_link_vfc1ab3) > (SELECT v_mark_at FROM asset_link_vfc1ab3) OR (SELECT v_highest_link_id FROM asset_link_vfc1ab3) > min((SELECT v_mark_id FROM asset_link_vfc1ab3), (SELECT v_alias_mark_id FROM asset_link_vfc1ab3))) IS TRUE)'),
+
+('asset_link_capped', 95,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
   SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''delivered'', CAST(:dag_run_id AS INTEGER)
   FROM (
-    SELECT (SELECT v_dag_id FROM asset_link_vc9c2fd) AS dag_id, e.id, e.timestamp
+    SELECT (SELECT v_dag_id FROM asset_link_vfc1ab3) AS dag_id, e.id, e.timestamp
     FROM (
       SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
-    WHERE NOT ((e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_vc9c2fd), (SELECT v_mark_id FROM asset_link_vc9c2fd)) AND e.id <= (SELECT v_alias_mark_id FROM asset_link_vc9c2fd))
+    WHERE NOT ((e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_vfc1ab3), (SELECT v_mark_id FROM asset_link_vfc1ab3)) AND e.id <= (SELECT v_alias_mark_id FROM asset_link_vfc1ab3))
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vc9c2fd)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vfc1ab3)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_capped', 95,
+('asset_link_capped', 96,
 'UPDATE asset_link_exception
 SET state = CASE WHEN again_at IS NULL THEN ''delivered'' ELSE ''replayed'' END, dag_run_id = CAST(:dag_run_id AS INTEGER)
-WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND event_at BETWEEN (SELECT v_oldest_link_at FROM asset_link_vc9c2fd) AND (SELECT v_newest_link_at FROM asset_link_vc9c2fd) AND state NOT IN (''delivered'', ''replayed'', ''doubled'')
+WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND event_at BETWEEN (SELECT v_oldest_link_at FROM asset_link_vfc1ab3) AND (SELECT v_newest_link_at FROM asset_link_vfc1ab3) AND state NOT IN (''delivered'', ''replayed'', ''doubled'')
   AND CASE WHEN again_at IS NULL THEN ((
     SELECT 1
     FROM dagrun_asset_event AS link
     WHERE link.event_id = asset_link_exception.event_id
-      AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+      AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vfc1ab3)
     ORDER BY link.event_id
     LIMIT 1
   ) IS NOT NULL) ELSE ((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER) AND event_id = asset_link_exception.event_id) IS NOT NULL) END'),
 
-('asset_link_capped', 96,
-'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vc9c2fd) IS NOT NULL) IS TRUE)'),
-
 ('asset_link_capped', 97,
-'DELETE FROM asset_link_exception
-  WHERE state = ''delivered'' AND dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND event_at <= (SELECT v_mark_at FROM asset_link_vc9c2fd)
-    AND ((event_at, event_id) <= ((SELECT v_mark_at FROM asset_link_vc9c2fd), (SELECT v_mark_id FROM asset_link_vc9c2fd)) AND event_id <= (SELECT v_alias_mark_id FROM asset_link_vc9c2fd)) AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
+'UPDATE asset_link_vfc1ab3 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vfc1ab3) IS NOT NULL) IS TRUE)'),
 
 ('asset_link_capped', 98,
-'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT (NOT (SELECT v_is_cut FROM asset_link_vc9c2fd) AND ((SELECT v_links FROM asset_link_vc9c2fd) > 0 OR (SELECT v_swept_id FROM asset_link_vc9c2fd) IS NOT NULL)) IS TRUE)'),
+'DELETE FROM asset_link_exception
+  WHERE state = ''delivered'' AND dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND event_at <= (SELECT v_mark_at FROM asset_link_vfc1ab3)
+    AND ((event_at, event_id) <= ((SELECT v_mark_at FROM asset_link_vfc1ab3), (SELECT v_mark_id FROM asset_link_vfc1ab3)) AND event_id <= (SELECT v_alias_mark_id FROM asset_link_vfc1ab3)) AND (SELECT v_if_1 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 99,
-'DELETE FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
+'UPDATE asset_link_vfc1ab3 SET (v_if_1) = (SELECT (NOT (SELECT v_is_cut FROM asset_link_vfc1ab3) AND ((SELECT v_links FROM asset_link_vfc1ab3) > 0 OR (SELECT v_swept_id FROM asset_link_vfc1ab3) IS NOT NULL)) IS TRUE)'),
 
 ('asset_link_capped', 100,
-'UPDATE asset_link_vc9c2fd SET (v_may_bar_events, v_has_reference) = (SELECT FALSE, (
-  EXISTS (SELECT 1 FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd))
-  OR EXISTS (SELECT 1 FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd))
-))'),
+'DELETE FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND (SELECT v_if_1 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 101,
-'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_has_reference FROM asset_link_vc9c2fd)) IS TRUE)'),
+'UPDATE asset_link_vfc1ab3 SET (v_may_bar_events, v_has_reference) = (SELECT FALSE, (
+  EXISTS (SELECT 1 FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3))
+  OR EXISTS (SELECT 1 FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3))
+))'),
 
 ('asset_link_capped', 102,
-'UPDATE asset_link_vc9c2fd SET (v_may_bar_events) = (SELECT EXISTS (SELECT 1 FROM pragma_table_info(''dag_schedule_asset_reference'') WHERE name = ''allow_producer_teams'')) WHERE v_if_1'),
+'UPDATE asset_link_vfc1ab3 SET (v_if_1) = (SELECT ((SELECT v_has_reference FROM asset_link_vfc1ab3)) IS TRUE)'),
 
 ('asset_link_capped', 103,
-'SELECT answer.*, NOT (SELECT v_may_bar_events FROM asset_link_vc9c2fd) AS done FROM (SELECT (SELECT v_links FROM asset_link_vc9c2fd) AS linked, (SELECT v_links FROM asset_link_vc9c2fd) AS consumed, (SELECT v_is_cut FROM asset_link_vc9c2fd) AS more) AS answer'),
+'UPDATE asset_link_vfc1ab3 SET (v_may_bar_events) = (SELECT EXISTS (SELECT 1 FROM pragma_table_info(''dag_schedule_asset_reference'') WHERE name = ''allow_producer_teams'')) WHERE v_if_1'),
 
 ('asset_link_capped', 104,
-'UPDATE asset_link_vc9c2fd SET (v_if_1) = (SELECT ((SELECT v_may_bar_events FROM asset_link_vc9c2fd)) IS TRUE)'),
+'SELECT answer.*, NOT (SELECT v_may_bar_events FROM asset_link_vfc1ab3) AS done FROM (SELECT (SELECT v_links FROM asset_link_vfc1ab3) AS linked, (SELECT v_links FROM asset_link_vfc1ab3) AS consumed, (SELECT v_is_cut FROM asset_link_vfc1ab3) AS more) AS answer'),
 
 ('asset_link_capped', 105,
-'UPDATE asset_link_vc9c2fd SET (v_barred) = (SELECT json_group_array(link.event_id)
+'UPDATE asset_link_vfc1ab3 SET (v_if_1) = (SELECT ((SELECT v_may_bar_events FROM asset_link_vfc1ab3)) IS TRUE)'),
+
+('asset_link_capped', 106,
+'UPDATE asset_link_vfc1ab3 SET (v_barred) = (SELECT json_group_array(link.event_id)
   FROM dagrun_asset_event AS link
   WHERE link.dag_run_id = CAST(:dag_run_id AS INTEGER) AND EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1)
     AND (
@@ -1000,39 +1004,39 @@ WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd) AND event_at BETWEEN (S
           ON outlet.asset_id = sent.asset_id AND outlet.dag_id = sent.source_dag_id AND outlet.task_id = sent.source_task_id
         LEFT JOIN dag_schedule_asset_reference AS welcome
           ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
-        WHERE sent.id = link.event_id AND receiver.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+        WHERE sent.id = link.event_id AND receiver.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
       )
-      OR (SELECT asset_id FROM asset_event WHERE id = link.event_id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd))
+      OR (SELECT asset_id FROM asset_event WHERE id = link.event_id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3))
       OR ((
         SELECT 1
         FROM dag_schedule_asset_alias_reference AS by_alias
-        WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_vc9c2fd)
+        WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3)
           AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = link.event_id) = 1
         LIMIT 1
       ) IS NOT NULL)
     ) IS NOT TRUE) WHERE v_if_1'),
 
-('asset_link_capped', 106,
+('asset_link_capped', 107,
 'DELETE FROM dagrun_asset_event
   WHERE dag_run_id = CAST(:dag_run_id AS INTEGER) AND (event_id IN (
-    SELECT listed.value AS id FROM json_each((SELECT v_barred FROM asset_link_vc9c2fd)) AS listed
-  )) IS TRUE AND (SELECT v_if_1 FROM asset_link_vc9c2fd)'),
+    SELECT listed.value AS id FROM json_each((SELECT v_barred FROM asset_link_vfc1ab3)) AS listed
+  )) IS TRUE AND (SELECT v_if_1 FROM asset_link_vfc1ab3)'),
 
-('asset_link_capped', 107,
+('asset_link_capped', 108,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
   SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''unknown'', NULL
   FROM (
-    SELECT (SELECT v_dag_id FROM asset_link_vc9c2fd) AS dag_id, e.id, e.timestamp FROM (
-      SELECT listed.value AS id FROM json_each((SELECT v_barred FROM asset_link_vc9c2fd)) AS listed
+    SELECT (SELECT v_dag_id FROM asset_link_vfc1ab3) AS dag_id, e.id, e.timestamp FROM (
+      SELECT listed.value AS id FROM json_each((SELECT v_barred FROM asset_link_vfc1ab3)) AS listed
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vc9c2fd)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vfc1ab3)
   ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''unknown'', dag_run_id = NULL'),
 
-('asset_link_capped', 108,
-'UPDATE asset_link_vc9c2fd SET (v_links) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)) WHERE v_if_1'),
-
 ('asset_link_capped', 109,
-'SELECT (SELECT v_links FROM asset_link_vc9c2fd) AS linked, (SELECT v_links FROM asset_link_vc9c2fd) AS consumed, (SELECT v_is_cut FROM asset_link_vc9c2fd) AS more');
+'UPDATE asset_link_vfc1ab3 SET (v_links) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)) WHERE v_if_1'),
+
+('asset_link_capped', 110,
+'SELECT (SELECT v_links FROM asset_link_vfc1ab3) AS linked, (SELECT v_links FROM asset_link_vfc1ab3) AS consumed, (SELECT v_is_cut FROM asset_link_vfc1ab3) AS more');

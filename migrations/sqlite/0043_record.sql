@@ -41,24 +41,24 @@ FROM (SELECT (
 WHERE misfit IS NOT NULL'),
 
 ('asset_link_record', 6,
-'CREATE TEMP TABLE IF NOT EXISTS asset_link_vc7edae (one INTEGER PRIMARY KEY, v_dag_id, v_run_after, v_mark_is_current, v_run_is_new, v_if_1, v_dag_is_new, v_if_2, v_has_mark, v_since, v_shared_up_to, v_doubt_until, v_mark_at, v_mark_id, v_alias_mark_id, v_assets, v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below, v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_gives_back, v_new_id, v_filled_from, v_filled_to, v_is_after_a_stop, v_most_events, v_new_events, v_oldest_new_at, v_newest_new_at, v_if_3, v_page_from, v_last_run_id, v_links, v_oldest_link_at, v_newest_link_at, v_highest_link_id, v_passed_at, v_passed_id, v_alias_passed_id, v_may_repeat, v_may_lack_rows)'),
+'CREATE TEMP TABLE IF NOT EXISTS asset_link_v9fc311 (one INTEGER PRIMARY KEY, v_dag_id, v_run_after, v_mark_is_current, v_run_is_new, v_if_1, v_dag_is_new, v_if_2, v_dag_made_at, v_has_mark, v_since, v_shared_up_to, v_doubt_until, v_mark_at, v_mark_id, v_alias_mark_id, v_assets, v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below, v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_gives_back, v_new_id, v_filled_from, v_filled_to, v_is_after_a_stop, v_most_events, v_new_events, v_oldest_new_at, v_newest_new_at, v_if_3, v_page_from, v_last_run_id, v_links, v_oldest_link_at, v_newest_link_at, v_highest_link_id, v_passed_at, v_passed_id, v_alias_passed_id, v_may_repeat, v_may_lack_rows)'),
 
 ('asset_link_record', 7,
-'REPLACE INTO asset_link_vc7edae (one) VALUES (1)'),
+'REPLACE INTO asset_link_v9fc311 (one) VALUES (1)'),
 
 ('asset_link_record', 8,
-'UPDATE asset_link_vc7edae SET (v_dag_id, v_run_after) = (SELECT dag_id, run_after FROM dag_run WHERE id = :dag_run_id)'),
+'UPDATE asset_link_v9fc311 SET (v_dag_id, v_run_after) = (SELECT dag_id, run_after FROM dag_run WHERE id = :dag_run_id)'),
 
 ('asset_link_record', 9,
-'UPDATE asset_link_vc7edae SET (v_mark_is_current, v_run_is_new) = (SELECT
+'UPDATE asset_link_v9fc311 SET (v_mark_is_current, v_run_is_new) = (SELECT
   (
     SELECT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE AND NOT EXISTS (
       SELECT 1 FROM dag_run AS other
-      WHERE other.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND other.run_type = ''asset_triggered'' AND other.id > mark.dag_run_id AND other.id <> CAST(:dag_run_id AS INTEGER)
+      WHERE other.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND other.run_type = ''asset_triggered'' AND other.id > mark.dag_run_id AND other.id <> CAST(:dag_run_id AS INTEGER)
     )
-      AND ((SELECT created_at FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS NOT TRUE
+      AND ((SELECT created_at FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS NOT TRUE
     FROM asset_link_mark AS mark
-    WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+    WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
   ) IS TRUE,
   NOT ((
     SELECT run.id <= mark.dag_run_id AND (((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (run.id < mark.dag_run_id AND run.run_after <= mark.run_after))
@@ -69,61 +69,65 @@ FROM dag_run AS run
 WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
 
 ('asset_link_record', 10,
-'UPDATE asset_link_vc7edae SET (v_if_1) = (SELECT (NOT (SELECT v_mark_is_current FROM asset_link_vc7edae)) IS TRUE)'),
+'UPDATE asset_link_v9fc311 SET (v_if_1) = (SELECT (NOT (SELECT v_mark_is_current FROM asset_link_v9fc311)) IS TRUE)'),
 
 ('asset_link_record', 11,
-'UPDATE asset_link_vc7edae SET (v_dag_is_new) = (SELECT CASE
+'UPDATE asset_link_v9fc311 SET (v_dag_is_new) = (SELECT CASE
     WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
       SELECT MIN(created_at)
       FROM (
-        SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+        SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
         UNION ALL
-        SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+        SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
         UNION ALL
-        SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+        SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
         UNION ALL
-        SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+        SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
       ) AS schedule_row
     ) <= mark.linked_at THEN FALSE
-    ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)) > mark.linked_at
-      AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND id <> CAST(:dag_run_id AS INTEGER) AND queued_at <= mark.linked_at)
+    ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)) > mark.linked_at
+      AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND id <> CAST(:dag_run_id AS INTEGER) AND queued_at <= mark.linked_at)
   END
   FROM asset_link_mark AS mark
-  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)) WHERE v_if_1'),
+  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)) WHERE v_if_1'),
 
 ('asset_link_record', 12,
-'UPDATE asset_link_vc7edae SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc7edae) AND ((SELECT v_dag_is_new FROM asset_link_vc7edae)) IS TRUE)'),
+'UPDATE asset_link_v9fc311 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v9fc311) AND ((SELECT v_dag_is_new FROM asset_link_v9fc311)) IS TRUE)'),
 
 ('asset_link_record', 13,
-'DELETE FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND (SELECT v_if_2 FROM asset_link_vc7edae)'),
+'DELETE FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND (SELECT v_if_2 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 14,
-'DELETE FROM asset_link_exception WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND state <> ''dismissed'' AND (SELECT v_if_2 FROM asset_link_vc7edae)'),
+'UPDATE asset_link_v9fc311 SET (v_dag_made_at) = (SELECT (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311))) WHERE v_if_2'),
 
 ('asset_link_record', 15,
-'DELETE FROM asset_link_failed_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND (SELECT v_if_2 FROM asset_link_vc7edae)'),
+'DELETE FROM asset_link_exception
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND state <> ''dismissed'' AND (again_at >= (SELECT v_dag_made_at FROM asset_link_v9fc311)) IS NOT TRUE AND (SELECT v_if_2 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 16,
-'UPDATE asset_link_vc7edae SET (v_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)) WHERE v_if_1'),
+'DELETE FROM asset_link_failed_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND (SELECT v_if_2 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 17,
-'UPDATE asset_link_vc7edae SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc7edae) AND (NOT (SELECT v_has_mark FROM asset_link_vc7edae)) IS TRUE)'),
+'UPDATE asset_link_v9fc311 SET (v_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)) WHERE v_if_1'),
 
 ('asset_link_record', 18,
-'UPDATE asset_link_vc7edae SET (v_since) = (SELECT COALESCE(
+'UPDATE asset_link_v9fc311 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v9fc311) AND (NOT (SELECT v_has_mark FROM asset_link_v9fc311)) IS TRUE)'),
+
+('asset_link_record', 19,
+'UPDATE asset_link_v9fc311 SET (v_since) = (SELECT COALESCE(
       CASE
-        WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) LIMIT 1 OFFSET 1000) IS NULL
+        WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) LIMIT 1 OFFSET 1000) IS NULL
 -- A Dag with few runs: read them all.
         THEN (
           SELECT MAX(+run_after)
           FROM dag_run
-          WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND run_type = ''asset_triggered'' AND +run_after < (SELECT v_run_after FROM asset_link_vc7edae)
+          WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND run_type = ''asset_triggered'' AND +run_after < (SELECT v_run_after FROM asset_link_v9fc311)
         )
 -- A Dag with many: its previous run is near, so walk back through every Dag''s runs.
         ELSE (
           SELECT run_after
           FROM dag_run
-          WHERE +dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND run_type = ''asset_triggered'' AND run_after < (SELECT v_run_after FROM asset_link_vc7edae)
+          WHERE +dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND run_type = ''asset_triggered'' AND run_after < (SELECT v_run_after FROM asset_link_v9fc311)
           ORDER BY run_after DESC
           LIMIT 1
         )
@@ -134,30 +138,30 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
           SELECT (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
             ) AS schedule_row
           ) AS since
           UNION ALL
 -- Airflow makes the schedule rows anew after a Dag''s file was broken, and leaves its definition and its queue rows.
-          SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)) >= (
+          SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)) >= (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
             ) AS schedule_row
           )) IS NOT TRUE
-            THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)) END
+            THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)) END
           UNION ALL
           SELECT (
             SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
@@ -165,16 +169,16 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
             FROM (SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) AS instant)
           )
           FROM asset_dag_run_queue AS queued
-          WHERE queued.target_dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND queued.created_at < (
+          WHERE queued.target_dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND queued.created_at < (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
             ) AS schedule_row
           )
         ) AS signs
@@ -182,26 +186,26 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
       ''0001-01-01 00:00:00.000000''
     )) WHERE v_if_2'),
 
-('asset_link_record', 19,
+('asset_link_record', 20,
 'INSERT INTO asset_link_mark
       (dag_id, since, event_at, event_id, alias_event_id, dag_run_id, run_id, run_after, linked_at)
 SELECT new_row.* FROM (
-    SELECT (SELECT v_dag_id FROM asset_link_vc7edae), (SELECT v_since FROM asset_link_vc7edae), (SELECT v_since FROM asset_link_vc7edae), 9223372036854775807, 0, 0, '''', (SELECT v_since FROM asset_link_vc7edae), (SELECT v_since FROM asset_link_vc7edae)
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vc7edae)'),
-
-('asset_link_record', 20,
-'UPDATE asset_link_vc7edae SET (v_shared_up_to) = (SELECT CASE
-    WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
-    THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_vc7edae))
-    ELSE (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae))
-  END
-  FROM asset_link_mark AS mark
-  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)) WHERE v_if_1'),
+    SELECT (SELECT v_dag_id FROM asset_link_v9fc311), (SELECT v_since FROM asset_link_v9fc311), (SELECT v_since FROM asset_link_v9fc311), 9223372036854775807, 0, 0, '''', (SELECT v_since FROM asset_link_v9fc311), (SELECT v_since FROM asset_link_v9fc311)
+) AS new_row WHERE (SELECT v_if_2 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 21,
-'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_vc7edae) WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND shared_up_to < (SELECT v_shared_up_to FROM asset_link_vc7edae) AND (SELECT v_if_1 FROM asset_link_vc7edae)'),
+'UPDATE asset_link_v9fc311 SET (v_shared_up_to) = (SELECT CASE
+    WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
+    THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_v9fc311))
+    ELSE (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311))
+  END
+  FROM asset_link_mark AS mark
+  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)) WHERE v_if_1'),
 
 ('asset_link_record', 22,
+'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_v9fc311) WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND shared_up_to < (SELECT v_shared_up_to FROM asset_link_v9fc311) AND (SELECT v_if_1 FROM asset_link_v9fc311)'),
+
+('asset_link_record', 23,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
   SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''lost'', NULL
@@ -212,7 +216,7 @@ SELECT new_row.* FROM (
       FROM (
         SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
           (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
-        FROM (SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE) AS dags
+        FROM (SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE) AS dags
         CROSS JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
         CROSS JOIN json_each(mark.asset_ids) AS listed
         WHERE NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value)
@@ -234,69 +238,69 @@ SELECT new_row.* FROM (
       LIMIT 1
     ) IS NOT NULL)
       AND COALESCE((SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
         SELECT CASE
           WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
           ELSE ''waiting''
         END
         FROM asset_link_mark AS mark
-        WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND e.timestamp > mark.since
+        WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND e.timestamp > mark.since
       )) = ''waiting'' AND NOT ((
         SELECT 1
         FROM dagrun_asset_event AS link
         WHERE link.event_id = e.id
-          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vc7edae)
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_v9fc311)
         ORDER BY link.event_id
         LIMIT 1
       ) IS NOT NULL)
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vc7edae)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v9fc311)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_record', 23,
-'UPDATE asset_link_vc7edae SET (v_doubt_until) = (SELECT MIN(min(run.run_after, (
+('asset_link_record', 24,
+'UPDATE asset_link_v9fc311 SET (v_doubt_until) = (SELECT MIN(min(run.run_after, (
     SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
     FROM (SELECT strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') AS previous)
   )))
   FROM asset_link_mark AS mark
-  CROSS JOIN dag_run AS run ON run.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND run.run_after > mark.run_after
-  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND mark.dag_run_id > 0 AND NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
+  CROSS JOIN dag_run AS run ON run.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND run.run_after > mark.run_after
+  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND mark.dag_run_id > 0 AND NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
     AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id LIMIT 1) = 1) WHERE v_if_1'),
 
-('asset_link_record', 24,
-'UPDATE asset_link_vc7edae SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc7edae) AND ((SELECT v_doubt_until FROM asset_link_vc7edae) > ''0001-01-01 00:00:00.000000'') IS TRUE)'),
-
 ('asset_link_record', 25,
-'UPDATE asset_link_vc7edae SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
-    FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)) WHERE v_if_2'),
+'UPDATE asset_link_v9fc311 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v9fc311) AND ((SELECT v_doubt_until FROM asset_link_v9fc311) > ''0001-01-01 00:00:00.000000'') IS TRUE)'),
 
 ('asset_link_record', 26,
-'UPDATE asset_link_vc7edae SET (v_assets) = (SELECT json_group_array(asset_id)
+'UPDATE asset_link_v9fc311 SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
+    FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)) WHERE v_if_2'),
+
+('asset_link_record', 27,
+'UPDATE asset_link_v9fc311 SET (v_assets) = (SELECT json_group_array(asset_id)
     FROM (
       SELECT DISTINCT asset_id
       FROM (
         SELECT dag_id, asset_id, ''direct'' AS route, created_at
         FROM dag_schedule_asset_reference
-        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+        WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
         UNION ALL
         SELECT dag_id, asset.id, ''reference'', by_name.created_at
         FROM dag_schedule_asset_name_reference AS by_name
         JOIN asset ON asset.name = by_name.name
-        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+        WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
         UNION ALL
         SELECT dag_id, asset.id, ''reference'', by_uri.created_at
         FROM dag_schedule_asset_uri_reference AS by_uri
         JOIN asset ON asset.uri = by_uri.uri
-        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+        WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
       ) AS subscription
     ) AS assets) WHERE v_if_2'),
 
-('asset_link_record', 27,
+('asset_link_record', 28,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
     SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''unknown'', NULL
     FROM (
-      SELECT (SELECT v_dag_id FROM asset_link_vc7edae) AS dag_id, own.id, own.timestamp
+      SELECT (SELECT v_dag_id FROM asset_link_v9fc311) AS dag_id, own.id, own.timestamp
       FROM (
         SELECT e.id, e.timestamp
         FROM (
@@ -304,180 +308,180 @@ SELECT new_row.* FROM (
           FROM (
             SELECT wanted.*, e.id, e.timestamp
             FROM (
-              SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_vc7edae) AS since, (SELECT v_doubt_until FROM asset_link_vc7edae) AS until
-              FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vc7edae)) AS listed) AS assets
+              SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_v9fc311) AS since, (SELECT v_doubt_until FROM asset_link_v9fc311) AS until
+              FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_v9fc311)) AS listed) AS assets
             ) AS wanted
             CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
           ) AS e
-          WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_vc7edae) OR e.id > (SELECT v_mark_id FROM asset_link_vc7edae))
+          WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_v9fc311) OR e.id > (SELECT v_mark_id FROM asset_link_v9fc311))
           UNION ALL
           SELECT e.id, e.timestamp
           FROM (
             SELECT DISTINCT emitted.event_id AS id
             FROM (
-              SELECT (SELECT v_alias_mark_id FROM asset_link_vc7edae) + 1 AS first_id, 9223372036854775807 AS last_id
+              SELECT (SELECT v_alias_mark_id FROM asset_link_v9fc311) + 1 AS first_id, 9223372036854775807 AS last_id
             ) AS span
             CROSS JOIN dag_schedule_asset_alias_reference AS reference
             CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-            WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+            WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND emitted.event_id BETWEEN span.first_id AND span.last_id
           ) AS wanted
           CROSS JOIN asset_event AS e ON e.id = wanted.id
-          WHERE e.timestamp > (SELECT v_since FROM asset_link_vc7edae) AND NOT (e.asset_id IN (
-            SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vc7edae)) AS listed
+          WHERE e.timestamp > (SELECT v_since FROM asset_link_v9fc311) AND NOT (e.asset_id IN (
+            SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_v9fc311)) AS listed
           ))
         ) AS e
         WHERE NOT ((
           SELECT 1
           FROM dagrun_asset_event AS link
           WHERE link.event_id = e.id
-            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vc7edae)
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_v9fc311)
           ORDER BY link.event_id
           LIMIT 1
         ) IS NOT NULL)
           AND (SELECT state FROM asset_link_exception AS noted
-            WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+            WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
       ) AS own
-      WHERE own.timestamp <= (SELECT v_doubt_until FROM asset_link_vc7edae)
+      WHERE own.timestamp <= (SELECT v_doubt_until FROM asset_link_v9fc311)
     ) AS chosen
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vc7edae)
+) AS new_row WHERE (SELECT v_if_2 FROM asset_link_v9fc311)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_record', 28,
-'UPDATE asset_link_vc7edae SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
+('asset_link_record', 29,
+'UPDATE asset_link_v9fc311 SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
 FROM asset_link_progress)'),
 
-('asset_link_record', 29,
-'UPDATE asset_link_vc7edae SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vc7edae) IS NULL) IS TRUE)'),
-
 ('asset_link_record', 30,
+'UPDATE asset_link_v9fc311 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_v9fc311) IS NULL) IS TRUE)'),
+
+('asset_link_record', 31,
 'INSERT INTO asset_link_progress (id, swept_id, gaps_below, pruned_below)
 SELECT new_row.* FROM (
   SELECT 1, max(COALESCE((SELECT MAX(id) FROM asset_event), 0) - 10000, 0), 0, 0
   WHERE NOT EXISTS (SELECT 1 FROM asset_link_progress)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vc7edae)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v9fc311)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_record', 31,
-'UPDATE asset_link_vc7edae SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
+('asset_link_record', 32,
+'UPDATE asset_link_v9fc311 SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
   FROM asset_link_progress) WHERE v_if_1'),
 
-('asset_link_record', 32,
-'UPDATE asset_link_vc7edae SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vc7edae) IS NOT NULL) IS TRUE)'),
-
 ('asset_link_record', 33,
-'UPDATE asset_link_vc7edae SET (v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_gives_back, v_new_id, v_filled_from, v_filled_to) = (SELECT
+'UPDATE asset_link_v9fc311 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_v9fc311) IS NOT NULL) IS TRUE)'),
+
+('asset_link_record', 34,
+'UPDATE asset_link_v9fc311 SET (v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_gives_back, v_new_id, v_filled_from, v_filled_to) = (SELECT
     strftime(''%Y-%m-%d %H:%M:%f000'', ''now''),
     (SELECT MAX(id) FROM asset_event),
     CASE
-      WHEN (SELECT timestamp FROM asset_event WHERE id = (SELECT v_swept_id FROM asset_link_vc7edae)) = (SELECT v_swept_id_at FROM asset_link_vc7edae) THEN FALSE
-      ELSE (SELECT id <= (SELECT v_swept_id FROM asset_link_vc7edae) AND timestamp > (SELECT v_swept_at FROM asset_link_vc7edae) FROM asset_event ORDER BY id LIMIT 1)
+      WHEN (SELECT timestamp FROM asset_event WHERE id = (SELECT v_swept_id FROM asset_link_v9fc311)) = (SELECT v_swept_id_at FROM asset_link_v9fc311) THEN FALSE
+      ELSE (SELECT id <= (SELECT v_swept_id FROM asset_link_v9fc311) AND timestamp > (SELECT v_swept_at FROM asset_link_v9fc311) FROM asset_event ORDER BY id LIMIT 1)
     END,
     EXISTS (SELECT 1 FROM asset_link_gap),
     EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = ''unconsumed''),
-    (SELECT v_swept_id FROM asset_link_vc7edae), ''[]'', ''[]'') WHERE v_if_1'),
-
-('asset_link_record', 34,
-'UPDATE asset_link_vc7edae SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc7edae) AND ((SELECT v_ids_restarted FROM asset_link_vc7edae)) IS TRUE)'),
+    (SELECT v_swept_id FROM asset_link_v9fc311), ''[]'', ''[]'') WHERE v_if_1'),
 
 ('asset_link_record', 35,
-'DELETE FROM asset_link_gap WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vc7edae)'),
+'UPDATE asset_link_v9fc311 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v9fc311) AND ((SELECT v_ids_restarted FROM asset_link_v9fc311)) IS TRUE)'),
 
 ('asset_link_record', 36,
-'DELETE FROM asset_link_unqueued WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vc7edae)'),
+'DELETE FROM asset_link_gap WHERE TRUE AND (SELECT v_if_2 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 37,
-'DELETE FROM asset_link_failed_run WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vc7edae)'),
+'DELETE FROM asset_link_unqueued WHERE TRUE AND (SELECT v_if_2 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 38,
-'UPDATE asset_link_mark SET alias_event_id = 0 WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vc7edae)'),
+'DELETE FROM asset_link_failed_run WHERE TRUE AND (SELECT v_if_2 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 39,
-'UPDATE asset_link_vc7edae SET (v_swept_id, v_new_id) = (SELECT 0, 0) WHERE v_if_2'),
+'UPDATE asset_link_mark SET alias_event_id = 0 WHERE TRUE AND (SELECT v_if_2 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 40,
-'UPDATE asset_link_vc7edae SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc7edae) AND ((SELECT v_highest_id FROM asset_link_vc7edae) > (SELECT v_swept_id FROM asset_link_vc7edae)) IS TRUE)'),
+'UPDATE asset_link_v9fc311 SET (v_swept_id, v_new_id) = (SELECT 0, 0) WHERE v_if_2'),
 
 ('asset_link_record', 41,
-'UPDATE asset_link_vc7edae SET (v_is_after_a_stop) = (SELECT ((
-      SELECT timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vc7edae) + 10000 ORDER BY id LIMIT 1
-    ) < (
-      SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
-      FROM (SELECT (SELECT v_now FROM asset_link_vc7edae) AS previous)
-    )) IS TRUE) WHERE v_if_2'),
+'UPDATE asset_link_v9fc311 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v9fc311) AND ((SELECT v_highest_id FROM asset_link_v9fc311) > (SELECT v_swept_id FROM asset_link_v9fc311)) IS TRUE)'),
 
 ('asset_link_record', 42,
-'UPDATE asset_link_vc7edae SET (v_most_events) = (SELECT CASE WHEN (SELECT v_is_after_a_stop FROM asset_link_vc7edae) THEN 10000 ELSE 9223372036854775807 END) WHERE v_if_2'),
+'UPDATE asset_link_v9fc311 SET (v_is_after_a_stop) = (SELECT ((
+      SELECT timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_v9fc311) + 10000 ORDER BY id LIMIT 1
+    ) < (
+      SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
+      FROM (SELECT (SELECT v_now FROM asset_link_v9fc311) AS previous)
+    )) IS TRUE) WHERE v_if_2'),
 
 ('asset_link_record', 43,
-'UPDATE asset_link_vc7edae SET (v_new_events, v_new_id, v_oldest_new_at, v_newest_new_at) = (SELECT COUNT(*), COALESCE(MAX(id), (SELECT v_swept_id FROM asset_link_vc7edae)), MIN(timestamp),
-      MAX(CASE WHEN timestamp <= (
-        SELECT datetime(substr(previous, 1, 19), -(-60) || '' seconds'') || substr(previous, 20)
-        FROM (SELECT (SELECT v_now FROM asset_link_vc7edae) AS previous)
-      ) THEN timestamp END)
-    FROM (SELECT id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vc7edae) ORDER BY id LIMIT (SELECT v_most_events FROM asset_link_vc7edae)) AS unswept) WHERE v_if_2'),
+'UPDATE asset_link_v9fc311 SET (v_most_events) = (SELECT CASE WHEN (SELECT v_is_after_a_stop FROM asset_link_v9fc311) THEN 10000 ELSE 9223372036854775807 END) WHERE v_if_2'),
 
 ('asset_link_record', 44,
-'UPDATE asset_link_vc7edae SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc7edae) AND ((SELECT v_new_events FROM asset_link_vc7edae) < (SELECT v_new_id FROM asset_link_vc7edae) - (SELECT v_swept_id FROM asset_link_vc7edae)) IS TRUE)'),
+'UPDATE asset_link_v9fc311 SET (v_new_events, v_new_id, v_oldest_new_at, v_newest_new_at) = (SELECT COUNT(*), COALESCE(MAX(id), (SELECT v_swept_id FROM asset_link_v9fc311)), MIN(timestamp),
+      MAX(CASE WHEN timestamp <= (
+        SELECT datetime(substr(previous, 1, 19), -(-60) || '' seconds'') || substr(previous, 20)
+        FROM (SELECT (SELECT v_now FROM asset_link_v9fc311) AS previous)
+      ) THEN timestamp END)
+    FROM (SELECT id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_v9fc311) ORDER BY id LIMIT (SELECT v_most_events FROM asset_link_v9fc311)) AS unswept) WHERE v_if_2'),
 
 ('asset_link_record', 45,
-'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
-SELECT new_row.* FROM (
-      SELECT (SELECT v_swept_id FROM asset_link_vc7edae) + 1, (SELECT v_new_id FROM asset_link_vc7edae), min((
-        SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
-        FROM (SELECT (SELECT v_now FROM asset_link_vc7edae) AS previous)
-      ), ''9999-12-31 23:59:59.999999'')
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vc7edae)'),
+'UPDATE asset_link_v9fc311 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_v9fc311) AND ((SELECT v_new_events FROM asset_link_v9fc311) < (SELECT v_new_id FROM asset_link_v9fc311) - (SELECT v_swept_id FROM asset_link_v9fc311)) IS TRUE)'),
 
 ('asset_link_record', 46,
-'UPDATE asset_link_vc7edae SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
+'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
+SELECT new_row.* FROM (
+      SELECT (SELECT v_swept_id FROM asset_link_v9fc311) + 1, (SELECT v_new_id FROM asset_link_v9fc311), min((
+        SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
+        FROM (SELECT (SELECT v_now FROM asset_link_v9fc311) AS previous)
+      ), ''9999-12-31 23:59:59.999999'')
+) AS new_row WHERE (SELECT v_if_3 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 47,
-'UPDATE asset_link_vc7edae SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc7edae) AND ((SELECT v_has_gaps FROM asset_link_vc7edae)) IS TRUE)'),
+'UPDATE asset_link_v9fc311 SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
 
 ('asset_link_record', 48,
-'UPDATE asset_link_vc7edae SET (v_page_from) = (SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < (SELECT v_gaps_below FROM asset_link_vc7edae) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)) WHERE v_if_2'),
+'UPDATE asset_link_v9fc311 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v9fc311) AND ((SELECT v_has_gaps FROM asset_link_v9fc311)) IS TRUE)'),
 
 ('asset_link_record', 49,
-'UPDATE asset_link_vc7edae SET (v_filled_from, v_filled_to) = (SELECT json_group_array(first_id), json_group_array(last_id)
+'UPDATE asset_link_v9fc311 SET (v_page_from) = (SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < (SELECT v_gaps_below FROM asset_link_v9fc311) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)) WHERE v_if_2'),
+
+('asset_link_record', 50,
+'UPDATE asset_link_v9fc311 SET (v_filled_from, v_filled_to) = (SELECT json_group_array(first_id), json_group_array(last_id)
     FROM (
       SELECT DISTINCT gap.first_id, gap.last_id
       FROM (
-        SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= (SELECT v_page_from FROM asset_link_vc7edae) AND first_id < (SELECT v_gaps_below FROM asset_link_vc7edae)
+        SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= (SELECT v_page_from FROM asset_link_v9fc311) AND first_id < (SELECT v_gaps_below FROM asset_link_v9fc311)
         UNION
         SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 100) AS newest
       ) AS gap
       CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
     ) AS filled) WHERE v_if_2'),
 
-('asset_link_record', 50,
-'UPDATE asset_link_vc7edae SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc7edae) AND ((SELECT v_filled_from FROM asset_link_vc7edae) <> ''[]'') IS TRUE)'),
-
 ('asset_link_record', 51,
+'UPDATE asset_link_v9fc311 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_v9fc311) AND ((SELECT v_filled_from FROM asset_link_v9fc311) <> ''[]'') IS TRUE)'),
+
+('asset_link_record', 52,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
       SELECT previous_id + 1, id - 1, watched_until
       FROM (
         SELECT id, watched_until, COALESCE(LAG(id) OVER (PARTITION BY first_id ORDER BY id), first_id - 1) AS previous_id
         FROM (
-          SELECT gap.first_id, gap.watched_until, e.id FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc7edae)) AS listed)
+          SELECT gap.first_id, gap.watched_until, e.id FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_v9fc311)) AS listed)
             AND (last_id IN (
-              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc7edae)) AS listed
+              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_v9fc311)) AS listed
             )) IS TRUE) AS gap
           CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
           UNION ALL
-          SELECT first_id, watched_until, last_id + 1 FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc7edae)) AS listed)
+          SELECT first_id, watched_until, last_id + 1 FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_v9fc311)) AS listed)
             AND (last_id IN (
-              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc7edae)) AS listed
+              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_v9fc311)) AS listed
             )) IS TRUE
         ) AS bounds
       ) AS pairs
       WHERE id > previous_id + 1
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vc7edae)'),
-
-('asset_link_record', 52,
-'UPDATE asset_link_vc7edae SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc7edae) AND ((SELECT v_oldest_new_at FROM asset_link_vc7edae) <= (SELECT v_swept_at FROM asset_link_vc7edae) OR (SELECT v_filled_from FROM asset_link_vc7edae) <> ''[]'') IS TRUE)'),
+) AS new_row WHERE (SELECT v_if_3 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 53,
+'UPDATE asset_link_v9fc311 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v9fc311) AND ((SELECT v_oldest_new_at FROM asset_link_v9fc311) <= (SELECT v_swept_at FROM asset_link_v9fc311) OR (SELECT v_filled_from FROM asset_link_v9fc311) <> ''[]'') IS TRUE)'),
+
+('asset_link_record', 54,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
     SELECT chosen.dag_id, chosen.timestamp, chosen.id, CASE WHEN ((
@@ -490,14 +494,14 @@ SELECT new_row.* FROM (
     ) IS NOT NULL) THEN ''delivered'' ELSE ''owed'' END, NULL
     FROM (
       WITH seen AS (
-        SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vc7edae) AND id <= (SELECT v_new_id FROM asset_link_vc7edae) AND timestamp <= (SELECT v_swept_at FROM asset_link_vc7edae)
+        SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_v9fc311) AND id <= (SELECT v_new_id FROM asset_link_v9fc311) AND timestamp <= (SELECT v_swept_at FROM asset_link_v9fc311)
         UNION ALL
-        SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc7edae)) AS listed)
+        SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_v9fc311)) AS listed)
           AND (last_id IN (
-            SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc7edae)) AS listed
+            SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_v9fc311)) AS listed
           )) IS TRUE) AS gap
         CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
-        WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_vc7edae)
+        WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_v9fc311)
       ),
       broken AS (
         SELECT dag.dag_id
@@ -548,13 +552,13 @@ SELECT new_row.* FROM (
         ELSE (reached.timestamp, reached.id) <= (mark.event_at, mark.event_id)
       END
     ) AS chosen
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vc7edae)
+) AS new_row WHERE (SELECT v_if_2 FROM asset_link_v9fc311)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_record', 54,
-'UPDATE asset_link_vc7edae SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc7edae) AND ((SELECT v_gives_back FROM asset_link_vc7edae) AND ((SELECT v_new_id FROM asset_link_vc7edae) > (SELECT v_swept_id FROM asset_link_vc7edae) OR (SELECT v_filled_from FROM asset_link_vc7edae) <> ''[]'')) IS TRUE)'),
-
 ('asset_link_record', 55,
+'UPDATE asset_link_v9fc311 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v9fc311) AND ((SELECT v_gives_back FROM asset_link_v9fc311) AND ((SELECT v_new_id FROM asset_link_v9fc311) > (SELECT v_swept_id FROM asset_link_v9fc311) OR (SELECT v_filled_from FROM asset_link_v9fc311) <> ''[]'')) IS TRUE)'),
+
+('asset_link_record', 56,
 'INSERT INTO asset_link_unqueued (dag_id, event_id)
 SELECT new_row.* FROM (
     WITH seen AS (
@@ -562,14 +566,14 @@ SELECT new_row.* FROM (
       FROM (
         SELECT DISTINCT MAX(fresh.id) AS id
         FROM (
-          SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vc7edae) AND id <= (SELECT v_new_id FROM asset_link_vc7edae) AND TRUE
+          SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_v9fc311) AND id <= (SELECT v_new_id FROM asset_link_v9fc311) AND TRUE
           UNION ALL
-          SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc7edae)) AS listed)
+          SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_v9fc311)) AS listed)
             AND (last_id IN (
-              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc7edae)) AS listed
+              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_v9fc311)) AS listed
             )) IS TRUE) AS gap
           CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
-          WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_vc7edae)
+          WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_v9fc311)
         ) AS fresh
         GROUP BY fresh.asset_id, (SELECT MIN(alias_id + 0) FROM asset_alias_asset_event WHERE event_id = fresh.id),
           (SELECT source_dag_id FROM asset_event WHERE id = fresh.id)
@@ -608,141 +612,141 @@ SELECT new_row.* FROM (
         FROM (SELECT NULL AS partition_key) AS earlier_release
       ) IS NULL
     END
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vc7edae)
+) AS new_row WHERE (SELECT v_if_2 FROM asset_link_v9fc311)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_record', 56,
-'UPDATE asset_link_vc7edae SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc7edae) AND ((SELECT v_has_gaps FROM asset_link_vc7edae)) IS TRUE)'),
-
 ('asset_link_record', 57,
-'DELETE FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc7edae)) AS listed)
-      AND (last_id IN (
-        SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc7edae)) AS listed
-      )) IS TRUE AND (SELECT v_if_2 FROM asset_link_vc7edae)'),
+'UPDATE asset_link_v9fc311 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v9fc311) AND ((SELECT v_has_gaps FROM asset_link_v9fc311)) IS TRUE)'),
 
 ('asset_link_record', 58,
-'DELETE FROM asset_link_gap
-    WHERE first_id >= (SELECT v_page_from FROM asset_link_vc7edae) AND first_id < (SELECT v_gaps_below FROM asset_link_vc7edae) AND watched_until < (SELECT v_now FROM asset_link_vc7edae) AND (SELECT v_if_2 FROM asset_link_vc7edae)'),
+'DELETE FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_v9fc311)) AS listed)
+      AND (last_id IN (
+        SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_v9fc311)) AS listed
+      )) IS TRUE AND (SELECT v_if_2 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 59,
-'UPDATE asset_link_progress SET gaps_below = (SELECT v_page_from FROM asset_link_vc7edae) WHERE gaps_below <> (SELECT v_page_from FROM asset_link_vc7edae) AND (SELECT v_if_2 FROM asset_link_vc7edae)'),
+'DELETE FROM asset_link_gap
+    WHERE first_id >= (SELECT v_page_from FROM asset_link_v9fc311) AND first_id < (SELECT v_gaps_below FROM asset_link_v9fc311) AND watched_until < (SELECT v_now FROM asset_link_v9fc311) AND (SELECT v_if_2 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 60,
-'UPDATE asset_link_vc7edae SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc7edae) AND ((SELECT v_new_id FROM asset_link_vc7edae) > (SELECT v_swept_id FROM asset_link_vc7edae)) IS TRUE)'),
+'UPDATE asset_link_progress SET gaps_below = (SELECT v_page_from FROM asset_link_v9fc311) WHERE gaps_below <> (SELECT v_page_from FROM asset_link_v9fc311) AND (SELECT v_if_2 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 61,
-'UPDATE asset_link_vc7edae SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc7edae) AND ((SELECT v_is_after_a_stop FROM asset_link_vc7edae)) IS TRUE)'),
+'UPDATE asset_link_v9fc311 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v9fc311) AND ((SELECT v_new_id FROM asset_link_v9fc311) > (SELECT v_swept_id FROM asset_link_v9fc311)) IS TRUE)'),
 
 ('asset_link_record', 62,
-'UPDATE asset_link_vc7edae SET (v_new_id, v_newest_new_at) = (SELECT max(id, (SELECT v_new_id FROM asset_link_vc7edae)), max(timestamp, COALESCE((SELECT v_newest_new_at FROM asset_link_vc7edae), timestamp))
+'UPDATE asset_link_v9fc311 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_v9fc311) AND ((SELECT v_is_after_a_stop FROM asset_link_v9fc311)) IS TRUE)'),
+
+('asset_link_record', 63,
+'UPDATE asset_link_v9fc311 SET (v_new_id, v_newest_new_at) = (SELECT max(id, (SELECT v_new_id FROM asset_link_v9fc311)), max(timestamp, COALESCE((SELECT v_newest_new_at FROM asset_link_v9fc311), timestamp))
       FROM asset_event
       WHERE timestamp < (
         SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
-        FROM (SELECT (SELECT v_now FROM asset_link_vc7edae) AS previous)
+        FROM (SELECT (SELECT v_now FROM asset_link_v9fc311) AS previous)
       )
       ORDER BY id DESC
       LIMIT 1) WHERE v_if_3'),
 
-('asset_link_record', 63,
-'UPDATE asset_link_progress
-    SET swept_id = (SELECT v_new_id FROM asset_link_vc7edae), swept_id_at = (SELECT timestamp FROM asset_event WHERE id = (SELECT v_new_id FROM asset_link_vc7edae)),
-      swept_at = max(COALESCE(swept_at, (SELECT v_newest_new_at FROM asset_link_vc7edae)), COALESCE((SELECT v_newest_new_at FROM asset_link_vc7edae), swept_at))
-    WHERE id = 1 AND (SELECT v_if_2 FROM asset_link_vc7edae)'),
-
 ('asset_link_record', 64,
-'UPDATE asset_link_vc7edae SET (v_swept_id, v_swept_at) = (SELECT swept_id, swept_at FROM asset_link_progress)'),
+'UPDATE asset_link_progress
+    SET swept_id = (SELECT v_new_id FROM asset_link_v9fc311), swept_id_at = (SELECT timestamp FROM asset_event WHERE id = (SELECT v_new_id FROM asset_link_v9fc311)),
+      swept_at = max(COALESCE(swept_at, (SELECT v_newest_new_at FROM asset_link_v9fc311)), COALESCE((SELECT v_newest_new_at FROM asset_link_v9fc311), swept_at))
+    WHERE id = 1 AND (SELECT v_if_2 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 65,
-'UPDATE asset_link_vc7edae SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
-FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae))'),
+'UPDATE asset_link_v9fc311 SET (v_swept_id, v_swept_at) = (SELECT swept_id, swept_at FROM asset_link_progress)'),
 
 ('asset_link_record', 66,
-'UPDATE asset_link_vc7edae SET (v_assets) = (SELECT json_group_array(asset_id)
+'UPDATE asset_link_v9fc311 SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
+FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311))'),
+
+('asset_link_record', 67,
+'UPDATE asset_link_v9fc311 SET (v_assets) = (SELECT json_group_array(asset_id)
 FROM (
   SELECT DISTINCT asset_id
   FROM (
     SELECT dag_id, asset_id, ''direct'' AS route, created_at
     FROM dag_schedule_asset_reference
-    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
     UNION ALL
     SELECT dag_id, asset.id, ''reference'', by_name.created_at
     FROM dag_schedule_asset_name_reference AS by_name
     JOIN asset ON asset.name = by_name.name
-    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
     UNION ALL
     SELECT dag_id, asset.id, ''reference'', by_uri.created_at
     FROM dag_schedule_asset_uri_reference AS by_uri
     JOIN asset ON asset.uri = by_uri.uri
-    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
   ) AS subscription
 ) AS assets)'),
 
-('asset_link_record', 67,
-'UPDATE asset_link_vc7edae SET (v_last_run_id) = (SELECT MAX(run.id) FROM dag_run AS run WHERE run.id >= CAST(:dag_run_id AS INTEGER) AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_vc7edae) AND run.run_type IN (''asset_triggered'', ''scheduled''))'),
-
 ('asset_link_record', 68,
-'UPDATE asset_link_vc7edae SET (v_links, v_oldest_link_at, v_newest_link_at, v_highest_link_id, v_passed_at, v_passed_id, v_alias_passed_id) = (SELECT COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
-  MAX(CASE WHEN e.timestamp <= (SELECT v_swept_at FROM asset_link_vc7edae) THEN e.timestamp END), 9223372036854775807,
-  min(COALESCE(MAX(e.id), 0), COALESCE((SELECT v_swept_id FROM asset_link_vc7edae), 0))
+'UPDATE asset_link_v9fc311 SET (v_last_run_id) = (SELECT MAX(run.id) FROM dag_run AS run WHERE run.id >= CAST(:dag_run_id AS INTEGER) AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_v9fc311) AND run.run_type IN (''asset_triggered'', ''scheduled''))'),
+
+('asset_link_record', 69,
+'UPDATE asset_link_v9fc311 SET (v_links, v_oldest_link_at, v_newest_link_at, v_highest_link_id, v_passed_at, v_passed_id, v_alias_passed_id) = (SELECT COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
+  MAX(CASE WHEN e.timestamp <= (SELECT v_swept_at FROM asset_link_v9fc311) THEN e.timestamp END), 9223372036854775807,
+  min(COALESCE(MAX(e.id), 0), COALESCE((SELECT v_swept_id FROM asset_link_v9fc311), 0))
 FROM (
   SELECT DISTINCT link.event_id AS id
   FROM dag_run AS run
   CROSS JOIN dagrun_asset_event AS link ON link.dag_run_id = run.id
-  WHERE run.id >= CAST(:dag_run_id AS INTEGER) AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_vc7edae) AND run.run_type IN (''asset_triggered'', ''scheduled'')
+  WHERE run.id >= CAST(:dag_run_id AS INTEGER) AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_v9fc311) AND run.run_type IN (''asset_triggered'', ''scheduled'')
 ) AS wanted
 CROSS JOIN asset_event AS e ON e.id = wanted.id)'),
 
-('asset_link_record', 69,
-'UPDATE asset_link_vc7edae SET (v_may_repeat) = (SELECT (SELECT v_oldest_link_at FROM asset_link_vc7edae) <= (SELECT v_mark_at FROM asset_link_vc7edae) OR EXISTS (
-  SELECT 1 FROM asset_link_exception WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND event_at BETWEEN (SELECT v_oldest_link_at FROM asset_link_vc7edae) AND (SELECT v_newest_link_at FROM asset_link_vc7edae)
+('asset_link_record', 70,
+'UPDATE asset_link_v9fc311 SET (v_may_repeat) = (SELECT (SELECT v_oldest_link_at FROM asset_link_v9fc311) <= (SELECT v_mark_at FROM asset_link_v9fc311) OR EXISTS (
+  SELECT 1 FROM asset_link_exception WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND event_at BETWEEN (SELECT v_oldest_link_at FROM asset_link_v9fc311) AND (SELECT v_newest_link_at FROM asset_link_v9fc311)
 ))'),
 
-('asset_link_record', 70,
-'UPDATE asset_link_vc7edae SET (v_if_1) = (SELECT ((SELECT v_run_is_new FROM asset_link_vc7edae) AND (SELECT v_swept_id FROM asset_link_vc7edae) IS NOT NULL AND (SELECT v_may_repeat FROM asset_link_vc7edae)) IS TRUE)'),
-
 ('asset_link_record', 71,
+'UPDATE asset_link_v9fc311 SET (v_if_1) = (SELECT ((SELECT v_run_is_new FROM asset_link_v9fc311) AND (SELECT v_swept_id FROM asset_link_v9fc311) IS NOT NULL AND (SELECT v_may_repeat FROM asset_link_v9fc311)) IS TRUE)'),
+
+('asset_link_record', 72,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
-  SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''doubled'', (SELECT v_last_run_id FROM asset_link_vc7edae)
+  SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''doubled'', (SELECT v_last_run_id FROM asset_link_v9fc311)
   FROM (
-    SELECT (SELECT v_dag_id FROM asset_link_vc7edae) AS dag_id, e.id, e.timestamp
+    SELECT (SELECT v_dag_id FROM asset_link_v9fc311) AS dag_id, e.id, e.timestamp
     FROM (
       SELECT DISTINCT link.event_id AS id
       FROM dag_run AS run
       CROSS JOIN dagrun_asset_event AS link ON link.dag_run_id = run.id
-      WHERE run.id >= CAST(:dag_run_id AS INTEGER) AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_vc7edae) AND run.run_type IN (''asset_triggered'', ''scheduled'')
+      WHERE run.id >= CAST(:dag_run_id AS INTEGER) AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_v9fc311) AND run.run_type IN (''asset_triggered'', ''scheduled'')
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
     WHERE COALESCE(
       (
         SELECT (state IN (''delivered'', ''replayed'', ''doubled'') AND dag_run_id < CAST(:dag_run_id AS INTEGER)) IS TRUE
         FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND noted.event_at = e.timestamp AND noted.event_id = e.id
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND noted.event_at = e.timestamp AND noted.event_id = e.id
       ),
 -- The mark says nothing of an event that the sweep has yet to see, or whose asset joined the schedule later.
-      CASE WHEN ((e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_vc7edae), (SELECT v_mark_id FROM asset_link_vc7edae)) AND e.id <= (SELECT v_alias_mark_id FROM asset_link_vc7edae)) AND e.timestamp > (SELECT v_since FROM asset_link_vc7edae) THEN
+      CASE WHEN ((e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_v9fc311), (SELECT v_mark_id FROM asset_link_v9fc311)) AND e.id <= (SELECT v_alias_mark_id FROM asset_link_v9fc311)) AND e.timestamp > (SELECT v_since FROM asset_link_v9fc311) THEN
         NOT EXISTS (SELECT 1 FROM asset_link_gap WHERE e.id BETWEEN first_id AND last_id)
         AND NOT EXISTS (
-          SELECT 1 FROM (SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+          SELECT 1 FROM (SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
           UNION ALL
-          SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+          SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
           UNION ALL
-          SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)
+          SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)
           UNION ALL
-          SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)) AS schedule_row WHERE created_at >= e.timestamp
+          SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)) AS schedule_row WHERE created_at >= e.timestamp
         )
       END
     )
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vc7edae)
-  ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''doubled'', dag_run_id = (SELECT v_last_run_id FROM asset_link_vc7edae)'),
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v9fc311)
+  ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''doubled'', dag_run_id = (SELECT v_last_run_id FROM asset_link_v9fc311)'),
 
-('asset_link_record', 72,
+('asset_link_record', 73,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
 SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''owed'', NULL
 FROM (
-  SELECT (SELECT v_dag_id FROM asset_link_vc7edae) AS dag_id, own.id, own.timestamp
+  SELECT (SELECT v_dag_id FROM asset_link_v9fc311) AS dag_id, own.id, own.timestamp
   FROM (
     SELECT e.id, e.timestamp
     FROM (
@@ -750,124 +754,124 @@ FROM (
       FROM (
         SELECT wanted.*, e.id, e.timestamp
         FROM (
-          SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_vc7edae) AS since, COALESCE((SELECT v_passed_at FROM asset_link_vc7edae), (SELECT v_since FROM asset_link_vc7edae)) AS until
-          FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vc7edae)) AS listed) AS assets
+          SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_v9fc311) AS since, COALESCE((SELECT v_passed_at FROM asset_link_v9fc311), (SELECT v_since FROM asset_link_v9fc311)) AS until
+          FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_v9fc311)) AS listed) AS assets
         ) AS wanted
         CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
       ) AS e
-      WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_vc7edae) OR e.id > (SELECT v_mark_id FROM asset_link_vc7edae))
+      WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_v9fc311) OR e.id > (SELECT v_mark_id FROM asset_link_v9fc311))
       UNION ALL
       SELECT e.id, e.timestamp
       FROM (
         SELECT DISTINCT emitted.event_id AS id
         FROM (
-          SELECT (SELECT v_alias_mark_id FROM asset_link_vc7edae) + 1 AS first_id, (SELECT v_alias_passed_id FROM asset_link_vc7edae) AS last_id
+          SELECT (SELECT v_alias_mark_id FROM asset_link_v9fc311) + 1 AS first_id, (SELECT v_alias_passed_id FROM asset_link_v9fc311) AS last_id
         ) AS span
         CROSS JOIN dag_schedule_asset_alias_reference AS reference
         CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-        WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+        WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND emitted.event_id BETWEEN span.first_id AND span.last_id
       ) AS wanted
       CROSS JOIN asset_event AS e ON e.id = wanted.id
-      WHERE e.timestamp > (SELECT v_since FROM asset_link_vc7edae) AND NOT (e.asset_id IN (
-        SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vc7edae)) AS listed
+      WHERE e.timestamp > (SELECT v_since FROM asset_link_v9fc311) AND NOT (e.asset_id IN (
+        SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_v9fc311)) AS listed
       ))
     ) AS e
     WHERE NOT (((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER) AND event_id = e.id) IS NOT NULL) OR ((
       SELECT 1
       FROM dagrun_asset_event AS link
       WHERE link.event_id = e.id
-        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vc7edae)
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_v9fc311)
       ORDER BY link.event_id
       LIMIT 1
     ) IS NOT NULL))
       AND (SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
   ) AS own
 ) AS chosen
 ) AS new_row WHERE TRUE
 ON CONFLICT DO NOTHING'),
 
-('asset_link_record', 73,
-'UPDATE asset_link_vc7edae SET (v_if_1) = (SELECT ((SELECT v_passed_at FROM asset_link_vc7edae) > (SELECT v_mark_at FROM asset_link_vc7edae) OR ((SELECT v_passed_at FROM asset_link_vc7edae) = (SELECT v_mark_at FROM asset_link_vc7edae) AND (SELECT v_passed_id FROM asset_link_vc7edae) > (SELECT v_mark_id FROM asset_link_vc7edae))) IS TRUE)'),
-
 ('asset_link_record', 74,
-'UPDATE asset_link_vc7edae SET (v_mark_at, v_mark_id) = (SELECT (SELECT v_passed_at FROM asset_link_vc7edae), (SELECT v_passed_id FROM asset_link_vc7edae)) WHERE v_if_1'),
+'UPDATE asset_link_v9fc311 SET (v_if_1) = (SELECT ((SELECT v_passed_at FROM asset_link_v9fc311) > (SELECT v_mark_at FROM asset_link_v9fc311) OR ((SELECT v_passed_at FROM asset_link_v9fc311) = (SELECT v_mark_at FROM asset_link_v9fc311) AND (SELECT v_passed_id FROM asset_link_v9fc311) > (SELECT v_mark_id FROM asset_link_v9fc311))) IS TRUE)'),
 
 ('asset_link_record', 75,
-'UPDATE asset_link_vc7edae SET (v_alias_mark_id) = (SELECT max((SELECT v_alias_mark_id FROM asset_link_vc7edae), (SELECT v_alias_passed_id FROM asset_link_vc7edae)))'),
+'UPDATE asset_link_v9fc311 SET (v_mark_at, v_mark_id) = (SELECT (SELECT v_passed_at FROM asset_link_v9fc311), (SELECT v_passed_id FROM asset_link_v9fc311)) WHERE v_if_1'),
 
 ('asset_link_record', 76,
-'UPDATE asset_link_mark
-SET event_at = (SELECT v_mark_at FROM asset_link_vc7edae), event_id = (SELECT v_mark_id FROM asset_link_vc7edae), alias_event_id = (SELECT v_alias_mark_id FROM asset_link_vc7edae), asset_ids = (SELECT v_assets FROM asset_link_vc7edae),
-  linked_at = max(linked_at, COALESCE(
-    (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = (SELECT v_last_run_id FROM asset_link_vc7edae) AND (SELECT v_run_is_new FROM asset_link_vc7edae)), linked_at))
-WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)'),
+'UPDATE asset_link_v9fc311 SET (v_alias_mark_id) = (SELECT max((SELECT v_alias_mark_id FROM asset_link_v9fc311), (SELECT v_alias_passed_id FROM asset_link_v9fc311)))'),
 
 ('asset_link_record', 77,
-'UPDATE asset_link_vc7edae SET (v_if_1) = (SELECT ((SELECT v_run_is_new FROM asset_link_vc7edae) AND (SELECT v_swept_id FROM asset_link_vc7edae) IS NOT NULL AND TRUE) IS TRUE)'),
+'UPDATE asset_link_mark
+SET event_at = (SELECT v_mark_at FROM asset_link_v9fc311), event_id = (SELECT v_mark_id FROM asset_link_v9fc311), alias_event_id = (SELECT v_alias_mark_id FROM asset_link_v9fc311), asset_ids = (SELECT v_assets FROM asset_link_v9fc311),
+  linked_at = max(linked_at, COALESCE(
+    (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = (SELECT v_last_run_id FROM asset_link_v9fc311) AND (SELECT v_run_is_new FROM asset_link_v9fc311)), linked_at))
+WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 78,
-'UPDATE asset_link_mark
-  SET dag_run_id = (SELECT v_last_run_id FROM asset_link_vc7edae), run_id = (SELECT run_id FROM dag_run WHERE id = (SELECT v_last_run_id FROM asset_link_vc7edae)),
-    run_after = max(run_after, (SELECT run_after FROM dag_run WHERE id = (SELECT v_last_run_id FROM asset_link_vc7edae)))
-  WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND (SELECT v_if_1 FROM asset_link_vc7edae)'),
+'UPDATE asset_link_v9fc311 SET (v_if_1) = (SELECT ((SELECT v_run_is_new FROM asset_link_v9fc311) AND (SELECT v_swept_id FROM asset_link_v9fc311) IS NOT NULL AND TRUE) IS TRUE)'),
 
 ('asset_link_record', 79,
-'UPDATE asset_link_vc7edae SET (v_if_1) = (SELECT ((SELECT v_newest_link_at FROM asset_link_vc7edae) > (SELECT v_mark_at FROM asset_link_vc7edae) OR (SELECT v_highest_link_id FROM asset_link_vc7edae) > min((SELECT v_mark_id FROM asset_link_vc7edae), (SELECT v_alias_mark_id FROM asset_link_vc7edae))) IS TRUE)'),
+'UPDATE asset_link_mark
+  SET dag_run_id = (SELECT v_last_run_id FROM asset_link_v9fc311), run_id = (SELECT run_id FROM dag_run WHERE id = (SELECT v_last_run_id FROM asset_link_v9fc311)),
+    run_after = max(run_after, (SELECT run_after FROM dag_run WHERE id = (SELECT v_last_run_id FROM asset_link_v9fc311)))
+  WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND (SELECT v_if_1 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 80,
+'UPDATE asset_link_v9fc311 SET (v_if_1) = (SELECT ((SELECT v_newest_link_at FROM asset_link_v9fc311) > (SELECT v_mark_at FROM asset_link_v9fc311) OR (SELECT v_highest_link_id FROM asset_link_v9fc311) > min((SELECT v_mark_id FROM asset_link_v9fc311), (SELECT v_alias_mark_id FROM asset_link_v9fc311))) IS TRUE)'),
+
+('asset_link_record', 81,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
-  SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''delivered'', (SELECT v_last_run_id FROM asset_link_vc7edae)
+  SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''delivered'', (SELECT v_last_run_id FROM asset_link_v9fc311)
   FROM (
-    SELECT (SELECT v_dag_id FROM asset_link_vc7edae) AS dag_id, e.id, e.timestamp
+    SELECT (SELECT v_dag_id FROM asset_link_v9fc311) AS dag_id, e.id, e.timestamp
     FROM (
       SELECT DISTINCT link.event_id AS id
       FROM dag_run AS run
       CROSS JOIN dagrun_asset_event AS link ON link.dag_run_id = run.id
-      WHERE run.id >= CAST(:dag_run_id AS INTEGER) AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_vc7edae) AND run.run_type IN (''asset_triggered'', ''scheduled'')
+      WHERE run.id >= CAST(:dag_run_id AS INTEGER) AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_v9fc311) AND run.run_type IN (''asset_triggered'', ''scheduled'')
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
-    WHERE NOT ((e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_vc7edae), (SELECT v_mark_id FROM asset_link_vc7edae)) AND e.id <= (SELECT v_alias_mark_id FROM asset_link_vc7edae))
+    WHERE NOT ((e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_v9fc311), (SELECT v_mark_id FROM asset_link_v9fc311)) AND e.id <= (SELECT v_alias_mark_id FROM asset_link_v9fc311))
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vc7edae)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v9fc311)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_record', 81,
+('asset_link_record', 82,
 'UPDATE asset_link_exception
-SET state = CASE WHEN again_at IS NULL THEN ''delivered'' ELSE ''replayed'' END, dag_run_id = (SELECT v_last_run_id FROM asset_link_vc7edae)
-WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND event_at BETWEEN (SELECT v_oldest_link_at FROM asset_link_vc7edae) AND (SELECT v_newest_link_at FROM asset_link_vc7edae) AND state NOT IN (''delivered'', ''replayed'', ''doubled'')
+SET state = CASE WHEN again_at IS NULL THEN ''delivered'' ELSE ''replayed'' END, dag_run_id = (SELECT v_last_run_id FROM asset_link_v9fc311)
+WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND event_at BETWEEN (SELECT v_oldest_link_at FROM asset_link_v9fc311) AND (SELECT v_newest_link_at FROM asset_link_v9fc311) AND state NOT IN (''delivered'', ''replayed'', ''doubled'')
   AND CASE WHEN again_at IS NULL THEN ((
     SELECT 1
     FROM dagrun_asset_event AS link
     WHERE link.event_id = asset_link_exception.event_id
-      AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vc7edae)
+      AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_v9fc311)
     ORDER BY link.event_id
     LIMIT 1
-  ) IS NOT NULL) ELSE (SELECT v_run_is_new FROM asset_link_vc7edae) AND ((SELECT 1 FROM (SELECT 1 AS one) AS one
+  ) IS NOT NULL) ELSE (SELECT v_run_is_new FROM asset_link_v9fc311) AND ((SELECT 1 FROM (SELECT 1 AS one) AS one
   CROSS JOIN dagrun_asset_event AS link ON link.event_id = asset_link_exception.event_id
-  WHERE (SELECT holder.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND holder.id >= CAST(:dag_run_id AS INTEGER) AND holder.id > COALESCE(asset_link_exception.dag_run_id, 0) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) END'),
-
-('asset_link_record', 82,
-'UPDATE asset_link_vc7edae SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vc7edae) IS NOT NULL) IS TRUE)'),
+  WHERE (SELECT holder.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND holder.id >= CAST(:dag_run_id AS INTEGER) AND holder.id > COALESCE(asset_link_exception.dag_run_id, 0) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) END'),
 
 ('asset_link_record', 83,
-'DELETE FROM asset_link_exception
-  WHERE state = ''delivered'' AND dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND event_at <= (SELECT v_mark_at FROM asset_link_vc7edae)
-    AND ((event_at, event_id) <= ((SELECT v_mark_at FROM asset_link_vc7edae), (SELECT v_mark_id FROM asset_link_vc7edae)) AND event_id <= (SELECT v_alias_mark_id FROM asset_link_vc7edae)) AND (SELECT v_if_1 FROM asset_link_vc7edae)'),
+'UPDATE asset_link_v9fc311 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_v9fc311) IS NOT NULL) IS TRUE)'),
 
 ('asset_link_record', 84,
-'UPDATE asset_link_vc7edae SET (v_may_lack_rows) = (SELECT EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = ''unconsumed'') AND (SELECT v_run_is_new FROM asset_link_vc7edae) AND (
-  (SELECT (SELECT MAX(fullkey LIKE ''%.all[1]'') FROM json_tree(asset_expression)) FROM dag AS asked WHERE asked.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)) IS TRUE OR NOT EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_vc7edae))
-))'),
+'DELETE FROM asset_link_exception
+  WHERE state = ''delivered'' AND dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND event_at <= (SELECT v_mark_at FROM asset_link_v9fc311)
+    AND ((event_at, event_id) <= ((SELECT v_mark_at FROM asset_link_v9fc311), (SELECT v_mark_id FROM asset_link_v9fc311)) AND event_id <= (SELECT v_alias_mark_id FROM asset_link_v9fc311)) AND (SELECT v_if_1 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 85,
-'UPDATE asset_link_vc7edae SET (v_if_1) = (SELECT ((SELECT v_may_lack_rows FROM asset_link_vc7edae)) IS TRUE)'),
+'UPDATE asset_link_v9fc311 SET (v_may_lack_rows) = (SELECT EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = ''unconsumed'') AND (SELECT v_run_is_new FROM asset_link_v9fc311) AND (
+  (SELECT (SELECT MAX(fullkey LIKE ''%.all[1]'') FROM json_tree(asset_expression)) FROM dag AS asked WHERE asked.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)) IS TRUE OR NOT EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_v9fc311))
+))'),
 
 ('asset_link_record', 86,
+'UPDATE asset_link_v9fc311 SET (v_if_1) = (SELECT ((SELECT v_may_lack_rows FROM asset_link_v9fc311)) IS TRUE)'),
+
+('asset_link_record', 87,
 'INSERT INTO asset_link_unqueued (dag_id, event_id)
 SELECT new_row.* FROM (
-  SELECT (SELECT v_dag_id FROM asset_link_vc7edae), MAX(e.id)
+  SELECT (SELECT v_dag_id FROM asset_link_v9fc311), MAX(e.id)
   FROM (
     SELECT id
     FROM (
@@ -877,55 +881,55 @@ SELECT new_row.* FROM (
         FROM (
           SELECT wanted.*, e.id, e.timestamp
           FROM (
-            SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_vc7edae) AS since, ''9999-12-31 23:59:59.999999'' AS until
-            FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vc7edae)) AS listed) AS assets
+            SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_v9fc311) AS since, ''9999-12-31 23:59:59.999999'' AS until
+            FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_v9fc311)) AS listed) AS assets
           ) AS wanted
           CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
         ) AS e
-        WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_vc7edae) OR e.id > (SELECT v_mark_id FROM asset_link_vc7edae))
+        WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_v9fc311) OR e.id > (SELECT v_mark_id FROM asset_link_v9fc311))
         UNION ALL
         SELECT e.id, e.timestamp
         FROM (
           SELECT DISTINCT emitted.event_id AS id
           FROM (
-            SELECT (SELECT v_alias_mark_id FROM asset_link_vc7edae) + 1 AS first_id, 9223372036854775807 AS last_id
+            SELECT (SELECT v_alias_mark_id FROM asset_link_v9fc311) + 1 AS first_id, 9223372036854775807 AS last_id
           ) AS span
           CROSS JOIN dag_schedule_asset_alias_reference AS reference
           CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-          WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+          WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND emitted.event_id BETWEEN span.first_id AND span.last_id
         ) AS wanted
         CROSS JOIN asset_event AS e ON e.id = wanted.id
-        WHERE e.timestamp > (SELECT v_since FROM asset_link_vc7edae) AND NOT (e.asset_id IN (
-          SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vc7edae)) AS listed
+        WHERE e.timestamp > (SELECT v_since FROM asset_link_v9fc311) AND NOT (e.asset_id IN (
+          SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_v9fc311)) AS listed
         ))
       ) AS e
       WHERE NOT FALSE
         AND (SELECT state FROM asset_link_exception AS noted
-          WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+          WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
       UNION ALL
       SELECT e.id, e.timestamp
       FROM asset_link_exception AS noted
       CROSS JOIN asset_event AS e ON e.id = noted.event_id
-      WHERE noted.state = ''owed'' AND noted.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) AND e.timestamp = noted.event_at
+      WHERE noted.state = ''owed'' AND noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND e.timestamp = noted.event_at
         AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND TRUE
     ) AS owed
   ) AS wanted
   CROSS JOIN asset_event AS e ON e.id = wanted.id
   WHERE CASE WHEN e.timestamp <= (
     SELECT datetime(substr(previous, 1, 19), -(-300) || '' seconds'') || substr(previous, 20)
-    FROM (SELECT (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)) AS previous)
+    FROM (SELECT (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)) AS previous)
   )
-    AND (SELECT 1 FROM asset_dag_run_queue WHERE asset_id = e.asset_id AND target_dag_id = (SELECT v_dag_id FROM asset_link_vc7edae) LIMIT 1) IS NULL
+    AND (SELECT 1 FROM asset_dag_run_queue WHERE asset_id = e.asset_id AND target_dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) LIMIT 1) IS NULL
   THEN
-    (e.timestamp <= (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)) OR (SELECT is_paused FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc7edae)) IS NOT TRUE)
+    (e.timestamp <= (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)) OR (SELECT is_paused FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v9fc311)) IS NOT TRUE)
     AND (
       SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
       FROM (SELECT NULL AS partition_key) AS earlier_release
     ) IS NULL
   END
   GROUP BY e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vc7edae)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v9fc311)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_record', 87,
+('asset_link_record', 88,
 'SELECT TRUE AS recorded');

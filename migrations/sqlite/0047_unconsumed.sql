@@ -57,33 +57,33 @@ FROM (SELECT (
 WHERE misfit IS NOT NULL'),
 
 ('asset_link_unconsumed', 9,
-'CREATE TEMP TABLE IF NOT EXISTS asset_link_vd15e44 (one INTEGER PRIMARY KEY, v_dag_id, v_run_after, v_links, v_if_1, v_mark_is_current, v_run_is_new, v_dag_is_new, v_if_2, v_has_mark, v_since, v_shared_up_to, v_doubt_until, v_mark_at, v_mark_id, v_alias_mark_id, v_assets, v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below, v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_gives_back, v_new_id, v_filled_from, v_filled_to, v_is_after_a_stop, v_most_events, v_new_events, v_oldest_new_at, v_newest_new_at, v_if_3, v_page_from, v_oldest_link_at, v_newest_link_at, v_highest_link_id, v_passed_at, v_passed_id, v_alias_passed_id, v_may_bar_events, v_has_reference, v_barred)'),
+'CREATE TEMP TABLE IF NOT EXISTS asset_link_vef511b (one INTEGER PRIMARY KEY, v_dag_id, v_run_after, v_links, v_if_1, v_mark_is_current, v_run_is_new, v_dag_is_new, v_if_2, v_dag_made_at, v_has_mark, v_since, v_shared_up_to, v_doubt_until, v_mark_at, v_mark_id, v_alias_mark_id, v_assets, v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below, v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_gives_back, v_new_id, v_filled_from, v_filled_to, v_is_after_a_stop, v_most_events, v_new_events, v_oldest_new_at, v_newest_new_at, v_if_3, v_page_from, v_oldest_link_at, v_newest_link_at, v_highest_link_id, v_passed_at, v_passed_id, v_alias_passed_id, v_may_bar_events, v_has_reference, v_barred)'),
 
 ('asset_link_unconsumed', 10,
-'REPLACE INTO asset_link_vd15e44 (one) VALUES (1)'),
+'REPLACE INTO asset_link_vef511b (one) VALUES (1)'),
 
 ('asset_link_unconsumed', 11,
-'UPDATE asset_link_vd15e44 SET (v_dag_id, v_run_after) = (SELECT dag_id, run_after FROM dag_run WHERE id = :dag_run_id)'),
+'UPDATE asset_link_vef511b SET (v_dag_id, v_run_after) = (SELECT dag_id, run_after FROM dag_run WHERE id = :dag_run_id)'),
 
 ('asset_link_unconsumed', 12,
-'UPDATE asset_link_vd15e44 SET (v_links) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER))'),
+'UPDATE asset_link_vef511b SET (v_links) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER))'),
 
 ('asset_link_unconsumed', 13,
-'UPDATE asset_link_vd15e44 SET (v_if_1) = (SELECT ((SELECT v_links FROM asset_link_vd15e44) > 0) IS TRUE)'),
+'UPDATE asset_link_vef511b SET (v_if_1) = (SELECT ((SELECT v_links FROM asset_link_vef511b) > 0) IS TRUE)'),
 
 ('asset_link_unconsumed', 14,
-'SELECT answer.*, TRUE AS done FROM (SELECT 0 AS linked, (SELECT v_links FROM asset_link_vd15e44) AS consumed) AS answer WHERE (SELECT v_if_1 FROM asset_link_vd15e44)'),
+'SELECT answer.*, TRUE AS done FROM (SELECT 0 AS linked, (SELECT v_links FROM asset_link_vef511b) AS consumed) AS answer WHERE (SELECT v_if_1 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 15,
-'UPDATE asset_link_vd15e44 SET (v_mark_is_current, v_run_is_new) = (SELECT
+'UPDATE asset_link_vef511b SET (v_mark_is_current, v_run_is_new) = (SELECT
   (
     SELECT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE AND NOT EXISTS (
       SELECT 1 FROM dag_run AS other
-      WHERE other.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND other.run_type = ''asset_triggered'' AND other.id > mark.dag_run_id AND other.id <> CAST(:dag_run_id AS INTEGER)
+      WHERE other.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND other.run_type = ''asset_triggered'' AND other.id > mark.dag_run_id AND other.id <> CAST(:dag_run_id AS INTEGER)
     )
-      AND ((SELECT created_at FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS NOT TRUE
+      AND ((SELECT created_at FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS NOT TRUE
     FROM asset_link_mark AS mark
-    WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+    WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
   ) IS TRUE,
   NOT ((
     SELECT run.id <= mark.dag_run_id AND (((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (run.id < mark.dag_run_id AND run.run_after <= mark.run_after))
@@ -94,61 +94,65 @@ FROM dag_run AS run
 WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
 
 ('asset_link_unconsumed', 16,
-'UPDATE asset_link_vd15e44 SET (v_if_1) = (SELECT (NOT (SELECT v_mark_is_current FROM asset_link_vd15e44)) IS TRUE)'),
+'UPDATE asset_link_vef511b SET (v_if_1) = (SELECT (NOT (SELECT v_mark_is_current FROM asset_link_vef511b)) IS TRUE)'),
 
 ('asset_link_unconsumed', 17,
-'UPDATE asset_link_vd15e44 SET (v_dag_is_new) = (SELECT CASE
+'UPDATE asset_link_vef511b SET (v_dag_is_new) = (SELECT CASE
     WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
       SELECT MIN(created_at)
       FROM (
-        SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+        SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
         UNION ALL
-        SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+        SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
         UNION ALL
-        SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+        SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
         UNION ALL
-        SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+        SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
       ) AS schedule_row
     ) <= mark.linked_at THEN FALSE
-    ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)) > mark.linked_at
-      AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND id <> CAST(:dag_run_id AS INTEGER) AND queued_at <= mark.linked_at)
+    ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)) > mark.linked_at
+      AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND id <> CAST(:dag_run_id AS INTEGER) AND queued_at <= mark.linked_at)
   END
   FROM asset_link_mark AS mark
-  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)) WHERE v_if_1'),
+  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vef511b)) WHERE v_if_1'),
 
 ('asset_link_unconsumed', 18,
-'UPDATE asset_link_vd15e44 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vd15e44) AND ((SELECT v_dag_is_new FROM asset_link_vd15e44)) IS TRUE)'),
+'UPDATE asset_link_vef511b SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vef511b) AND ((SELECT v_dag_is_new FROM asset_link_vef511b)) IS TRUE)'),
 
 ('asset_link_unconsumed', 19,
-'DELETE FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND (SELECT v_if_2 FROM asset_link_vd15e44)'),
+'DELETE FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND (SELECT v_if_2 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 20,
-'DELETE FROM asset_link_exception WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND state <> ''dismissed'' AND (SELECT v_if_2 FROM asset_link_vd15e44)'),
+'UPDATE asset_link_vef511b SET (v_dag_made_at) = (SELECT (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b))) WHERE v_if_2'),
 
 ('asset_link_unconsumed', 21,
-'DELETE FROM asset_link_failed_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND (SELECT v_if_2 FROM asset_link_vd15e44)'),
+'DELETE FROM asset_link_exception
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND state <> ''dismissed'' AND (again_at >= (SELECT v_dag_made_at FROM asset_link_vef511b)) IS NOT TRUE AND (SELECT v_if_2 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 22,
-'UPDATE asset_link_vd15e44 SET (v_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)) WHERE v_if_1'),
+'DELETE FROM asset_link_failed_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND (SELECT v_if_2 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 23,
-'UPDATE asset_link_vd15e44 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vd15e44) AND (NOT (SELECT v_has_mark FROM asset_link_vd15e44)) IS TRUE)'),
+'UPDATE asset_link_vef511b SET (v_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)) WHERE v_if_1'),
 
 ('asset_link_unconsumed', 24,
-'UPDATE asset_link_vd15e44 SET (v_since) = (SELECT COALESCE(
+'UPDATE asset_link_vef511b SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vef511b) AND (NOT (SELECT v_has_mark FROM asset_link_vef511b)) IS TRUE)'),
+
+('asset_link_unconsumed', 25,
+'UPDATE asset_link_vef511b SET (v_since) = (SELECT COALESCE(
       CASE
-        WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) LIMIT 1 OFFSET 1000) IS NULL
+        WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b) LIMIT 1 OFFSET 1000) IS NULL
 -- A Dag with few runs: read them all.
         THEN (
           SELECT MAX(+run_after)
           FROM dag_run
-          WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND run_type = ''asset_triggered'' AND +run_after < (SELECT v_run_after FROM asset_link_vd15e44)
+          WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND run_type = ''asset_triggered'' AND +run_after < (SELECT v_run_after FROM asset_link_vef511b)
         )
 -- A Dag with many: its previous run is near, so walk back through every Dag''s runs.
         ELSE (
           SELECT run_after
           FROM dag_run
-          WHERE +dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND run_type = ''asset_triggered'' AND run_after < (SELECT v_run_after FROM asset_link_vd15e44)
+          WHERE +dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND run_type = ''asset_triggered'' AND run_after < (SELECT v_run_after FROM asset_link_vef511b)
           ORDER BY run_after DESC
           LIMIT 1
         )
@@ -159,30 +163,30 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
           SELECT (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
             ) AS schedule_row
           ) AS since
           UNION ALL
 -- Airflow makes the schedule rows anew after a Dag''s file was broken, and leaves its definition and its queue rows.
-          SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)) >= (
+          SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)) >= (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
             ) AS schedule_row
           )) IS NOT TRUE
-            THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)) END
+            THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)) END
           UNION ALL
           SELECT (
             SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
@@ -190,16 +194,16 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
             FROM (SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) AS instant)
           )
           FROM asset_dag_run_queue AS queued
-          WHERE queued.target_dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND queued.created_at < (
+          WHERE queued.target_dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND queued.created_at < (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
             ) AS schedule_row
           )
         ) AS signs
@@ -207,26 +211,26 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
       ''0001-01-01 00:00:00.000000''
     )) WHERE v_if_2'),
 
-('asset_link_unconsumed', 25,
+('asset_link_unconsumed', 26,
 'INSERT INTO asset_link_mark
       (dag_id, since, event_at, event_id, alias_event_id, dag_run_id, run_id, run_after, linked_at)
 SELECT new_row.* FROM (
-    SELECT (SELECT v_dag_id FROM asset_link_vd15e44), (SELECT v_since FROM asset_link_vd15e44), (SELECT v_since FROM asset_link_vd15e44), 9223372036854775807, 0, 0, '''', (SELECT v_since FROM asset_link_vd15e44), (SELECT v_since FROM asset_link_vd15e44)
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vd15e44)'),
-
-('asset_link_unconsumed', 26,
-'UPDATE asset_link_vd15e44 SET (v_shared_up_to) = (SELECT CASE
-    WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
-    THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_vd15e44))
-    ELSE (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44))
-  END
-  FROM asset_link_mark AS mark
-  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)) WHERE v_if_1'),
+    SELECT (SELECT v_dag_id FROM asset_link_vef511b), (SELECT v_since FROM asset_link_vef511b), (SELECT v_since FROM asset_link_vef511b), 9223372036854775807, 0, 0, '''', (SELECT v_since FROM asset_link_vef511b), (SELECT v_since FROM asset_link_vef511b)
+) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 27,
-'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_vd15e44) WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND shared_up_to < (SELECT v_shared_up_to FROM asset_link_vd15e44) AND (SELECT v_if_1 FROM asset_link_vd15e44)'),
+'UPDATE asset_link_vef511b SET (v_shared_up_to) = (SELECT CASE
+    WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
+    THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_vef511b))
+    ELSE (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_dag_id FROM asset_link_vef511b))
+  END
+  FROM asset_link_mark AS mark
+  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vef511b)) WHERE v_if_1'),
 
 ('asset_link_unconsumed', 28,
+'UPDATE asset_link_mark SET shared_up_to = (SELECT v_shared_up_to FROM asset_link_vef511b) WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND shared_up_to < (SELECT v_shared_up_to FROM asset_link_vef511b) AND (SELECT v_if_1 FROM asset_link_vef511b)'),
+
+('asset_link_unconsumed', 29,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
   SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''lost'', NULL
@@ -237,7 +241,7 @@ SELECT new_row.* FROM (
       FROM (
         SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
           (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
-        FROM (SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE) AS dags
+        FROM (SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE) AS dags
         CROSS JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
         CROSS JOIN json_each(mark.asset_ids) AS listed
         WHERE NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value)
@@ -259,69 +263,69 @@ SELECT new_row.* FROM (
       LIMIT 1
     ) IS NOT NULL)
       AND COALESCE((SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
         SELECT CASE
           WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
           ELSE ''waiting''
         END
         FROM asset_link_mark AS mark
-        WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND e.timestamp > mark.since
+        WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND e.timestamp > mark.since
       )) = ''waiting'' AND NOT ((
         SELECT 1
         FROM dagrun_asset_event AS link
         WHERE link.event_id = e.id
-          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vd15e44)
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vef511b)
         ORDER BY link.event_id
         LIMIT 1
       ) IS NOT NULL)
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vd15e44)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vef511b)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_unconsumed', 29,
-'UPDATE asset_link_vd15e44 SET (v_doubt_until) = (SELECT MIN(min(run.run_after, (
+('asset_link_unconsumed', 30,
+'UPDATE asset_link_vef511b SET (v_doubt_until) = (SELECT MIN(min(run.run_after, (
     SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
     FROM (SELECT strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') AS previous)
   )))
   FROM asset_link_mark AS mark
-  CROSS JOIN dag_run AS run ON run.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND run.run_after > mark.run_after
-  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND mark.dag_run_id > 0 AND NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
+  CROSS JOIN dag_run AS run ON run.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND run.run_after > mark.run_after
+  WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND mark.dag_run_id > 0 AND NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
     AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id LIMIT 1) = 1) WHERE v_if_1'),
 
-('asset_link_unconsumed', 30,
-'UPDATE asset_link_vd15e44 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vd15e44) AND ((SELECT v_doubt_until FROM asset_link_vd15e44) > ''0001-01-01 00:00:00.000000'') IS TRUE)'),
-
 ('asset_link_unconsumed', 31,
-'UPDATE asset_link_vd15e44 SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
-    FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)) WHERE v_if_2'),
+'UPDATE asset_link_vef511b SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vef511b) AND ((SELECT v_doubt_until FROM asset_link_vef511b) > ''0001-01-01 00:00:00.000000'') IS TRUE)'),
 
 ('asset_link_unconsumed', 32,
-'UPDATE asset_link_vd15e44 SET (v_assets) = (SELECT json_group_array(asset_id)
+'UPDATE asset_link_vef511b SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
+    FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)) WHERE v_if_2'),
+
+('asset_link_unconsumed', 33,
+'UPDATE asset_link_vef511b SET (v_assets) = (SELECT json_group_array(asset_id)
     FROM (
       SELECT DISTINCT asset_id
       FROM (
         SELECT dag_id, asset_id, ''direct'' AS route, created_at
         FROM dag_schedule_asset_reference
-        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
         UNION ALL
         SELECT dag_id, asset.id, ''reference'', by_name.created_at
         FROM dag_schedule_asset_name_reference AS by_name
         JOIN asset ON asset.name = by_name.name
-        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
         UNION ALL
         SELECT dag_id, asset.id, ''reference'', by_uri.created_at
         FROM dag_schedule_asset_uri_reference AS by_uri
         JOIN asset ON asset.uri = by_uri.uri
-        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+        WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
       ) AS subscription
     ) AS assets) WHERE v_if_2'),
 
-('asset_link_unconsumed', 33,
+('asset_link_unconsumed', 34,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
     SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''unknown'', NULL
     FROM (
-      SELECT (SELECT v_dag_id FROM asset_link_vd15e44) AS dag_id, own.id, own.timestamp
+      SELECT (SELECT v_dag_id FROM asset_link_vef511b) AS dag_id, own.id, own.timestamp
       FROM (
         SELECT e.id, e.timestamp
         FROM (
@@ -329,180 +333,180 @@ SELECT new_row.* FROM (
           FROM (
             SELECT wanted.*, e.id, e.timestamp
             FROM (
-              SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_vd15e44) AS since, (SELECT v_doubt_until FROM asset_link_vd15e44) AS until
-              FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vd15e44)) AS listed) AS assets
+              SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_vef511b) AS since, (SELECT v_doubt_until FROM asset_link_vef511b) AS until
+              FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vef511b)) AS listed) AS assets
             ) AS wanted
             CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
           ) AS e
-          WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_vd15e44) OR e.id > (SELECT v_mark_id FROM asset_link_vd15e44))
+          WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_vef511b) OR e.id > (SELECT v_mark_id FROM asset_link_vef511b))
           UNION ALL
           SELECT e.id, e.timestamp
           FROM (
             SELECT DISTINCT emitted.event_id AS id
             FROM (
-              SELECT (SELECT v_alias_mark_id FROM asset_link_vd15e44) + 1 AS first_id, 9223372036854775807 AS last_id
+              SELECT (SELECT v_alias_mark_id FROM asset_link_vef511b) + 1 AS first_id, 9223372036854775807 AS last_id
             ) AS span
             CROSS JOIN dag_schedule_asset_alias_reference AS reference
             CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-            WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+            WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND emitted.event_id BETWEEN span.first_id AND span.last_id
           ) AS wanted
           CROSS JOIN asset_event AS e ON e.id = wanted.id
-          WHERE e.timestamp > (SELECT v_since FROM asset_link_vd15e44) AND NOT (e.asset_id IN (
-            SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vd15e44)) AS listed
+          WHERE e.timestamp > (SELECT v_since FROM asset_link_vef511b) AND NOT (e.asset_id IN (
+            SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vef511b)) AS listed
           ))
         ) AS e
         WHERE NOT ((
           SELECT 1
           FROM dagrun_asset_event AS link
           WHERE link.event_id = e.id
-            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vd15e44)
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vef511b)
           ORDER BY link.event_id
           LIMIT 1
         ) IS NOT NULL)
           AND (SELECT state FROM asset_link_exception AS noted
-            WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+            WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
       ) AS own
-      WHERE own.timestamp <= (SELECT v_doubt_until FROM asset_link_vd15e44)
+      WHERE own.timestamp <= (SELECT v_doubt_until FROM asset_link_vef511b)
     ) AS chosen
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vd15e44)
+) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vef511b)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_unconsumed', 34,
-'UPDATE asset_link_vd15e44 SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
+('asset_link_unconsumed', 35,
+'UPDATE asset_link_vef511b SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
 FROM asset_link_progress)'),
 
-('asset_link_unconsumed', 35,
-'UPDATE asset_link_vd15e44 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vd15e44) IS NULL) IS TRUE)'),
-
 ('asset_link_unconsumed', 36,
+'UPDATE asset_link_vef511b SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vef511b) IS NULL) IS TRUE)'),
+
+('asset_link_unconsumed', 37,
 'INSERT INTO asset_link_progress (id, swept_id, gaps_below, pruned_below)
 SELECT new_row.* FROM (
   SELECT 1, max(COALESCE((SELECT MAX(id) FROM asset_event), 0) - 10000, 0), 0, 0
   WHERE NOT EXISTS (SELECT 1 FROM asset_link_progress)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vd15e44)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vef511b)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_unconsumed', 37,
-'UPDATE asset_link_vd15e44 SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
+('asset_link_unconsumed', 38,
+'UPDATE asset_link_vef511b SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
   FROM asset_link_progress) WHERE v_if_1'),
 
-('asset_link_unconsumed', 38,
-'UPDATE asset_link_vd15e44 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vd15e44) IS NOT NULL) IS TRUE)'),
-
 ('asset_link_unconsumed', 39,
-'UPDATE asset_link_vd15e44 SET (v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_gives_back, v_new_id, v_filled_from, v_filled_to) = (SELECT
+'UPDATE asset_link_vef511b SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vef511b) IS NOT NULL) IS TRUE)'),
+
+('asset_link_unconsumed', 40,
+'UPDATE asset_link_vef511b SET (v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_gives_back, v_new_id, v_filled_from, v_filled_to) = (SELECT
     strftime(''%Y-%m-%d %H:%M:%f000'', ''now''),
     (SELECT MAX(id) FROM asset_event),
     CASE
-      WHEN (SELECT timestamp FROM asset_event WHERE id = (SELECT v_swept_id FROM asset_link_vd15e44)) = (SELECT v_swept_id_at FROM asset_link_vd15e44) THEN FALSE
-      ELSE (SELECT id <= (SELECT v_swept_id FROM asset_link_vd15e44) AND timestamp > (SELECT v_swept_at FROM asset_link_vd15e44) FROM asset_event ORDER BY id LIMIT 1)
+      WHEN (SELECT timestamp FROM asset_event WHERE id = (SELECT v_swept_id FROM asset_link_vef511b)) = (SELECT v_swept_id_at FROM asset_link_vef511b) THEN FALSE
+      ELSE (SELECT id <= (SELECT v_swept_id FROM asset_link_vef511b) AND timestamp > (SELECT v_swept_at FROM asset_link_vef511b) FROM asset_event ORDER BY id LIMIT 1)
     END,
     EXISTS (SELECT 1 FROM asset_link_gap),
     EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = ''unconsumed''),
-    (SELECT v_swept_id FROM asset_link_vd15e44), ''[]'', ''[]'') WHERE v_if_1'),
-
-('asset_link_unconsumed', 40,
-'UPDATE asset_link_vd15e44 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vd15e44) AND ((SELECT v_ids_restarted FROM asset_link_vd15e44)) IS TRUE)'),
+    (SELECT v_swept_id FROM asset_link_vef511b), ''[]'', ''[]'') WHERE v_if_1'),
 
 ('asset_link_unconsumed', 41,
-'DELETE FROM asset_link_gap WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vd15e44)'),
+'UPDATE asset_link_vef511b SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vef511b) AND ((SELECT v_ids_restarted FROM asset_link_vef511b)) IS TRUE)'),
 
 ('asset_link_unconsumed', 42,
-'DELETE FROM asset_link_unqueued WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vd15e44)'),
+'DELETE FROM asset_link_gap WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 43,
-'DELETE FROM asset_link_failed_run WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vd15e44)'),
+'DELETE FROM asset_link_unqueued WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 44,
-'UPDATE asset_link_mark SET alias_event_id = 0 WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vd15e44)'),
+'DELETE FROM asset_link_failed_run WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 45,
-'UPDATE asset_link_vd15e44 SET (v_swept_id, v_new_id) = (SELECT 0, 0) WHERE v_if_2'),
+'UPDATE asset_link_mark SET alias_event_id = 0 WHERE TRUE AND (SELECT v_if_2 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 46,
-'UPDATE asset_link_vd15e44 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vd15e44) AND ((SELECT v_highest_id FROM asset_link_vd15e44) > (SELECT v_swept_id FROM asset_link_vd15e44)) IS TRUE)'),
+'UPDATE asset_link_vef511b SET (v_swept_id, v_new_id) = (SELECT 0, 0) WHERE v_if_2'),
 
 ('asset_link_unconsumed', 47,
-'UPDATE asset_link_vd15e44 SET (v_is_after_a_stop) = (SELECT ((
-      SELECT timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vd15e44) + 10000 ORDER BY id LIMIT 1
-    ) < (
-      SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
-      FROM (SELECT (SELECT v_now FROM asset_link_vd15e44) AS previous)
-    )) IS TRUE) WHERE v_if_2'),
+'UPDATE asset_link_vef511b SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vef511b) AND ((SELECT v_highest_id FROM asset_link_vef511b) > (SELECT v_swept_id FROM asset_link_vef511b)) IS TRUE)'),
 
 ('asset_link_unconsumed', 48,
-'UPDATE asset_link_vd15e44 SET (v_most_events) = (SELECT CASE WHEN (SELECT v_is_after_a_stop FROM asset_link_vd15e44) THEN 10000 ELSE 9223372036854775807 END) WHERE v_if_2'),
+'UPDATE asset_link_vef511b SET (v_is_after_a_stop) = (SELECT ((
+      SELECT timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vef511b) + 10000 ORDER BY id LIMIT 1
+    ) < (
+      SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
+      FROM (SELECT (SELECT v_now FROM asset_link_vef511b) AS previous)
+    )) IS TRUE) WHERE v_if_2'),
 
 ('asset_link_unconsumed', 49,
-'UPDATE asset_link_vd15e44 SET (v_new_events, v_new_id, v_oldest_new_at, v_newest_new_at) = (SELECT COUNT(*), COALESCE(MAX(id), (SELECT v_swept_id FROM asset_link_vd15e44)), MIN(timestamp),
-      MAX(CASE WHEN timestamp <= (
-        SELECT datetime(substr(previous, 1, 19), -(-60) || '' seconds'') || substr(previous, 20)
-        FROM (SELECT (SELECT v_now FROM asset_link_vd15e44) AS previous)
-      ) THEN timestamp END)
-    FROM (SELECT id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vd15e44) ORDER BY id LIMIT (SELECT v_most_events FROM asset_link_vd15e44)) AS unswept) WHERE v_if_2'),
+'UPDATE asset_link_vef511b SET (v_most_events) = (SELECT CASE WHEN (SELECT v_is_after_a_stop FROM asset_link_vef511b) THEN 10000 ELSE 9223372036854775807 END) WHERE v_if_2'),
 
 ('asset_link_unconsumed', 50,
-'UPDATE asset_link_vd15e44 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vd15e44) AND ((SELECT v_new_events FROM asset_link_vd15e44) < (SELECT v_new_id FROM asset_link_vd15e44) - (SELECT v_swept_id FROM asset_link_vd15e44)) IS TRUE)'),
+'UPDATE asset_link_vef511b SET (v_new_events, v_new_id, v_oldest_new_at, v_newest_new_at) = (SELECT COUNT(*), COALESCE(MAX(id), (SELECT v_swept_id FROM asset_link_vef511b)), MIN(timestamp),
+      MAX(CASE WHEN timestamp <= (
+        SELECT datetime(substr(previous, 1, 19), -(-60) || '' seconds'') || substr(previous, 20)
+        FROM (SELECT (SELECT v_now FROM asset_link_vef511b) AS previous)
+      ) THEN timestamp END)
+    FROM (SELECT id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vef511b) ORDER BY id LIMIT (SELECT v_most_events FROM asset_link_vef511b)) AS unswept) WHERE v_if_2'),
 
 ('asset_link_unconsumed', 51,
-'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
-SELECT new_row.* FROM (
-      SELECT (SELECT v_swept_id FROM asset_link_vd15e44) + 1, (SELECT v_new_id FROM asset_link_vd15e44), min((
-        SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
-        FROM (SELECT (SELECT v_now FROM asset_link_vd15e44) AS previous)
-      ), ''9999-12-31 23:59:59.999999'')
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vd15e44)'),
+'UPDATE asset_link_vef511b SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vef511b) AND ((SELECT v_new_events FROM asset_link_vef511b) < (SELECT v_new_id FROM asset_link_vef511b) - (SELECT v_swept_id FROM asset_link_vef511b)) IS TRUE)'),
 
 ('asset_link_unconsumed', 52,
-'UPDATE asset_link_vd15e44 SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
+'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
+SELECT new_row.* FROM (
+      SELECT (SELECT v_swept_id FROM asset_link_vef511b) + 1, (SELECT v_new_id FROM asset_link_vef511b), min((
+        SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
+        FROM (SELECT (SELECT v_now FROM asset_link_vef511b) AS previous)
+      ), ''9999-12-31 23:59:59.999999'')
+) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 53,
-'UPDATE asset_link_vd15e44 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vd15e44) AND ((SELECT v_has_gaps FROM asset_link_vd15e44)) IS TRUE)'),
+'UPDATE asset_link_vef511b SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
 
 ('asset_link_unconsumed', 54,
-'UPDATE asset_link_vd15e44 SET (v_page_from) = (SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < (SELECT v_gaps_below FROM asset_link_vd15e44) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)) WHERE v_if_2'),
+'UPDATE asset_link_vef511b SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vef511b) AND ((SELECT v_has_gaps FROM asset_link_vef511b)) IS TRUE)'),
 
 ('asset_link_unconsumed', 55,
-'UPDATE asset_link_vd15e44 SET (v_filled_from, v_filled_to) = (SELECT json_group_array(first_id), json_group_array(last_id)
+'UPDATE asset_link_vef511b SET (v_page_from) = (SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < (SELECT v_gaps_below FROM asset_link_vef511b) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)) WHERE v_if_2'),
+
+('asset_link_unconsumed', 56,
+'UPDATE asset_link_vef511b SET (v_filled_from, v_filled_to) = (SELECT json_group_array(first_id), json_group_array(last_id)
     FROM (
       SELECT DISTINCT gap.first_id, gap.last_id
       FROM (
-        SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= (SELECT v_page_from FROM asset_link_vd15e44) AND first_id < (SELECT v_gaps_below FROM asset_link_vd15e44)
+        SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= (SELECT v_page_from FROM asset_link_vef511b) AND first_id < (SELECT v_gaps_below FROM asset_link_vef511b)
         UNION
         SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 100) AS newest
       ) AS gap
       CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
     ) AS filled) WHERE v_if_2'),
 
-('asset_link_unconsumed', 56,
-'UPDATE asset_link_vd15e44 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vd15e44) AND ((SELECT v_filled_from FROM asset_link_vd15e44) <> ''[]'') IS TRUE)'),
-
 ('asset_link_unconsumed', 57,
+'UPDATE asset_link_vef511b SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vef511b) AND ((SELECT v_filled_from FROM asset_link_vef511b) <> ''[]'') IS TRUE)'),
+
+('asset_link_unconsumed', 58,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
       SELECT previous_id + 1, id - 1, watched_until
       FROM (
         SELECT id, watched_until, COALESCE(LAG(id) OVER (PARTITION BY first_id ORDER BY id), first_id - 1) AS previous_id
         FROM (
-          SELECT gap.first_id, gap.watched_until, e.id FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vd15e44)) AS listed)
+          SELECT gap.first_id, gap.watched_until, e.id FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vef511b)) AS listed)
             AND (last_id IN (
-              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vd15e44)) AS listed
+              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vef511b)) AS listed
             )) IS TRUE) AS gap
           CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
           UNION ALL
-          SELECT first_id, watched_until, last_id + 1 FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vd15e44)) AS listed)
+          SELECT first_id, watched_until, last_id + 1 FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vef511b)) AS listed)
             AND (last_id IN (
-              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vd15e44)) AS listed
+              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vef511b)) AS listed
             )) IS TRUE
         ) AS bounds
       ) AS pairs
       WHERE id > previous_id + 1
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vd15e44)'),
-
-('asset_link_unconsumed', 58,
-'UPDATE asset_link_vd15e44 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vd15e44) AND ((SELECT v_oldest_new_at FROM asset_link_vd15e44) <= (SELECT v_swept_at FROM asset_link_vd15e44) OR (SELECT v_filled_from FROM asset_link_vd15e44) <> ''[]'') IS TRUE)'),
+) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 59,
+'UPDATE asset_link_vef511b SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vef511b) AND ((SELECT v_oldest_new_at FROM asset_link_vef511b) <= (SELECT v_swept_at FROM asset_link_vef511b) OR (SELECT v_filled_from FROM asset_link_vef511b) <> ''[]'') IS TRUE)'),
+
+('asset_link_unconsumed', 60,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
     SELECT chosen.dag_id, chosen.timestamp, chosen.id, CASE WHEN ((
@@ -515,14 +519,14 @@ SELECT new_row.* FROM (
     ) IS NOT NULL) THEN ''delivered'' ELSE ''owed'' END, NULL
     FROM (
       WITH seen AS (
-        SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vd15e44) AND id <= (SELECT v_new_id FROM asset_link_vd15e44) AND timestamp <= (SELECT v_swept_at FROM asset_link_vd15e44)
+        SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vef511b) AND id <= (SELECT v_new_id FROM asset_link_vef511b) AND timestamp <= (SELECT v_swept_at FROM asset_link_vef511b)
         UNION ALL
-        SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vd15e44)) AS listed)
+        SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vef511b)) AS listed)
           AND (last_id IN (
-            SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vd15e44)) AS listed
+            SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vef511b)) AS listed
           )) IS TRUE) AS gap
         CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
-        WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_vd15e44)
+        WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_vef511b)
       ),
       broken AS (
         SELECT dag.dag_id
@@ -573,13 +577,13 @@ SELECT new_row.* FROM (
         ELSE (reached.timestamp, reached.id) <= (mark.event_at, mark.event_id)
       END
     ) AS chosen
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vd15e44)
+) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vef511b)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_unconsumed', 60,
-'UPDATE asset_link_vd15e44 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vd15e44) AND ((SELECT v_gives_back FROM asset_link_vd15e44) AND ((SELECT v_new_id FROM asset_link_vd15e44) > (SELECT v_swept_id FROM asset_link_vd15e44) OR (SELECT v_filled_from FROM asset_link_vd15e44) <> ''[]'')) IS TRUE)'),
-
 ('asset_link_unconsumed', 61,
+'UPDATE asset_link_vef511b SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vef511b) AND ((SELECT v_gives_back FROM asset_link_vef511b) AND ((SELECT v_new_id FROM asset_link_vef511b) > (SELECT v_swept_id FROM asset_link_vef511b) OR (SELECT v_filled_from FROM asset_link_vef511b) <> ''[]'')) IS TRUE)'),
+
+('asset_link_unconsumed', 62,
 'INSERT INTO asset_link_unqueued (dag_id, event_id)
 SELECT new_row.* FROM (
     WITH seen AS (
@@ -587,14 +591,14 @@ SELECT new_row.* FROM (
       FROM (
         SELECT DISTINCT MAX(fresh.id) AS id
         FROM (
-          SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vd15e44) AND id <= (SELECT v_new_id FROM asset_link_vd15e44) AND TRUE
+          SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vef511b) AND id <= (SELECT v_new_id FROM asset_link_vef511b) AND TRUE
           UNION ALL
-          SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vd15e44)) AS listed)
+          SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vef511b)) AS listed)
             AND (last_id IN (
-              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vd15e44)) AS listed
+              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vef511b)) AS listed
             )) IS TRUE) AS gap
           CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
-          WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_vd15e44)
+          WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_vef511b)
         ) AS fresh
         GROUP BY fresh.asset_id, (SELECT MIN(alias_id + 0) FROM asset_alias_asset_event WHERE event_id = fresh.id),
           (SELECT source_dag_id FROM asset_event WHERE id = fresh.id)
@@ -633,76 +637,76 @@ SELECT new_row.* FROM (
         FROM (SELECT NULL AS partition_key) AS earlier_release
       ) IS NULL
     END
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vd15e44)
+) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vef511b)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_unconsumed', 62,
-'UPDATE asset_link_vd15e44 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vd15e44) AND ((SELECT v_has_gaps FROM asset_link_vd15e44)) IS TRUE)'),
-
 ('asset_link_unconsumed', 63,
-'DELETE FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vd15e44)) AS listed)
-      AND (last_id IN (
-        SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vd15e44)) AS listed
-      )) IS TRUE AND (SELECT v_if_2 FROM asset_link_vd15e44)'),
+'UPDATE asset_link_vef511b SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vef511b) AND ((SELECT v_has_gaps FROM asset_link_vef511b)) IS TRUE)'),
 
 ('asset_link_unconsumed', 64,
-'DELETE FROM asset_link_gap
-    WHERE first_id >= (SELECT v_page_from FROM asset_link_vd15e44) AND first_id < (SELECT v_gaps_below FROM asset_link_vd15e44) AND watched_until < (SELECT v_now FROM asset_link_vd15e44) AND (SELECT v_if_2 FROM asset_link_vd15e44)'),
+'DELETE FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vef511b)) AS listed)
+      AND (last_id IN (
+        SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vef511b)) AS listed
+      )) IS TRUE AND (SELECT v_if_2 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 65,
-'UPDATE asset_link_progress SET gaps_below = (SELECT v_page_from FROM asset_link_vd15e44) WHERE gaps_below <> (SELECT v_page_from FROM asset_link_vd15e44) AND (SELECT v_if_2 FROM asset_link_vd15e44)'),
+'DELETE FROM asset_link_gap
+    WHERE first_id >= (SELECT v_page_from FROM asset_link_vef511b) AND first_id < (SELECT v_gaps_below FROM asset_link_vef511b) AND watched_until < (SELECT v_now FROM asset_link_vef511b) AND (SELECT v_if_2 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 66,
-'UPDATE asset_link_vd15e44 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vd15e44) AND ((SELECT v_new_id FROM asset_link_vd15e44) > (SELECT v_swept_id FROM asset_link_vd15e44)) IS TRUE)'),
+'UPDATE asset_link_progress SET gaps_below = (SELECT v_page_from FROM asset_link_vef511b) WHERE gaps_below <> (SELECT v_page_from FROM asset_link_vef511b) AND (SELECT v_if_2 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 67,
-'UPDATE asset_link_vd15e44 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vd15e44) AND ((SELECT v_is_after_a_stop FROM asset_link_vd15e44)) IS TRUE)'),
+'UPDATE asset_link_vef511b SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vef511b) AND ((SELECT v_new_id FROM asset_link_vef511b) > (SELECT v_swept_id FROM asset_link_vef511b)) IS TRUE)'),
 
 ('asset_link_unconsumed', 68,
-'UPDATE asset_link_vd15e44 SET (v_new_id, v_newest_new_at) = (SELECT max(id, (SELECT v_new_id FROM asset_link_vd15e44)), max(timestamp, COALESCE((SELECT v_newest_new_at FROM asset_link_vd15e44), timestamp))
+'UPDATE asset_link_vef511b SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vef511b) AND ((SELECT v_is_after_a_stop FROM asset_link_vef511b)) IS TRUE)'),
+
+('asset_link_unconsumed', 69,
+'UPDATE asset_link_vef511b SET (v_new_id, v_newest_new_at) = (SELECT max(id, (SELECT v_new_id FROM asset_link_vef511b)), max(timestamp, COALESCE((SELECT v_newest_new_at FROM asset_link_vef511b), timestamp))
       FROM asset_event
       WHERE timestamp < (
         SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
-        FROM (SELECT (SELECT v_now FROM asset_link_vd15e44) AS previous)
+        FROM (SELECT (SELECT v_now FROM asset_link_vef511b) AS previous)
       )
       ORDER BY id DESC
       LIMIT 1) WHERE v_if_3'),
 
-('asset_link_unconsumed', 69,
-'UPDATE asset_link_progress
-    SET swept_id = (SELECT v_new_id FROM asset_link_vd15e44), swept_id_at = (SELECT timestamp FROM asset_event WHERE id = (SELECT v_new_id FROM asset_link_vd15e44)),
-      swept_at = max(COALESCE(swept_at, (SELECT v_newest_new_at FROM asset_link_vd15e44)), COALESCE((SELECT v_newest_new_at FROM asset_link_vd15e44), swept_at))
-    WHERE id = 1 AND (SELECT v_if_2 FROM asset_link_vd15e44)'),
-
 ('asset_link_unconsumed', 70,
-'UPDATE asset_link_vd15e44 SET (v_swept_id, v_swept_at) = (SELECT swept_id, swept_at FROM asset_link_progress)'),
+'UPDATE asset_link_progress
+    SET swept_id = (SELECT v_new_id FROM asset_link_vef511b), swept_id_at = (SELECT timestamp FROM asset_event WHERE id = (SELECT v_new_id FROM asset_link_vef511b)),
+      swept_at = max(COALESCE(swept_at, (SELECT v_newest_new_at FROM asset_link_vef511b)), COALESCE((SELECT v_newest_new_at FROM asset_link_vef511b), swept_at))
+    WHERE id = 1 AND (SELECT v_if_2 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 71,
-'UPDATE asset_link_vd15e44 SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
-FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44))'),
+'UPDATE asset_link_vef511b SET (v_swept_id, v_swept_at) = (SELECT swept_id, swept_at FROM asset_link_progress)'),
 
 ('asset_link_unconsumed', 72,
-'UPDATE asset_link_vd15e44 SET (v_assets) = (SELECT json_group_array(asset_id)
+'UPDATE asset_link_vef511b SET (v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
+FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b))'),
+
+('asset_link_unconsumed', 73,
+'UPDATE asset_link_vef511b SET (v_assets) = (SELECT json_group_array(asset_id)
 FROM (
   SELECT DISTINCT asset_id
   FROM (
     SELECT dag_id, asset_id, ''direct'' AS route, created_at
     FROM dag_schedule_asset_reference
-    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
     UNION ALL
     SELECT dag_id, asset.id, ''reference'', by_name.created_at
     FROM dag_schedule_asset_name_reference AS by_name
     JOIN asset ON asset.name = by_name.name
-    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
     UNION ALL
     SELECT dag_id, asset.id, ''reference'', by_uri.created_at
     FROM dag_schedule_asset_uri_reference AS by_uri
     JOIN asset ON asset.uri = by_uri.uri
-    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
   ) AS subscription
 ) AS assets)'),
 
-('asset_link_unconsumed', 73,
+('asset_link_unconsumed', 74,
 'INSERT INTO dagrun_asset_event (dag_run_id, event_id)
 SELECT CAST(:dag_run_id AS INTEGER), waiting.id
 FROM (
@@ -712,157 +716,157 @@ FROM (
     FROM (
       SELECT wanted.*, e.id, e.timestamp
       FROM (
-        SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_vd15e44) AS since, ''9999-12-31 23:59:59.999999'' AS until
-        FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vd15e44)) AS listed) AS assets
+        SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_vef511b) AS since, ''9999-12-31 23:59:59.999999'' AS until
+        FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vef511b)) AS listed) AS assets
       ) AS wanted
       CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
     ) AS e
-    WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_vd15e44) OR e.id > (SELECT v_mark_id FROM asset_link_vd15e44))
+    WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_vef511b) OR e.id > (SELECT v_mark_id FROM asset_link_vef511b))
     UNION ALL
     SELECT e.id, e.timestamp
     FROM (
       SELECT DISTINCT emitted.event_id AS id
       FROM (
-        SELECT (SELECT v_alias_mark_id FROM asset_link_vd15e44) + 1 AS first_id, 9223372036854775807 AS last_id
+        SELECT (SELECT v_alias_mark_id FROM asset_link_vef511b) + 1 AS first_id, 9223372036854775807 AS last_id
       ) AS span
       CROSS JOIN dag_schedule_asset_alias_reference AS reference
       CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-      WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+      WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND emitted.event_id BETWEEN span.first_id AND span.last_id
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
-    WHERE e.timestamp > (SELECT v_since FROM asset_link_vd15e44) AND NOT (e.asset_id IN (
-      SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vd15e44)) AS listed
+    WHERE e.timestamp > (SELECT v_since FROM asset_link_vef511b) AND NOT (e.asset_id IN (
+      SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vef511b)) AS listed
     ))
   ) AS e
-  WHERE NOT (CASE WHEN e.id <= (SELECT v_shared_up_to FROM asset_link_vd15e44) THEN ((
+  WHERE NOT (CASE WHEN e.id <= (SELECT v_shared_up_to FROM asset_link_vef511b) THEN ((
     SELECT 1
     FROM dagrun_asset_event AS link
     WHERE link.event_id = e.id
-      AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vd15e44)
+      AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vef511b)
     ORDER BY link.event_id
     LIMIT 1
   ) IS NOT NULL) ELSE FALSE END)
     AND (SELECT state FROM asset_link_exception AS noted
-      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
   UNION ALL
   SELECT e.id, e.timestamp
   FROM asset_link_exception AS noted
   CROSS JOIN asset_event AS e ON e.id = noted.event_id
-  WHERE noted.state = ''owed'' AND noted.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND e.timestamp = noted.event_at
+  WHERE noted.state = ''owed'' AND noted.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND e.timestamp = noted.event_at
     AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.again_at IS NOT NULL OR NOT ((
       SELECT 1
       FROM dagrun_asset_event AS link
       WHERE link.event_id = e.id
-        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vd15e44)
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vef511b)
       ORDER BY link.event_id
       LIMIT 1
     ) IS NOT NULL))
 ) AS waiting
 ORDER BY waiting.timestamp, waiting.id'),
 
-('asset_link_unconsumed', 74,
-'UPDATE asset_link_vd15e44 SET (v_links, v_oldest_link_at, v_newest_link_at, v_highest_link_id, v_passed_at, v_passed_id, v_alias_passed_id) = (SELECT COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
-  MAX(CASE WHEN e.timestamp <= (SELECT v_swept_at FROM asset_link_vd15e44) THEN e.timestamp END), 9223372036854775807,
-  min(COALESCE(MAX(e.id), 0), COALESCE((SELECT v_swept_id FROM asset_link_vd15e44), 0))
+('asset_link_unconsumed', 75,
+'UPDATE asset_link_vef511b SET (v_links, v_oldest_link_at, v_newest_link_at, v_highest_link_id, v_passed_at, v_passed_id, v_alias_passed_id) = (SELECT COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
+  MAX(CASE WHEN e.timestamp <= (SELECT v_swept_at FROM asset_link_vef511b) THEN e.timestamp END), 9223372036854775807,
+  min(COALESCE(MAX(e.id), 0), COALESCE((SELECT v_swept_id FROM asset_link_vef511b), 0))
 FROM (
   SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)
 ) AS wanted
 CROSS JOIN asset_event AS e ON e.id = wanted.id)'),
 
-('asset_link_unconsumed', 75,
-'UPDATE dag_run SET run_after = min((SELECT v_newest_link_at FROM asset_link_vd15e44), strftime(''%Y-%m-%d %H:%M:%f000'', ''now''))
-WHERE id = CAST(:dag_run_id AS INTEGER) AND run_after < min((SELECT v_newest_link_at FROM asset_link_vd15e44), strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')) AND (SELECT v_links FROM asset_link_vd15e44) > 0'),
-
 ('asset_link_unconsumed', 76,
-'UPDATE asset_link_vd15e44 SET (v_if_1) = (SELECT ((SELECT v_passed_at FROM asset_link_vd15e44) > (SELECT v_mark_at FROM asset_link_vd15e44) OR ((SELECT v_passed_at FROM asset_link_vd15e44) = (SELECT v_mark_at FROM asset_link_vd15e44) AND (SELECT v_passed_id FROM asset_link_vd15e44) > (SELECT v_mark_id FROM asset_link_vd15e44))) IS TRUE)'),
+'UPDATE dag_run SET run_after = min((SELECT v_newest_link_at FROM asset_link_vef511b), strftime(''%Y-%m-%d %H:%M:%f000'', ''now''))
+WHERE id = CAST(:dag_run_id AS INTEGER) AND run_after < min((SELECT v_newest_link_at FROM asset_link_vef511b), strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')) AND (SELECT v_links FROM asset_link_vef511b) > 0'),
 
 ('asset_link_unconsumed', 77,
-'UPDATE asset_link_vd15e44 SET (v_mark_at, v_mark_id) = (SELECT (SELECT v_passed_at FROM asset_link_vd15e44), (SELECT v_passed_id FROM asset_link_vd15e44)) WHERE v_if_1'),
+'UPDATE asset_link_vef511b SET (v_if_1) = (SELECT ((SELECT v_passed_at FROM asset_link_vef511b) > (SELECT v_mark_at FROM asset_link_vef511b) OR ((SELECT v_passed_at FROM asset_link_vef511b) = (SELECT v_mark_at FROM asset_link_vef511b) AND (SELECT v_passed_id FROM asset_link_vef511b) > (SELECT v_mark_id FROM asset_link_vef511b))) IS TRUE)'),
 
 ('asset_link_unconsumed', 78,
-'UPDATE asset_link_vd15e44 SET (v_alias_mark_id) = (SELECT max((SELECT v_alias_mark_id FROM asset_link_vd15e44), (SELECT v_alias_passed_id FROM asset_link_vd15e44)))'),
+'UPDATE asset_link_vef511b SET (v_mark_at, v_mark_id) = (SELECT (SELECT v_passed_at FROM asset_link_vef511b), (SELECT v_passed_id FROM asset_link_vef511b)) WHERE v_if_1'),
 
 ('asset_link_unconsumed', 79,
-'UPDATE asset_link_mark
-SET event_at = (SELECT v_mark_at FROM asset_link_vd15e44), event_id = (SELECT v_mark_id FROM asset_link_vd15e44), alias_event_id = (SELECT v_alias_mark_id FROM asset_link_vd15e44), asset_ids = (SELECT v_assets FROM asset_link_vd15e44),
-  linked_at = max(linked_at, COALESCE(
-    (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER) AND (SELECT v_run_is_new FROM asset_link_vd15e44)), linked_at))
-WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)'),
+'UPDATE asset_link_vef511b SET (v_alias_mark_id) = (SELECT max((SELECT v_alias_mark_id FROM asset_link_vef511b), (SELECT v_alias_passed_id FROM asset_link_vef511b)))'),
 
 ('asset_link_unconsumed', 80,
-'UPDATE asset_link_vd15e44 SET (v_if_1) = (SELECT ((SELECT v_run_is_new FROM asset_link_vd15e44) AND (SELECT v_swept_id FROM asset_link_vd15e44) IS NOT NULL AND (SELECT v_links FROM asset_link_vd15e44) > 0) IS TRUE)'),
+'UPDATE asset_link_mark
+SET event_at = (SELECT v_mark_at FROM asset_link_vef511b), event_id = (SELECT v_mark_id FROM asset_link_vef511b), alias_event_id = (SELECT v_alias_mark_id FROM asset_link_vef511b), asset_ids = (SELECT v_assets FROM asset_link_vef511b),
+  linked_at = max(linked_at, COALESCE(
+    (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER) AND (SELECT v_run_is_new FROM asset_link_vef511b)), linked_at))
+WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 81,
+'UPDATE asset_link_vef511b SET (v_if_1) = (SELECT ((SELECT v_run_is_new FROM asset_link_vef511b) AND (SELECT v_swept_id FROM asset_link_vef511b) IS NOT NULL AND (SELECT v_links FROM asset_link_vef511b) > 0) IS TRUE)'),
+
+('asset_link_unconsumed', 82,
 'UPDATE asset_link_mark
   SET dag_run_id = CAST(:dag_run_id AS INTEGER), run_id = (SELECT run_id FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER)),
     run_after = max(run_after, (SELECT run_after FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER)))
-  WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND (SELECT v_if_1 FROM asset_link_vd15e44)'),
-
-('asset_link_unconsumed', 82,
-'UPDATE asset_link_vd15e44 SET (v_if_1) = (SELECT ((SELECT v_newest_link_at FROM asset_link_vd15e44) > (SELECT v_mark_at FROM asset_link_vd15e44) OR (SELECT v_highest_link_id FROM asset_link_vd15e44) > min((SELECT v_mark_id FROM asset_link_vd15e44), (SELECT v_alias_mark_id FROM asset_link_vd15e44))) IS TRUE)'),
+  WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND (SELECT v_if_1 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 83,
+'UPDATE asset_link_vef511b SET (v_if_1) = (SELECT ((SELECT v_newest_link_at FROM asset_link_vef511b) > (SELECT v_mark_at FROM asset_link_vef511b) OR (SELECT v_highest_link_id FROM asset_link_vef511b) > min((SELECT v_mark_id FROM asset_link_vef511b), (SELECT v_alias_mark_id FROM asset_link_vef511b))) IS TRUE)'),
+
+('asset_link_unconsumed', 84,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
   SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''delivered'', CAST(:dag_run_id AS INTEGER)
   FROM (
-    SELECT (SELECT v_dag_id FROM asset_link_vd15e44) AS dag_id, e.id, e.timestamp
+    SELECT (SELECT v_dag_id FROM asset_link_vef511b) AS dag_id, e.id, e.timestamp
     FROM (
       SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
-    WHERE NOT ((e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_vd15e44), (SELECT v_mark_id FROM asset_link_vd15e44)) AND e.id <= (SELECT v_alias_mark_id FROM asset_link_vd15e44))
+    WHERE NOT ((e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_vef511b), (SELECT v_mark_id FROM asset_link_vef511b)) AND e.id <= (SELECT v_alias_mark_id FROM asset_link_vef511b))
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vd15e44)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vef511b)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_unconsumed', 84,
+('asset_link_unconsumed', 85,
 'UPDATE asset_link_exception
 SET state = CASE WHEN again_at IS NULL THEN ''delivered'' ELSE ''replayed'' END, dag_run_id = CAST(:dag_run_id AS INTEGER)
-WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND event_at BETWEEN (SELECT v_oldest_link_at FROM asset_link_vd15e44) AND (SELECT v_newest_link_at FROM asset_link_vd15e44) AND state NOT IN (''delivered'', ''replayed'', ''doubled'')
+WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND event_at BETWEEN (SELECT v_oldest_link_at FROM asset_link_vef511b) AND (SELECT v_newest_link_at FROM asset_link_vef511b) AND state NOT IN (''delivered'', ''replayed'', ''doubled'')
   AND CASE WHEN again_at IS NULL THEN ((
     SELECT 1
     FROM dagrun_asset_event AS link
     WHERE link.event_id = asset_link_exception.event_id
-      AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vd15e44)
+      AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vef511b)
     ORDER BY link.event_id
     LIMIT 1
   ) IS NOT NULL) ELSE ((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER) AND event_id = asset_link_exception.event_id) IS NOT NULL) END'),
 
-('asset_link_unconsumed', 85,
-'UPDATE asset_link_vd15e44 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vd15e44) IS NOT NULL) IS TRUE)'),
-
 ('asset_link_unconsumed', 86,
-'DELETE FROM asset_link_exception
-  WHERE state = ''delivered'' AND dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND event_at <= (SELECT v_mark_at FROM asset_link_vd15e44)
-    AND ((event_at, event_id) <= ((SELECT v_mark_at FROM asset_link_vd15e44), (SELECT v_mark_id FROM asset_link_vd15e44)) AND event_id <= (SELECT v_alias_mark_id FROM asset_link_vd15e44)) AND (SELECT v_if_1 FROM asset_link_vd15e44)'),
+'UPDATE asset_link_vef511b SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vef511b) IS NOT NULL) IS TRUE)'),
 
 ('asset_link_unconsumed', 87,
-'UPDATE asset_link_vd15e44 SET (v_if_1) = (SELECT ((SELECT v_links FROM asset_link_vd15e44) > 0 OR (SELECT v_swept_id FROM asset_link_vd15e44) IS NOT NULL) IS TRUE)'),
+'DELETE FROM asset_link_exception
+  WHERE state = ''delivered'' AND dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND event_at <= (SELECT v_mark_at FROM asset_link_vef511b)
+    AND ((event_at, event_id) <= ((SELECT v_mark_at FROM asset_link_vef511b), (SELECT v_mark_id FROM asset_link_vef511b)) AND event_id <= (SELECT v_alias_mark_id FROM asset_link_vef511b)) AND (SELECT v_if_1 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 88,
-'DELETE FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND (SELECT v_if_1 FROM asset_link_vd15e44)'),
+'UPDATE asset_link_vef511b SET (v_if_1) = (SELECT ((SELECT v_links FROM asset_link_vef511b) > 0 OR (SELECT v_swept_id FROM asset_link_vef511b) IS NOT NULL) IS TRUE)'),
 
 ('asset_link_unconsumed', 89,
-'UPDATE asset_link_vd15e44 SET (v_may_bar_events, v_has_reference) = (SELECT FALSE, (
-  EXISTS (SELECT 1 FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44))
-  OR EXISTS (SELECT 1 FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44))
-))'),
+'DELETE FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND (SELECT v_if_1 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 90,
-'UPDATE asset_link_vd15e44 SET (v_if_1) = (SELECT ((SELECT v_has_reference FROM asset_link_vd15e44)) IS TRUE)'),
+'UPDATE asset_link_vef511b SET (v_may_bar_events, v_has_reference) = (SELECT FALSE, (
+  EXISTS (SELECT 1 FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b))
+  OR EXISTS (SELECT 1 FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b))
+))'),
 
 ('asset_link_unconsumed', 91,
-'UPDATE asset_link_vd15e44 SET (v_may_bar_events) = (SELECT EXISTS (SELECT 1 FROM pragma_table_info(''dag_schedule_asset_reference'') WHERE name = ''allow_producer_teams'')) WHERE v_if_1'),
+'UPDATE asset_link_vef511b SET (v_if_1) = (SELECT ((SELECT v_has_reference FROM asset_link_vef511b)) IS TRUE)'),
 
 ('asset_link_unconsumed', 92,
-'SELECT answer.*, NOT (SELECT v_may_bar_events FROM asset_link_vd15e44) AS done FROM (SELECT (SELECT v_links FROM asset_link_vd15e44) AS linked, (SELECT v_links FROM asset_link_vd15e44) AS consumed) AS answer'),
+'UPDATE asset_link_vef511b SET (v_may_bar_events) = (SELECT EXISTS (SELECT 1 FROM pragma_table_info(''dag_schedule_asset_reference'') WHERE name = ''allow_producer_teams'')) WHERE v_if_1'),
 
 ('asset_link_unconsumed', 93,
-'UPDATE asset_link_vd15e44 SET (v_if_1) = (SELECT ((SELECT v_may_bar_events FROM asset_link_vd15e44)) IS TRUE)'),
+'SELECT answer.*, NOT (SELECT v_may_bar_events FROM asset_link_vef511b) AS done FROM (SELECT (SELECT v_links FROM asset_link_vef511b) AS linked, (SELECT v_links FROM asset_link_vef511b) AS consumed) AS answer'),
 
 ('asset_link_unconsumed', 94,
-'UPDATE asset_link_vd15e44 SET (v_barred) = (SELECT json_group_array(link.event_id)
+'UPDATE asset_link_vef511b SET (v_if_1) = (SELECT ((SELECT v_may_bar_events FROM asset_link_vef511b)) IS TRUE)'),
+
+('asset_link_unconsumed', 95,
+'UPDATE asset_link_vef511b SET (v_barred) = (SELECT json_group_array(link.event_id)
   FROM dagrun_asset_event AS link
   WHERE link.dag_run_id = CAST(:dag_run_id AS INTEGER) AND EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1)
     AND (
@@ -884,39 +888,39 @@ WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44) AND event_at BETWEEN (S
           ON outlet.asset_id = sent.asset_id AND outlet.dag_id = sent.source_dag_id AND outlet.task_id = sent.source_task_id
         LEFT JOIN dag_schedule_asset_reference AS welcome
           ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
-        WHERE sent.id = link.event_id AND receiver.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+        WHERE sent.id = link.event_id AND receiver.dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
       )
-      OR (SELECT asset_id FROM asset_event WHERE id = link.event_id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vd15e44))
+      OR (SELECT asset_id FROM asset_event WHERE id = link.event_id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b))
       OR ((
         SELECT 1
         FROM dag_schedule_asset_alias_reference AS by_alias
-        WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_vd15e44)
+        WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_vef511b)
           AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = link.event_id) = 1
         LIMIT 1
       ) IS NOT NULL)
     ) IS NOT TRUE) WHERE v_if_1'),
 
-('asset_link_unconsumed', 95,
+('asset_link_unconsumed', 96,
 'DELETE FROM dagrun_asset_event
   WHERE dag_run_id = CAST(:dag_run_id AS INTEGER) AND (event_id IN (
-    SELECT listed.value AS id FROM json_each((SELECT v_barred FROM asset_link_vd15e44)) AS listed
-  )) IS TRUE AND (SELECT v_if_1 FROM asset_link_vd15e44)'),
+    SELECT listed.value AS id FROM json_each((SELECT v_barred FROM asset_link_vef511b)) AS listed
+  )) IS TRUE AND (SELECT v_if_1 FROM asset_link_vef511b)'),
 
-('asset_link_unconsumed', 96,
+('asset_link_unconsumed', 97,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
   SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''unknown'', NULL
   FROM (
-    SELECT (SELECT v_dag_id FROM asset_link_vd15e44) AS dag_id, e.id, e.timestamp FROM (
-      SELECT listed.value AS id FROM json_each((SELECT v_barred FROM asset_link_vd15e44)) AS listed
+    SELECT (SELECT v_dag_id FROM asset_link_vef511b) AS dag_id, e.id, e.timestamp FROM (
+      SELECT listed.value AS id FROM json_each((SELECT v_barred FROM asset_link_vef511b)) AS listed
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vd15e44)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vef511b)
   ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''unknown'', dag_run_id = NULL'),
 
-('asset_link_unconsumed', 97,
-'UPDATE asset_link_vd15e44 SET (v_links) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)) WHERE v_if_1'),
-
 ('asset_link_unconsumed', 98,
-'SELECT (SELECT v_links FROM asset_link_vd15e44) AS linked, (SELECT v_links FROM asset_link_vd15e44) AS consumed');
+'UPDATE asset_link_vef511b SET (v_links) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)) WHERE v_if_1'),
+
+('asset_link_unconsumed', 99,
+'SELECT (SELECT v_links FROM asset_link_vef511b) AS linked, (SELECT v_links FROM asset_link_vef511b) AS consumed');

@@ -7,7 +7,7 @@ PROCEDURE (dag_run_id id, catchup boolean, lookback_seconds count)
 DECLARE
   {{rules/owed.mark_variables()}}
   v_dag_is_new, v_has_mark boolean;
-  v_doubt_until time;
+  v_dag_made_at, v_doubt_until time;
 BEGIN
   {{guards.require_any_transaction()}}
   {{guards.require_run(misfit=rules/record.misfit())}}
@@ -19,7 +19,7 @@ END
 -- Airflow deletes a Dag's runs, schedule and versions with it. A broken file costs it only the schedule.
 SELECT {{times.in_utc()}} CASE
   WHEN {{rules/marks.has_its_run()}} OR {{schedule_made(dag_id)}} <= mark.linked_at THEN FALSE
-  ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = {{dag_id}}) > mark.linked_at
+  ELSE {{dag_made(dag_id)}} > mark.linked_at
     AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} AND id <> p_dag_run_id AND queued_at <= mark.linked_at)
 END
 FROM asset_link_mark AS mark
@@ -27,7 +27,10 @@ WHERE mark.dag_id = {{dag_id}}
 INTO v_dag_is_new;
 IF v_dag_is_new THEN
   DELETE FROM asset_link_mark WHERE dag_id = {{dag_id}};
-  DELETE FROM asset_link_exception WHERE dag_id = {{dag_id}} AND state <> 'dismissed';
+  SELECT {{times.in_utc()}} {{dag_made(dag_id)}} INTO v_dag_made_at;
+  -- A replay that was asked for since then is the new Dag's.
+  DELETE {{times.in_utc()}} FROM asset_link_exception
+  WHERE dag_id = {{dag_id}} AND state <> 'dismissed' AND (again_at >= v_dag_made_at) IS NOT TRUE;
   DELETE FROM asset_link_failed_run WHERE dag_id = {{dag_id}};
 END IF;
 
@@ -64,6 +67,9 @@ IF v_doubt_until > {{times.beginning_of_time()}} THEN
   {{rules/owed.read_mark(dag_id)}}
   {{rules/marks.note(rows=doubtful_events(dag_id), state="'unknown'", dag_run_id="NULL")}};
 END IF;
+
+-- name: dag_made(dag_id)
+(SELECT MIN(created_at) FROM dag_version WHERE dag_id = {{dag_id}})
 
 -- name: highest_link()
 SELECT MAX({{scans.last_link(dag_run_id="run.id")}}) FROM dag_run AS run

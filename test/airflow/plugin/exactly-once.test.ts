@@ -42,7 +42,7 @@ const ORDINARY = [
 const FAULTS = [
   weighted(2, "fail", { routine: fc.constantFrom("unconsumed", "tend", "capped") }),
   weighted(2, "turnOff"),
-  weighted(3, "recover"),
+  weighted(8, "recover"),
   weighted(1, "crash"),
 ];
 

@@ -59,6 +59,17 @@ function testRelease(version: string) {
     },
   );
 
+  test("a Dag that was deleted and made again gets the replay that it is then asked for", async () => {
+    await schedule("[a]");
+    const eventIds = [await emit("a", "1")];
+    await loop().then(loop);
+    await operator.act("delete_dag", { dag_id: "consumer" });
+    await schedule("[a]");
+    await requeue(deployment.url, { dagId: "consumer", again: true, eventIds });
+    await loop().then(loop);
+    expect(await runsByDag(deployment)).toEqual({ consumer: ["1"] });
+  });
+
   test("events are reported if their asset's URI changes during a capped drain", async () => {
     await schedule("[a]", ["max_events_per_run:2"]);
     const [, , ...rest] = [
