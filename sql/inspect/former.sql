@@ -109,17 +109,24 @@ SELECT target_dag_id AS dag_id, asset_id AS id, created_at AS timestamp FROM ass
 /* end has_record */
 
 -- name: within_reach(which_dags)
--- More signs: before 3.4, the next run reaches back to the last on each of the Dag's assets, however new its row.
+-- More signs: before 3.4, the next run reaches back to the last on each of the Dag's assets and aliases, however new its row.
 UNION ALL
 SELECT subscription.dag_id, asset_id, since, NULL, NULL, NULL
 FROM (
   {{rules/common.asset_subscriptions(which_dags)}}
   UNION ALL
-  -- A Dag whose file is broken keeps its condition.
-  SELECT dag_id, asset.id, NULL, NULL
+  SELECT dag_id, resolved.asset_id, NULL, NULL
+  FROM dag_schedule_asset_alias_reference AS by_alias
+  JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
+  WHERE {{which_dags}}
+  UNION ALL
+  -- A Dag whose file is broken keeps its condition, which names its assets and aliases.
+  SELECT dag_id, COALESCE(asset.id, resolved.asset_id), NULL, NULL
   FROM dag
   {{spelling.join_members(json="asset_expression", key="name")}}
-  {{scans.join_in_this_order()}} asset ON asset.name = {{spelling.item_text()}}
+  LEFT JOIN asset ON asset.name = {{spelling.item_text()}}
+  LEFT JOIN asset_alias ON asset_alias.name = {{spelling.item_text()}}
+  LEFT JOIN asset_alias_asset AS resolved ON resolved.alias_id = asset_alias.id
   WHERE {{which_dags}} AND is_stale AND has_import_errors
 ) AS subscription
 JOIN (

@@ -97,6 +97,22 @@ test("an event that came while the Dag's file was broken counts, since the next 
   expect((await dismiss(airflow.url, { dagId: DAG, until: iso(9) })).event_ids).toEqual([2]);
 });
 
+test.for([{ isMended: true }, { isMended: false }])(
+  "so does one that came through an alias; file mended: $isMended",
+  async ({ isMended }) => {
+    const asset_expression = JSON.stringify({ any: [{ alias: { name: "x1" } }] });
+    await airflow.load({
+      references: isMended ? [{ alias: 1, at: 5 }] : [],
+      events: [1, 2].map((id) => ({ id, aliases: [1] })),
+      runs: [ran(1, { events: [] })],
+      dags: { [DAG]: { is_stale: !isMended, has_import_errors: !isMended, asset_expression } },
+    });
+    await airflow.db.query("DELETE FROM asset_alias_asset");
+    await airflow.db.insert("asset_alias_asset", [{ alias_id: 1, asset_id: 1 }]);
+    expect(await foreseen(airflow, 9)).toEqual([`destroyed_by_clean${isMended ? "" : "?"} 2`, sparing(2)]);
+  },
+);
+
 test("so does one that comes while the file is still broken, when only the Dag's condition names the asset", async () => {
   const asset_expression = JSON.stringify({ any: [{ asset: { name: "a1", uri: "s3://a1" } }] });
   const gone = (has_import_errors: boolean) => ({
