@@ -103,11 +103,10 @@ test.for([{ isMended: true }, { isMended: false }])(
     const asset_expression = JSON.stringify({ any: [{ alias: { name: "x1" } }] });
     await airflow.load({
       references: isMended ? [{ alias: 1, at: 5 }] : [],
-      events: [1, 2].map((id) => ({ id, aliases: [1] })),
+      events: [{ id: 2, aliases: [1] }],
       runs: [ran(1, { events: [] })],
       dags: { [DAG]: { is_stale: !isMended, has_import_errors: !isMended, asset_expression } },
     });
-    await airflow.db.query("DELETE FROM asset_alias_asset");
     await airflow.db.insert("asset_alias_asset", [{ alias_id: 1, asset_id: 1 }]);
     expect(await foreseen(airflow, 9)).toEqual([`destroyed_by_clean${isMended ? "" : "?"} 2`, sparing(2)]);
   },

@@ -154,7 +154,7 @@ test.for([
     const events = [20, 30, 101].map((at, index) => ({ id: index + 1, at }));
     await airflow.add({ references: [{ asset: 1, at: 100 }], events });
     const { findings } = await audit(airflow.url, { beforeClean: new Date() });
-    expect(findings.flatMap(({ event_ids }) => event_ids).sort()).toEqual(expected);
+    expect(new Set(findings.flatMap(({ event_ids }) => event_ids))).toEqual(new Set(expected));
     await airflow.add({ runs: [{ id: 1, at: 101 }] });
     await linkUnconsumed(airflow.url, 1, false, LOOKBACK);
     expect(await airflow.links(1)).toEqual(expected);

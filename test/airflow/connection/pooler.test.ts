@@ -6,13 +6,13 @@ import { slowTest } from "../combinations.js";
 import { deploy } from "../deployment.js";
 
 slowTest(
-  "each driver audits through PgBouncer, and leaves nothing prepared",
+  "each driver audits through PgBouncer, and prepares nothing",
   { applies: () => engine === "postgres" },
   async (version) => {
     const deployment = await deploy(version, serverUrl, "lost-events/dags/days.py");
     onTestFinished(deployment.remove);
     const pooler = await startPgBouncer(deployment.url);
-    onTestFinished(pooler.stop);
+    onTestFinished(() => pooler.stop());
     Object.assign(deployment.airflow.env, { PYTHONPATH: deployment.pluginDirectory });
     const answers = await deployment.drive("connection/pooled.py", pooler.url);
     expect(answers).toEqual({ psycopg2: [[], []], psycopg: [[], []] });

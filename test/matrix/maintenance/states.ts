@@ -111,6 +111,16 @@ export const STATES = [
     first: [tend, link(1), { add: { runs: [{ id: 2, at: 5, events: [3] }] } }],
   },
   { name: "a queue with a spent row", shape: "3.4", rows: { ...DIRECT, queue: queued(1, 2, 3, 4) } },
+  {
+    name: "a replay whose row Airflow has deleted",
+    shape: "3.4",
+    rows: { ...DIRECT, runs: RUNS.slice(0, 1), partitions: [] },
+    first: [
+      { routine: "tend", rule: "queue" },
+      { routine: "replay", event_ids: "[1]" },
+      ...sql("DELETE FROM asset_dag_run_queue", "DELETE FROM asset_link_scheduler"),
+    ],
+  },
   { name: "an empty queue", shape: "3.4", rows: { ...EVERY_ROUTE, queue: [] } },
   { name: "a caller that may not write", shape: "3.4", rows: DIRECT, rights: "SELECT, UPDATE" },
 ];
@@ -129,7 +139,7 @@ export const ARGUMENTS = {
   lookback_seconds: { values: [3600] },
   most_rows: { values: [2, 100] },
   note: { values: ["seen to"] },
-  rule: { values: ["unconsumed", "stock"] },
+  rule: { values: ["unconsumed", "stock", "queue"] },
   boolean: { values: [true, false] },
   id: { values: [2] },
   count: { values: [2] },

@@ -72,7 +72,7 @@ def _app(base: str) -> Any:
     return app
 
 
-def _no_such_dag() -> Exception:
+def _no_such_dag() -> HTTPException:
     # A missing Dag has no team, so it passes a check that another team's Dag fails.
     has_teams = conf.getboolean("core", "multi_team", fallback=False)
     return HTTPException(403, "Forbidden") if has_teams else HTTPException(404, "No such Dag")
