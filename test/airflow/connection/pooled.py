@@ -12,8 +12,8 @@ prepared = []
 
 
 @event.listens_for(Engine, "before_cursor_execute")
-def look_before_the_backend_is_given_up(_connection, cursor, statement, *_):
-    if statement == "ROLLBACK":
+def look_before_each_check(_connection, cursor, statement, *_):
+    if statement.startswith("WITH"):
         cursor.execute("SELECT name FROM pg_prepared_statements")
         prepared.append(cursor.fetchall())
 

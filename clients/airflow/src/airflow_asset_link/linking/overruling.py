@@ -8,10 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 from airflow.jobs import scheduler_job_runner
 from airflow.models.asset import AssetEvent
+from airflow.models.dag import DagModel
 from sqlalchemy import column, select, table
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import aliased
@@ -20,11 +22,15 @@ from airflow_asset_link.compat.hooks import wrapping
 from airflow_asset_link.db.routines import RECORD, CallFailed
 from airflow_asset_link.linking.linker import Linker
 
+_COLUMNS = "dag_id", "event_at", "event_id", "state", "again_at"
+
 
 class Overruling:
-    def __init__(self, linker: Linker) -> None:
+    """For Dags whose rows the scheduler has locked, so that neither a replay nor a dismissal can come meanwhile."""
+
+    def __init__(self, linker: Linker, dag_ids: list[str]) -> None:
         self._linker = linker
-        self._found: dict[str, tuple[bool, bool]] = {}
+        self._dag_ids = dag_ids
 
     @contextmanager
     def in_airflows_queries(self) -> Iterator[None]:
@@ -33,34 +39,41 @@ class Overruling:
             yield
 
     def has_replays(self, dag_id: str) -> bool:
-        return self._found.get(dag_id, (False, False))[0]
+        return self._linker.can_record and dag_id in self._overruled[0]
 
     def _is_spent(self, build: Callable[..., Any], dag_id: str, event_id: Any) -> Any:
-        if dag_id not in self._found:
-            try:
-                asked = select(*(rows.exists() for _, rows in self._ours(dag_id)))
-                has_replays, has_dismissals = self._linker.session.connection().execute(asked).one()
-            except DBAPIError as error:
-                raise CallFailed.caused_by(error, RECORD, dag_id) from error
-            self._found[dag_id] = has_replays, has_dismissals
-        has_replays, has_dismissals = self._found[dag_id]
+        with_replays, with_dismissals = self._overruled
         clause = build(dag_id, event_id)
-        if has_replays or has_dismissals:
-            replays, dismissals = self._ours(dag_id)
-            clause = clause & ~_names(*replays, event_id) if has_replays else clause
-            clause = clause | _names(*dismissals, event_id) if has_dismissals else clause
+        if dag_id in with_replays:
+            clause &= ~_names(*self._replays(dag_id), event_id)
+        if dag_id in with_dismissals:
+            clause |= _names(*self._dismissals(dag_id), event_id)
         return clause
 
-    def _ours(self, dag_id: str) -> Iterator[tuple[Any, Any]]:
-        """The table of replays and the Dag's rows in it, and then the same for dismissals."""
-        for name in ("asset_link_exception", "asset_link_dismissal"):
-            columns: list[Any] = [
-                column(each) for each in ("dag_id", "event_at", "event_id", "state", "again_at")
-            ]
-            ours = table(name, *columns, schema=self._linker.routines.schema)
-            rows = select(ours.c.event_id).where(ours.c.dag_id == dag_id)
-            is_replay = ours.c.state == "owed", ours.c.again_at.is_not(None)
-            yield ours, rows.where(*is_replay) if name == "asset_link_exception" else rows
+    @cached_property
+    def _overruled(self) -> tuple[set[str], set[str]]:
+        """The Dags that have replays, and those that have dismissals."""
+        # For EXISTS, PostgreSQL could hash the whole table.
+        replay = self._replays(DagModel.dag_id)[1].limit(1).scalar_subquery()
+        dismissal = self._dismissals(DagModel.dag_id)[1].limit(1).scalar_subquery()
+        asked = select(DagModel.dag_id, replay, dismissal).where(DagModel.dag_id.in_(self._dag_ids))
+        try:
+            found = self._linker.session.connection().execute(asked).all()
+        except DBAPIError as error:
+            raise CallFailed.caused_by(error, RECORD, None) from error
+        return {row[0] for row in found if row[1]}, {row[0] for row in found if row[2]}
+
+    def _replays(self, dag_id: Any) -> tuple[Any, Any]:
+        ours, rows = self._rows_of("asset_link_exception", dag_id)
+        return ours, rows.where(ours.c.state == "owed", ours.c.again_at.is_not(None))
+
+    def _dismissals(self, dag_id: Any) -> tuple[Any, Any]:
+        return self._rows_of("asset_link_dismissal", dag_id)
+
+    def _rows_of(self, name: str, dag_id: Any) -> tuple[Any, Any]:
+        """One of our tables, and the Dag's rows in it."""
+        ours = table(name, *map(column, _COLUMNS), schema=self._linker.routines.schema)
+        return ours, select(ours.c.event_id).where(ours.c.dag_id == dag_id)
 
 
 def _names(ours: Any, rows: Any, event_id: Any) -> Any:

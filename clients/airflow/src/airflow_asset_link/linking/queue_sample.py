@@ -56,6 +56,8 @@ class QueueSample:
             consumed_by_row[dag_id, unconsumed or newest] = not unconsumed
             # The newest too, since Airflow goes by the highest row that it has locked.
             self.event_ids[dag_id] |= {newest, unconsumed or newest}
+        if not consumed_by_row:
+            return ()
 
         # Airflow's second column says whether the event is consumed, which the routine has worked out.
         narrowed = query.with_only_columns(Queue, false()).where(

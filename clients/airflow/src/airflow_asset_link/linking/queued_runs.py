@@ -34,11 +34,15 @@ def by_queue(runner: Any, linker: Linker, caps: Caps, turns: Turns) -> Iterator[
     sample = QueueSample(linker, caps, turns)
     lock_rows = runner._lock_queued_asset_records
 
-    def create_and_link(create: Callable[..., None], *args: Any, gated: bool, **kwargs: Any) -> None:
+    def create_and_link(
+        create: Callable[..., None], dag_models: Collection[Any], session: Any, *, gated: bool
+    ) -> None:
         if not gated:
-            kwargs["dag_models"] = turns.for_asset_runs(runner, linker.session, kwargs["dag_models"])
+            dag_models = turns.for_asset_runs(runner, session, dag_models)
         with ExitStack() as hooks:
-            creation = _Creation(linker, caps, sample, hooks, lock_rows, gated=gated)
+            overruling = Overruling(linker, [dag.dag_id for dag in dag_models])
+            hooks.enter_context(overruling.in_airflows_queries())
+            creation = _Creation(linker, caps, sample, overruling, hooks, lock_rows, gated=gated)
             wrappers: dict[str, Wrapper] = {
                 "_get_current_dag": creation.note_dag,
                 "_lock_queued_asset_records": creation.lock_queue,
@@ -48,7 +52,7 @@ def by_queue(runner: Any, linker: Linker, caps: Caps, turns: Turns) -> Iterator[
                 "_queue_next_backlog_events": creation.queue_backlog,
             }
             hooks.enter_context(wrapping(runner, wrappers))
-            create(*args, **kwargs)
+            create(dag_models=dag_models, session=session)
         runs = creation.runs
         # Only now, because Airflow swallows what is raised while it creates a gated run.
         for run in runs:
@@ -89,6 +93,7 @@ class _Creation:
         linker: Linker,
         caps: Caps,
         sample: QueueSample,
+        overruling: Overruling,
         hooks: ExitStack,
         lock_rows: Callable[..., Any],
         *,
@@ -104,8 +109,7 @@ class _Creation:
         self._sampled: set[str] = set()
         self.batches: dict[str, _Batch] = {}
         self._few: dict[str, _Few] = {}
-        self._overruling = Overruling(linker)
-        hooks.enter_context(self._overruling.in_airflows_queries())
+        self._overruling = overruling
         self.runs = hooks.enter_context(linker.noting_new_runs())
 
     def note_dag(self, original: Callable[..., Any], **arguments: Any) -> Any:

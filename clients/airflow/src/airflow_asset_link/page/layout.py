@@ -97,7 +97,7 @@ def _chart(events: list[Row]) -> Row | None:
 
 
 def _time(text: str) -> datetime:
-    return datetime.strptime(text, "%Y-%m-%dT%H:%M:%S.%f%z")
+    return datetime.fromisoformat(text.replace("Z", "+00:00"))
 
 
 def _ago(text: str) -> str:
