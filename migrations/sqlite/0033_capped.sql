@@ -862,7 +862,7 @@ ORDER BY e.timestamp, e.id'),
   MAX(CASE WHEN e.timestamp <= (SELECT v_swept_at FROM asset_link_vfc1ab3) THEN e.timestamp END), 9223372036854775807,
   min(COALESCE(MAX(e.id), 0), COALESCE((SELECT v_swept_id FROM asset_link_vfc1ab3), 0))
 FROM (
-  SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)
+  SELECT event_id AS id FROM dagrun_asset_event WHERE unlikely(dag_run_id = CAST(:dag_run_id AS INTEGER))
 ) AS wanted
 CROSS JOIN asset_event AS e ON e.id = wanted.id)'),
 
@@ -872,7 +872,7 @@ CROSS JOIN asset_event AS e ON e.id = wanted.id)'),
 ('asset_link_capped', 84,
 'UPDATE asset_link_vfc1ab3 SET (v_passed_id, v_alias_passed_id) = (SELECT MAX(e.id), min((SELECT v_alias_passed_id FROM asset_link_vfc1ab3), COALESCE((SELECT v_next_alias_event_id FROM asset_link_vfc1ab3) - 1, (SELECT v_alias_passed_id FROM asset_link_vfc1ab3)))
   FROM (
-    SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)
+    SELECT event_id AS id FROM dagrun_asset_event WHERE unlikely(dag_run_id = CAST(:dag_run_id AS INTEGER))
   ) AS wanted
   CROSS JOIN asset_event AS e ON e.id = wanted.id
   WHERE e.timestamp = (SELECT v_passed_at FROM asset_link_vfc1ab3)) WHERE v_if_1'),
@@ -928,7 +928,7 @@ SELECT new_row.* FROM (
   FROM (
     SELECT (SELECT v_dag_id FROM asset_link_vfc1ab3) AS dag_id, e.id, e.timestamp
     FROM (
-      SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)
+      SELECT event_id AS id FROM dagrun_asset_event WHERE unlikely(dag_run_id = CAST(:dag_run_id AS INTEGER))
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
     WHERE NOT ((e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_vfc1ab3), (SELECT v_mark_id FROM asset_link_vfc1ab3)) AND e.id <= (SELECT v_alias_mark_id FROM asset_link_vfc1ab3))

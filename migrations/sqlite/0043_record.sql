@@ -691,7 +691,7 @@ FROM (
 FROM (
   SELECT DISTINCT link.event_id AS id
   FROM dag_run AS run
-  CROSS JOIN dagrun_asset_event AS link ON link.dag_run_id = run.id
+  CROSS JOIN dagrun_asset_event AS link ON unlikely(link.dag_run_id = run.id)
   WHERE run.id >= CAST(:dag_run_id AS INTEGER) AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_v9fc311) AND run.run_type IN (''asset_triggered'', ''scheduled'')
 ) AS wanted
 CROSS JOIN asset_event AS e ON e.id = wanted.id)'),
@@ -713,7 +713,7 @@ SELECT new_row.* FROM (
     FROM (
       SELECT DISTINCT link.event_id AS id
       FROM dag_run AS run
-      CROSS JOIN dagrun_asset_event AS link ON link.dag_run_id = run.id
+      CROSS JOIN dagrun_asset_event AS link ON unlikely(link.dag_run_id = run.id)
       WHERE run.id >= CAST(:dag_run_id AS INTEGER) AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_v9fc311) AND run.run_type IN (''asset_triggered'', ''scheduled'')
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
@@ -828,7 +828,7 @@ SELECT new_row.* FROM (
     FROM (
       SELECT DISTINCT link.event_id AS id
       FROM dag_run AS run
-      CROSS JOIN dagrun_asset_event AS link ON link.dag_run_id = run.id
+      CROSS JOIN dagrun_asset_event AS link ON unlikely(link.dag_run_id = run.id)
       WHERE run.id >= CAST(:dag_run_id AS INTEGER) AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_v9fc311) AND run.run_type IN (''asset_triggered'', ''scheduled'')
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id

@@ -769,7 +769,7 @@ ORDER BY waiting.timestamp, waiting.id'),
   MAX(CASE WHEN e.timestamp <= (SELECT v_swept_at FROM asset_link_vef511b) THEN e.timestamp END), 9223372036854775807,
   min(COALESCE(MAX(e.id), 0), COALESCE((SELECT v_swept_id FROM asset_link_vef511b), 0))
 FROM (
-  SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)
+  SELECT event_id AS id FROM dagrun_asset_event WHERE unlikely(dag_run_id = CAST(:dag_run_id AS INTEGER))
 ) AS wanted
 CROSS JOIN asset_event AS e ON e.id = wanted.id)'),
 
@@ -812,7 +812,7 @@ SELECT new_row.* FROM (
   FROM (
     SELECT (SELECT v_dag_id FROM asset_link_vef511b) AS dag_id, e.id, e.timestamp
     FROM (
-      SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)
+      SELECT event_id AS id FROM dagrun_asset_event WHERE unlikely(dag_run_id = CAST(:dag_run_id AS INTEGER))
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
     WHERE NOT ((e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_vef511b), (SELECT v_mark_id FROM asset_link_vef511b)) AND e.id <= (SELECT v_alias_mark_id FROM asset_link_vef511b))

@@ -214,6 +214,9 @@ ORDER BY emitted.event_id
   ORDER BY dag_run_id DESC, event_id DESC LIMIT 1
 )
 
+-- name: is_of_run(link_run_id, dag_run_id)
+{{link_run_id}} = {{dag_run_id}}
+
 -- name: join_links_of_run(dag_run_id)
 STRAIGHT_JOIN dagrun_asset_event AS link FORCE INDEX (PRIMARY) ON link.dag_run_id = {{dag_run_id}}
 

@@ -251,6 +251,9 @@ ORDER BY emitted.alias_id, emitted.event_id
   ORDER BY dag_run_id DESC, event_id DESC LIMIT 1
 )
 
+-- name: is_of_run(link_run_id, dag_run_id)
+{{link_run_id}} = {{dag_run_id}}
+
 -- name: join_links_of_run(dag_run_id)
 CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = {{dag_run_id}} OFFSET 0) AS link
 

@@ -45,7 +45,7 @@ ORDER BY waiting.timestamp, waiting.id;
 SELECT v_links AS linked, v_links AS consumed
 
 -- name: links()
-SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id
+SELECT event_id AS id FROM dagrun_asset_event WHERE {{scans.is_of_run(link_run_id="dag_run_id", dag_run_id="p_dag_run_id")}}
 
 -- name: is_shared(dag_id)
 -- Whether a run that Airflow linked has the event `e`.

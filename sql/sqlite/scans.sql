@@ -196,8 +196,12 @@ ORDER BY emitted.event_id
 -- The highest id among the run's events.
 (SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = {{dag_run_id}})
 
+-- name: is_of_run(link_run_id, dag_run_id)
+-- Where statistics say that one run has all the links, SQLite would scan them.
+unlikely({{link_run_id}} = {{dag_run_id}})
+
 -- name: join_links_of_run(dag_run_id)
-CROSS JOIN dagrun_asset_event AS link ON link.dag_run_id = {{dag_run_id}}
+CROSS JOIN dagrun_asset_event AS link ON {{is_of_run(link_run_id="link.dag_run_id", dag_run_id)}}
 
 -- name: insert_links(events)
 -- Writes the rule's events and counts them. Airflow reads links back in key order, so nothing is sorted.

@@ -1,6 +1,6 @@
 // States in which a plan that suits the usual case reads far too much. Judged by what the engine reads.
 import { expect, onTestFinished, test } from "vitest";
-import { migrate } from "../../src/index.js";
+import { linkUnconsumed, migrate } from "../../src/index.js";
 import { createAirflowTables } from "../support/airflow-tables.js";
 import { addEvents, secondsIn, series } from "../support/bulk.js";
 import { callRaw } from "../support/callers.js";
@@ -16,6 +16,7 @@ import {
   queueBurst,
 } from "../support/history.js";
 import { readsOf } from "../support/reads.js";
+import { DAG, insertState } from "../support/state.js";
 
 async function withHistory(shape: string, events: number, assets = 1) {
   const database = await createDatabase(serverUrl);
@@ -48,6 +49,25 @@ test("the sample reads a burst once, though the queue was analysed while empty",
   await queueBurst(db, "late", burst);
   const answer = { sample: expect.stringMatching(/"late", ?5000, ?6000, ?6000/) };
   await expectToRead(db, { postgres: 200, mysql: 11_000, sqlite: 200 }, answer, "queue_glance", 2 ** 31 - 1);
+});
+
+test("a run's links are found by their key, though the statistics say that one run has them all", async () => {
+  const db = await withHistory("3.3", 30_000);
+  await db.insert("dag", [{ dag_id: DAG, is_paused: false, is_stale: false }]);
+  await insertState(db, "3.3", { references: [{ asset: 1 }], runs: [{ id: 1, at: 30_000 }] });
+  await linkUnconsumed(db.driver, 1, true, 3600);
+  await addEvents(db, { after: 30_000, count: 3 });
+  await insertState(db, "3.3", { runs: [{ id: 2, at: 30_003 }] });
+  await gatherStatistics(db);
+  await expectToRead(
+    db,
+    { postgres: 400, mysql: 3000, sqlite: 110 },
+    { linked: 3 },
+    "unconsumed",
+    2,
+    true,
+    3600,
+  );
 });
 
 test("catchup compares a consumed history as a set, not event by event", async () => {
