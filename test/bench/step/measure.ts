@@ -62,6 +62,9 @@ async function fill(deployment: Deployment, shape: Shape) {
   };
 
   await empty(deployment);
+  // Or the plugin would rightly give back the queue rows that the consumers with no news lack.
+  await db.query(`UPDATE dag SET is_paused = dag_id IN (
+                    SELECT ${joined(db.engine, kind, "n")} FROM ${series(db.engine, consumers)} WHERE n > ${ready})`);
   await db.query(`DELETE FROM asset_alias_asset WHERE asset_id > ${SPREAD_FROM}`);
   if (shape.aliasedAssets > 1)
     await db.query(`INSERT INTO asset_alias_asset (alias_id, asset_id)
