@@ -12,6 +12,7 @@ import {
   logBurst,
   logHistory,
   queueBurst,
+  startMarks,
 } from "../support/history.js";
 import { bareDelete, bareInsert, plainStatement, runRival } from "./rivals.js";
 import { progress, race, timeLinking } from "./timing.js";
@@ -44,6 +45,7 @@ async function build(serverUrl, { shape, events, assets, dags }) {
     const run = await addConsumer(db, dag, burst, CONSUMERS[dag]);
     if (shape === "3.4") await queueBurst(db, dag, burst);
     if (dag === "direct") await consumeHistory(db, dag, burst);
+    if (dag === "direct" && shape === "3.3") await startMarks(db, [dag], burst);
     if (dag === "direct" || dag === "large") await logBurst(db, dag, run, burst);
     consumers[dag] = { db, dag, run, burst };
   }
