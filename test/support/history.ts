@@ -80,8 +80,8 @@ export async function startMarks(db: Connection, dags: string[], burst) {
     await recordRun(db.driver, run, 0);
     await db.query("UPDATE dag_run SET run_type = 'asset_triggered' WHERE dag_id = ?", [dag]);
   }
-  await db.query("DELETE FROM asset_link_exception");
-  if (db.engine === "postgres") await db.query("VACUUM asset_link_exception");
+  // On PostgreSQL deleted rows would still be read, and VACUUM leaves them while another session has an older snapshot.
+  await db.query(`${db.engine === "postgres" ? "TRUNCATE" : "DELETE FROM"} asset_link_exception`);
 }
 
 const within = ({ after, last }) => `id > ${after} AND id <= ${last}`;
