@@ -2,8 +2,12 @@
 import { rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import dagSentences from "../../../sql/catalogue/dag-sentences.json" with { type: "json" };
+import sentences from "../../../sql/catalogue/sentences.json" with { type: "json" };
+import { say } from "../../../src/catalogue.js";
 import { explainDag, migrate, requeue } from "../../../src/index.js";
 import { engine, serverUrl } from "../../support/context.js";
+import { output } from "../../support/programs.js";
 import { isChosen } from "../combinations.js";
 import { type Deployment, deployStock, optionsAsEnvironment, providePlugin } from "../deployment.js";
 import { startDriver } from "../plugin/stepper.js";
@@ -78,6 +82,14 @@ function declare(version: string) {
     expect(await newRuns()).toBe(1);
   }
 
+  /** Runs each `airflow dags` command that the sentences name, as it is printed. */
+  async function paste(said: string[]) {
+    const commands = new Set(said.flatMap((sentence) => sentence.match(/(?<=")airflow dags [^"]*/g) ?? []));
+    for (const command of commands)
+      await output("sh", ["-c", command], { env: deployment.airflow.env, input: "y\n" });
+    return [...commands];
+  }
+
   function cause(title: string, applies: boolean, body: () => Promise<void>) {
     test.runIf(applies)(title, () => {
       name = `case${++count}`;
@@ -115,7 +127,7 @@ function declare(version: string) {
       await act(command, { dag_id: name, ...args });
       await emit();
       await expectHeld([block, "not_queued"]);
-      await act("unpause", { dag_id: name });
+      await paste((await explained()).explanations);
       await expectHeld(["not_queued"]);
       await requeue(deployment.url, { dagId: name, uncertain: true });
       await expectToRun();
@@ -147,7 +159,7 @@ function declare(version: string) {
     for (const table of ["serialized_dag", "dag_code", "dag_version"])
       await deployment.db.query(`DELETE FROM ${table} WHERE dag_id = ?`, [name]);
     await expectHeld(["not_serialized"]);
-    await act("reserialize");
+    await paste((await explained()).explanations);
     await expectToRun();
   });
 
@@ -187,7 +199,7 @@ function declare(version: string) {
     await emit();
     // From 3.4, no queue row stands for the deleted run's event.
     await expectHeld(hasWindow ? ["marked_as_full"] : ["marked_as_full", "not_queued"]);
-    await act("reserialize");
+    await paste((await explained()).explanations);
     expect(await newRuns()).toBe(1);
   });
 
@@ -335,6 +347,19 @@ for n in range(10): dag(f"behind{n}", "@daily", catchup=True, start_date=datetim
     await act("serve_in_a_step", { dags: 11 });
     await expectToRun();
     await act("serve_in_a_step", { dags: 10 });
+  });
+
+  cause("Airflow accepts each of its commands for Dags that the catalogue names", isUsual, async () => {
+    await write(PLAIN);
+    const said = Object.entries({ ...sentences, ...dagSentences }).flatMap(([table, entries]) =>
+      Object.keys(entries).map((entry) => say(table, entry, { dag_id: name })),
+    );
+    const [deleting, others] = [true, false].map((wanted) =>
+      said.filter((each) => each.includes("dags delete") === wanted),
+    );
+    expect(await paste(others)).toContain(`airflow dags list-runs ${name}`);
+    await paste(deleting);
+    expect(await deployment.db.column("SELECT dag_id FROM dag")).not.toContain(name);
   });
 
   // Last, since the teams stay.

@@ -12,10 +12,13 @@ export function notesOf({ airflow }: Deployment): { reader: string; mb: number; 
   return names.map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")));
 }
 
-/** No time-out is raised. `seconds` is null if the last callback has not run within `patience` seconds of the burst. */
+/**
+ * No time-out is raised. `seconds` is null if the last callback has not run within `patience` seconds of the burst.
+ * `afterBurst` acts on the queued burst before any of these processes starts.
+ */
 export async function takeJourney(
   deployment: Deployment,
-  { dagId = "journey", events, plugin, options = {}, patience },
+  { dagId = "journey", events, plugin, options = {}, patience, afterBurst = async () => {} },
 ) {
   const { db, airflow } = deployment;
   const folder = join(airflow.home, "notes");
@@ -25,6 +28,7 @@ export async function takeJourney(
   await db.query("DELETE FROM job");
   await pauseAllBut(deployment, dagId);
   await deployment.drive("large-runs/drivers/burst.py", "burst", `${events}`);
+  await afterBurst();
   await db.query("UPDATE dag SET is_paused = TRUE");
 
   const apiServer = await startApiServer(deployment, { plugin, options });

@@ -1,10 +1,10 @@
-import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { engine, serverUrl } from "../../support/context.js";
-import { output } from "../../support/programs.js";
 import { slowTest } from "../combinations.js";
 import { deploy } from "../deployment.js";
-import { clearRunsAndEvents, queueBacklog, queueLength } from "../tables.js";
+import { takeJourney } from "../large-runs/journey.js";
+import { startOperator } from "../lost-events/operator.js";
+import { queueLength } from "../tables.js";
 
 const ALLOWANCE_MB = 50;
 const COMMAND = `import io, resource, sys
@@ -13,35 +13,34 @@ assert run("airflow-asset-link", sys.argv[1:], io.StringIO(), sys.stderr) == 0
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)`;
 
 slowTest("a replay of 100,000 events under a cap takes the memory of one of 1,000", {}, async (version) => {
-  const deployment = await deploy(version, serverUrl, "plugin/dags/single.py");
+  const deployment = await deploy(version, serverUrl, "large-runs/dags/large.py");
   onTestFinished(deployment.remove);
-  const { airflow, db, pluginDirectory } = deployment;
+  const { airflow, pluginDirectory } = deployment;
+  const operator = await startOperator(deployment);
+  await operator.restart({});
 
   async function replay(events: number) {
-    await clearRunsAndEvents(deployment);
-    await queueBacklog(deployment, "consumer", "orders", events);
-    const drain = async (times: number, options: object) => {
-      const scheduler = deployment.startScheduler({ plugin: true, options });
-      await scheduler.until(
-        "an empty queue",
-        async () => Number(await queueLength(deployment, { upTo: 1 })) === 0,
-        600,
-        500,
-      );
-      expect(Number(await db.value("SELECT COUNT(*) FROM dagrun_asset_event"))).toBe(times * events);
-      const peak = scheduler.peakRssMb();
-      await scheduler.stop();
-      return peak;
-    };
-    await drain(1, {});
-    const args = ["-c", COMMAND, "requeue", "--dag=consumer", "--again", "--since=2020-01-01"];
-    const printed = await output(join(airflow.bin, "python"), args, {
-      env: { ...airflow.env, PYTHONPATH: pluginDirectory },
+    let command: number;
+    async function afterBurst() {
+      await operator.createRuns();
+      const [run] = await operator.runs("lone");
+      await operator.act("delete", { run });
+      expect(await queueLength(deployment)).toBe(0);
+      const args = ["-c", COMMAND, "requeue", "--dag=lone", "--again", "--since=1d"];
+      const printed = await airflow.python(args, { env: { PYTHONPATH: pluginDirectory } });
+      command = Number(printed.trim().split("\n").at(-1));
+    }
+    const options = { max_events_per_run: 1000 };
+    const { seen, peakMb } = await takeJourney(deployment, {
+      dagId: "lone",
+      events,
+      plugin: true,
+      options,
+      patience: 600,
+      afterBurst,
     });
-    return {
-      command: Number(printed.trim().split("\n").at(-1)),
-      scheduler: await drain(2, { max_events_per_run: 1000 }),
-    };
+    expect(seen).toEqual({ read: { events, repeats: 0 }, callback: { events, repeats: 0 } });
+    return { command, ...peakMb };
   }
 
   const [few, many] = [await replay(1000), await replay(100_000)];
