@@ -17,7 +17,7 @@ routine: BEGIN
   DECLARE v_quoted_dag_id, v_message LONGTEXT CHARACTER SET utf8mb4;
   DECLARE v_run_after DATETIME(6);
   DECLARE v_found BOOLEAN;
-  DECLARE v_queue_names_events, v_is_deliverable, v_needs_exception, v_needs_row BOOLEAN;
+  DECLARE v_queue_names_events, v_is_deliverable, v_needs_exception, v_must_outlive_mark, v_needs_row BOOLEAN;
   DECLARE v_asset_id BIGINT;
   DECLARE v_event_at, v_last_run_at, v_row_at DATETIME(6);
 
@@ -158,7 +158,25 @@ routine: BEGIN
         NOT COALESCE(e.state IN ('waiting', 'owed'), e.timestamp > v_last_run_at, TRUE)
         -- A first run starts where the Dag subscribed.
         OR (e.state IS NULL AND e.timestamp <= way.subscribed_at)
-      )
+      ),
+      p_unconsumed AND NOT v_queue_names_events
+        AND CASE WHEN v_last_run_at IS NULL THEN
+          (SELECT CASE WHEN linked_at > e.timestamp THEN linked_at ELSE e.timestamp END FROM asset_link_mark AS mark WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+            <= (
+              SELECT MIN(created_at)
+              FROM (
+                SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                UNION ALL
+                SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                UNION ALL
+                SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                UNION ALL
+                SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+              ) AS schedule_row
+            )
+          AND NOT ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+            WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)
+        END IS TRUE
     FROM (
       SELECT asked.id, asked.asset_id, asked.timestamp, COALESCE((SELECT state FROM asset_link_exception AS noted
         WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = asked.timestamp AND noted.event_id = asked.id), (
@@ -207,10 +225,10 @@ routine: BEGIN
         WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND e.id = p_event_id
       ) AS reached
     ) AS way
-    INTO v_asset_id, v_event_at, v_row_at, v_is_deliverable, v_needs_exception;
+    INTO v_asset_id, v_event_at, v_row_at, v_is_deliverable, v_needs_exception, v_must_outlive_mark;
 
     -- Before 3.4, the asset's row covers the events up to its time.
-    SELECT /*+ SET_VAR(time_zone = '+00:00') */ v_is_deliverable AND v_needs_exception, v_is_deliverable AND CASE
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ v_is_deliverable AND (v_needs_exception OR v_must_outlive_mark), v_is_deliverable AND CASE
       WHEN v_queue_names_events THEN NOT (
         SELECT EXISTS (
           SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND asset_event_id = p_event_id
@@ -245,6 +263,9 @@ routine: BEGIN
         SELECT JSON_UNQUOTE(v_quoted_dag_id) AS dag_id, p_event_id AS id, v_event_at AS timestamp
       ) AS chosen
       ON DUPLICATE KEY UPDATE state = 'owed', dag_run_id = NULL;
+      -- A Dag that is made again keeps what was asked for since, which it tells by this time.
+      UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_exception SET again_at = UTC_TIMESTAMP(6)
+      WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at = v_event_at AND event_id = p_event_id AND v_must_outlive_mark;
     END IF;
     IF v_needs_row AND NOT v_queue_names_events THEN
       INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)

@@ -30,7 +30,7 @@ DECLARE
   v_dag_id text;
   v_run_after timestamptz;
   v_misfit text;
-  v_queue_names_events boolean; v_is_deliverable boolean; v_needs_exception boolean; v_needs_row boolean;
+  v_queue_names_events boolean; v_is_deliverable boolean; v_needs_exception boolean; v_must_outlive_mark boolean; v_needs_row boolean;
   v_asset_id bigint;
   v_event_at timestamptz; v_last_run_at timestamptz; v_row_at timestamptz;
 BEGIN
@@ -144,7 +144,25 @@ BEGIN
       NOT COALESCE(e.state IN ('waiting', 'owed'), e.timestamp > v_last_run_at, TRUE)
       -- A first run starts where the Dag subscribed.
       OR (e.state IS NULL AND e.timestamp <= way.subscribed_at)
-    )
+    ),
+    p_unconsumed AND NOT v_queue_names_events
+      AND CASE WHEN v_last_run_at IS NULL THEN
+        (SELECT CASE WHEN linked_at > e.timestamp THEN linked_at ELSE e.timestamp END FROM asset_link_mark AS mark WHERE mark.dag_id = p_dag_id)
+          <= (
+            SELECT MIN(created_at)
+            FROM (
+              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
+              UNION ALL
+              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
+              UNION ALL
+              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
+              UNION ALL
+              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
+            ) AS schedule_row
+          )
+        AND NOT ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+          WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)
+      END IS TRUE
   FROM (
     SELECT asked.id, asked.asset_id, asked.timestamp, COALESCE((SELECT state FROM asset_link_exception AS noted
       WHERE noted.dag_id = p_dag_id AND noted.event_at = asked.timestamp AND noted.event_id = asked.id), (
@@ -193,10 +211,10 @@ BEGIN
       WHERE dag_id = p_dag_id AND e.id = p_event_id
     ) AS reached
   ) AS way
-  INTO v_asset_id, v_event_at, v_row_at, v_is_deliverable, v_needs_exception;
+  INTO v_asset_id, v_event_at, v_row_at, v_is_deliverable, v_needs_exception, v_must_outlive_mark;
 
   -- Before 3.4, the asset's row covers the events up to its time.
-  SELECT v_is_deliverable AND v_needs_exception, v_is_deliverable AND CASE
+  SELECT v_is_deliverable AND (v_needs_exception OR v_must_outlive_mark), v_is_deliverable AND CASE
     WHEN v_queue_names_events THEN NOT (
       SELECT EXISTS (
         SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = p_dag_id AND asset_event_id = p_event_id
@@ -231,6 +249,9 @@ BEGIN
       SELECT p_dag_id AS dag_id, p_event_id AS id, v_event_at AS timestamp
     ) AS chosen
     ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = 'owed', dag_run_id = NULL;
+    -- A Dag that is made again keeps what was asked for since, which it tells by this time.
+    UPDATE asset_link_exception SET again_at = statement_timestamp()
+    WHERE dag_id = p_dag_id AND event_at = v_event_at AND event_id = p_event_id AND v_must_outlive_mark;
   END IF;
   IF v_needs_row AND NOT v_queue_names_events THEN
     INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)

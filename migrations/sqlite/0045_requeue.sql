@@ -38,19 +38,19 @@ INSERT INTO asset_link_statement (routine, step, sql) VALUES
 WHERE NOT EXISTS (SELECT 1 FROM asset_event WHERE id = CAST(:event_id AS INTEGER))'),
 
 ('asset_link_requeue', 9,
-'CREATE TEMP TABLE IF NOT EXISTS asset_link_ve418f3 (one INTEGER PRIMARY KEY, v_queue_names_events, v_last_run_at, v_asset_id, v_event_at, v_row_at, v_is_deliverable, v_needs_exception, v_needs_row, v_if_1)'),
+'CREATE TEMP TABLE IF NOT EXISTS asset_link_va81dfd (one INTEGER PRIMARY KEY, v_queue_names_events, v_last_run_at, v_asset_id, v_event_at, v_row_at, v_is_deliverable, v_needs_exception, v_must_outlive_mark, v_needs_row, v_if_1)'),
 
 ('asset_link_requeue', 10,
-'REPLACE INTO asset_link_ve418f3 (one) VALUES (1)'),
+'REPLACE INTO asset_link_va81dfd (one) VALUES (1)'),
 
 ('asset_link_requeue', 11,
-'UPDATE asset_link_ve418f3 SET (v_queue_names_events) = (SELECT FALSE)'),
+'UPDATE asset_link_va81dfd SET (v_queue_names_events) = (SELECT FALSE)'),
 
 ('asset_link_requeue', 12,
-'UPDATE asset_link_ve418f3 SET (v_queue_names_events) = (SELECT EXISTS (SELECT 1 FROM pragma_table_info(''asset_dag_run_queue'') WHERE name = ''asset_event_id''))'),
+'UPDATE asset_link_va81dfd SET (v_queue_names_events) = (SELECT EXISTS (SELECT 1 FROM pragma_table_info(''asset_dag_run_queue'') WHERE name = ''asset_event_id''))'),
 
 ('asset_link_requeue', 13,
-'UPDATE asset_link_ve418f3 SET (v_last_run_at) = (SELECT CASE
+'UPDATE asset_link_va81dfd SET (v_last_run_at) = (SELECT CASE
   WHEN (SELECT 1 FROM dag_run WHERE dag_id = :dag_id LIMIT 1 OFFSET 1000) IS NULL
 -- A Dag with few runs: read them all.
   THEN (
@@ -69,9 +69,9 @@ WHERE NOT EXISTS (SELECT 1 FROM asset_event WHERE id = CAST(:event_id AS INTEGER
 END)'),
 
 ('asset_link_requeue', 14,
-'UPDATE asset_link_ve418f3 SET (v_asset_id, v_event_at, v_row_at, v_is_deliverable, v_needs_exception) = (SELECT e.asset_id, e.timestamp, CASE WHEN e.timestamp <= (SELECT v_last_run_at FROM asset_link_ve418f3) THEN (
+'UPDATE asset_link_va81dfd SET (v_asset_id, v_event_at, v_row_at, v_is_deliverable, v_needs_exception, v_must_outlive_mark) = (SELECT e.asset_id, e.timestamp, CASE WHEN e.timestamp <= (SELECT v_last_run_at FROM asset_link_va81dfd) THEN (
   SELECT datetime(substr(previous, 1, 19), -(-1) || '' seconds'') || substr(previous, 20)
-  FROM (SELECT (SELECT v_last_run_at FROM asset_link_ve418f3) AS previous)
+  FROM (SELECT (SELECT v_last_run_at FROM asset_link_va81dfd) AS previous)
 ) ELSE e.timestamp END,
   CASE
     WHEN (e.state IN (''delivered'', ''replayed'', ''doubled'')) IS TRUE OR ((
@@ -114,22 +114,40 @@ END)'),
       ELSE CASE
         WHEN way.is_partitioned THEN ''partitioned''
         WHEN NOT EXISTS (SELECT 1 FROM asset WHERE id = e.asset_id) THEN ''asset_deleted''
-        WHEN (SELECT v_queue_names_events FROM asset_link_ve418f3) OR :unconsumed THEN NULL
+        WHEN (SELECT v_queue_names_events FROM asset_link_va81dfd) OR :unconsumed THEN NULL
         ELSE COALESCE(
           CASE
             WHEN way.route = ''reference'' THEN ''reference_ignored''
             WHEN way.route = ''alias'' AND FALSE THEN ''alias_ignored''
           END,
-          CASE WHEN e.timestamp <= (SELECT v_last_run_at FROM asset_link_ve418f3) THEN ''window_passed'' END
+          CASE WHEN e.timestamp <= (SELECT v_last_run_at FROM asset_link_va81dfd) THEN ''window_passed'' END
         )
       END
     END IS NULL
   END,
-  :unconsumed AND NOT (SELECT v_queue_names_events FROM asset_link_ve418f3) AND (
-    NOT COALESCE(e.state IN (''waiting'', ''owed''), e.timestamp > (SELECT v_last_run_at FROM asset_link_ve418f3), TRUE)
+  :unconsumed AND NOT (SELECT v_queue_names_events FROM asset_link_va81dfd) AND (
+    NOT COALESCE(e.state IN (''waiting'', ''owed''), e.timestamp > (SELECT v_last_run_at FROM asset_link_va81dfd), TRUE)
 -- A first run starts where the Dag subscribed.
     OR (e.state IS NULL AND e.timestamp <= way.subscribed_at)
-  )
+  ),
+  :unconsumed AND NOT (SELECT v_queue_names_events FROM asset_link_va81dfd)
+    AND CASE WHEN (SELECT v_last_run_at FROM asset_link_va81dfd) IS NULL THEN
+      (SELECT CASE WHEN linked_at > e.timestamp THEN linked_at ELSE e.timestamp END FROM asset_link_mark AS mark WHERE mark.dag_id = :dag_id)
+        <= (
+          SELECT MIN(created_at)
+          FROM (
+            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
+          ) AS schedule_row
+        )
+      AND NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+        WHERE noted.dag_id = :dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)
+    END IS TRUE
 FROM (
   SELECT asked.id, asked.asset_id, asked.timestamp, COALESCE((SELECT state FROM asset_link_exception AS noted
     WHERE noted.dag_id = :dag_id AND noted.event_at = asked.timestamp AND noted.event_id = asked.id), (
@@ -180,18 +198,18 @@ CROSS JOIN (
 ) AS way)'),
 
 ('asset_link_requeue', 15,
-'UPDATE asset_link_ve418f3 SET (v_needs_exception, v_needs_row) = (SELECT (SELECT v_is_deliverable FROM asset_link_ve418f3) AND (SELECT v_needs_exception FROM asset_link_ve418f3), (SELECT v_is_deliverable FROM asset_link_ve418f3) AND CASE
-  WHEN (SELECT v_queue_names_events FROM asset_link_ve418f3) THEN NOT (
+'UPDATE asset_link_va81dfd SET (v_needs_exception, v_needs_row) = (SELECT (SELECT v_is_deliverable FROM asset_link_va81dfd) AND ((SELECT v_needs_exception FROM asset_link_va81dfd) OR (SELECT v_must_outlive_mark FROM asset_link_va81dfd)), (SELECT v_is_deliverable FROM asset_link_va81dfd) AND CASE
+  WHEN (SELECT v_queue_names_events FROM asset_link_va81dfd) THEN NOT (
     SELECT EXISTS (
       SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_event_id = CAST(:event_id AS INTEGER)
     )
     FROM (SELECT 0 AS asset_event_id) AS before_3_4
   )
   ELSE NOT EXISTS (
-    SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_id = (SELECT v_asset_id FROM asset_link_ve418f3) AND (
-      created_at >= (SELECT v_event_at FROM asset_link_ve418f3)
+    SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_id = (SELECT v_asset_id FROM asset_link_va81dfd) AND (
+      created_at >= (SELECT v_event_at FROM asset_link_va81dfd)
 -- This row is the only sign that a Dag which has never run is older than its schedule rows.
-      OR (:unconsumed AND (SELECT v_last_run_at FROM asset_link_ve418f3) IS NULL AND created_at < (
+      OR (:unconsumed AND (SELECT v_last_run_at FROM asset_link_va81dfd) IS NULL AND created_at < (
         SELECT MIN(created_at)
         FROM (
           SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
@@ -208,44 +226,48 @@ CROSS JOIN (
 END)'),
 
 ('asset_link_requeue', 16,
-'UPDATE asset_link_ve418f3 SET (v_if_1) = (SELECT ((SELECT v_needs_exception FROM asset_link_ve418f3)) IS TRUE)'),
+'UPDATE asset_link_va81dfd SET (v_if_1) = (SELECT ((SELECT v_needs_exception FROM asset_link_va81dfd)) IS TRUE)'),
 
 ('asset_link_requeue', 17,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
   SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''owed'', NULL
   FROM (
-    SELECT :dag_id AS dag_id, CAST(:event_id AS INTEGER) AS id, (SELECT v_event_at FROM asset_link_ve418f3) AS timestamp
+    SELECT :dag_id AS dag_id, CAST(:event_id AS INTEGER) AS id, (SELECT v_event_at FROM asset_link_va81dfd) AS timestamp
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_ve418f3)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_va81dfd)
   ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''owed'', dag_run_id = NULL'),
 
 ('asset_link_requeue', 18,
-'UPDATE asset_link_ve418f3 SET (v_if_1) = (SELECT ((SELECT v_needs_row FROM asset_link_ve418f3) AND NOT (SELECT v_queue_names_events FROM asset_link_ve418f3)) IS TRUE)'),
+'UPDATE asset_link_exception SET again_at = strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')
+  WHERE dag_id = :dag_id AND event_at = (SELECT v_event_at FROM asset_link_va81dfd) AND event_id = CAST(:event_id AS INTEGER) AND (SELECT v_must_outlive_mark FROM asset_link_va81dfd) AND (SELECT v_if_1 FROM asset_link_va81dfd)'),
 
 ('asset_link_requeue', 19,
-'INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
-SELECT new_row.* FROM (
-  SELECT (SELECT v_asset_id FROM asset_link_ve418f3), :dag_id, (SELECT v_row_at FROM asset_link_ve418f3)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_ve418f3)
-  ON CONFLICT DO NOTHING'),
+'UPDATE asset_link_va81dfd SET (v_if_1) = (SELECT ((SELECT v_needs_row FROM asset_link_va81dfd) AND NOT (SELECT v_queue_names_events FROM asset_link_va81dfd)) IS TRUE)'),
 
 ('asset_link_requeue', 20,
-'UPDATE asset_dag_run_queue SET created_at = (SELECT v_row_at FROM asset_link_ve418f3)
-  WHERE asset_id = (SELECT v_asset_id FROM asset_link_ve418f3) AND target_dag_id = :dag_id AND created_at < (SELECT v_row_at FROM asset_link_ve418f3) AND (SELECT v_if_1 FROM asset_link_ve418f3)'),
-
-('asset_link_requeue', 21,
-'SELECT answer.*, NOT (SELECT v_queue_names_events FROM asset_link_ve418f3) AS done FROM (SELECT CASE WHEN (SELECT v_needs_row FROM asset_link_ve418f3) OR (SELECT v_needs_exception FROM asset_link_ve418f3) THEN 1 ELSE 0 END AS queued) AS answer'),
-
-('asset_link_requeue', 22,
-'UPDATE asset_link_ve418f3 SET (v_if_1) = (SELECT ((SELECT v_needs_row FROM asset_link_ve418f3) AND (SELECT v_queue_names_events FROM asset_link_ve418f3)) IS TRUE)'),
-
-('asset_link_requeue', 23,
-'INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
+'INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
 SELECT new_row.* FROM (
-  SELECT (SELECT v_asset_id FROM asset_link_ve418f3), :dag_id, (SELECT v_event_at FROM asset_link_ve418f3), CAST(:event_id AS INTEGER)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_ve418f3)
+  SELECT (SELECT v_asset_id FROM asset_link_va81dfd), :dag_id, (SELECT v_row_at FROM asset_link_va81dfd)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_va81dfd)
   ON CONFLICT DO NOTHING'),
 
+('asset_link_requeue', 21,
+'UPDATE asset_dag_run_queue SET created_at = (SELECT v_row_at FROM asset_link_va81dfd)
+  WHERE asset_id = (SELECT v_asset_id FROM asset_link_va81dfd) AND target_dag_id = :dag_id AND created_at < (SELECT v_row_at FROM asset_link_va81dfd) AND (SELECT v_if_1 FROM asset_link_va81dfd)'),
+
+('asset_link_requeue', 22,
+'SELECT answer.*, NOT (SELECT v_queue_names_events FROM asset_link_va81dfd) AS done FROM (SELECT CASE WHEN (SELECT v_needs_row FROM asset_link_va81dfd) OR (SELECT v_needs_exception FROM asset_link_va81dfd) THEN 1 ELSE 0 END AS queued) AS answer'),
+
+('asset_link_requeue', 23,
+'UPDATE asset_link_va81dfd SET (v_if_1) = (SELECT ((SELECT v_needs_row FROM asset_link_va81dfd) AND (SELECT v_queue_names_events FROM asset_link_va81dfd)) IS TRUE)'),
+
 ('asset_link_requeue', 24,
-'SELECT CASE WHEN (SELECT v_needs_row FROM asset_link_ve418f3) OR (SELECT v_needs_exception FROM asset_link_ve418f3) THEN 1 ELSE 0 END AS queued');
+'INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
+SELECT new_row.* FROM (
+  SELECT (SELECT v_asset_id FROM asset_link_va81dfd), :dag_id, (SELECT v_event_at FROM asset_link_va81dfd), CAST(:event_id AS INTEGER)
+) AS new_row WHERE (SELECT v_if_1 FROM asset_link_va81dfd)
+  ON CONFLICT DO NOTHING'),
+
+('asset_link_requeue', 25,
+'SELECT CASE WHEN (SELECT v_needs_row FROM asset_link_va81dfd) OR (SELECT v_needs_exception FROM asset_link_va81dfd) THEN 1 ELSE 0 END AS queued');

@@ -10,18 +10,24 @@ WHERE (SELECT 1 FROM asset_event WHERE id = named.id) IS NULL
 -- name: outcomes()
 -- A row for each event that is due or asked for. `outcome` is requeued, already_queued or a refusal.
 WITH {{inspect/unlinked.asked(more_events="")}},
+candidates AS (
+  SELECT judged.*, needs_requeuing /* if has_record */ OR (:unconsumed AND NOT :queue_names_events AND {{rules/requeue.may_go_with_the_mark(
+    dag_id="judged.dag_id", event_id="judged.event_id", event_at="judged.timestamp", last_run="judged.last_run")}})
+    /* end has_record */ AS needs_own_call
+  FROM judged
+),
 outcomes AS (
   SELECT
-    dag_id, event_id, asset_id, timestamp, needs_requeuing,
+    dag_id, event_id, asset_id, timestamp, needs_own_call,
     CASE
       WHEN is_dismissed THEN 'dismissed'
       WHEN refusal IS NOT NULL THEN refusal
       -- Asking for an event settles a doubt, but does not overrule Airflow's team filter.
       WHEN NOT COALESCE(is_allowed, :queue_names_events OR route <> 'reference') THEN 'team'
-      WHEN timestamp <= queued_until AND NOT needs_requeuing THEN 'already_queued'
+      WHEN timestamp <= queued_until AND NOT needs_own_call THEN 'already_queued'
       ELSE 'requeued'
     END AS outcome
-  FROM judged
+  FROM candidates
   WHERE ({{is_due()}} AND NOT (waits AND timestamp <= queued_until))
     OR (:uncertain AND {{inspect/unlinked.is_lost()}})
   /* if event_ids */
@@ -46,7 +52,7 @@ SELECT
   event_id,
   outcome,
   -- The event to call the routine for. Before 3.4, the row for an asset's latest event covers the others that are owed.
-  CASE WHEN :queue_names_events OR needs_requeuing THEN event_id ELSE FIRST_VALUE(event_id) OVER latest_first END AS covering_event_id
+  CASE WHEN :queue_names_events OR needs_own_call THEN event_id ELSE FIRST_VALUE(event_id) OVER latest_first END AS covering_event_id
 FROM outcomes
 WINDOW latest_first AS (PARTITION BY dag_id, asset_id, outcome ORDER BY timestamp DESC, event_id DESC)
 ORDER BY timestamp, event_id

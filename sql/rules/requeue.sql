@@ -6,7 +6,7 @@
 PROCEDURE (dag_id text, event_id id, unconsumed boolean, lookback_seconds count) RETURNS (queued integer)
 DECLARE
   {{guards.variables()}}
-  v_queue_names_events, v_is_deliverable, v_needs_exception, v_needs_row boolean;
+  v_queue_names_events, v_is_deliverable, v_needs_exception, v_must_outlive_mark, v_needs_row boolean;
   v_asset_id integer;
   v_event_at, v_last_run_at, v_row_at time;
 BEGIN
@@ -43,6 +43,15 @@ END
 -- passes over whatever is being committed. But later than the last run, or the two would overlap.
 CASE WHEN e.timestamp <= {{last_run}} THEN {{times.seconds_before(time=last_run, seconds="(-1)")}} ELSE e.timestamp END
 
+-- name: may_go_with_the_mark(dag_id, event_id, event_at, last_run)
+-- Whether the event and the Dag's mark are both older than its schedule rows, and it has no run. It may then have been
+-- deleted and made again, and its first run would forget that the event is owed.
+CASE WHEN {{last_run}} IS NULL THEN
+  {{rules/marks.of_dag(dag_id, column="CASE WHEN linked_at > {{event_at}} THEN linked_at ELSE {{event_at}} END")}}
+    <= {{rules/resume.schedule_made(dag_id)}}
+  AND NOT {{rules/marks.is_asked_again(dag_id, event_id, event_at)}}
+END IS TRUE
+
 -- name: statements(dag_id)
 {{find_kind_of_queue()}}
 SELECT {{times.in_utc()}} {{scans.previous_run(dag_id, run_after=times.end_of_time())}}
@@ -65,7 +74,9 @@ SELECT {{times.in_utc()}} e.asset_id, e.timestamp, {{row_time(last_run="v_last_r
     NOT {{rules/marks.is_owed(state="e.state", event_at="e.timestamp", last_run="v_last_run_at")}}
     -- A first run starts where the Dag subscribed.
     OR (e.state IS NULL AND e.timestamp <= way.subscribed_at)
-  )
+  ),
+  p_unconsumed AND NOT v_queue_names_events
+    AND {{may_go_with_the_mark(dag_id, event_id="e.id", event_at="e.timestamp", last_run="v_last_run_at")}}
 FROM (
   SELECT asked.id, asked.asset_id, asked.timestamp, {{rules/marks.state(dag_id, event_id="asked.id", event_at="asked.timestamp")}} AS state
   FROM asset_event AS asked
@@ -80,10 +91,10 @@ CROSS JOIN (
     {{rules/routes.subscribed_events(which_dags="dag_id = {{dag_id}}", which_events="e.id = p_event_id")}}
   ) AS reached
 ) AS way
-INTO v_asset_id, v_event_at, v_row_at, v_is_deliverable, v_needs_exception;
+INTO v_asset_id, v_event_at, v_row_at, v_is_deliverable, v_needs_exception, v_must_outlive_mark;
 
 -- Before 3.4, the asset's row covers the events up to its time.
-SELECT {{times.in_utc()}} v_is_deliverable AND v_needs_exception, v_is_deliverable AND CASE
+SELECT {{times.in_utc()}} v_is_deliverable AND (v_needs_exception OR v_must_outlive_mark), v_is_deliverable AND CASE
   WHEN v_queue_names_events THEN NOT {{rules/releases.queued(dag_id, event_id="p_event_id")}}
   ELSE NOT EXISTS (
     SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}} AND asset_id = v_asset_id AND (
@@ -97,6 +108,9 @@ INTO v_needs_exception, v_needs_row;
 
 IF v_needs_exception THEN
   {{rules/marks.overrule(rows="SELECT {{dag_id}} AS dag_id, p_event_id AS id, v_event_at AS timestamp", state="'owed'", dag_run_id="NULL")}};
+  -- A Dag that is made again keeps what was asked for since, which it tells by this time.
+  UPDATE {{times.in_utc()}} asset_link_exception SET again_at = {{times.clock()}}
+  WHERE dag_id = {{dag_id}} AND event_at = v_event_at AND event_id = p_event_id AND v_must_outlive_mark;
 END IF;
 IF v_needs_row AND NOT v_queue_names_events THEN
   INSERT {{times.in_utc()}} INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)

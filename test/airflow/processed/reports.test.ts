@@ -70,6 +70,22 @@ function testRelease(version: string) {
     expect(await runsByDag(deployment)).toEqual({ consumer: ["1"] });
   });
 
+  test.for([{ later: [] }, { later: ["4"] }])(
+    "a Dag that was deleted and made again gets the waiting events that are requeued; later ones: $later",
+    async ({ later }) => {
+      await schedule("[a]");
+      await emit("a", "1").then(loop).then(loop);
+      const eventIds = [await emit("a", "2"), await emit("a", "3")];
+      await operator.act("delete_dag", { dag_id: "consumer" });
+      await schedule("[a]");
+      for (const label of later) await emit("a", label);
+      const ask = () => requeue(deployment.url, { dagId: "consumer", eventIds });
+      expect((await ask()).dags[0].requeued).toEqual(eventIds);
+      await ask().then(loop).then(loop);
+      expect(await runsByDag(deployment)).toEqual({ consumer: [["2", "3", ...later].join(" ")] });
+    },
+  );
+
   test("events are reported if their asset's URI changes during a capped drain", async () => {
     await schedule("[a]", ["max_events_per_run:2"]);
     const [, , ...rest] = [
