@@ -43,11 +43,10 @@ routine: BEGIN
       RESIGNAL;
     END;
 
-    SELECT p_last_run_id INTO v_next_run_id;
+    SELECT MAX(id), MAX(id) - p_how_many + 1 FROM dag_run WHERE id <= p_last_run_id INTO v_last_id, v_first_id;
+    SELECT v_last_id INTO v_next_run_id;
     SELECT swept_id FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id;
     IF v_swept_id IS NOT NULL THEN
-      SELECT MAX(id), MAX(id) - p_how_many + 1 FROM dag_run WHERE id <= p_last_run_id INTO v_last_id, v_first_id;
-
       SELECT COALESCE(CAST(JSON_ARRAYAGG(id) AS CHAR CHARACTER SET utf8mb4), '[]'), COUNT(*), MIN(id)
       FROM (
         SELECT run.id

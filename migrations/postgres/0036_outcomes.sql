@@ -38,11 +38,10 @@ BEGIN
     RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: how_many must be from 0 to 2147483647';
   END IF;
 
-  SELECT p_last_run_id INTO v_next_run_id;
+  SELECT MAX(id), MAX(id) - p_how_many + 1 FROM dag_run WHERE id <= p_last_run_id INTO v_last_id, v_first_id;
+  SELECT v_last_id INTO v_next_run_id;
   SELECT swept_id FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id;
   IF v_swept_id IS NOT NULL THEN
-    SELECT MAX(id), MAX(id) - p_how_many + 1 FROM dag_run WHERE id <= p_last_run_id INTO v_last_id, v_first_id;
-
     SELECT COALESCE(json_agg(id)::text, '[]'), COUNT(*), MIN(id)
     FROM (
       SELECT run.id

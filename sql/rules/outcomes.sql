@@ -2,7 +2,7 @@
 
 -- name: asset_link_outcomes()
 -- Looks at the runs among how_many ids from last_run_id down. It notes those that have failed, and forgets those that
--- have since succeeded. Returns the id to go on from, or NULL at the end. That is last_run_id while another transaction sweeps.
+-- have since succeeded. Returns the id to go on from, or NULL at the end. While another transaction sweeps, it looks at none.
 PROCEDURE (last_run_id id, how_many count) RETURNS (next_run_id integer)
 DECLARE
   v_swept_id, v_last_id, v_first_id, v_changes, v_oldest_change, v_next_run_id integer;
@@ -16,11 +16,10 @@ BEGIN
 END
 
 -- name: statements()
-SELECT p_last_run_id INTO v_next_run_id;
+SELECT MAX(id), MAX(id) - p_how_many + 1 FROM dag_run WHERE id <= p_last_run_id INTO v_last_id, v_first_id;
+SELECT v_last_id INTO v_next_run_id;
 SELECT swept_id FROM asset_link_progress {{steps.for_update_skip_locked()}} INTO v_swept_id;
 IF v_swept_id IS NOT NULL THEN
-  SELECT MAX(id), MAX(id) - p_how_many + 1 FROM dag_run WHERE id <= p_last_run_id INTO v_last_id, v_first_id;
-
   SELECT {{spelling.json_list(item="id")}}, COUNT(*), MIN(id)
   FROM (
     SELECT run.id

@@ -219,6 +219,10 @@ test.runIf(engine !== "sqlite")(
     expect([await world.step(), await world.queued()]).toEqual([undefined, [1]]);
     await world.emit();
     expect(await world.step()).toEqual([4]);
+    // A scheduler asks for the newest runs by an id that no run can have.
+    expect((await callAndCommit(airflow.db, "outcomes", Number.MAX_SAFE_INTEGER, 200)).next_run_id).toBe(
+      await airflow.db.value("SELECT MAX(id) FROM dag_run"),
+    );
     await world.deleteRuns("id = 1");
     await hanging.query("COMMIT");
     await world.tend();

@@ -25,7 +25,7 @@ async function race(deployment: Deployment, plugin: boolean) {
   await deployment.stopAll();
   return {
     ...(await tally(deployment)),
-    fallbacks: log.match(/failed.*The step is rolled back/g)?.length ?? 0,
+    fallbacks: log.match(/.*The step is rolled back/g) ?? [],
     retries: log.match(/asset_link_\w+ failed.*trying again/g)?.length ?? 0,
     calls: log.match(/ linked \d+ events to run /g)?.length ?? 0,
   };
@@ -43,6 +43,6 @@ slowTest(
     console.log(JSON.stringify({ version, engine, stock, plugin }));
 
     expect(plugin.calls).toBeGreaterThanOrEqual(plugin.runs);
-    expect(plugin).toMatchObject({ fallbacks: 0, unlinked: 0, doubled: 0, emptyRuns: 0 });
+    expect(plugin).toMatchObject({ fallbacks: [], unlinked: 0, doubled: 0, emptyRuns: 0 });
   },
 );
