@@ -4,7 +4,10 @@ import sys
 from pathlib import Path
 
 from airflow.providers.fab.auth_manager.cli_commands.utils import get_application_builder
+from airflow.providers_manager import ProvidersManager
 
+# Before 3.2, only Airflow's own commands load a provider's default options.
+ProvidersManager().initialize_providers_configuration()
 with get_application_builder() as builder:
     security = builder.sm
     for name, resources in {
