@@ -16,13 +16,12 @@ slowTest("a replay of 100,000 events under a cap takes the memory of one of 1,00
   const deployment = await deploy(version, serverUrl, "large-runs/dags/large.py");
   onTestFinished(deployment.remove);
   const { airflow, pluginDirectory } = deployment;
-  const operator = await startOperator(deployment);
-  await operator.restart({});
 
   async function replay(events: number) {
     let command: number;
     async function afterBurst() {
-      await operator.createRuns();
+      const operator = await startOperator(deployment);
+      await operator.restart({}).then(operator.createRuns);
       const [run] = await operator.runs("lone");
       await operator.act("delete", { run });
       expect(await queueLength(deployment)).toBe(0);
