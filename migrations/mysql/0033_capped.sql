@@ -276,46 +276,52 @@ routine: BEGIN
     WITH numbered AS (
       SELECT id, alias_event_id, ROW_NUMBER() OVER (ORDER BY turn, id) AS place
       FROM (
-        SELECT e.id, e.alias_event_id,
-          CASE WHEN alias_event_id IS NULL THEN e.timestamp ELSE MAX(e.timestamp) OVER (PARTITION BY alias_event_id IS NULL ORDER BY e.id) END AS turn
+        SELECT e.id, e.id AS alias_event_id, MAX(e.timestamp) OVER (ORDER BY e.id) AS turn
         FROM (
-          SELECT e.id, e.timestamp, e.id AS alias_event_id
+          SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
           FROM (
-            SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
+            -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
+            SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
             FROM (
-              -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
-              SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
-              FROM (
-                SELECT v_alias_mark_id + 1 AS first_id, v_horizon_id AS last_id
-              ) AS span
-              STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
-              STRAIGHT_JOIN asset_alias_asset_event AS emitted
-                ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
-              WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
-            ) AS reached
-          ) AS wanted
-          STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
-          WHERE e.timestamp > v_since AND NOT (e.asset_id IN (
-            SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-              SELECT listed.id FROM JSON_TABLE(v_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
-            ) AS members (id)
-          ))
-          UNION ALL
-          SELECT id, timestamp, NULL
+              SELECT v_alias_mark_id + 1 AS first_id, v_horizon_id AS last_id
+            ) AS span
+            STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
+            STRAIGHT_JOIN asset_alias_asset_event AS emitted
+              ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
+            WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+          ) AS reached
+        ) AS wanted
+        STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+        WHERE e.timestamp > v_since AND NOT (e.asset_id IN (
+          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+            SELECT listed.id FROM JSON_TABLE(v_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+          ) AS members (id)
+        ))
+          AND NOT (CASE WHEN e.id <= v_shared_up_to THEN ((
+            SELECT 1
+            FROM dagrun_asset_event AS link
+            WHERE link.event_id = e.id
+              AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+            ORDER BY link.event_id
+            LIMIT 1
+          ) IS NOT NULL) ELSE FALSE END)
+            AND (SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+        UNION ALL
+        SELECT id, NULL, timestamp
+        FROM (
+          SELECT e.id, e.timestamp
           FROM (
-            SELECT e.id, e.timestamp
+            SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
             FROM (
-              SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
-              FROM (
-                SELECT id AS asset_id, v_mark_at AS since, v_horizon_at AS until
-                FROM (SELECT listed.id FROM JSON_TABLE(v_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed) AS assets
-              ) AS wanted
-              -- Joined by a range, for the reason given in `asset_events`.
-              STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
-                AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
-            ) AS e
-            WHERE (e.timestamp > v_mark_at OR e.id > v_mark_id)
-          ) AS on_assets
+              SELECT id AS asset_id, v_mark_at AS since, v_horizon_at AS until
+              FROM (SELECT listed.id FROM JSON_TABLE(v_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed) AS assets
+            ) AS wanted
+            -- Joined by a range, for the reason given in `asset_events`.
+            STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+              AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
+          ) AS e
+          WHERE (e.timestamp > v_mark_at OR e.id > v_mark_id)
         ) AS e
         WHERE NOT (CASE WHEN e.id <= v_shared_up_to THEN ((
           SELECT 1

@@ -243,49 +243,55 @@ BEGIN
   WITH numbered AS (
     SELECT id, alias_event_id, ROW_NUMBER() OVER (ORDER BY turn, id) AS place
     FROM (
-      SELECT e.id, e.alias_event_id,
-        CASE WHEN alias_event_id IS NULL THEN e.timestamp ELSE MAX(e.timestamp) OVER (PARTITION BY alias_event_id IS NULL ORDER BY e.id) END AS turn
+      SELECT e.id, e.id AS alias_event_id, MAX(e.timestamp) OVER (ORDER BY e.id) AS turn
+      FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+        SELECT DISTINCT emitted.event_id AS id
+        FROM dag_schedule_asset_alias_reference AS reference
+        CROSS JOIN (
+          SELECT v_alias_mark_id + 1 AS first_id, v_horizon_id AS last_id
+        ) AS span
+        CROSS JOIN LATERAL (
+          -- Only the primary key can serve this comparison and this order.
+          SELECT event_id
+          FROM asset_alias_asset_event
+          WHERE (alias_id, event_id) >= (reference.alias_id, span.first_id)
+            AND alias_id <= reference.alias_id AND event_id <= span.last_id
+          ORDER BY alias_id, event_id
+          OFFSET 0
+        ) AS emitted
+        WHERE reference.dag_id = v_dag_id
+      )) OFFSET 0) AS e
+      WHERE e.timestamp > v_since AND NOT (e.asset_id IN (SELECT unnest(ARRAY(
+        SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+      ))))
+        AND NOT (CASE WHEN e.id <= v_shared_up_to THEN ((
+          SELECT 1
+          FROM dagrun_asset_event AS link
+          WHERE link.event_id BETWEEN e.id AND e.id
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
+          ORDER BY link.event_id
+          LIMIT 1
+        ) IS NOT NULL) ELSE FALSE END)
+          AND (SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+      UNION ALL
+      SELECT id, NULL, timestamp
       FROM (
-        SELECT e.id, e.timestamp, e.id AS alias_event_id
-        FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
-          SELECT DISTINCT emitted.event_id AS id
-          FROM dag_schedule_asset_alias_reference AS reference
-          CROSS JOIN (
-            SELECT v_alias_mark_id + 1 AS first_id, v_horizon_id AS last_id
-          ) AS span
-          CROSS JOIN LATERAL (
-            -- Only the primary key can serve this comparison and this order.
-            SELECT event_id
-            FROM asset_alias_asset_event
-            WHERE (alias_id, event_id) >= (reference.alias_id, span.first_id)
-              AND alias_id <= reference.alias_id AND event_id <= span.last_id
-            ORDER BY alias_id, event_id
-            OFFSET 0
-          ) AS emitted
-          WHERE reference.dag_id = v_dag_id
-        )) OFFSET 0) AS e
-        WHERE e.timestamp > v_since AND NOT (e.asset_id IN (SELECT unnest(ARRAY(
-          SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
-        ))))
-        UNION ALL
-        SELECT id, timestamp, NULL
+        SELECT e.id, e.timestamp
         FROM (
-          SELECT e.id, e.timestamp
+          SELECT wanted.*, e.id, e.timestamp
           FROM (
-            SELECT wanted.*, e.id, e.timestamp
-            FROM (
-              SELECT id AS asset_id, v_mark_at AS since, v_horizon_at AS until
-              FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS assets
-            ) AS wanted
-            CROSS JOIN LATERAL (
-              SELECT id, timestamp
-              FROM asset_event
-              WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
-              OFFSET 0
-            ) AS e
+            SELECT id AS asset_id, v_mark_at AS since, v_horizon_at AS until
+            FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS assets
+          ) AS wanted
+          CROSS JOIN LATERAL (
+            SELECT id, timestamp
+            FROM asset_event
+            WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+            OFFSET 0
           ) AS e
-          WHERE (e.timestamp > v_mark_at OR e.id > v_mark_id)
-        ) AS on_assets
+        ) AS e
+        WHERE (e.timestamp > v_mark_at OR e.id > v_mark_id)
       ) AS e
       WHERE NOT (CASE WHEN e.id <= v_shared_up_to THEN ((
         SELECT 1

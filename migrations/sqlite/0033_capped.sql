@@ -782,37 +782,43 @@ FROM (SELECT listed.value AS id FROM json_each((SELECT v_aliases FROM asset_link
 'UPDATE asset_link_vfc1ab3 SET (v_chosen, v_is_cut, v_next_alias_event_id) = (WITH numbered AS (
   SELECT id, alias_event_id, ROW_NUMBER() OVER (ORDER BY turn, id) AS place
   FROM (
-    SELECT e.id, e.alias_event_id,
-      CASE WHEN alias_event_id IS NULL THEN e.timestamp ELSE MAX(e.timestamp) OVER (PARTITION BY alias_event_id IS NULL ORDER BY e.id) END AS turn
+    SELECT e.id, e.id AS alias_event_id, MAX(e.timestamp) OVER (ORDER BY e.id) AS turn
     FROM (
-      SELECT e.id, e.timestamp, e.id AS alias_event_id
+      SELECT DISTINCT emitted.event_id AS id
       FROM (
-        SELECT DISTINCT emitted.event_id AS id
-        FROM (
-          SELECT (SELECT v_alias_mark_id FROM asset_link_vfc1ab3) + 1 AS first_id, (SELECT v_horizon_id FROM asset_link_vfc1ab3) AS last_id
-        ) AS span
-        CROSS JOIN dag_schedule_asset_alias_reference AS reference
-        CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-        WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND emitted.event_id BETWEEN span.first_id AND span.last_id
-      ) AS wanted
-      CROSS JOIN asset_event AS e ON e.id = wanted.id
-      WHERE e.timestamp > (SELECT v_since FROM asset_link_vfc1ab3) AND NOT (e.asset_id IN (
-        SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vfc1ab3)) AS listed
-      ))
-      UNION ALL
-      SELECT id, timestamp, NULL
+        SELECT (SELECT v_alias_mark_id FROM asset_link_vfc1ab3) + 1 AS first_id, (SELECT v_horizon_id FROM asset_link_vfc1ab3) AS last_id
+      ) AS span
+      CROSS JOIN dag_schedule_asset_alias_reference AS reference
+      CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+      WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+    ) AS wanted
+    CROSS JOIN asset_event AS e ON e.id = wanted.id
+    WHERE e.timestamp > (SELECT v_since FROM asset_link_vfc1ab3) AND NOT (e.asset_id IN (
+      SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vfc1ab3)) AS listed
+    ))
+      AND NOT (CASE WHEN e.id <= (SELECT v_shared_up_to FROM asset_link_vfc1ab3) THEN ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id = e.id
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vfc1ab3)
+        ORDER BY link.event_id
+        LIMIT 1
+      ) IS NOT NULL) ELSE FALSE END)
+        AND (SELECT state FROM asset_link_exception AS noted
+          WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+    UNION ALL
+    SELECT id, NULL, timestamp
+    FROM (
+      SELECT e.id, e.timestamp
       FROM (
-        SELECT e.id, e.timestamp
+        SELECT wanted.*, e.id, e.timestamp
         FROM (
-          SELECT wanted.*, e.id, e.timestamp
-          FROM (
-            SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_vfc1ab3) AS since, (SELECT v_horizon_at FROM asset_link_vfc1ab3) AS until
-            FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vfc1ab3)) AS listed) AS assets
-          ) AS wanted
-          CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
-        ) AS e
-        WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_vfc1ab3) OR e.id > (SELECT v_mark_id FROM asset_link_vfc1ab3))
-      ) AS on_assets
+          SELECT id AS asset_id, (SELECT v_mark_at FROM asset_link_vfc1ab3) AS since, (SELECT v_horizon_at FROM asset_link_vfc1ab3) AS until
+          FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_vfc1ab3)) AS listed) AS assets
+        ) AS wanted
+        CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+      ) AS e
+      WHERE (e.timestamp > (SELECT v_mark_at FROM asset_link_vfc1ab3) OR e.id > (SELECT v_mark_id FROM asset_link_vfc1ab3))
     ) AS e
     WHERE NOT (CASE WHEN e.id <= (SELECT v_shared_up_to FROM asset_link_vfc1ab3) THEN ((
       SELECT 1

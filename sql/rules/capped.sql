@@ -90,16 +90,14 @@ LIMIT 1 OFFSET p_max_events
 {{rules/owed.waits(dag_id, is_had=rules/unconsumed.is_shared(dag_id))}}
 
 -- name: waiting(dag_id)
-SELECT e.id, e.alias_event_id,
-  CASE WHEN alias_event_id IS NULL THEN e.timestamp ELSE MAX(e.timestamp) OVER (PARTITION BY alias_event_id IS NULL ORDER BY e.id) END AS turn
+-- The window function stands alone. Inside a CASE, MySQL 8.0 gives it wrong values from a procedure's second call on.
+SELECT e.id, e.id AS alias_event_id, MAX(e.timestamp) OVER (ORDER BY e.id) AS turn
+{{rules/owed.through_aliases(dag_id, until_id="v_horizon_id")}}
+  AND {{waits(dag_id)}}
+UNION ALL
+SELECT id, NULL, timestamp
 FROM (
-  SELECT e.id, e.timestamp, e.id AS alias_event_id
-  {{rules/owed.through_aliases(dag_id, until_id="v_horizon_id")}}
-  UNION ALL
-  SELECT id, timestamp, NULL
-  FROM (
-    {{rules/owed.on_assets(until="v_horizon_at")}}
-  ) AS on_assets
+  {{rules/owed.on_assets(until="v_horizon_at")}}
 ) AS e
 WHERE {{waits(dag_id)}}
 UNION ALL

@@ -80,6 +80,7 @@ if (engine === "mysql") {
           const answers = await expectSameAnswers(databases, version);
           if (traces) await expectEveryStatementToRun(databases, answers);
         }),
+      300_000,
     );
   }
 } else {

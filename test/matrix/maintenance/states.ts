@@ -57,6 +57,16 @@ export const STATES = [
     },
     first: [{ add: { events: [{ id: 4, at: "2037-01-02 00:00:00.000000" }] } }],
   },
+  {
+    name: "an asset and an alias, each with more than a cap",
+    shape: "3.0",
+    rows: {
+      references: [{ asset: 1 }, { alias: 1 }],
+      events: [...numbered(1, 2, 3), ...[4, 5, 6].map((id) => ({ id, asset: 2, aliases: [1] }))],
+      runs: [{ id: 2, at: 7 }],
+      queue: queued(2),
+    },
+  },
   { name: "a failed run", shape: "3.3", rows: DIRECT, first: [tend] },
   { name: "late events", shape: "3.0", ...afterARace() },
   { name: "late events, and teams", shape: "3.3", ...afterARace({ teams: { [DAG]: "a" } }) },
