@@ -16,6 +16,10 @@ async function readsBehind(shape: string, events: number, waiting: number, ask) 
   onTestFinished(() => database.drop());
   const db = await database.connect();
   await createAirflowTables(db, shape);
+  // Or InnoDB may sample a table as it starts to fill, and for some seconds take it to be empty.
+  if (engine === "mysql")
+    for (const table of ["asset_event", "asset_alias_asset_event"])
+      await db.query(`ALTER TABLE ${table} STATS_AUTO_RECALC = 0`);
   await addLongServedDag(db, shape, events, waiting);
   // The first call reads the package's own files too.
   await ask(db.driver);
