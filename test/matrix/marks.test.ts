@@ -292,7 +292,12 @@ test.each([false, true])(
       do await world.tend();
       while (take(await world.step()) > 0 || (await world.tend(), await world.queued()).length > 0);
       expect(had, `day ${day}`).toEqual(new Set(emitted));
-      if (!hasFaults) expect([await summarise(airflow), await world.exceptions()]).toEqual([[], []]);
+      if (hasFaults) continue;
+      expect(await summarise(airflow), `day ${day}`).toEqual([]);
+      // A late event may have been delivered ahead of the mark. It keeps its row until the next run passes it.
+      const last = await world.emit({ skew: 2.5 });
+      expect([await world.step(), await world.exceptions()], `day ${day}`).toEqual([[last], []]);
     }
   },
+  600_000,
 );
