@@ -276,7 +276,7 @@ routine: BEGIN
     WITH numbered AS (
       SELECT id, alias_event_id, ROW_NUMBER() OVER (ORDER BY turn, id) AS place
       FROM (
-        SELECT e.id, e.id AS alias_event_id, MAX(e.timestamp) OVER (ORDER BY e.id) AS turn
+        SELECT e.id, e.id AS alias_event_id, MAX(e.timestamp) OVER (ORDER BY e.id ROWS UNBOUNDED PRECEDING) AS turn
         FROM (
           SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
           FROM (

@@ -243,7 +243,7 @@ BEGIN
   WITH numbered AS (
     SELECT id, alias_event_id, ROW_NUMBER() OVER (ORDER BY turn, id) AS place
     FROM (
-      SELECT e.id, e.id AS alias_event_id, MAX(e.timestamp) OVER (ORDER BY e.id) AS turn
+      SELECT e.id, e.id AS alias_event_id, MAX(e.timestamp) OVER (ORDER BY e.id ROWS UNBOUNDED PRECEDING) AS turn
       FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
         SELECT DISTINCT emitted.event_id AS id
         FROM dag_schedule_asset_alias_reference AS reference

@@ -782,7 +782,7 @@ FROM (SELECT listed.value AS id FROM json_each((SELECT v_aliases FROM asset_link
 'UPDATE asset_link_vfc1ab3 SET (v_chosen, v_is_cut, v_next_alias_event_id) = (WITH numbered AS (
   SELECT id, alias_event_id, ROW_NUMBER() OVER (ORDER BY turn, id) AS place
   FROM (
-    SELECT e.id, e.id AS alias_event_id, MAX(e.timestamp) OVER (ORDER BY e.id) AS turn
+    SELECT e.id, e.id AS alias_event_id, MAX(e.timestamp) OVER (ORDER BY e.id ROWS UNBOUNDED PRECEDING) AS turn
     FROM (
       SELECT DISTINCT emitted.event_id AS id
       FROM (

@@ -91,7 +91,8 @@ LIMIT 1 OFFSET p_max_events
 
 -- name: waiting(dag_id)
 -- The window function stands alone. Inside a CASE, MySQL 8.0 gives it wrong values from a procedure's second call on.
-SELECT e.id, e.id AS alias_event_id, MAX(e.timestamp) OVER (ORDER BY e.id) AS turn
+-- Without ROWS, MySQL would read all the earlier events again for each.
+SELECT e.id, e.id AS alias_event_id, MAX(e.timestamp) OVER (ORDER BY e.id ROWS UNBOUNDED PRECEDING) AS turn
 {{rules/owed.through_aliases(dag_id, until_id="v_horizon_id")}}
   AND {{waits(dag_id)}}
 UNION ALL

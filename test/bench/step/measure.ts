@@ -23,6 +23,10 @@ const FILLED = [
 
 const isDraining = ({ cap, backlog }: Shape) => cap > 0 && backlog > cap;
 
+/** What a scheduler with the plugin would note in our tables. */
+const ruleInForce = ({ release, rule }: Shape) =>
+  release >= "3.4" ? "queue" : rule === "stock" ? "window" : "unconsumed";
+
 async function empty({ db, version }: Deployment) {
   for (const table of version >= "3.2" ? ["partitioned_asset_key_log", "asset_partition_dag_run"] : [])
     await db.query(`DELETE FROM ${table}`);
@@ -97,7 +101,7 @@ async function fill(deployment: Deployment, shape: Shape) {
   const before = history + unrelated;
   // The scheduler has seen those, and a backlog beyond the cap, before this step.
   const sweep = async () => {
-    while (!shape.first && (await tend(db.driver, "unconsumed", 3600)).more);
+    while (!shape.first && (await tend(db.driver, ruleInForce(shape), 3600)).more);
   };
   await sweep();
   if (backlog === 0) return runs;
@@ -140,7 +144,8 @@ async function deployFleet({ release, gauges, consumers }: Shape, serverUrl: str
   const deployment = await deploy(release, serverUrl, "../bench/step/fleet.py");
   const { db, airflow, pluginDirectory } = deployment;
   Object.assign(airflow.env, { PYTHONPATH: pluginDirectory });
-  for (const table of ["dag_schedule_asset_reference", "dag_schedule_asset_alias_reference"]) {
+  // The Dags are older than their history. Otherwise every step would take them for newly changed.
+  for (const table of ["dag_version", "dag_schedule_asset_reference", "dag_schedule_asset_alias_reference"]) {
     await db.query(`UPDATE ${table} SET created_at = ${secondsIn(db.engine, 0)}`);
   }
   await db.query(`INSERT INTO asset_alias_asset (alias_id, asset_id)
