@@ -56,9 +56,9 @@ function write({ sql, into, onlyIf }: Step, table: string, integers: string[]): 
   // Without a WHERE, SQLite takes ON CONFLICT for part of a join.
   if (insertion && (onlyIf || insertion.onConflict)) {
     const { into: head, rows, onConflict = "" } = insertion;
-    return read(
-      `${head}\nSELECT new_row.* FROM (\n${rows}\n) AS new_row WHERE ${onlyIf ?? "TRUE"}${onConflict}`,
-    );
+    // SQLite would find all the rows before it tested a WHERE. At LIMIT 0 it reads nothing, and -1 is no limit.
+    const limit = onlyIf ? ` LIMIT -${onlyIf}` : "";
+    return read(`${head}\nSELECT new_row.* FROM (\n${rows}\n) AS new_row WHERE TRUE${limit}${onConflict}`);
   }
   // An UPDATE or DELETE in an IF must end in a WHERE clause with no bare OR.
   return read(onlyIf ? `${sql} AND ${onlyIf}` : sql);

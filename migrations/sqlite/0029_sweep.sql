@@ -121,7 +121,7 @@ FROM asset_link_progress)'),
 SELECT new_row.* FROM (
   SELECT 1, max(COALESCE((SELECT MAX(id) FROM asset_event), 0) - 10000, 0), 0, 0
   WHERE NOT EXISTS (SELECT 1 FROM asset_link_progress)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v17e175)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v17e175)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_sweep', 9,
@@ -193,7 +193,7 @@ SELECT new_row.* FROM (
         SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
         FROM (SELECT (SELECT v_now FROM asset_link_v17e175) AS previous)
       ), ''9999-12-31 23:59:59.999999'')
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_v17e175)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_v17e175)'),
 
 ('asset_link_sweep', 24,
 'UPDATE asset_link_v17e175 SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
@@ -239,7 +239,7 @@ SELECT new_row.* FROM (
         ) AS bounds
       ) AS pairs
       WHERE id > previous_id + 1
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_v17e175)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_v17e175)'),
 
 ('asset_link_sweep', 30,
 'UPDATE asset_link_v17e175 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v17e175) AND ((SELECT v_oldest_new_at FROM asset_link_v17e175) <= (SELECT v_swept_at FROM asset_link_v17e175) OR (SELECT v_filled_from FROM asset_link_v17e175) <> ''[]'') IS TRUE)'),
@@ -315,7 +315,7 @@ SELECT new_row.* FROM (
         ELSE (reached.timestamp, reached.id) <= (mark.event_at, mark.event_id)
       END
     ) AS chosen
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_v17e175)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v17e175)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_sweep', 32,
@@ -375,7 +375,7 @@ SELECT new_row.* FROM (
         FROM (SELECT NULL AS partition_key) AS earlier_release
       ) IS NULL
     END
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_v17e175)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v17e175)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_sweep', 34,

@@ -172,7 +172,7 @@ WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vfc8687))'),
     (dag_id, since, event_at, event_id, alias_event_id, dag_run_id, run_id, run_after, linked_at)
 SELECT new_row.* FROM (
   SELECT (SELECT v_dag_id FROM asset_link_vfc8687), (SELECT v_since FROM asset_link_vfc8687), (SELECT v_since FROM asset_link_vfc8687), 9223372036854775807, 0, 0, '''', (SELECT v_since FROM asset_link_vfc8687), (SELECT v_since FROM asset_link_vfc8687)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vfc8687)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vfc8687)'),
 
 ('asset_link_resume', 20,
 'UPDATE asset_link_vfc8687 SET (v_shared_up_to) = (SELECT CASE
@@ -324,5 +324,5 @@ SELECT new_row.* FROM (
     ) AS own
     WHERE own.timestamp <= (SELECT v_doubt_until FROM asset_link_vfc8687)
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vfc8687)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vfc8687)
   ON CONFLICT DO NOTHING');

@@ -241,7 +241,7 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
       (dag_id, since, event_at, event_id, alias_event_id, dag_run_id, run_id, run_after, linked_at)
 SELECT new_row.* FROM (
     SELECT (SELECT v_dag_id FROM asset_link_vfc1ab3), (SELECT v_since FROM asset_link_vfc1ab3), (SELECT v_since FROM asset_link_vfc1ab3), 9223372036854775807, 0, 0, '''', (SELECT v_since FROM asset_link_vfc1ab3), (SELECT v_since FROM asset_link_vfc1ab3)
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vfc1ab3)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 30,
 'UPDATE asset_link_vfc1ab3 SET (v_shared_up_to) = (SELECT CASE
@@ -304,7 +304,7 @@ SELECT new_row.* FROM (
         LIMIT 1
       ) IS NOT NULL)
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vfc1ab3)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vfc1ab3)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_capped', 33,
@@ -393,7 +393,7 @@ SELECT new_row.* FROM (
       ) AS own
       WHERE own.timestamp <= (SELECT v_doubt_until FROM asset_link_vfc1ab3)
     ) AS chosen
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vfc1ab3)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vfc1ab3)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_capped', 38,
@@ -408,7 +408,7 @@ FROM asset_link_progress)'),
 SELECT new_row.* FROM (
   SELECT 1, max(COALESCE((SELECT MAX(id) FROM asset_event), 0) - 10000, 0), 0, 0
   WHERE NOT EXISTS (SELECT 1 FROM asset_link_progress)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vfc1ab3)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vfc1ab3)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_capped', 41,
@@ -480,7 +480,7 @@ SELECT new_row.* FROM (
         SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
         FROM (SELECT (SELECT v_now FROM asset_link_vfc1ab3) AS previous)
       ), ''9999-12-31 23:59:59.999999'')
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vfc1ab3)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 56,
 'UPDATE asset_link_vfc1ab3 SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
@@ -526,7 +526,7 @@ SELECT new_row.* FROM (
         ) AS bounds
       ) AS pairs
       WHERE id > previous_id + 1
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vfc1ab3)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_vfc1ab3)'),
 
 ('asset_link_capped', 62,
 'UPDATE asset_link_vfc1ab3 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vfc1ab3) AND ((SELECT v_oldest_new_at FROM asset_link_vfc1ab3) <= (SELECT v_swept_at FROM asset_link_vfc1ab3) OR (SELECT v_filled_from FROM asset_link_vfc1ab3) <> ''[]'') IS TRUE)'),
@@ -602,7 +602,7 @@ SELECT new_row.* FROM (
         ELSE (reached.timestamp, reached.id) <= (mark.event_at, mark.event_id)
       END
     ) AS chosen
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vfc1ab3)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vfc1ab3)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_capped', 64,
@@ -662,7 +662,7 @@ SELECT new_row.* FROM (
         FROM (SELECT NULL AS partition_key) AS earlier_release
       ) IS NULL
     END
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vfc1ab3)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vfc1ab3)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_capped', 66,
@@ -939,7 +939,7 @@ SELECT new_row.* FROM (
     CROSS JOIN asset_event AS e ON e.id = wanted.id
     WHERE NOT ((e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_vfc1ab3), (SELECT v_mark_id FROM asset_link_vfc1ab3)) AND e.id <= (SELECT v_alias_mark_id FROM asset_link_vfc1ab3))
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vfc1ab3)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vfc1ab3)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_capped', 96,
@@ -1038,7 +1038,7 @@ SELECT new_row.* FROM (
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vfc1ab3)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vfc1ab3)
   ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''unknown'', dag_run_id = NULL'),
 
 ('asset_link_capped', 109,

@@ -78,7 +78,7 @@ SELECT new_row.* FROM (
     SELECT DISTINCT id FROM (SELECT listed.value AS id FROM json_each(:event_ids) AS listed) AS named
   ) AS wanted
   CROSS JOIN asset_event AS e ON e.id = wanted.id
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v02286e)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v02286e)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_dismiss', 17,
@@ -136,7 +136,7 @@ SELECT new_row.* FROM (
       )
     )
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v02286e)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v02286e)
   ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''dismissed'', dag_run_id = NULL'),
 
 ('asset_link_dismiss', 19,
@@ -361,7 +361,7 @@ SELECT new_row.* FROM (
     SELECT listed.value AS id FROM json_each((SELECT v_to_queue FROM asset_link_v02286e)) AS listed
   ) AS wanted
   CROSS JOIN asset_event AS e ON e.id = wanted.id
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v02286e)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v02286e)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_dismiss', 33,
@@ -378,7 +378,7 @@ SELECT new_row.* FROM (
     SELECT listed.value AS id FROM json_each((SELECT v_to_queue FROM asset_link_v02286e)) AS listed
   ) AS wanted
   CROSS JOIN asset_event AS e ON e.id = wanted.id
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v02286e)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v02286e)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_dismiss', 36,

@@ -66,7 +66,7 @@ SELECT new_row.* FROM (
     FROM (SELECT listed.value AS id FROM json_each((SELECT v_ids FROM asset_link_vb88711)) AS listed) AS changed
     CROSS JOIN dag_run AS run ON run.id = changed.id
     WHERE COALESCE(run.state, '''') = ''failed''
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vb88711)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vb88711)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_outcomes', 14,

@@ -175,7 +175,7 @@ SELECT new_row.* FROM (
   CROSS JOIN asset_event AS e ON e.id = wanted.id
   CROSS JOIN dag
   WHERE dag.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND EXISTS (SELECT 1 FROM asset WHERE id = e.asset_id)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v3a717e)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v3a717e)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_queue_capped', 17,

@@ -191,7 +191,7 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
       (dag_id, since, event_at, event_id, alias_event_id, dag_run_id, run_id, run_after, linked_at)
 SELECT new_row.* FROM (
     SELECT (SELECT v_dag_id FROM asset_link_v9fc311), (SELECT v_since FROM asset_link_v9fc311), (SELECT v_since FROM asset_link_v9fc311), 9223372036854775807, 0, 0, '''', (SELECT v_since FROM asset_link_v9fc311), (SELECT v_since FROM asset_link_v9fc311)
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_v9fc311)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 21,
 'UPDATE asset_link_v9fc311 SET (v_shared_up_to) = (SELECT CASE
@@ -254,7 +254,7 @@ SELECT new_row.* FROM (
         LIMIT 1
       ) IS NOT NULL)
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v9fc311)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v9fc311)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_record', 24,
@@ -343,7 +343,7 @@ SELECT new_row.* FROM (
       ) AS own
       WHERE own.timestamp <= (SELECT v_doubt_until FROM asset_link_v9fc311)
     ) AS chosen
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_v9fc311)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v9fc311)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_record', 29,
@@ -358,7 +358,7 @@ FROM asset_link_progress)'),
 SELECT new_row.* FROM (
   SELECT 1, max(COALESCE((SELECT MAX(id) FROM asset_event), 0) - 10000, 0), 0, 0
   WHERE NOT EXISTS (SELECT 1 FROM asset_link_progress)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v9fc311)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v9fc311)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_record', 32,
@@ -430,7 +430,7 @@ SELECT new_row.* FROM (
         SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
         FROM (SELECT (SELECT v_now FROM asset_link_v9fc311) AS previous)
       ), ''9999-12-31 23:59:59.999999'')
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_v9fc311)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 47,
 'UPDATE asset_link_v9fc311 SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
@@ -476,7 +476,7 @@ SELECT new_row.* FROM (
         ) AS bounds
       ) AS pairs
       WHERE id > previous_id + 1
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_v9fc311)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 53,
 'UPDATE asset_link_v9fc311 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v9fc311) AND ((SELECT v_oldest_new_at FROM asset_link_v9fc311) <= (SELECT v_swept_at FROM asset_link_v9fc311) OR (SELECT v_filled_from FROM asset_link_v9fc311) <> ''[]'') IS TRUE)'),
@@ -552,7 +552,7 @@ SELECT new_row.* FROM (
         ELSE (reached.timestamp, reached.id) <= (mark.event_at, mark.event_id)
       END
     ) AS chosen
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_v9fc311)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v9fc311)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_record', 55,
@@ -612,7 +612,7 @@ SELECT new_row.* FROM (
         FROM (SELECT NULL AS partition_key) AS earlier_release
       ) IS NULL
     END
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_v9fc311)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v9fc311)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_record', 57,
@@ -738,7 +738,7 @@ SELECT new_row.* FROM (
       END
     )
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v9fc311)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v9fc311)
   ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''doubled'', dag_run_id = (SELECT v_last_run_id FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 73,
@@ -834,7 +834,7 @@ SELECT new_row.* FROM (
     CROSS JOIN asset_event AS e ON e.id = wanted.id
     WHERE NOT ((e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_v9fc311), (SELECT v_mark_id FROM asset_link_v9fc311)) AND e.id <= (SELECT v_alias_mark_id FROM asset_link_v9fc311))
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v9fc311)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v9fc311)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_record', 82,
@@ -928,7 +928,7 @@ SELECT new_row.* FROM (
     ) IS NULL
   END
   GROUP BY e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v9fc311)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v9fc311)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_record', 88,

@@ -102,7 +102,7 @@ SELECT new_row.* FROM (
     SELECT listed.value AS id FROM json_each((SELECT v_chosen FROM asset_link_vd8d44c)) AS listed
   ) AS wanted
   CROSS JOIN asset_event AS e ON e.id = wanted.id
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vd8d44c)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vd8d44c)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_replay', 13,
@@ -119,7 +119,7 @@ SELECT new_row.* FROM (
     SELECT listed.value AS id FROM json_each((SELECT v_chosen FROM asset_link_vd8d44c)) AS listed
   ) AS wanted
   CROSS JOIN asset_event AS e ON e.id = wanted.id
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vd8d44c)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vd8d44c)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_replay', 16,

@@ -235,7 +235,7 @@ SELECT new_row.* FROM (
   FROM (
     SELECT :dag_id AS dag_id, CAST(:event_id AS INTEGER) AS id, (SELECT v_event_at FROM asset_link_va81dfd) AS timestamp
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_va81dfd)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_va81dfd)
   ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''owed'', dag_run_id = NULL'),
 
 ('asset_link_requeue', 18,
@@ -249,7 +249,7 @@ SELECT new_row.* FROM (
 'INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
 SELECT new_row.* FROM (
   SELECT (SELECT v_asset_id FROM asset_link_va81dfd), :dag_id, (SELECT v_row_at FROM asset_link_va81dfd)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_va81dfd)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_va81dfd)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_requeue', 21,
@@ -266,7 +266,7 @@ SELECT new_row.* FROM (
 'INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
 SELECT new_row.* FROM (
   SELECT (SELECT v_asset_id FROM asset_link_va81dfd), :dag_id, (SELECT v_event_at FROM asset_link_va81dfd), CAST(:event_id AS INTEGER)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_va81dfd)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_va81dfd)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_requeue', 25,

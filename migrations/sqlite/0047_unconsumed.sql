@@ -216,7 +216,7 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
       (dag_id, since, event_at, event_id, alias_event_id, dag_run_id, run_id, run_after, linked_at)
 SELECT new_row.* FROM (
     SELECT (SELECT v_dag_id FROM asset_link_vef511b), (SELECT v_since FROM asset_link_vef511b), (SELECT v_since FROM asset_link_vef511b), 9223372036854775807, 0, 0, '''', (SELECT v_since FROM asset_link_vef511b), (SELECT v_since FROM asset_link_vef511b)
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vef511b)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 27,
 'UPDATE asset_link_vef511b SET (v_shared_up_to) = (SELECT CASE
@@ -279,7 +279,7 @@ SELECT new_row.* FROM (
         LIMIT 1
       ) IS NOT NULL)
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vef511b)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vef511b)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_unconsumed', 30,
@@ -368,7 +368,7 @@ SELECT new_row.* FROM (
       ) AS own
       WHERE own.timestamp <= (SELECT v_doubt_until FROM asset_link_vef511b)
     ) AS chosen
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vef511b)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vef511b)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_unconsumed', 35,
@@ -383,7 +383,7 @@ FROM asset_link_progress)'),
 SELECT new_row.* FROM (
   SELECT 1, max(COALESCE((SELECT MAX(id) FROM asset_event), 0) - 10000, 0), 0, 0
   WHERE NOT EXISTS (SELECT 1 FROM asset_link_progress)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vef511b)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vef511b)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_unconsumed', 38,
@@ -455,7 +455,7 @@ SELECT new_row.* FROM (
         SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
         FROM (SELECT (SELECT v_now FROM asset_link_vef511b) AS previous)
       ), ''9999-12-31 23:59:59.999999'')
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vef511b)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 53,
 'UPDATE asset_link_vef511b SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
@@ -501,7 +501,7 @@ SELECT new_row.* FROM (
         ) AS bounds
       ) AS pairs
       WHERE id > previous_id + 1
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_vef511b)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_vef511b)'),
 
 ('asset_link_unconsumed', 59,
 'UPDATE asset_link_vef511b SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vef511b) AND ((SELECT v_oldest_new_at FROM asset_link_vef511b) <= (SELECT v_swept_at FROM asset_link_vef511b) OR (SELECT v_filled_from FROM asset_link_vef511b) <> ''[]'') IS TRUE)'),
@@ -577,7 +577,7 @@ SELECT new_row.* FROM (
         ELSE (reached.timestamp, reached.id) <= (mark.event_at, mark.event_id)
       END
     ) AS chosen
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vef511b)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vef511b)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_unconsumed', 61,
@@ -637,7 +637,7 @@ SELECT new_row.* FROM (
         FROM (SELECT NULL AS partition_key) AS earlier_release
       ) IS NULL
     END
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_vef511b)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vef511b)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_unconsumed', 63,
@@ -817,7 +817,7 @@ SELECT new_row.* FROM (
     CROSS JOIN asset_event AS e ON e.id = wanted.id
     WHERE NOT ((e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_vef511b), (SELECT v_mark_id FROM asset_link_vef511b)) AND e.id <= (SELECT v_alias_mark_id FROM asset_link_vef511b))
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vef511b)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vef511b)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_unconsumed', 85,
@@ -916,7 +916,7 @@ SELECT new_row.* FROM (
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
   ) AS chosen
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_vef511b)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vef511b)
   ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''unknown'', dag_run_id = NULL'),
 
 ('asset_link_unconsumed', 98,

@@ -45,7 +45,7 @@ FROM asset_link_progress)'),
 SELECT new_row.* FROM (
   SELECT 1, max(COALESCE((SELECT MAX(id) FROM asset_event), 0) - 10000, 0), 0, 0
   WHERE NOT EXISTS (SELECT 1 FROM asset_link_progress)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v01963c)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v01963c)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_tend', 11,
@@ -117,7 +117,7 @@ SELECT new_row.* FROM (
         SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
         FROM (SELECT (SELECT v_now FROM asset_link_v01963c) AS previous)
       ), ''9999-12-31 23:59:59.999999'')
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_v01963c)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_v01963c)'),
 
 ('asset_link_tend', 26,
 'UPDATE asset_link_v01963c SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
@@ -163,7 +163,7 @@ SELECT new_row.* FROM (
         ) AS bounds
       ) AS pairs
       WHERE id > previous_id + 1
-) AS new_row WHERE (SELECT v_if_3 FROM asset_link_v01963c)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_v01963c)'),
 
 ('asset_link_tend', 32,
 'UPDATE asset_link_v01963c SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v01963c) AND ((SELECT v_oldest_new_at FROM asset_link_v01963c) <= (SELECT v_swept_at FROM asset_link_v01963c) OR (SELECT v_filled_from FROM asset_link_v01963c) <> ''[]'') IS TRUE)'),
@@ -239,7 +239,7 @@ SELECT new_row.* FROM (
         ELSE (reached.timestamp, reached.id) <= (mark.event_at, mark.event_id)
       END
     ) AS chosen
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_v01963c)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v01963c)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_tend', 34,
@@ -299,7 +299,7 @@ SELECT new_row.* FROM (
         FROM (SELECT NULL AS partition_key) AS earlier_release
       ) IS NULL
     END
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_v01963c)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v01963c)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_tend', 36,
@@ -370,7 +370,7 @@ SELECT new_row.* FROM (
 'INSERT INTO asset_link_scheduler (rule, noted_at)
 SELECT new_row.* FROM (
   SELECT :rule, (SELECT v_now FROM asset_link_v01963c)
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v01963c)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v01963c)
   ON CONFLICT (rule) DO UPDATE SET noted_at = (SELECT v_now FROM asset_link_v01963c)'),
 
 ('asset_link_tend', 49,
@@ -453,7 +453,7 @@ SELECT new_row.* FROM (
         )
         FROM (SELECT 0 AS asset_event_id) AS before_3_4
       )
-) AS new_row WHERE (SELECT v_if_2 FROM asset_link_v01963c)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v01963c)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_tend', 64,
@@ -509,7 +509,7 @@ SELECT new_row.* FROM (
       FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
     ) IS TRUE)
     AND TRUE
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v01963c)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v01963c)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_tend', 71,
@@ -572,7 +572,7 @@ SELECT new_row.* FROM (
         ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
       WHERE sent.id = e.id AND receiver.dag_id = (SELECT v_dag_id FROM asset_link_v01963c)
     ))
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v01963c)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v01963c)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_tend', 75,
@@ -595,7 +595,7 @@ SELECT new_row.* FROM (
   CROSS JOIN asset_event AS e ON e.id = wanted.id
   WHERE ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
     WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v01963c) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE) AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1
-) AS new_row WHERE (SELECT v_if_1 FROM asset_link_v01963c)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v01963c)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_tend', 79,

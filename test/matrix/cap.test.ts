@@ -1,7 +1,15 @@
 // The cap's routines. `drain` plays the scheduler: it makes a run at the queue's time until the queue is empty.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { capOf, linkCapped, linkQueueCapped, linkWindow, queueGlance, tend } from "../../src/index.js";
+import {
+  capOf,
+  linkCapped,
+  linkQueueCapped,
+  linkWindow,
+  queueGlance,
+  recordRun,
+  tend,
+} from "../../src/index.js";
 import { addEvents } from "../support/bulk.js";
 import { gatherStatistics, queueBurst } from "../support/history.js";
 import { readsOf } from "../support/reads.js";
@@ -299,7 +307,7 @@ test.each(["3.3", "3.4"])(
       await gatherStatistics(db);
       await addEvents(db, { count });
       if (shape === "3.4") await queueBurst(db, DAG, { after: 0, last: count });
-      while (shape === "3.3" && (await tend(db.driver, "unconsumed", 60)).more);
+      while ((await tend(db.driver, shape === "3.4" ? "queue" : "unconsumed", 60)).more);
       // A small run, or its own reads would hide a scan of the queue's index.
       const work = async () => {
         if (shape === "3.4") await queueGlance(db.driver, 100);
@@ -307,6 +315,7 @@ test.each(["3.3", "3.4"])(
           ? linkQueueCapped(db.driver, 1, 5, false)
           : linkCapped(db.driver, 1, 5, true, true, 60));
         expect(linked).toBe(5);
+        if (shape === "3.4") await recordRun(db.driver, 1, 60);
       };
       reads.push(await readsOf(db, work));
     }
