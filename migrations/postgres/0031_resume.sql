@@ -149,8 +149,10 @@ BEGIN
             THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = v_dag_id) END
           UNION ALL
           SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) - interval '1 microsecond'
-          FROM asset_dag_run_queue AS queued
-          WHERE queued.target_dag_id = v_dag_id AND queued.created_at < (
+          FROM (
+            SELECT asset_id, MIN(created_at) AS created_at FROM asset_dag_run_queue WHERE target_dag_id = v_dag_id GROUP BY asset_id
+          ) AS queued
+          WHERE queued.created_at < (
             SELECT MIN(created_at)
             FROM (
               SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = v_dag_id

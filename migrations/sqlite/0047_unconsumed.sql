@@ -193,8 +193,10 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
               || printf(''.%06d'', (substr(instant, 21) + 999999) % 1000000)
             FROM (SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) AS instant)
           )
-          FROM asset_dag_run_queue AS queued
-          WHERE queued.target_dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND queued.created_at < (
+          FROM (
+            SELECT asset_id, MIN(created_at) AS created_at FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_vef511b) GROUP BY asset_id
+          ) AS queued
+          WHERE queued.created_at < (
             SELECT MIN(created_at)
             FROM (
               SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vef511b)

@@ -93,8 +93,10 @@ COALESCE(
         THEN {{last_redefined(dag_id)}} END
       UNION ALL
       SELECT {{times.just_before(time=rules/common.event_that_queued(queue_row="queued"))}}
-      FROM asset_dag_run_queue AS queued
-      WHERE queued.target_dag_id = {{dag_id}} AND queued.created_at < {{schedule_made(dag_id)}}
+      FROM (
+        SELECT asset_id, MIN(created_at) AS created_at FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}} GROUP BY asset_id
+      ) AS queued
+      WHERE queued.created_at < {{schedule_made(dag_id)}}
     ) AS signs
   ) END,
   {{times.beginning_of_time()}}

@@ -309,15 +309,17 @@ test.each(["3.3", "3.4"])(
       if (shape === "3.4") await queueBurst(db, DAG, { after: 0, last: count });
       while ((await tend(db.driver, shape === "3.4" ? "queue" : "unconsumed", 60)).more);
       // A small run, or its own reads would hide a scan of the queue's index.
-      const work = async () => {
+      const link = async (run: number) => {
         if (shape === "3.4") await queueGlance(db.driver, 100);
         const { linked } = await (shape === "3.4"
-          ? linkQueueCapped(db.driver, 1, 5, false)
-          : linkCapped(db.driver, 1, 5, true, true, 60));
+          ? linkQueueCapped(db.driver, run, 5, false)
+          : linkCapped(db.driver, run, 5, true, true, 60));
         expect(linked).toBe(5);
-        if (shape === "3.4") await recordRun(db.driver, 1, 60);
+        if (shape === "3.4") await recordRun(db.driver, run, 60);
       };
-      reads.push(await readsOf(db, work));
+      // On 3.4 a Dag's first run reads its queue, to find where its mark starts.
+      if (shape === "3.4") await link(1).then(() => add({ runs: [{ id: 2, at: 0 }] }));
+      reads.push(await readsOf(db, () => link(shape === "3.4" ? 2 : 1)));
     }
     expect(reads[1]).toBeLessThan(2 * reads[0]);
   },
