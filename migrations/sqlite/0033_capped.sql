@@ -290,7 +290,7 @@ SELECT new_row.* FROM (
       LIMIT 1
     ) IS NOT NULL)
       AND COALESCE((SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
         SELECT CASE
           WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
           ELSE ''waiting''
@@ -391,7 +391,7 @@ SELECT new_row.* FROM (
           LIMIT 1
         ) IS NOT NULL)
           AND (SELECT state FROM asset_link_exception AS noted
-            WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+            WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
       ) AS own
       WHERE own.timestamp <= (SELECT v_doubt_until FROM asset_link_vfc1ab3)
     ) AS chosen
@@ -752,7 +752,7 @@ WHERE dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3))'),
       LIMIT 1
     ) IS NOT NULL) ELSE FALSE END)
       AND (SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
   ORDER BY e.timestamp
   LIMIT 1 OFFSET CAST(:max_events AS INTEGER)
 )), (SELECT v_horizon_at FROM asset_link_vfc1ab3))
@@ -774,7 +774,7 @@ FROM (SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_
     LIMIT 1
   ) IS NOT NULL) ELSE FALSE END)
     AND (SELECT state FROM asset_link_exception AS noted
-      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
   ORDER BY emitted.event_id
   LIMIT 1 OFFSET CAST(:max_events AS INTEGER)
 )), (SELECT v_horizon_id FROM asset_link_vfc1ab3))
@@ -807,7 +807,7 @@ FROM (SELECT listed.value AS id FROM json_each((SELECT v_aliases FROM asset_link
         LIMIT 1
       ) IS NOT NULL) ELSE FALSE END)
         AND (SELECT state FROM asset_link_exception AS noted
-          WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+          WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
     UNION ALL
     SELECT id, NULL, timestamp
     FROM (
@@ -831,7 +831,7 @@ FROM (SELECT listed.value AS id FROM json_each((SELECT v_aliases FROM asset_link
       LIMIT 1
     ) IS NOT NULL) ELSE FALSE END)
       AND (SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vfc1ab3) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
     UNION ALL
     SELECT id, NULL, timestamp
     FROM (

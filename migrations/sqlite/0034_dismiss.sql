@@ -53,7 +53,7 @@ WHERE dag_id = :dag_id AND (event_at = (SELECT timestamp FROM asset_event WHERE 
   ) AS wanted
   CROSS JOIN asset_event AS e ON e.id = wanted.id
   WHERE (SELECT state = ''dismissed'' AND was_queued FROM asset_link_exception AS noted
-    WHERE noted.dag_id = :dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id)
+    WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id)
     AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1) WHERE v_if_1'),
 
 ('asset_link_dismiss', 13,
@@ -118,9 +118,9 @@ SELECT new_row.* FROM (
       ORDER BY link.event_id
       LIMIT 1
     ) IS NOT NULL) OR ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-      WHERE noted.dag_id = :dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)) AND (
+      WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE)) AND (
       COALESCE(COALESCE((SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = :dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+        WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
         SELECT CASE
           WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
           ELSE ''waiting''
@@ -324,7 +324,7 @@ SELECT new_row.* FROM (
         LIMIT 1
       ) IS NOT NULL)
         AND (SELECT state FROM asset_link_exception AS noted
-          WHERE noted.dag_id = :dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+          WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
       UNION ALL
       SELECT e.id, e.timestamp
       FROM asset_link_exception AS noted

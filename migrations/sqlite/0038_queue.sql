@@ -88,13 +88,13 @@ FROM (
     WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v5860b4))
     THEN ((
       SELECT 1 FROM asset_link_dismissal AS dismissal
-      WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v5860b4) AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = e.id) AND dismissal.event_id = e.id
+      WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v5860b4) AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = e.id) AND dismissal.event_id = e.id
     ) IS NOT NULL)
     ELSE FALSE
   END OR CASE
     WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = ''owed'' AND noted.dag_id = (SELECT v_dag_id FROM asset_link_v5860b4))
     THEN NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v5860b4) AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = e.id) AND noted.event_id = e.id) IS TRUE)
+      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v5860b4) AND noted.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = e.id) AND noted.event_id = e.id) IS TRUE)
     ELSE TRUE
   END AND CASE
     WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_v5860b4) LIMIT 1 OFFSET (
@@ -170,7 +170,7 @@ FROM (
         WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v5860b4))
         THEN ((
           SELECT 1 FROM asset_link_dismissal AS dismissal
-          WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v5860b4) AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = unconsumed.id) AND dismissal.event_id = unconsumed.id
+          WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v5860b4) AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = unconsumed.id) AND dismissal.event_id = unconsumed.id
         ) IS NOT NULL)
         ELSE FALSE
       END
@@ -196,13 +196,13 @@ WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_v5860b4)
       WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v5860b4))
       THEN ((
         SELECT 1 FROM asset_link_dismissal AS dismissal
-        WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v5860b4) AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND dismissal.event_id = asset_event_id
+        WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v5860b4) AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND dismissal.event_id = asset_event_id
       ) IS NOT NULL)
       ELSE FALSE
     END OR CASE
       WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = ''owed'' AND noted.dag_id = (SELECT v_dag_id FROM asset_link_v5860b4))
       THEN NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v5860b4) AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND noted.event_id = asset_event_id) IS TRUE)
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v5860b4) AND noted.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND noted.event_id = asset_event_id) IS TRUE)
       ELSE TRUE
     END AND CASE
       WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_v5860b4) LIMIT 1 OFFSET (

@@ -38,13 +38,13 @@ FROM (
       WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = :dag_id)
       THEN ((
         SELECT 1 FROM asset_link_dismissal AS dismissal
-        WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = e.id) AND dismissal.event_id = e.id
+        WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = e.id) AND dismissal.event_id = e.id
       ) IS NOT NULL)
       ELSE FALSE
     END OR CASE
       WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = ''owed'' AND noted.dag_id = :dag_id)
       THEN NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-        WHERE noted.dag_id = :dag_id AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = e.id) AND noted.event_id = e.id) IS TRUE)
+        WHERE noted.dag_id = :dag_id AND noted.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = e.id) AND noted.event_id = e.id) IS TRUE)
       ELSE TRUE
     END AND CASE
       WHEN (SELECT 1 FROM dag_run WHERE dag_id = :dag_id LIMIT 1 OFFSET (
@@ -120,7 +120,7 @@ FROM (
           WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = :dag_id)
           THEN ((
             SELECT 1 FROM asset_link_dismissal AS dismissal
-            WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = unconsumed.id) AND dismissal.event_id = unconsumed.id
+            WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = unconsumed.id) AND dismissal.event_id = unconsumed.id
           ) IS NOT NULL)
           ELSE FALSE
         END

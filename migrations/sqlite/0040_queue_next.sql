@@ -44,13 +44,13 @@ INSERT INTO asset_link_statement (routine, step, sql) VALUES
     WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = :dag_id)
     THEN ((
       SELECT 1 FROM asset_link_dismissal AS dismissal
-      WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = e.id) AND dismissal.event_id = e.id
+      WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = e.id) AND dismissal.event_id = e.id
     ) IS NOT NULL)
     ELSE FALSE
   END OR CASE
     WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = ''owed'' AND noted.dag_id = :dag_id)
     THEN NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-      WHERE noted.dag_id = :dag_id AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = e.id) AND noted.event_id = e.id) IS TRUE)
+      WHERE noted.dag_id = :dag_id AND noted.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = e.id) AND noted.event_id = e.id) IS TRUE)
     ELSE TRUE
   END AND CASE
     WHEN (SELECT 1 FROM dag_run WHERE dag_id = :dag_id LIMIT 1 OFFSET (
@@ -126,7 +126,7 @@ INSERT INTO asset_link_statement (routine, step, sql) VALUES
         WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = :dag_id)
         THEN ((
           SELECT 1 FROM asset_link_dismissal AS dismissal
-          WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = unconsumed.id) AND dismissal.event_id = unconsumed.id
+          WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = unconsumed.id) AND dismissal.event_id = unconsumed.id
         ) IS NOT NULL)
         ELSE FALSE
       END
@@ -156,13 +156,13 @@ SELECT
       WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = :dag_id)
       THEN ((
         SELECT 1 FROM asset_link_dismissal AS dismissal
-        WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = queued.id) AND dismissal.event_id = queued.id
+        WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = queued.id) AND dismissal.event_id = queued.id
       ) IS NOT NULL)
       ELSE FALSE
     END OR CASE
       WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = ''owed'' AND noted.dag_id = :dag_id)
       THEN NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-        WHERE noted.dag_id = :dag_id AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = queued.id) AND noted.event_id = queued.id) IS TRUE)
+        WHERE noted.dag_id = :dag_id AND noted.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = queued.id) AND noted.event_id = queued.id) IS TRUE)
       ELSE TRUE
     END AND CASE
       WHEN (SELECT 1 FROM dag_run WHERE dag_id = :dag_id LIMIT 1 OFFSET (

@@ -30,13 +30,13 @@ FROM (
       WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = waiting.dag_id)
       THEN ((
         SELECT 1 FROM asset_link_dismissal AS dismissal
-        WHERE dismissal.dag_id = waiting.dag_id AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = waiting.newest) AND dismissal.event_id = waiting.newest
+        WHERE dismissal.dag_id = waiting.dag_id AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = waiting.newest) AND dismissal.event_id = waiting.newest
       ) IS NOT NULL)
       ELSE FALSE
     END OR CASE
       WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = ''owed'' AND noted.dag_id = waiting.dag_id)
       THEN NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-        WHERE noted.dag_id = waiting.dag_id AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = waiting.newest) AND noted.event_id = waiting.newest) IS TRUE)
+        WHERE noted.dag_id = waiting.dag_id AND noted.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = waiting.newest) AND noted.event_id = waiting.newest) IS TRUE)
       ELSE TRUE
     END AND ((
       SELECT 1
@@ -54,13 +54,13 @@ FROM (
           WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = waiting.dag_id)
           THEN ((
             SELECT 1 FROM asset_link_dismissal AS dismissal
-            WHERE dismissal.dag_id = waiting.dag_id AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = older.asset_event_id) AND dismissal.event_id = older.asset_event_id
+            WHERE dismissal.dag_id = waiting.dag_id AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = older.asset_event_id) AND dismissal.event_id = older.asset_event_id
           ) IS NOT NULL)
           ELSE FALSE
         END OR CASE
           WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = ''owed'' AND noted.dag_id = waiting.dag_id)
           THEN NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-            WHERE noted.dag_id = waiting.dag_id AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = older.asset_event_id) AND noted.event_id = older.asset_event_id) IS TRUE)
+            WHERE noted.dag_id = waiting.dag_id AND noted.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = older.asset_event_id) AND noted.event_id = older.asset_event_id) IS TRUE)
           ELSE TRUE
         END AND ((
           SELECT 1
@@ -90,13 +90,13 @@ FROM (
       WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = waiting.dag_id)
       THEN ((
         SELECT 1 FROM asset_link_dismissal AS dismissal
-        WHERE dismissal.dag_id = waiting.dag_id AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = waiting.newest) AND dismissal.event_id = waiting.newest
+        WHERE dismissal.dag_id = waiting.dag_id AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = waiting.newest) AND dismissal.event_id = waiting.newest
       ) IS NOT NULL)
       ELSE FALSE
     END OR CASE
       WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = ''owed'' AND noted.dag_id = waiting.dag_id)
       THEN NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-        WHERE noted.dag_id = waiting.dag_id AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = waiting.newest) AND noted.event_id = waiting.newest) IS TRUE)
+        WHERE noted.dag_id = waiting.dag_id AND noted.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = waiting.newest) AND noted.event_id = waiting.newest) IS TRUE)
       ELSE TRUE
     END AND ((
       SELECT 1
@@ -114,13 +114,13 @@ FROM (
           WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = waiting.dag_id)
           THEN ((
             SELECT 1 FROM asset_link_dismissal AS dismissal
-            WHERE dismissal.dag_id = waiting.dag_id AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = older.asset_event_id) AND dismissal.event_id = older.asset_event_id
+            WHERE dismissal.dag_id = waiting.dag_id AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = older.asset_event_id) AND dismissal.event_id = older.asset_event_id
           ) IS NOT NULL)
           ELSE FALSE
         END OR CASE
           WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = ''owed'' AND noted.dag_id = waiting.dag_id)
           THEN NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-            WHERE noted.dag_id = waiting.dag_id AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = older.asset_event_id) AND noted.event_id = older.asset_event_id) IS TRUE)
+            WHERE noted.dag_id = waiting.dag_id AND noted.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = older.asset_event_id) AND noted.event_id = older.asset_event_id) IS TRUE)
           ELSE TRUE
         END AND ((
           SELECT 1

@@ -89,13 +89,13 @@ WHERE misfit IS NOT NULL'),
     WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e))
     THEN ((
       SELECT 1 FROM asset_link_dismissal AS dismissal
-      WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND dismissal.event_id = asset_event_id
+      WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND dismissal.event_id = asset_event_id
     ) IS NOT NULL)
     ELSE FALSE
   END OR CASE
     WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = ''owed'' AND noted.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e))
     THEN NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND noted.event_id = asset_event_id) IS TRUE)
+      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND noted.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND noted.event_id = asset_event_id) IS TRUE)
     ELSE TRUE
   END AND ((
     SELECT 1
@@ -164,7 +164,7 @@ SELECT new_row.* FROM (
           WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e))
           THEN ((
             SELECT 1 FROM asset_link_dismissal AS dismissal
-            WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = unconsumed.id) AND dismissal.event_id = unconsumed.id
+            WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = unconsumed.id) AND dismissal.event_id = unconsumed.id
           ) IS NOT NULL)
           ELSE FALSE
         END
@@ -189,13 +189,13 @@ FROM (
       WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e))
       THEN ((
         SELECT 1 FROM asset_link_dismissal AS dismissal
-        WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND dismissal.event_id = asset_event_id
+        WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND dismissal.event_id = asset_event_id
       ) IS NOT NULL)
       ELSE FALSE
     END OR CASE
       WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = ''owed'' AND noted.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e))
       THEN NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND noted.event_id = asset_event_id) IS TRUE)
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND noted.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND noted.event_id = asset_event_id) IS TRUE)
       ELSE TRUE
     END AND ((
       SELECT 1
@@ -235,13 +235,13 @@ WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND NOT (CASE
   WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e))
   THEN ((
     SELECT 1 FROM asset_link_dismissal AS dismissal
-    WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND dismissal.event_id = asset_event_id
+    WHERE dismissal.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND dismissal.event_id = asset_event_id
   ) IS NOT NULL)
   ELSE FALSE
 END OR CASE
   WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = ''owed'' AND noted.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e))
   THEN NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-    WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND noted.event_id = asset_event_id) IS TRUE)
+    WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v3a717e) AND noted.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND noted.event_id = asset_event_id) IS TRUE)
   ELSE TRUE
 END AND ((
   SELECT 1

@@ -240,7 +240,7 @@ SELECT new_row.* FROM (
       LIMIT 1
     ) IS NOT NULL)
       AND COALESCE((SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
         SELECT CASE
           WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
           ELSE ''waiting''
@@ -341,7 +341,7 @@ SELECT new_row.* FROM (
           LIMIT 1
         ) IS NOT NULL)
           AND (SELECT state FROM asset_link_exception AS noted
-            WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+            WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
       ) AS own
       WHERE own.timestamp <= (SELECT v_doubt_until FROM asset_link_v9fc311)
     ) AS chosen
@@ -723,7 +723,7 @@ SELECT new_row.* FROM (
       (
         SELECT (state IN (''delivered'', ''replayed'', ''doubled'') AND dag_run_id < CAST(:dag_run_id AS INTEGER)) IS TRUE
         FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND noted.event_at = e.timestamp AND noted.event_id = e.id
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND noted.event_at = +e.timestamp AND noted.event_id = e.id
       ),
 -- The mark says nothing of an event that the sweep has yet to see, or whose asset joined the schedule later.
       CASE WHEN ((e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_v9fc311), (SELECT v_mark_id FROM asset_link_v9fc311)) AND e.id <= (SELECT v_alias_mark_id FROM asset_link_v9fc311)) AND e.timestamp > (SELECT v_since FROM asset_link_v9fc311) THEN
@@ -787,7 +787,7 @@ FROM (
       LIMIT 1
     ) IS NOT NULL))
       AND (SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
   ) AS own
 ) AS chosen
 ) AS new_row WHERE TRUE
@@ -907,7 +907,7 @@ SELECT new_row.* FROM (
       ) AS e
       WHERE NOT FALSE
         AND (SELECT state FROM asset_link_exception AS noted
-          WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+          WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v9fc311) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
       UNION ALL
       SELECT e.id, e.timestamp
       FROM asset_link_exception AS noted

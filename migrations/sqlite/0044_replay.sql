@@ -69,7 +69,7 @@ WHERE NOT ((
   ) IS NOT NULL))
   AND NOT ((
     SELECT 1 FROM asset_link_dismissal AS dismissal
-    WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = e.timestamp AND dismissal.event_id = e.id
+    WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = +e.timestamp AND dismissal.event_id = e.id
   ) IS NOT NULL))'),
 
 ('asset_link_replay', 9,

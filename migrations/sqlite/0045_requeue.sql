@@ -84,7 +84,7 @@ END)'),
     ) IS NOT NULL) THEN FALSE
     WHEN ((
       SELECT 1 FROM asset_link_dismissal AS dismissal
-      WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = e.timestamp AND dismissal.event_id = e.id
+      WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = +e.timestamp AND dismissal.event_id = e.id
     ) IS NOT NULL) THEN FALSE
     WHEN way.route IS NULL THEN FALSE
     WHEN e.timestamp <= way.subscribed_at AND e.state IS NULL AND NOT (
@@ -146,11 +146,11 @@ END)'),
           ) AS schedule_row
         )
       AND NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-        WHERE noted.dag_id = :dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)
+        WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE)
     END IS TRUE
 FROM (
   SELECT asked.id, asked.asset_id, asked.timestamp, COALESCE((SELECT state FROM asset_link_exception AS noted
-    WHERE noted.dag_id = :dag_id AND noted.event_at = asked.timestamp AND noted.event_id = asked.id), (
+    WHERE noted.dag_id = :dag_id AND noted.event_at = +asked.timestamp AND noted.event_id = asked.id), (
     SELECT CASE
       WHEN (asked.timestamp, asked.id) <= (mark.event_at, mark.event_id) AND asked.id <= mark.alias_event_id THEN ''delivered''
       ELSE ''waiting''

@@ -265,7 +265,7 @@ SELECT new_row.* FROM (
       LIMIT 1
     ) IS NOT NULL)
       AND COALESCE((SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
         SELECT CASE
           WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
           ELSE ''waiting''
@@ -366,7 +366,7 @@ SELECT new_row.* FROM (
           LIMIT 1
         ) IS NOT NULL)
           AND (SELECT state FROM asset_link_exception AS noted
-            WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+            WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
       ) AS own
       WHERE own.timestamp <= (SELECT v_doubt_until FROM asset_link_vef511b)
     ) AS chosen
@@ -749,7 +749,7 @@ FROM (
     LIMIT 1
   ) IS NOT NULL) ELSE FALSE END)
     AND (SELECT state FROM asset_link_exception AS noted
-      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vef511b) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
   UNION ALL
   SELECT e.id, e.timestamp
   FROM asset_link_exception AS noted

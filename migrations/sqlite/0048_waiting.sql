@@ -158,7 +158,7 @@ INSERT INTO asset_link_statement (routine, step, sql) VALUES
 waiting AS (
 -- A replayed event has waited only since it was asked for.
   SELECT COALESCE((SELECT again_at FROM asset_link_exception AS noted
-    WHERE noted.dag_id = :dag_id AND noted.event_at = late.timestamp AND noted.event_id = late.id), timestamp) AS instant
+    WHERE noted.dag_id = :dag_id AND noted.event_at = +late.timestamp AND noted.event_id = late.id), timestamp) AS instant
   FROM (
     SELECT e.id, e.timestamp
     FROM asset_link_exception AS noted
@@ -179,7 +179,7 @@ waiting AS (
         ORDER BY link.event_id
         LIMIT 1
       ) IS NOT NULL) OR ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-        WHERE noted.dag_id = :dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE))
+        WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE))
     LIMIT CAST(:most_events AS INTEGER)
   ) AS late
   UNION ALL
@@ -208,9 +208,9 @@ waiting AS (
         ORDER BY link.event_id
         LIMIT 1
       ) IS NOT NULL) OR ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-        WHERE noted.dag_id = :dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)))
+        WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE)))
       AND COALESCE(COALESCE((SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = :dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+        WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
         SELECT CASE
           WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
           ELSE ''waiting''

@@ -487,7 +487,7 @@ SELECT new_row.* FROM (
   ) AS wanted
   CROSS JOIN asset_event AS e ON e.id = wanted.id
   WHERE COALESCE((SELECT state FROM asset_link_exception AS noted
-    WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v01963c) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+    WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v01963c) AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
     SELECT CASE
       WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
       ELSE ''waiting''
@@ -503,7 +503,7 @@ SELECT new_row.* FROM (
       ORDER BY link.event_id
       LIMIT 1
     ) IS NOT NULL) OR ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v01963c) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE))
+      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v01963c) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE))
     AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND NOT ((
       SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = (SELECT v_dag_id FROM asset_link_v01963c))
       FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
@@ -531,7 +531,7 @@ SELECT new_row.* FROM (
   ) AS wanted
   CROSS JOIN asset_event AS e ON e.id = wanted.id
   WHERE COALESCE((SELECT state FROM asset_link_exception AS noted
-    WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v01963c) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+    WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v01963c) AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
     SELECT CASE
       WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
       ELSE ''waiting''
@@ -547,7 +547,7 @@ SELECT new_row.* FROM (
       ORDER BY link.event_id
       LIMIT 1
     ) IS NOT NULL) OR ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v01963c) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE))
+      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v01963c) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE))
     AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND NOT ((
       SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = (SELECT v_dag_id FROM asset_link_v01963c))
       FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
@@ -594,7 +594,7 @@ SELECT new_row.* FROM (
   ) AS wanted
   CROSS JOIN asset_event AS e ON e.id = wanted.id
   WHERE ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-    WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v01963c) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE) AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1
+    WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v01963c) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE) AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v01963c)
   ON CONFLICT DO NOTHING'),
 

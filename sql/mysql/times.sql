@@ -41,3 +41,6 @@ UTC_TIMESTAMP(6)
 -- name: literal_text(time)
 -- Text that the engine takes back as the same time.
 DATE_FORMAT({{time}}, '%Y-%m-%d %H:%i:%s.%f+00:00')
+
+-- name: as_key(time)
+{{time}}

@@ -39,3 +39,6 @@ statement_timestamp()
 -- name: literal_text(time)
 -- Text that the engine takes back as the same time.
 to_char({{time}} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US+00:00')
+
+-- name: as_key(time)
+{{time}}

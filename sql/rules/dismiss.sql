@@ -122,5 +122,5 @@ WHERE {{rules/replay.is_wanted(dag_id)}} AND (
 -- name: is_dismissed(dag_id, event_id, event_at)
 ((
   SELECT 1 FROM asset_link_dismissal AS dismissal
-  WHERE dismissal.dag_id = {{dag_id}} AND dismissal.event_at = {{event_at}} AND dismissal.event_id = {{event_id}}
+  WHERE dismissal.dag_id = {{dag_id}} AND dismissal.event_at = {{times.as_key(time=event_at)}} AND dismissal.event_id = {{event_id}}
 ) IS NOT NULL)

@@ -29,7 +29,7 @@ COALESCE({{exception(dag_id, event_id, event_at)}}, (
 
 -- name: of_exception(dag_id, event_id, event_at, column)
 (SELECT {{column}} FROM asset_link_exception AS noted
-  WHERE noted.dag_id = {{dag_id}} AND noted.event_at = {{event_at}} AND noted.event_id = {{event_id}})
+  WHERE noted.dag_id = {{dag_id}} AND noted.event_at = {{times.as_key(time=event_at)}} AND noted.event_id = {{event_id}})
 
 -- name: was_had(state)
 ({{state}} IN ('delivered', 'replayed', 'doubled')) IS TRUE

@@ -64,7 +64,7 @@ WHERE COALESCE(
   (
     SELECT (state IN ('delivered', 'replayed', 'doubled') AND dag_run_id < p_dag_run_id) IS TRUE
     FROM asset_link_exception AS noted
-    WHERE noted.dag_id = {{dag_id}} AND noted.event_at = e.timestamp AND noted.event_id = e.id
+    WHERE noted.dag_id = {{dag_id}} AND noted.event_at = {{times.as_key(time="e.timestamp")}} AND noted.event_id = e.id
   ),
   -- The mark says nothing of an event that the sweep has yet to see, or whose asset joined the schedule later.
   CASE WHEN {{rules/owed.is_behind_mark(event_id="e.id", event_at="e.timestamp")}} AND e.timestamp > v_since THEN

@@ -52,3 +52,7 @@ asset_link_in_time({{column}})
 -- name: literal_text(time)
 -- Text that the engine takes back as the same time.
 {{time}}
+
+-- name: as_key(time)
+-- One of Airflow's times, to look up a row of ours by. Without the plus, its column's type would keep SQLite from using our key.
++{{time}}

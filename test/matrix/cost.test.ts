@@ -1,6 +1,7 @@
 // A small link must not read old history. Judged by what the engine reads, never by time.
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { migrate } from "../../src/index.js";
+import { render } from "../../src/db/template.js";
 import { createAirflowTables } from "../support/airflow-tables.js";
 import { callRaw } from "../support/callers.js";
 import { engine, serverUrl } from "../support/context.js";
@@ -177,3 +178,38 @@ test("events_json reads one page, whatever the statistics and wherever the page 
   await expectCheap(small, 0, 10);
   await expectCheap(large, HISTORY.events / 2, 10);
 });
+
+test.runIf(engine !== "sqlite")("a link reads none of its Dag's other exceptions", async () => {
+  const database = await createDatabase(serverUrl);
+  onTestFinished(() => database.drop());
+  const db = await database.connect();
+  await createAirflowTables(db, "3.3");
+  await migrate(database.url);
+  await addHistory(db, { events: 20_000, assets: 1 });
+  const burst = await addBurst(db, { after: 20_000, count: 10, asset: 1 });
+  const run = await addConsumer(db, "direct", burst, CONSUMERS.direct);
+  await startMarks(db, ["direct"], burst);
+  await db.query(`INSERT INTO asset_link_exception (dag_id, event_at, event_id, state)
+                  SELECT 'direct', timestamp, id, 'replayed' FROM asset_event WHERE id < ${burst.after}`);
+  const link = async () => expect((await callRaw(db, "unconsumed", run, true, 0)).linked).toBe(10);
+  expect(await readsOf(db, link)).toBeLessThan(limit);
+});
+
+// There a link passes over them once, and the cache would hide a pass for each event.
+test.runIf(engine === "sqlite").each(["rules/marks.exception", "rules/dismiss.is_dismissed"])(
+  "%s finds an event's row by the whole key",
+  async (section) => {
+    const database = await createDatabase(serverUrl);
+    onTestFinished(() => database.drop());
+    const db = await database.connect();
+    await createAirflowTables(db, "3.3");
+    await migrate(database.url);
+    const lookup = render("sqlite", section, {
+      dag_id: "'direct'",
+      event_id: "e.id",
+      event_at: "e.timestamp",
+    });
+    const plan = await db.query(`EXPLAIN QUERY PLAN SELECT ${lookup} FROM asset_event AS e`);
+    expect(plan.map(({ detail }) => detail).join()).toContain("dag_id=? AND event_at=? AND event_id=?");
+  },
+);
