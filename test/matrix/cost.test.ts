@@ -12,6 +12,7 @@ import {
   addHistory,
   consumeHistory,
   gatherStatistics,
+  holdStatistics,
   logBurst,
   queueBurst,
   startMarks,
@@ -55,6 +56,7 @@ describe.each([
     db = await database.connect();
     await createAirflowTables(db, shape);
     await migrate(database.url);
+    await holdStatistics(db);
     await addHistory(db, HISTORY);
     const burst = await addBurst(db, { after: HISTORY.events, count: 10, asset: 1 });
     for (const dag of new Set(calls.map(([, name]) => name))) {
@@ -93,7 +95,6 @@ describe.each([
   // InnoDB takes deleted rows off its estimate, and a rollback does not put them back.
   if (engine === "mysql" && shape === "3.4") {
     test("queue reads no other Dag's rows when the server thinks that the queue is empty", async () => {
-      await db.query("ALTER TABLE asset_dag_run_queue STATS_AUTO_RECALC = 0");
       await gatherStatistics(db);
       for (let round = 1; round <= 2; round++)
         await readsOf(db, () => db.query("DELETE FROM asset_dag_run_queue"));
@@ -120,6 +121,7 @@ if (engine !== "sqlite") {
       const db = await database.connect();
       await createAirflowTables(db, shape);
       await migrate(database.url);
+      await holdStatistics(db);
       await addHistory(db, { events: 1, assets: 2 });
       const prepare = async (dag, after, count) => {
         const burst = await addBurst(db, { after, count, asset: 1, payloadBytes: 2 });
@@ -154,6 +156,7 @@ test("events_json reads one page, whatever the statistics and wherever the page 
   const db = await database.connect();
   await createAirflowTables(db, "3.3");
   await migrate(database.url);
+  await holdStatistics(db);
   await addHistory(db, HISTORY);
   const burst = await addBurst(db, { after: HISTORY.events, count: 10, asset: 1 });
   const small = await addConsumer(db, "direct", burst, CONSUMERS.direct);
@@ -164,8 +167,6 @@ test("events_json reads one page, whatever the statistics and wherever the page 
     expect(await readsOf(db, render)).toBeLessThan(limit);
   };
 
-  // Or InnoDB may sample the table as it starts to fill, and for some seconds take it to be empty.
-  if (engine === "mysql") await db.query("ALTER TABLE dagrun_asset_event STATS_AUTO_RECALC = 0");
   await gatherStatistics(db);
   await consumeHistory(db, "direct", burst);
   await expectCheap(large, HISTORY.events / 2, 10);
@@ -185,6 +186,7 @@ test.runIf(engine !== "sqlite")("a link reads none of its Dag's other exceptions
   const db = await database.connect();
   await createAirflowTables(db, "3.3");
   await migrate(database.url);
+  await holdStatistics(db);
   await addHistory(db, { events: 20_000, assets: 1 });
   const burst = await addBurst(db, { after: 20_000, count: 10, asset: 1 });
   const run = await addConsumer(db, "direct", burst, CONSUMERS.direct);

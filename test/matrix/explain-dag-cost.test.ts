@@ -7,6 +7,7 @@ import { valuesOf } from "../../src/arguments.js";
 import { createAirflowTables } from "../support/airflow-tables.js";
 import { engine, serverUrl } from "../support/context.js";
 import { createDatabase } from "../support/database.js";
+import { holdStatistics } from "../support/history.js";
 import { addLongServedDag, WAITING } from "../support/long-served.js";
 import { readsOf, rowsRead } from "../support/reads.js";
 import { DAG } from "../support/state.js";
@@ -16,10 +17,7 @@ async function readsBehind(shape: string, events: number, waiting: number, ask) 
   onTestFinished(() => database.drop());
   const db = await database.connect();
   await createAirflowTables(db, shape);
-  // Or InnoDB may sample a table as it starts to fill, and for some seconds take it to be empty.
-  if (engine === "mysql")
-    for (const table of ["asset_event", "asset_alias_asset_event"])
-      await db.query(`ALTER TABLE ${table} STATS_AUTO_RECALC = 0`);
+  await holdStatistics(db);
   await addLongServedDag(db, shape, events, waiting);
   // The first call reads the package's own files too.
   await ask(db.driver);

@@ -121,3 +121,10 @@ export function gatherStatistics(db: Connection) {
     { postgres: "VACUUM ANALYZE", mysql: `ANALYZE TABLE ${tables}`, sqlite: "ANALYZE" }[db.engine],
   );
 }
+
+/** Call it before the tables fill. InnoDB would otherwise sample them at any moment, and may then take one to be empty. */
+export async function holdStatistics(db: Connection) {
+  if (db.engine !== "mysql") return;
+  for (const table of await db.column("SHOW TABLES"))
+    await db.query(`ALTER TABLE ${table} STATS_AUTO_RECALC = 0`);
+}
