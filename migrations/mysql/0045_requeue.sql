@@ -270,9 +270,7 @@ routine: BEGIN
     IF v_needs_row AND NOT v_queue_names_events THEN
       INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
       SELECT v_asset_id, JSON_UNQUOTE(v_quoted_dag_id), v_row_at
-      ON DUPLICATE KEY UPDATE asset_dag_run_queue.asset_id = asset_dag_run_queue.asset_id;
-      UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_dag_run_queue SET created_at = v_row_at
-      WHERE asset_id = v_asset_id AND target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND created_at < v_row_at;
+      ON DUPLICATE KEY UPDATE created_at = GREATEST(asset_dag_run_queue.created_at, v_row_at);
     END IF;
 
     -- From 3.4 the event gets a row of its own.

@@ -256,9 +256,7 @@ BEGIN
   IF v_needs_row AND NOT v_queue_names_events THEN
     INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
     SELECT v_asset_id, p_dag_id, v_row_at
-    ON CONFLICT DO NOTHING;
-    UPDATE asset_dag_run_queue SET created_at = v_row_at
-    WHERE asset_id = v_asset_id AND target_dag_id = p_dag_id AND created_at < v_row_at;
+    ON CONFLICT (asset_id, target_dag_id) DO UPDATE SET created_at = GREATEST(asset_dag_run_queue.created_at, v_row_at);
   END IF;
 
   -- From 3.4 the event gets a row of its own.

@@ -137,7 +137,7 @@ SELECT new_row.* FROM (
     )
   ) AS chosen
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v02286e)
-  ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''dismissed'', dag_run_id = NULL'),
+  ON CONFLICT DO UPDATE SET state = ''dismissed'', dag_run_id = NULL'),
 
 ('asset_link_dismiss', 19,
 'UPDATE asset_link_exception SET was_queued = CASE WHEN (SELECT v_queue_names_events FROM asset_link_v02286e) THEN (

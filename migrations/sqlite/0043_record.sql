@@ -741,7 +741,7 @@ SELECT new_row.* FROM (
     )
   ) AS chosen
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v9fc311)
-  ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''doubled'', dag_run_id = (SELECT v_last_run_id FROM asset_link_v9fc311)'),
+  ON CONFLICT DO UPDATE SET state = ''doubled'', dag_run_id = (SELECT v_last_run_id FROM asset_link_v9fc311)'),
 
 ('asset_link_record', 73,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)

@@ -89,7 +89,7 @@ FROM (
 ) AS wanted
 CROSS JOIN asset_event AS e ON e.id = wanted.id
 ) AS new_row WHERE TRUE
-ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''owed'', dag_run_id = (SELECT v_unrecorded_run_id FROM asset_link_vd8d44c), again_at = strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')'),
+ON CONFLICT DO UPDATE SET state = ''owed'', dag_run_id = (SELECT v_unrecorded_run_id FROM asset_link_vd8d44c), again_at = strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')'),
 
 ('asset_link_replay', 11,
 'UPDATE asset_link_vd8d44c SET (v_if_1) = (SELECT (NOT (SELECT v_queue_names_events FROM asset_link_vd8d44c)) IS TRUE)'),

@@ -236,7 +236,7 @@ SELECT new_row.* FROM (
     SELECT :dag_id AS dag_id, CAST(:event_id AS INTEGER) AS id, (SELECT v_event_at FROM asset_link_va81dfd) AS timestamp
   ) AS chosen
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_va81dfd)
-  ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''owed'', dag_run_id = NULL'),
+  ON CONFLICT DO UPDATE SET state = ''owed'', dag_run_id = NULL'),
 
 ('asset_link_requeue', 18,
 'UPDATE asset_link_exception SET again_at = strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')
@@ -250,24 +250,20 @@ SELECT new_row.* FROM (
 SELECT new_row.* FROM (
   SELECT (SELECT v_asset_id FROM asset_link_va81dfd), :dag_id, (SELECT v_row_at FROM asset_link_va81dfd)
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_va81dfd)
-  ON CONFLICT DO NOTHING'),
+  ON CONFLICT DO UPDATE SET created_at = max(asset_dag_run_queue.created_at, (SELECT v_row_at FROM asset_link_va81dfd))'),
 
 ('asset_link_requeue', 21,
-'UPDATE asset_dag_run_queue SET created_at = (SELECT v_row_at FROM asset_link_va81dfd)
-  WHERE asset_id = (SELECT v_asset_id FROM asset_link_va81dfd) AND target_dag_id = :dag_id AND created_at < (SELECT v_row_at FROM asset_link_va81dfd) AND (SELECT v_if_1 FROM asset_link_va81dfd)'),
-
-('asset_link_requeue', 22,
 'SELECT answer.*, NOT (SELECT v_queue_names_events FROM asset_link_va81dfd) AS done FROM (SELECT CASE WHEN (SELECT v_needs_row FROM asset_link_va81dfd) OR (SELECT v_needs_exception FROM asset_link_va81dfd) THEN 1 ELSE 0 END AS queued) AS answer'),
 
-('asset_link_requeue', 23,
+('asset_link_requeue', 22,
 'UPDATE asset_link_va81dfd SET (v_if_1) = (SELECT ((SELECT v_needs_row FROM asset_link_va81dfd) AND (SELECT v_queue_names_events FROM asset_link_va81dfd)) IS TRUE)'),
 
-('asset_link_requeue', 24,
+('asset_link_requeue', 23,
 'INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
 SELECT new_row.* FROM (
   SELECT (SELECT v_asset_id FROM asset_link_va81dfd), :dag_id, (SELECT v_event_at FROM asset_link_va81dfd), CAST(:event_id AS INTEGER)
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_va81dfd)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_requeue', 25,
+('asset_link_requeue', 24,
 'SELECT CASE WHEN (SELECT v_needs_row FROM asset_link_va81dfd) OR (SELECT v_needs_exception FROM asset_link_va81dfd) THEN 1 ELSE 0 END AS queued');

@@ -919,7 +919,7 @@ SELECT new_row.* FROM (
     CROSS JOIN asset_event AS e ON e.id = wanted.id
   ) AS chosen
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vef511b)
-  ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = ''unknown'', dag_run_id = NULL'),
+  ON CONFLICT DO UPDATE SET state = ''unknown'', dag_run_id = NULL'),
 
 ('asset_link_unconsumed', 98,
 'UPDATE asset_link_vef511b SET (v_links) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)) WHERE v_if_1'),

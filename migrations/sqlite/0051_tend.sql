@@ -371,7 +371,7 @@ SELECT new_row.* FROM (
 SELECT new_row.* FROM (
   SELECT :rule, (SELECT v_now FROM asset_link_v01963c)
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v01963c)
-  ON CONFLICT (rule) DO UPDATE SET noted_at = (SELECT v_now FROM asset_link_v01963c)'),
+  ON CONFLICT DO UPDATE SET noted_at = (SELECT v_now FROM asset_link_v01963c)'),
 
 ('asset_link_tend', 49,
 'DELETE FROM asset_link_scheduler WHERE noted_at < (

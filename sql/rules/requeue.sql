@@ -115,9 +115,7 @@ END IF;
 IF v_needs_row AND NOT v_queue_names_events THEN
   INSERT {{times.in_utc()}} INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
   SELECT v_asset_id, {{dag_id}}, v_row_at
-  {{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};
-  UPDATE {{times.in_utc()}} asset_dag_run_queue SET created_at = v_row_at
-  WHERE asset_id = v_asset_id AND target_dag_id = {{dag_id}} AND created_at < v_row_at;
+  {{steps.or_update(key="asset_id, target_dag_id", assignments="created_at = GREATEST(asset_dag_run_queue.created_at, v_row_at)")}};
 END IF;
 {{steps.return_unless(condition="v_queue_names_events", answer=answer())}}
 -- From 3.4 the event gets a row of its own.

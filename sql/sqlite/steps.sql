@@ -15,7 +15,8 @@
 ON CONFLICT DO NOTHING
 
 -- name: or_update(key, assignments)
-ON CONFLICT ({{key}}) DO UPDATE SET {{assignments}}
+-- The key goes unnamed, since a step must prepare even on a release where the table has another.
+ON CONFLICT DO UPDATE SET {{assignments}}
 
 -- name: lower_to_least(variable, list, query)
 SELECT COALESCE(MIN((

@@ -120,3 +120,13 @@ test.each([
     ...args,
   );
 });
+
+test("requeueing one event does not read the Dag's long queue", async () => {
+  const db = await withHistory("3.4", 1);
+  const burst = await addBurst(db, { after: 1, count: 60_000, asset: 1, payloadBytes: 2 });
+  await addConsumer(db, "behind", burst, { assets: "id = 1" });
+  await queueBurst(db, "behind", burst);
+  const { last } = await addBurst(db, { after: burst.last, count: 1, asset: 1 });
+  const most = { postgres: 300, mysql: 1000, sqlite: 110 };
+  await expectToRead(db, most, { queued: 1 }, "requeue", "behind", last, false, 3600);
+});
