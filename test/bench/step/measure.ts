@@ -141,6 +141,8 @@ const fleetOf = (shape: Shape) => `${shape.release} ${shape.gauges}`;
 
 async function deployFleet({ release, gauges, consumers }: Shape, serverUrl: string) {
   process.env.FLEET_SIZE = `${gauges ? consumers : 200}`;
+  // The gauges go through the Dags slowly and by name, and must reach those with events before the race is over.
+  process.env.FLEET_OTHERS = gauges ? "0" : "10";
   const deployment = await deploy(release, serverUrl, "../bench/step/fleet.py");
   const { db, airflow, pluginDirectory } = deployment;
   Object.assign(airflow.env, { PYTHONPATH: pluginDirectory });
