@@ -1,7 +1,8 @@
 // Finds the programs that tests run, and fetches missing ones from conda-forge.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { devNull } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -26,16 +27,27 @@ export function findProgram(name: string) {
     .find((path) => existsSync(path));
 }
 
-/** Returns the bin directory of a cached conda-forge environment. */
+/**
+ * Returns the bin directory of a cached conda-forge environment.
+ * Two test processes may ask at once, and an install may be interrupted. An environment cannot be
+ * moved, so each install has a directory of its own, and the first to finish is linked into place.
+ */
 export function condaBin(name: string, packages: string[]) {
-  const prefix = cacheDirectory("conda", name);
-  if (!existsSync(join(prefix, "bin"))) {
+  const link = cacheDirectory("conda", name);
+  if (!existsSync(link)) {
     if (!findProgram("micromamba")) throw new Error(`${name} is not installed, and neither is micromamba`);
-    console.error(`Installing ${name} from conda-forge into ${prefix}`);
+    console.error(`Installing ${name} from conda-forge into ${link}`);
+    const prefix = `${link}-${randomBytes(4).toString("hex")}`;
     const channel = ["--override-channels", "-c", "conda-forge"];
-    execFileSync("micromamba", ["create", "-q", "-y", "-p", prefix, ...channel, ...packages]);
+    try {
+      execFileSync("micromamba", ["create", "-q", "-y", "-p", prefix, ...channel, ...packages]);
+      symlinkSync(prefix, link);
+    } catch (error) {
+      rmSync(prefix, { recursive: true, force: true });
+      if (!existsSync(link)) throw error;
+    }
   }
-  return join(prefix, "bin");
+  return join(realpathSync(link), "bin");
 }
 
 export function postgresBin() {
