@@ -80,8 +80,8 @@ export async function startMarks(db: Connection, dags: string[], burst) {
     await recordRun(db.driver, run, 0);
     await db.query("UPDATE dag_run SET run_type = 'asset_triggered' WHERE dag_id = ?", [dag]);
   }
-  // On PostgreSQL deleted rows would still be read, and VACUUM leaves them while another session has an older snapshot.
-  await db.query(`${db.engine === "postgres" ? "TRUNCATE" : "DELETE FROM"} asset_link_exception`);
+  // While another test holds an older snapshot, both servers keep deleted rows, and read and plan for them.
+  await db.query(`${db.engine === "sqlite" ? "DELETE FROM" : "TRUNCATE"} asset_link_exception`);
 }
 
 const within = ({ after, last }) => `id > ${after} AND id <= ${last}`;
