@@ -11,7 +11,7 @@ import {
   tend,
 } from "../../src/index.js";
 import { addEvents } from "../support/bulk.js";
-import { gatherStatistics, queueBurst } from "../support/history.js";
+import { gatherStatistics, holdStatistics, queueBurst } from "../support/history.js";
 import { readsOf } from "../support/reads.js";
 import { CALLERS, callAndCommit, moveToNewYork } from "../support/callers.js";
 import { type Airflow, freshAirflow, session, useAirflow } from "../support/fixture.js";
@@ -304,6 +304,7 @@ test.each(["3.3", "3.4"])(
     for (const count of [400, 150_000]) {
       const { db, add } = await freshAirflow(shape);
       await add({ references, runs: [{ id: 1, at: 0 }], queue: shape === "3.3" ? [{ at: 0 }] : [] });
+      await holdStatistics(db);
       await gatherStatistics(db);
       await addEvents(db, { count });
       if (shape === "3.4") await queueBurst(db, DAG, { after: 0, last: count });

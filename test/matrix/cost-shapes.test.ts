@@ -12,6 +12,7 @@ import {
   addHistory,
   consumeHistory,
   gatherStatistics,
+  holdStatistics,
   joined,
   queueBurst,
 } from "../support/history.js";
@@ -24,6 +25,7 @@ async function withHistory(shape: string, events: number, assets = 1) {
   const db = await database.connect();
   await createAirflowTables(db, shape);
   await migrate(database.url);
+  await holdStatistics(db);
   await addHistory(db, { events, assets });
   return db;
 }

@@ -4,6 +4,7 @@ import { dismiss } from "../../src/index.js";
 import { addEvents } from "../support/bulk.js";
 import { engine } from "../support/context.js";
 import { session, useAirflow } from "../support/fixture.js";
+import { holdStatistics } from "../support/history.js";
 import { readsOf } from "../support/reads.js";
 import { DAG } from "../support/state.js";
 
@@ -38,6 +39,7 @@ async function rowsHandledOnPostgres(db, work) {
 
 async function costOfUndoing(count: number) {
   await airflow.load({ references: [{ asset: 1, at: "2025-01-01 00:00:00.000000" }] });
+  await holdStatistics(airflow.db);
   await addEvents(airflow.db, { count });
   const target = { dagId: DAG, eventIds: Array.from({ length: count }, (_, index) => index + 1) };
   await dismiss(airflow.url, target);

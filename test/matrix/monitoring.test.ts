@@ -14,6 +14,7 @@ import { addEvents, secondsIn } from "../support/bulk.js";
 import { moveToNewYork } from "../support/callers.js";
 import { engine } from "../support/context.js";
 import { freshAirflow, session, useAirflow } from "../support/fixture.js";
+import { holdStatistics } from "../support/history.js";
 import { limit, readsOf } from "../support/reads.js";
 import { DAG, iso, numbered, queued } from "../support/state.js";
 
@@ -117,6 +118,7 @@ describe.each(["3.0", "3.3"])("on Airflow %s", (shape) => {
       references: [{ asset: 1, at: "2025-01-01 00:00:00.000000" }],
       runs: [{ id: 1, at: 0 }],
     });
+    await holdStatistics(db);
     await addEvents(db, { count: 60_000 });
     const readsAfter = async (seconds: number, work) => {
       await db.query(`UPDATE dag_run SET run_after = ${secondsIn(engine, seconds)}`);

@@ -142,7 +142,10 @@ export async function startServer(engine: Engine, settings: string[] = [], mysql
 /** The server that the environment names, else one of our own. */
 export async function obtainServer(engine: Engine) {
   const url = process.env[`ASSET_LINK_TEST_${engine.toUpperCase()}_URL`];
-  return url ? { url, stop: async () => {} } : startServer(engine);
+  // By default one test's queries push another's tables out of MySQL's cache. InnoDB then forgets
+  // how many rows they have gained since their last sample, and a test that counts reads fails by chance.
+  const settings = engine === "mysql" ? ["table-open-cache=9000", "table-open-cache-instances=1"] : [];
+  return url ? { url, stop: async () => {} } : startServer(engine, settings);
 }
 
 /** PgBouncer in transaction mode, in front of every database of a PostgreSQL server. */
