@@ -107,7 +107,11 @@ COALESCE(:lookback_seconds, :plugin_lookback_seconds, 3600)
 -- name: of_mark(dag_id, column)
 -- One of the mark's times.
 /* if has_record */ {{rules/marks.of_dag(dag_id, column)}}
-/* else has_record */ NULLIF({{times.end_of_time()}}, {{times.end_of_time()}}) /* end has_record */
+/* else has_record */ {{no_time()}} /* end has_record */
+
+-- name: no_time()
+-- A NULL that has the type of a time.
+NULLIF({{times.end_of_time()}}, {{times.end_of_time()}})
 
 -- name: dag()
 /* if dag_id */

@@ -29,7 +29,7 @@ dags AS (
     CASE WHEN (MAX(runs.id) > {{rules/marks.of_dag(dag_id="dag.dag_id", column="dag_run_id")}}) IS NOT TRUE
       THEN {{rules/marks.of_dag(dag_id="dag.dag_id", column="linked_at")}}
     END
-    /* else has_record */ NULLIF({{times.end_of_time()}}, {{times.end_of_time()}}) /* end has_record */ AS recorded_until,
+    /* else has_record */ {{inspect/survey.no_time()}} /* end has_record */ AS recorded_until,
     MAX(CASE WHEN place = 1 THEN {{creation()}} END) AS last_run_created,
     -- A late commit queues one more run. Until that run is there, it may have been deleted.
     MAX(CASE WHEN place > 1 OR is_empty THEN run_after END) AS followed_until,

@@ -27,6 +27,10 @@ FROM (
   {{asset_subscriptions(which_dags="dag_id = {{dag_id}}")}}
 ) AS subscription
 
+-- name: has_its_asset()
+-- Of the event `e`. No task can start with one whose asset is gone, and a queue row needs one.
+(SELECT 1 FROM asset WHERE id = e.asset_id) = 1
+
 -- name: event_that_queued(queue_row)
 -- Its timestamp. Airflow writes an event, and then its queue row.
 (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = {{queue_row}}.asset_id AND timestamp <= {{queue_row}}.created_at)

@@ -30,7 +30,7 @@ IF p_undo THEN
   SELECT {{times.in_utc()}} {{spelling.json_list(item="e.id")}}
   FROM {{named()}}
   WHERE {{rules/marks.of_exception(dag_id, event_id="e.id", event_at="e.timestamp", column="state = 'dismissed' AND was_queued")}}
-    AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1
+    AND {{rules/common.has_its_asset()}}
   INTO v_to_queue;
   DELETE FROM asset_link_dismissal WHERE dag_id = {{dag_id}} AND {{is_named(event_id="event_id")}};
   UPDATE asset_link_exception SET state = 'owed', was_queued = NULL
@@ -89,9 +89,7 @@ UPDATE {{times.in_utc()}} asset_link_mark SET withdrawn_at = {{times.clock()}} W
 -- name: still_owed(dag_id)
 SELECT id
 FROM (
-  {{rules/owed.beyond_mark(dag_id, until=times.end_of_time(), until_id=rules/common.highest_id(), is_had=rules/owed.is_consumed(dag_id))}}
-  UNION ALL
-  {{rules/marks.due_events(dag_id)}}
+  {{rules/owed.events(dag_id, is_had=rules/owed.is_consumed(dag_id))}}
 ) AS owed
 
 -- name: has_its_row(dag_id, event_id)

@@ -13,12 +13,16 @@
 -- NULL if the Dag has no mark, or the event is from before it.
 COALESCE({{exception(dag_id, event_id, event_at)}}, (
   SELECT CASE
-    WHEN ({{event_at}}, {{event_id}}) <= (mark.event_at, mark.event_id) AND {{event_id}} <= mark.alias_event_id THEN 'delivered'
+    WHEN {{is_behind(event_id, event_at, mark_at="mark.event_at", mark_id="mark.event_id", alias_mark_id="mark.alias_event_id")}} THEN 'delivered'
     ELSE 'waiting'
   END
   FROM asset_link_mark AS mark
   WHERE mark.dag_id = {{dag_id}} AND {{event_at}} > mark.since
 ))
+
+-- name: is_behind(event_id, event_at, mark_at, mark_id, alias_mark_id)
+-- Whether a mark has passed the event, both among its assets' events and among its aliases'.
+({{event_at}}, {{event_id}}) <= ({{mark_at}}, {{mark_id}}) AND {{event_id}} <= {{alias_mark_id}}
 
 -- name: exception(dag_id, event_id, event_at)
 {{of_exception(dag_id, event_id, event_at, column="state")}}
@@ -38,6 +42,10 @@ COALESCE({{exception(dag_id, event_id, event_at)}}, (
 -- Of an event that no run links. A Dag's mark starts at its last run.
 COALESCE({{state}} IN ('waiting', 'owed'), {{event_at}} > {{last_run}}, TRUE)
 
+-- name: may_wait(dag_id)
+-- Whether our tables leave the event `e` for a run to take, or know nothing of it.
+COALESCE({{state(dag_id, event_id="e.id", event_at="e.timestamp")}}, 'waiting') IN ('waiting', 'owed')
+
 -- name: of_dag(dag_id, column)
 (SELECT {{column}} FROM asset_link_mark AS mark WHERE mark.dag_id = {{dag_id}})
 
@@ -54,12 +62,12 @@ COALESCE({{state}} IN ('waiting', 'owed'), {{event_at}} > {{last_run}}, TRUE)
 ) IS TRUE)
 
 -- name: owed_events(dag_id, condition)
--- (id, timestamp) of the Dag's owed exceptions. `condition` is on the event `e`. No task can start with one whose asset is gone.
+-- (id, timestamp) of the Dag's owed exceptions. `condition` is on the event `e`.
 SELECT e.id, e.timestamp
 FROM asset_link_exception AS noted
 {{scans.join_event(event_id="noted.event_id")}}
 WHERE noted.state = 'owed' AND noted.dag_id = {{dag_id}} AND e.timestamp = noted.event_at
-  AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND {{condition}}
+  AND {{rules/common.has_its_asset()}} AND {{condition}}
 
 -- name: due_events(dag_id)
 -- Those of them that the next run takes.

@@ -47,6 +47,12 @@ FROM (
 ) AS assets
 INTO v_assets;
 
+-- name: events(dag_id, is_had)
+-- (id, timestamp) of all that the Dag's next run takes, if it has no cap.
+{{beyond_mark(dag_id, until=times.end_of_time(), until_id=rules/common.highest_id(), is_had)}}
+UNION ALL
+{{rules/marks.due_events(dag_id)}}
+
 -- name: beyond_mark(dag_id, until, until_id, is_had)
 -- (id, timestamp) of the events beyond the mark that have no exception: those of the Dag's assets up to the time `until`,
 -- and those of its aliases up to the id `until_id`. `is_had` is a condition on the event `e`.
@@ -88,8 +94,8 @@ NOT {{is_had}}
 -- name: is_consumed(dag_id)
 {{scans.consumed(dag_id, event_id="e.id")}}
 
--- name: is_in_this_run()
-((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = e.id) IS NOT NULL)
+-- name: is_in_this_run(event_id)
+((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = {{event_id}}) IS NOT NULL)
 
 -- name: for_dag(dag_id, events)
 SELECT {{dag_id}} AS dag_id, own.id, own.timestamp
@@ -145,4 +151,4 @@ FROM {{scans.events_of(ids=links)}}
 WHERE NOT {{is_behind_mark(event_id="e.id", event_at="e.timestamp")}}
 
 -- name: is_behind_mark(event_id, event_at)
-(({{event_at}}, {{event_id}}) <= (v_mark_at, v_mark_id) AND {{event_id}} <= v_alias_mark_id)
+({{rules/marks.is_behind(event_id, event_at, mark_at="v_mark_at", mark_id="v_mark_id", alias_mark_id="v_alias_mark_id")}})

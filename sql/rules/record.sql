@@ -78,7 +78,10 @@ WHERE COALESCE(
 -- name: left_out(dag_id)
 {{rules/owed.for_dag(dag_id, events=rules/owed.beyond_mark(
   dag_id, until="COALESCE(v_passed_at, v_since)", until_id="v_alias_passed_id",
-  is_had="({{rules/owed.is_in_this_run()}} OR {{rules/owed.is_consumed(dag_id)}})"))}}
+  is_had="({{is_in_this_run()}} OR {{rules/owed.is_consumed(dag_id)}})"))}}
+
+-- name: is_in_this_run()
+{{rules/owed.is_in_this_run(event_id="e.id")}}
 
 -- name: note_unqueued_events(dag_id)
 INSERT {{times.in_utc()}} INTO asset_link_unqueued (dag_id, event_id)

@@ -21,7 +21,7 @@ END
 {{rules/requeue.find_kind_of_queue()}}
 SELECT {{times.in_utc()}} {{spelling.json_list(item="e.id")}}, COUNT(*)
 FROM {{rules/dismiss.named()}}
-WHERE NOT {{rules/releases.is_partitioned(dag_id)}} AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1
+WHERE NOT {{rules/releases.is_partitioned(dag_id)}} AND {{rules/common.has_its_asset()}}
   AND {{rules/routes.reaches(dag_id)}}
   AND NOT {{rules/dismiss.is_dismissed(dag_id, event_id="e.id", event_at="e.timestamp")}}
 INTO v_chosen, v_queued;
@@ -63,7 +63,7 @@ END IF;
 
 -- name: is_in_this_run()
 -- Of a row of asset_link_exception that is being updated.
-((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_link_exception.event_id) IS NOT NULL)
+{{rules/owed.is_in_this_run(event_id="asset_link_exception.event_id")}}
 
 -- name: settle(dag_id, upper_bound)
 -- What was asked for again, and this run has, is spent from now on.

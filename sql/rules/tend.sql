@@ -159,7 +159,7 @@ SELECT DISTINCT e.asset_id, {{dag_id}}, v_now
 FROM {{scans.events_of(ids="SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = {{dag_id}}")}}
 WHERE {{rules/marks.state(dag_id, event_id="e.id", event_at="e.timestamp")}} IN ('waiting', 'owed')
   AND {{rules/replay.is_wanted(dag_id)}}
-  AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND NOT {{rules/releases.is_partitioned(dag_id)}}
+  AND {{rules/common.has_its_asset()}} AND NOT {{rules/releases.is_partitioned(dag_id)}}
   AND {{is_allowed}}
 {{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};
 DELETE FROM asset_link_unqueued WHERE dag_id = {{dag_id}};
@@ -171,7 +171,7 @@ SELECT noted.dag_id, e.id
 FROM dag
 {{scans.join_in_this_order()}} asset_link_exception AS noted ON noted.state = 'owed' AND noted.dag_id = dag.dag_id
 {{scans.join_event(event_id="noted.event_id")}}
-WHERE noted.again_at IS NOT NULL AND e.timestamp = noted.event_at AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1
+WHERE noted.again_at IS NOT NULL AND e.timestamp = noted.event_at AND {{rules/common.has_its_asset()}}
   AND NOT {{rules/releases.queued(dag_id="dag.dag_id", event_id="e.id")}}
 {{steps.unless_there(table="asset_link_unqueued", column="event_id")}};
 
@@ -179,6 +179,6 @@ WHERE noted.again_at IS NOT NULL AND e.timestamp = noted.event_at AND (SELECT 1 
 INSERT {{times.in_utc()}} INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
 SELECT e.asset_id, {{dag_id}}, v_now, e.id
 FROM {{scans.events_of(ids="SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = {{dag_id}}")}}
-WHERE {{rules/marks.is_asked_again(dag_id, event_id="e.id", event_at="e.timestamp")}} AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1
+WHERE {{rules/marks.is_asked_again(dag_id, event_id="e.id", event_at="e.timestamp")}} AND {{rules/common.has_its_asset()}}
 {{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};
 DELETE FROM asset_link_unqueued WHERE dag_id = {{dag_id}};

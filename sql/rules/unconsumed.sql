@@ -28,9 +28,7 @@ v_barred text;
 INSERT {{times.in_utc()}} INTO dagrun_asset_event (dag_run_id, event_id)
 SELECT p_dag_run_id, waiting.id
 FROM (
-  {{rules/owed.beyond_mark(dag_id, until=times.end_of_time(), until_id=rules/common.highest_id(), is_had=is_shared(dag_id))}}
-  UNION ALL
-  {{rules/marks.due_events(dag_id)}}
+  {{rules/owed.events(dag_id, is_had=is_shared(dag_id))}}
 ) AS waiting
 ORDER BY waiting.timestamp, waiting.id;
 

@@ -82,7 +82,7 @@ waiting AS (
     {{scans.recent_events(columns="e.timestamp AS instant", since="v_from")}}
       AND {{is_for(dag_id)}}
       AND (e.timestamp > v_last_run_at OR {{rules/replay.is_wanted(dag_id)}})
-      AND COALESCE({{rules/marks.state(dag_id, event_id="e.id", event_at="e.timestamp")}}, 'waiting') IN ('waiting', 'owed')
+      AND {{rules/marks.may_wait(dag_id)}}
     LIMIT {{most_events}}
   ) AS recent
   LIMIT {{most_events}}

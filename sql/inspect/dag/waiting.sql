@@ -96,7 +96,7 @@ facts AS (
   WHERE e.id = reached.id AND {{times.before_deadline(column="e.id")}}
     AND {{rules/replay.is_wanted(dag_id=":dag_id")}}
     /* if has_record */
-    AND COALESCE({{rules/marks.state(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}}, 'waiting') IN ('waiting', 'owed')
+    AND {{rules/marks.may_wait(dag_id=":dag_id")}}
     /* end has_record */
     /* if is_partitioned */
     -- The key log outlives a run. It has no index on the event, so it is asked last.
