@@ -42,6 +42,7 @@ slowTest("an operator audits, explains, requeues and sees the run", {}, async (v
     own: audited,
     engine: audited,
     mistyped: ["AL002", "AL002", "AL001"],
+    mistyped_for_sql: "AL002",
     blocked: "AL008",
     url: audited,
   });

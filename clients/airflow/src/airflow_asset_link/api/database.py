@@ -12,15 +12,22 @@ from airflow.configuration import conf
 from sqlalchemy.engine import Connection, Engine
 from sqlalchemy.exc import DBAPIError
 
+from airflow_asset_link.api.arguments import require_text
 from airflow_asset_link.api.catalogue import refusal
 from airflow_asset_link.api.engines import engine_for_connection, engine_for_url
 from airflow_asset_link.api.sessions import reason_of
 
-# The options that name a database.
-PLACES = ("url", "schema", "engine", "conn_id")
-
 _URL_VARIABLE = "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN"
 _SERVERS = {"postgresql": ("PostgreSQL", 5432), "mysql": ("MySQL", 3306)}
+
+
+def take_place(options: dict[str, Any]) -> dict[str, Any]:
+    """Takes out the options that name a database, which are those of `Database.find`."""
+    place = {name: options.pop(name, None) for name in ("url", "schema", "engine", "conn_id")}
+    for name, value in place.items():
+        if isinstance(value, str):
+            require_text(name, value)
+    return place
 
 
 @dataclass(frozen=True)

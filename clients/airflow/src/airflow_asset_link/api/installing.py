@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from airflow_asset_link.api.arguments import values_of
 from airflow_asset_link.api.catalogue import AssetLinkError, refusal
-from airflow_asset_link.api.database import PLACES, Database
+from airflow_asset_link.api.database import Database, take_place
 from airflow_asset_link.api.sessions import Row
 from airflow_asset_link.db.installer import Installer, Refusal, explain, installer_on
 from airflow_asset_link.db.shipped import latest_by_routine, read_migrations
@@ -34,9 +34,10 @@ def uninstall(**options: Any) -> Row:
 
 def sql(dialect: str | None = None, **options: Any) -> Row:
     """The install script for psql, mysql or sqlite3. It needs no database if it is given the dialect."""
-    dialect, schema = values_of(["script"], {"dialect": dialect})["dialect"], options.get("schema")
+    where = take_place(options)
+    dialect, schema = values_of(["script"], {**options, "dialect": dialect})["dialect"], where["schema"]
     if dialect is None:
-        database = Database.find(**options)
+        database = Database.find(**where)
         dialect, schema = database.engine.dialect.name, database.schema
     dialect = dialect.replace("postgresql", "postgres")
     shipped = read_migrations(dialect)
@@ -70,7 +71,7 @@ def _use_schema(dialect: str, schema: str) -> str:
 
 @contextmanager
 def _installing(groups: list[str], options: dict[str, Any]) -> Iterator[tuple[Installer, Row]]:
-    where = {name: options.pop(name, None) for name in PLACES}
+    where = take_place(options)
     values, database = values_of(groups, options), Database.find(**where)
     # For its error, which says what could not be reached.
     database.connect().close()

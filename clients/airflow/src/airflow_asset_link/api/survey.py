@@ -14,7 +14,7 @@ from typing import Any
 
 from airflow_asset_link.api.arguments import require_text, values_of
 from airflow_asset_link.api.catalogue import CATALOGUE, AssetLinkError, refusal
-from airflow_asset_link.api.database import PLACES, Database
+from airflow_asset_link.api.database import Database, take_place
 from airflow_asset_link.api.sessions import Row, Session, reading_session
 from airflow_asset_link.db.templates import choose_branches
 from airflow_asset_link.options import Options, WrongOption
@@ -62,9 +62,9 @@ class Survey:
 def surveying(groups: list[str], options: Mapping[str, Any], **fixed: object) -> Iterator[Survey]:
     """`options` are the caller's: the database, and those in the catalogue's `groups`."""
     given = dict(options)
-    where = {name: given.pop(name, None) for name in PLACES}
+    where = take_place(given)
     values = {**values_of(groups, given), **fixed}
-    for name, value in {**where, **fixed}.items():
+    for name, value in fixed.items():
         require_text(name, value if isinstance(value, str) else "")
     if {"rule", "schedulers"} & set(groups):
         values.update(_plugin_settings())
