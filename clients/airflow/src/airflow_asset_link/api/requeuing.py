@@ -34,11 +34,12 @@ def requeue(dag_id: str | None = None, **options: Any) -> Row:
             raise refusal("no_target")
         survey.learn("inspect/replay.request", *CATALOGUE["survey"], "inspect/requeue.unknown_event")
         rows_by_dag = defaultdict(list)
-        for row in [] if values["again"] else survey.ask("inspect/requeue.outcomes"):
-            rows_by_dag[row["dag_id"]].append(row)
-        dags = [_describe(name, _groups_of(rows_by_dag[name])) for name in sorted(rows_by_dag)]
         if values["again"]:
             dags = _plan_replay(survey)
+        else:
+            for row in survey.ask("inspect/requeue.outcomes"):
+                rows_by_dag[row["dag_id"]].append(row)
+            dags = [_describe(name, _groups_of(rows_by_dag[name])) for name in sorted(rows_by_dag)]
 
         if values["dry_run"]:
             for dag in dags:

@@ -19,6 +19,7 @@ from sqlalchemy.orm import Session, object_session
 
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.hooks import Wrapper
+from airflow_asset_link.db.routines import sqlstate_of
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ def _lock_task(session: Session, task_id: object) -> object:
 def _collision_behind(error: BaseException | None) -> str | None:
     """A deadlock on MySQL takes Airflow's savepoint with it, and the error about that comes on top."""
     while error is not None:
-        codes = (getattr(error, "pgcode", None), getattr(error, "sqlstate", None), *error.args[:1])
+        codes = (sqlstate_of(error), *error.args[:1])
         for code, collision in _COLLISIONS.items():
             if code in codes:
                 return collision

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from typing import ClassVar
 
 from airflow_asset_link.api.catalogue import refusal
@@ -49,15 +50,18 @@ class SqliteSession(Session):
         self._run(f"PRAGMA cache_size = -{self._STREAM_CACHE_KB}")
         return super().stream(sql, values)
 
+    @cached_property
+    def _routines(self) -> Routines:
+        return Routines.find(self._connection, None)
+
     def call(self, schema: str, routine: str, arguments: Mapping[str, object]) -> Row:
-        routines = Routines.find(self._connection, None)
-        if routine not in routines.installed:
+        if routine not in self._routines.installed:
             raise refusal("not_installed", routine=routine)
         self._deadline.check()
         driver = self._connection.connection
         driver.set_progress_handler(lambda: self._deadline.has_passed, self._STEPS_BETWEEN_CHECKS)
         try:
-            return routines.call(self._connection, routine, None, arguments)
+            return self._routines.call(self._connection, routine, None, arguments)
         finally:
             driver.set_progress_handler(None, 0)
 
@@ -65,7 +69,7 @@ class SqliteSession(Session):
         """SQLite works in this process, and ends with it."""
 
     def find_routines(self, names: list[str]) -> dict[str, Row]:
-        if not Routines.find(self._connection, None).installed:
+        if not self._routines.installed:
             return {}
         return {row["name"]: {**row, "callable": True} for row in self.query(self.render("catalog.routines"))}
 
