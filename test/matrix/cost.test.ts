@@ -28,6 +28,16 @@ const CONSUMERS = {
 };
 const WALKS_AN_ASSETS_INDEX = "SELECT COUNT(id) FROM asset_event WHERE asset_id = 1";
 
+async function emptyAirflow(shape: string) {
+  const database = await createDatabase(serverUrl);
+  onTestFinished(() => database.drop());
+  const db = await database.connect();
+  await createAirflowTables(db, shape);
+  await migrate(database.url);
+  await holdStatistics(db);
+  return db;
+}
+
 describe.each([
   {
     shape: "3.3",
@@ -116,12 +126,7 @@ if (engine !== "sqlite") {
   ])(
     "$rule, planned when there were $oldEvents events, reads a bounded amount for each event of a burst",
     async ({ shape, rule, oldEvents }) => {
-      const database = await createDatabase(serverUrl);
-      onTestFinished(() => database.drop());
-      const db = await database.connect();
-      await createAirflowTables(db, shape);
-      await migrate(database.url);
-      await holdStatistics(db);
+      const db = await emptyAirflow(shape);
       await addHistory(db, { events: 1, assets: 2 });
       const prepare = async (dag, after, count) => {
         const burst = await addBurst(db, { after, count, asset: 1, payloadBytes: 2 });
@@ -151,12 +156,7 @@ if (engine !== "sqlite") {
 }
 
 test("events_json reads one page, whatever the statistics and wherever the page lies", async () => {
-  const database = await createDatabase(serverUrl);
-  onTestFinished(() => database.drop());
-  const db = await database.connect();
-  await createAirflowTables(db, "3.3");
-  await migrate(database.url);
-  await holdStatistics(db);
+  const db = await emptyAirflow("3.3");
   await addHistory(db, HISTORY);
   const burst = await addBurst(db, { after: HISTORY.events, count: 10, asset: 1 });
   const small = await addConsumer(db, "direct", burst, CONSUMERS.direct);
@@ -181,12 +181,7 @@ test("events_json reads one page, whatever the statistics and wherever the page 
 });
 
 test.runIf(engine !== "sqlite")("a link reads none of its Dag's other exceptions", async () => {
-  const database = await createDatabase(serverUrl);
-  onTestFinished(() => database.drop());
-  const db = await database.connect();
-  await createAirflowTables(db, "3.3");
-  await migrate(database.url);
-  await holdStatistics(db);
+  const db = await emptyAirflow("3.3");
   await addHistory(db, { events: 20_000, assets: 1 });
   const burst = await addBurst(db, { after: 20_000, count: 10, asset: 1 });
   const run = await addConsumer(db, "direct", burst, CONSUMERS.direct);
@@ -201,11 +196,7 @@ test.runIf(engine !== "sqlite")("a link reads none of its Dag's other exceptions
 test.runIf(engine === "sqlite").each(["rules/marks.exception", "rules/dismiss.is_dismissed"])(
   "%s finds an event's row by the whole key",
   async (section) => {
-    const database = await createDatabase(serverUrl);
-    onTestFinished(() => database.drop());
-    const db = await database.connect();
-    await createAirflowTables(db, "3.3");
-    await migrate(database.url);
+    const db = await emptyAirflow("3.3");
     const lookup = render("sqlite", section, {
       dag_id: "'direct'",
       event_id: "e.id",
