@@ -4,8 +4,7 @@
 -- series and those of an "any" in parallel. Each queued asset closes a switch.
 
 -- name: parts(scheduled)
--- Common table expressions: the tree's `parts`, and as `assets` the rows of `scheduled` that it names. Airflow can
--- leave a schedule's rows behind when a Dag's file stops naming them.
+-- Common table expressions: the tree's `parts`, and as `assets` the rows of `scheduled`.
 parts (part, label, way_in, way_out) AS (
   SELECT
     {{spelling.json(value="asset_expression")}},
@@ -21,13 +20,8 @@ parts (part, label, way_in, way_out) AS (
   FROM parts
   CROSS JOIN {{spelling.items(array="COALESCE({{members_of_all()}}, {{members_of_any()}})")}}
 ),
-on_record AS (
-  {{scheduled}}
-),
 assets AS (
-  SELECT * FROM on_record
-  WHERE (SELECT asset_expression IS NULL FROM dag WHERE dag_id = :dag_id)
-    OR (SELECT COUNT(*) FROM parts WHERE {{is_the_part()}}) > 0
+  {{scheduled}}
 )
 
 -- name: circuit(queued)

@@ -5,7 +5,7 @@
 -- What the scheduler asks of a Dag before it makes a run. It asks less of a partitioned one.
 WITH RECURSIVE {{inspect/condition.parts(scheduled=inspect/dag/schedule.assets())}},
 counted AS (
-  SELECT route, via, name, uri FROM on_record AS assets WHERE {{inspect/dag/schedule.counts_as_queued()}}
+  SELECT route, via, name, uri FROM assets WHERE {{inspect/dag/schedule.counts_as_queued()}}
 ),
 {{inspect/condition.circuit(queued="SELECT * FROM counted")}},
 flags AS (

@@ -68,6 +68,10 @@ offered AS (
       dag_id=":dag_id", assets=rules/common.assets(dag_id=":dag_id"), lower_bound=lower_bound(), upper_bound=times.end_of_time())}}
   ) AS e
   WHERE COALESCE({{inspect/survey.state(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}}, 'waiting') = 'waiting'
+    AND (
+      {{rules/common.keeps(dag_id=":dag_id", kind="alias")}}
+      OR (SELECT asset_id FROM asset_event WHERE id = e.id) IN ({{rules/common.assets(dag_id=":dag_id")}})
+    )
   /* if has_record */
   UNION ALL
   {{rules/marks.owed_events(dag_id=":dag_id", condition="TRUE")}}

@@ -64,6 +64,10 @@ CASE WHEN {{text}} REGEXP '^[0-9]{1,9}$' THEN CAST({{text}} AS SIGNED) END
 -- Whether a list of that name, at any depth, has more than one.
 JSON_CONTAINS_PATH({{json}}, 'one', '$**.{{key}}[1]')
 
+-- name: has_member(json, path)
+-- Whether a member of that name, or dotted path, is there at any depth. NULL if `json` is.
+JSON_CONTAINS_PATH({{json}}, 'one', '$**.{{path}}')
+
 -- name: json_list(item)
 -- An aggregate: a JSON array, as text.
 COALESCE(CAST(JSON_ARRAYAGG({{item}}) AS CHAR CHARACTER SET utf8mb4), '[]')

@@ -43,6 +43,45 @@ FROM (SELECT asset_id FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}} 
 STRAIGHT_JOIN asset_dag_run_queue AS queued FORCE INDEX (PRIMARY)
   ON queued.asset_id = unlocked.asset_id AND queued.target_dag_id = {{dag_id}};
 
+-- name: delete_unlocked(table, key, condition)
+-- A plain DELETE waits for every locked row that it reads, even one that it would keep.
+DELETE /*+ NO_MERGE(unlocked) SET_VAR(time_zone = '+00:00') */ doomed
+FROM (SELECT {{key}} FROM {{table}} WHERE {{condition}} FOR UPDATE SKIP LOCKED) AS unlocked
+STRAIGHT_JOIN {{table}} AS doomed FORCE INDEX (PRIMARY) USING ({{key}});
+
+-- name: unless_blocked(name, statements)
+-- If one of `statements` meets a lock, they are all undone, and the routine goes on. MySQL's shortest wait is a second,
+-- so they use `lock_at_once` first. That cannot see a lock on a gap or a table: after such a wait, they rest for a while.
+IF (@asset_link_{{name}}_rests_until > UTC_TIMESTAMP()) IS NOT TRUE THEN
+  SAVEPOINT asset_link_attempt;
+  BEGIN
+    DECLARE EXIT HANDLER FOR 3572 ROLLBACK TO SAVEPOINT asset_link_attempt; -- NOWAIT has met a lock.
+    DECLARE EXIT HANDLER FOR 1205 -- A wait has timed out.
+    BEGIN
+      DECLARE EXIT HANDLER FOR 1305 -- Under innodb_rollback_on_timeout, that has ended the transaction.
+        SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1205, MESSAGE_TEXT = 'Lock wait timeout exceeded';
+      ROLLBACK TO SAVEPOINT asset_link_attempt;
+      SET @asset_link_{{name}}_rests_until = UTC_TIMESTAMP() + INTERVAL 5 SECOND;
+    END;
+
+    {{statements}}
+  END;
+END IF;
+
+-- name: lock_at_once(table, condition)
+-- Fails where a write to these rows of `table` would wait. With COUNT(*) of a whole table, MySQL forgets NOWAIT.
+SELECT {{times.in_utc()}} SUM(1) INTO v_locked FROM {{table}} WHERE {{condition}} FOR UPDATE NOWAIT;
+
+-- name: lock_exceptions_at_once(rows)
+-- The same for the exceptions of `rows`, which another transaction may have inserted and not yet committed.
+SELECT {{times.in_utc()}} COUNT(*) INTO v_locked
+FROM (
+  {{rows}}
+) AS chosen
+STRAIGHT_JOIN asset_link_exception AS noted FORCE INDEX (PRIMARY)
+  ON noted.dag_id = chosen.dag_id AND noted.event_at = chosen.timestamp AND noted.event_id = chosen.id
+FOR UPDATE OF noted NOWAIT;
+
 -- name: procedure(name, parameters, variables, body, access)
 CREATE PROCEDURE {{name}}(
   {{parameters}}

@@ -62,6 +62,10 @@ CASE WHEN {{text}} ~ '^[0-9]{1,9}$' THEN CAST({{text}} AS integer) END
 -- Whether a list of that name, at any depth, has more than one.
 jsonb_path_exists({{json(value=json)}}, '$.**.{{key}}[1]')
 
+-- name: has_member(json, path)
+-- Whether a member of that name, or dotted path, is there at any depth. NULL if `json` is.
+jsonb_path_exists({{json(value=json)}}, '$.**.{{path}}')
+
 -- name: json_list(item)
 -- An aggregate: a JSON array, as text.
 COALESCE(json_agg({{item}})::text, '[]')

@@ -33,6 +33,26 @@ DELETE FROM asset_dag_run_queue
 WHERE target_dag_id = {{dag_id}}
   AND asset_id = ANY (ARRAY(SELECT asset_id FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}} FOR UPDATE SKIP LOCKED));
 
+-- name: delete_unlocked(table, key, condition)
+DELETE FROM {{table}}
+WHERE ctid = ANY (ARRAY(SELECT ctid FROM {{table}} WHERE {{condition}} FOR UPDATE SKIP LOCKED));
+
+-- name: unless_blocked(name, statements)
+-- If one of `statements` meets a lock, they are all undone, and the routine goes on.
+DECLARE
+  v_lock_timeout text := current_setting('lock_timeout');
+BEGIN
+  SET LOCAL lock_timeout = '20ms';
+  {{statements}}
+  PERFORM set_config('lock_timeout', v_lock_timeout, TRUE);
+EXCEPTION WHEN lock_not_available THEN
+  NULL;
+END;
+
+-- name: lock_at_once(table, condition)
+
+-- name: lock_exceptions_at_once(rows)
+
 -- name: procedure(name, parameters, variables, body, access)
 CREATE OR REPLACE PROCEDURE {{name}}(
   {{parameters}}

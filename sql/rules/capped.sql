@@ -25,11 +25,12 @@ END
 
 -- name: statements(dag_id)
 {{rules/owed.open_mark(dag_id, catchup="p_backlog", most_events="{{rules/sweep.batch()}} + p_max_events")}}
+{{rules/unconsumed.note_unswept_late_events(dag_id)}}
 
 -- Once one asset or alias alone has more waiting events than a run takes, no later event need be read.
 SELECT {{spelling.json_list(item="alias_id")}}, p_max_events + 1, {{times.end_of_time()}}, {{rules/common.highest_id()}}
 FROM dag_schedule_asset_alias_reference
-WHERE dag_id = {{dag_id}}
+WHERE dag_id = {{dag_id}} AND {{rules/common.keeps(dag_id, kind="alias")}}
 INTO v_aliases, v_and_one_more, v_horizon_at, v_horizon_id;
 {{steps.lower_to_least(variable="v_horizon_at", list="v_assets", query=one_too_many_on_asset(dag_id))}}
 {{steps.lower_to_least(variable="v_horizon_id", list="v_aliases", query=one_too_many_on_alias(dag_id))}}

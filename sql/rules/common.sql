@@ -1,24 +1,40 @@
 -- What more than one rule says. How the rows are found is in sql/plans and each engine's scans.sql.
 
 -- name: direct_assets(dag_id)
--- The assets in the Dag's schedule.
+-- Those that Airflow's own rules take the Dag to be scheduled on.
 SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = {{dag_id}}
+
+-- name: has_none(kind)
+-- Of a row of `dag`: whether its condition has no asset, alias, asset_ref.name or asset_ref.uri, as `kind` says.
+-- Airflow may keep the schedule rows of a kind after the Dag has dropped its last one, but the condition is right.
+NOT {{spelling.has_member(json="asset_expression", path=kind)}}
+
+-- name: is_current(which_dags, kind)
+-- Of a schedule row of that kind: whether it is one of these Dags', and Airflow has not just left it behind.
+{{which_dags}} AND NOT {{scans.is_in(value="dag_id", set="SELECT dag_id FROM dag WHERE {{which_dags}} AND {{has_none(kind)}}")}}
+
+-- name: keeps(dag_id, kind)
+-- The same, asked once for all the rows of one Dag.
+((SELECT {{has_none(kind)}} FROM dag AS defined WHERE defined.dag_id = {{dag_id}}) IS NOT TRUE)
 
 -- name: asset_subscriptions(which_dags)
 -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
 SELECT dag_id, asset_id, 'direct' AS route, created_at
 FROM dag_schedule_asset_reference
-WHERE {{which_dags}}
+WHERE {{is_current(which_dags, kind="asset")}}
 UNION ALL
 SELECT dag_id, asset.id, 'reference', by_name.created_at
 FROM dag_schedule_asset_name_reference AS by_name
 JOIN asset ON asset.name = by_name.name
-WHERE {{which_dags}}
+WHERE {{is_current(which_dags, kind="asset_ref.name")}}
 UNION ALL
 SELECT dag_id, asset.id, 'reference', by_uri.created_at
 FROM dag_schedule_asset_uri_reference AS by_uri
 JOIN asset ON asset.uri = by_uri.uri
-WHERE {{which_dags}}
+WHERE {{is_current(which_dags, kind="asset_ref.uri")}}
+
+-- name: alias_subscriptions(which_dags)
+SELECT dag_id, alias_id, created_at FROM dag_schedule_asset_alias_reference WHERE {{is_current(which_dags, kind="alias")}}
 
 -- name: assets(dag_id)
 -- The assets in the Dag's schedule, and those that it refers to by name or URI.
@@ -40,13 +56,13 @@ FROM (
 {{times.seconds_before(time, seconds="(-60)")}}
 
 -- name: schedule_rows(which_dags)
-SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE {{which_dags}}
+SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE {{is_current(which_dags, kind="asset")}}
 UNION ALL
-SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE {{which_dags}}
+SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE {{is_current(which_dags, kind="alias")}}
 UNION ALL
-SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE {{which_dags}}
+SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE {{is_current(which_dags, kind="asset_ref.name")}}
 UNION ALL
-SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE {{which_dags}}
+SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE {{is_current(which_dags, kind="asset_ref.uri")}}
 
 -- name: scheduled_events(dag_id, assets, lower_bound, upper_bound)
 -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one

@@ -78,6 +78,14 @@ WHERE noted.state = 'owed' AND noted.dag_id = {{dag_id}} AND e.timestamp = noted
 {{insert(rows, state, dag_run_id)}}
 {{steps.unless_there(table="asset_link_exception", column="state")}}
 
+-- name: note_at_once(rows, state)
+-- The same inside `unless_blocked`, where another transaction may be noting the same events.
+{{steps.lock_exceptions_at_once(rows)}}
+{{note(rows, state, dag_run_id="NULL")}};
+
+-- name: delete_unlocked(condition)
+{{steps.delete_unlocked(table="asset_link_exception", key="dag_id, event_at, event_id", condition)}}
+
 -- name: overrule(rows, state, dag_run_id)
 -- The same, and changes those that are there.
 {{insert(rows, state, dag_run_id)}}

@@ -25,8 +25,8 @@ IF v_swept_id IS NOT NULL THEN
     SELECT run.id
     FROM dag_run AS run
     WHERE run.id BETWEEN v_first_id AND v_last_id AND CASE run.state
-      WHEN 'failed' THEN NOT {{is_noted()}} AND {{scans.last_link(dag_run_id="run.id")}} IS NOT NULL
-      WHEN 'success' THEN {{is_noted()}}
+      WHEN 'failed' THEN NOT {{is_noted(locking="")}} AND {{scans.last_link(dag_run_id="run.id")}} IS NOT NULL
+      WHEN 'success' THEN {{is_noted(locking=steps.for_update_skip_locked())}}
     END
     ORDER BY run.id DESC
     LIMIT {{most_changes()}}
@@ -55,14 +55,17 @@ UPDATE asset_link_failed_run SET last_event_id = NULL
 WHERE {{scans.is_in(value="dag_run_id", set=spelling.numbers(array="v_ids"))}} IS TRUE AND (
   SELECT state = 'success' AND run_id = asset_link_failed_run.run_id FROM dag_run WHERE id = asset_link_failed_run.dag_run_id
 );
-DELETE FROM asset_link_failed_run WHERE last_event_id IS NULL;
+{{delete_unlocked(condition="last_event_id IS NULL")}}
+
+-- name: delete_unlocked(condition)
+{{steps.delete_unlocked(table="asset_link_failed_run", key="dag_id, run_id", condition)}}
 
 -- name: most_changes()
 -- A failed run may have very many events, and the scheduler waits for this call.
 10
 
--- name: is_noted()
-((SELECT 1 FROM asset_link_failed_run AS noted WHERE noted.dag_id = run.dag_id AND noted.run_id = run.run_id) IS NOT NULL)
+-- name: is_noted(locking)
+((SELECT 1 FROM asset_link_failed_run AS noted WHERE noted.dag_id = run.dag_id AND noted.run_id = run.run_id {{locking}}) IS NOT NULL)
 
 -- name: ended_at(run)
 COALESCE({{run}}.end_date, {{run}}.run_after)

@@ -5,11 +5,12 @@
 v_since, v_mark_at time;
 v_mark_id, v_alias_mark_id, v_shared_up_to integer;
 v_assets text;
+v_keeps_aliases boolean;
 
 -- name: variables()
 {{mark_variables()}}
 {{rules/sweep.progress_variables()}}
-v_mark_is_current, v_run_is_new boolean;
+v_mark_is_current, v_run_is_new, v_may_settle boolean;
 v_links, v_highest_link_id, v_passed_id, v_alias_passed_id integer;
 v_oldest_link_at, v_newest_link_at, v_passed_at time;
 
@@ -41,11 +42,11 @@ SELECT {{times.in_utc()}} since, event_at, event_id, alias_event_id, shared_up_t
 FROM asset_link_mark WHERE dag_id = {{dag_id}} {{steps.for_update()}}
 INTO v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to;
 
-SELECT {{spelling.json_list(item="asset_id")}}
+SELECT {{spelling.json_list(item="asset_id")}}, {{rules/common.keeps(dag_id, kind="alias")}}
 FROM (
   {{rules/common.assets(dag_id)}}
 ) AS assets
-INTO v_assets;
+INTO v_assets, v_keeps_aliases;
 
 -- name: events(dag_id, is_had)
 -- (id, timestamp) of all that the Dag's next run takes, if it has no cap.
@@ -78,8 +79,11 @@ FROM ({{spelling.numbers(array="v_assets")}}) AS assets
 
 -- name: through_aliases(dag_id, until_id)
 -- From the FROM clause on.
-FROM {{scans.events_of(ids=scans.alias_events(dag_id, span="SELECT v_alias_mark_id + 1 AS first_id, {{until_id}} AS last_id"))}}
+FROM {{scans.events_of(ids=scans.alias_events(dag_id, span="SELECT v_alias_mark_id + 1 AS first_id, {{last_alias_id(until_id)}} AS last_id"))}}
 WHERE {{comes_only_by_alias()}}
+
+-- name: last_alias_id(until_id)
+CASE WHEN v_keeps_aliases THEN {{until_id}} ELSE 0 END
 
 -- name: is_beyond_mark_of_assets()
 (e.timestamp > v_mark_at OR e.id > v_mark_id)
@@ -135,15 +139,23 @@ END IF;
 IF v_newest_link_at > v_mark_at OR v_highest_link_id > LEAST(v_mark_id, v_alias_mark_id) THEN
   {{rules/marks.note(rows=links_beyond_mark(dag_id, links), state="'delivered'", dag_run_id=last_run_id)}};
 END IF;
-UPDATE {{times.in_utc()}} asset_link_exception
-SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = {{last_run_id}}
-WHERE dag_id = {{dag_id}} AND event_at BETWEEN v_oldest_link_at AND v_newest_link_at AND state NOT IN ('delivered', 'replayed', 'doubled')
-  AND CASE WHEN again_at IS NULL THEN {{scans.consumed(dag_id, event_id="asset_link_exception.event_id")}} ELSE {{is_replayed}} END;
-IF v_swept_id IS NOT NULL THEN
-  DELETE {{times.in_utc()}} FROM asset_link_exception
-  WHERE state = 'delivered' AND dag_id = {{dag_id}} AND event_at <= v_mark_at
-    AND {{is_behind_mark(event_id="event_id", event_at="event_at")}};
+-- Asked first, since on MySQL the UPDATE would wait for a row that a sweep has yet to commit.
+SELECT {{times.in_utc()}} EXISTS (SELECT 1 FROM asset_link_exception WHERE {{is_open_among_links(dag_id)}}) INTO v_may_settle;
+IF v_may_settle THEN
+  UPDATE {{times.in_utc()}} asset_link_exception
+  SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = {{last_run_id}}
+  WHERE {{is_open_among_links(dag_id)}}
+    AND CASE WHEN again_at IS NULL THEN {{scans.consumed(dag_id, event_id="asset_link_exception.event_id")}} ELSE {{is_replayed}} END;
 END IF;
+IF v_swept_id IS NOT NULL THEN
+  {{rules/marks.delete_unlocked(condition=is_passed(dag_id))}}
+END IF;
+
+-- name: is_open_among_links(dag_id)
+dag_id = {{dag_id}} AND event_at BETWEEN v_oldest_link_at AND v_newest_link_at AND state NOT IN ('delivered', 'replayed', 'doubled')
+
+-- name: is_passed(dag_id)
+state = 'delivered' AND dag_id = {{dag_id}} AND event_at <= v_mark_at AND {{is_behind_mark(event_id="event_id", event_at="event_at")}}
 
 -- name: links_beyond_mark(dag_id, links)
 SELECT {{dag_id}} AS dag_id, e.id, e.timestamp

@@ -10,6 +10,7 @@ DECLARE
   {{queue.variables()}}
   v_upper_bound time;
   v_links integer;
+  v_has_replays boolean;
 BEGIN
   {{require_schema()}}
   {{guards.require_fresh_snapshots(rule="queue")}}

@@ -9,6 +9,7 @@ DECLARE
   {{guards.variables()}}
   {{queue.variables()}}
   v_links, v_and_one_more, v_first_waiting integer;
+  v_has_replays boolean;
 BEGIN
   {{rules/checks.range(argument="max_events", least="1", most="2147483647")}}
   {{rules/queue.require_schema()}}

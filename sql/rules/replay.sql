@@ -67,5 +67,13 @@ END IF;
 
 -- name: settle(dag_id, upper_bound)
 -- What was asked for again, and this run has, is spent from now on.
-UPDATE {{times.in_utc()}} asset_link_exception SET state = 'replayed', dag_run_id = p_dag_run_id
-WHERE state = 'owed' AND dag_id = {{dag_id}} AND event_at <= {{upper_bound}} AND again_at IS NOT NULL AND {{is_in_this_run()}};
+-- It is asked first, since on MySQL the UPDATE would wait for a row that a sweep has yet to commit.
+SELECT {{times.in_utc()}} EXISTS (SELECT 1 FROM asset_link_exception WHERE {{is_pending(dag_id, upper_bound)}})
+INTO v_has_replays;
+IF v_has_replays THEN
+  UPDATE {{times.in_utc()}} asset_link_exception SET state = 'replayed', dag_run_id = p_dag_run_id
+  WHERE {{is_pending(dag_id, upper_bound)}} AND {{is_in_this_run()}};
+END IF;
+
+-- name: is_pending(dag_id, upper_bound)
+state = 'owed' AND dag_id = {{dag_id}} AND event_at <= {{upper_bound}} AND again_at IS NOT NULL

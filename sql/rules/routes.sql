@@ -11,10 +11,10 @@ JOIN asset_event AS e ON e.asset_id = subscription.asset_id
 WHERE {{which_events}}
 UNION ALL
 SELECT dag_id, e.id, e.asset_id, e.timestamp, 'alias', reference.created_at
-FROM dag_schedule_asset_alias_reference AS reference
+FROM ({{rules/common.alias_subscriptions(which_dags)}}) AS reference
 JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
 JOIN asset_event AS e ON e.id = emitted.event_id
-WHERE {{which_dags}} AND {{which_events}}
+WHERE {{which_events}}
 
 -- name: reaches(dag_id)
 -- Whether the event `e` comes by any route of today's schedule.
@@ -26,8 +26,21 @@ WHERE {{which_dags}} AND {{which_events}}
   FROM dag_schedule_asset_alias_reference AS by_alias
   WHERE by_alias.dag_id = {{dag_id}}
     AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = {{event_id}}) = 1
+    AND {{rules/common.keeps(dag_id, kind="alias")}}
   LIMIT 1
 ) IS NOT NULL)
+
+-- name: by_reference(dag_id, asset_id)
+-- Whether the Dag refers to the asset by its name or URI.
+EXISTS (
+  SELECT 1 FROM asset
+  WHERE asset.id = {{asset_id}} AND (
+    asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = {{dag_id}})
+      AND {{rules/common.keeps(dag_id, kind="asset_ref.name")}}
+    OR asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = {{dag_id}})
+      AND {{rules/common.keeps(dag_id, kind="asset_ref.uri")}}
+  )
+)
 
 -- name: rank_of_route()
 -- Of an event's routes, the one that counts has the least rank.

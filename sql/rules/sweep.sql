@@ -19,11 +19,14 @@ BEGIN
 END
 
 -- name: progress_variables()
-v_swept_id integer;
+v_swept_id, v_locked integer;
 v_swept_at time;
 
 -- name: call(most_events)
--- Sweeps, and leaves v_swept_id and v_swept_at NULL if another transaction holds the sweep's lock.
+-- Sweeps, and leaves v_swept_id and v_swept_at NULL if another transaction holds the sweep's lock, or a row that it needs.
+{{steps.unless_blocked(name="sweep", statements=call_and_read_progress(most_events))}}
+
+-- name: call_and_read_progress(most_events)
 {{steps.call(routine="asset_link_sweep", arguments="p_lookback_seconds, {{most_events}}", statements=statements(most_events))}}
 SELECT {{times.in_utc()}} swept_id, swept_at FROM asset_link_progress {{steps.for_update_skip_locked()}}
 INTO v_swept_id, v_swept_at;
@@ -31,6 +34,12 @@ INTO v_swept_id, v_swept_at;
 -- name: batch()
 -- So many events take a few hundredths of a second to sweep.
 10000
+
+-- name: next_ids()
+-- The ranges in which a producer that was at work during the last sweep has its events: the newest gaps, and the next ids.
+SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 500) AS newest
+UNION ALL
+SELECT swept_id + 1, swept_id + {{batch()}} FROM asset_link_progress
 
 -- name: statements(most_events)
 {{lock()}}
@@ -63,9 +72,11 @@ IF v_swept_id IS NOT NULL THEN
   END IF;
 
   IF v_has_gaps THEN
-    DELETE {{times.in_utc()}} FROM asset_link_gap WHERE {{is_filled()}};
-    DELETE {{times.in_utc()}} FROM asset_link_gap
-    WHERE first_id >= v_page_from AND first_id < v_gaps_below AND watched_until < v_now;
+    IF v_filled_from <> '[]' THEN
+      {{steps.lock_at_once(table="asset_link_gap", condition=is_filled())}}
+      {{delete_gaps(condition=is_filled())}}
+    END IF;
+    {{delete_gaps(condition="first_id >= v_page_from AND first_id < v_gaps_below AND watched_until < v_now")}}
     UPDATE asset_link_progress SET gaps_below = v_page_from WHERE gaps_below <> v_page_from;
   END IF;
 
@@ -73,6 +84,9 @@ IF v_swept_id IS NOT NULL THEN
     {{move_on()}}
   END IF;
 END IF;
+
+-- name: delete_gaps(condition)
+{{steps.delete_unlocked(table="asset_link_gap", key="first_id, last_id", condition)}}
 
 -- name: lock()
 SELECT {{times.in_utc()}} swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), {{rules/common.highest_id()}})
@@ -171,9 +185,7 @@ WHERE gap.first_id <= v_swept_id
 
 -- name: note_late_events()
 -- Airflow's own rule may have delivered one already.
-{{rules/marks.note(
-  rows=late_events(), dag_run_id="NULL",
-  state="CASE WHEN {{is_consumed()}} THEN 'delivered' ELSE 'owed' END")}};
+{{rules/marks.note_at_once(rows=late_events(), state="CASE WHEN {{is_consumed()}} THEN 'delivered' ELSE 'owed' END")}}
 
 -- name: is_consumed()
 {{scans.consumed(dag_id="chosen.dag_id", event_id="chosen.id")}}
@@ -188,9 +200,16 @@ broken AS (
 SELECT DISTINCT reached.dag_id, reached.id, reached.timestamp
 FROM {{subscribers(events="seen", more=former_subscribers(events="seen"))}}
 WHERE reached.timestamp > mark.since AND CASE
-  WHEN reached.by_alias THEN reached.id <= mark.alias_event_id
-  ELSE (reached.timestamp, reached.id) <= (mark.event_at, mark.event_id)
-END
+  WHEN reached.kind = 'alias' THEN reached.id <= mark.alias_event_id AND {{is_still_subscribed(kind="alias")}}
+  WHEN (reached.timestamp, reached.id) > (mark.event_at, mark.event_id) THEN FALSE
+  WHEN reached.kind = 'asset' THEN {{is_still_subscribed(kind="asset")}}
+  WHEN reached.kind = 'name' THEN {{is_still_subscribed(kind="asset_ref.name")}}
+  WHEN reached.kind = 'uri' THEN {{is_still_subscribed(kind="asset_ref.uri")}}
+  ELSE TRUE
+END AND {{rules/marks.exception(dag_id="mark.dag_id", event_id="reached.id", event_at="reached.timestamp")}} IS NULL
+
+-- name: is_still_subscribed(kind)
+{{rules/common.keeps(dag_id="reached.dag_id", kind)}}
 
 -- name: broken_dags(events)
 -- Those whose mark one of `events` may be behind. A Dag has no schedule rows while its file is broken or missing.
@@ -205,13 +224,13 @@ WHERE dag.is_stale OR dag.has_import_errors
 -- name: former_subscribers(events)
 -- The mark still lists such a Dag's assets, and its condition names its aliases.
 UNION ALL
-SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, FALSE
+SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'former asset'
 FROM broken
 {{scans.join_in_this_order()}} asset_link_mark AS its_mark ON its_mark.dag_id = broken.dag_id
 {{spelling.join_numbers(array="its_mark.asset_ids")}}
 {{scans.join_in_this_order()}} {{events}} AS e ON e.asset_id = listed.value
 UNION ALL
-SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, TRUE
+SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
 FROM broken
 {{scans.join_in_this_order()}} dag ON dag.dag_id = broken.dag_id
 {{spelling.join_members(json="dag.asset_expression", key="name")}}
@@ -247,19 +266,19 @@ GROUP BY fresh.asset_id, {{scans.first_alias(event_id="fresh.id")}},
 -- name: subscribers(events, more)
 -- For a FROM clause: each of `events` with each Dag that it has `reached`, and that Dag's `mark`.
 (
-  SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, FALSE AS by_alias
+  SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind
   FROM {{events}} AS e
   {{scans.join_in_this_order()}} dag_schedule_asset_reference AS direct ON direct.asset_id = e.asset_id
   UNION ALL
-  SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, FALSE
+  SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name'
   FROM {{events}} AS e
   {{scans.join_in_this_order()}} dag_schedule_asset_name_reference AS by_name ON by_name.name = (SELECT name FROM asset WHERE id = e.asset_id)
   UNION ALL
-  SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, FALSE
+  SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri'
   FROM {{events}} AS e
   {{scans.join_in_this_order()}} dag_schedule_asset_uri_reference AS by_uri ON by_uri.uri = (SELECT uri FROM asset WHERE id = e.asset_id)
   UNION ALL
-  SELECT through.dag_id, e.id, e.asset_id, e.timestamp, TRUE
+  SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
   FROM {{events}} AS e
   {{scans.join_aliases(event_id="e.id")}}
   {{scans.join_in_this_order()}} dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id

@@ -10,7 +10,7 @@ DECLARE
   v_now time;
   v_lowest_id, v_checked_run_id, v_highest_run_id, v_missed_run_id, v_run_to_record integer;
   v_pruned_below integer;
-  v_is_behind, v_has_unqueued, v_has_rows_to_give, v_was_away, v_may_have_teams, v_queue_names_events boolean;
+  v_is_behind, v_has_leftovers, v_has_unqueued, v_has_rows_to_give, v_was_away, v_may_have_teams, v_queue_names_events boolean;
 BEGIN
   {{steps.refuse(
     if="p_rule NOT IN ('unconsumed', 'window', 'queue', 'stock')", code="002", message="rule must be unconsumed, window, queue or stock")}}
@@ -24,20 +24,23 @@ END
 -- name: statements(dag_id)
 {{rules/sweep.call(most_events=rules/sweep.batch())}}
 
-SELECT FALSE, FALSE, FALSE INTO v_has_unqueued, v_may_have_teams, v_queue_names_events;
+SELECT {{times.in_utc()}} {{times.clock()}}, p_rule = 'queue' AND {{was_away()}}, FALSE, FALSE, FALSE
+INTO v_now, v_was_away, v_has_unqueued, v_may_have_teams, v_queue_names_events;
+-- The notes are the only sign of an absence, which takes the sweep's lock to make up for.
+IF v_swept_id IS NOT NULL OR NOT v_was_away THEN
+  {{steps.unless_blocked(name="note", statements=note_rule())}}
+END IF;
+
 IF v_swept_id IS NOT NULL THEN
-  SELECT {{times.in_utc()}}
-    {{times.clock()}},
+  SELECT
     COALESCE((SELECT MIN(id) FROM asset_event), v_swept_id + 1),
     (SELECT MAX(id) FROM asset_event) > v_swept_id + 100,
     (SELECT COALESCE(MAX(id), 0) FROM dag_run),
     checked_run_id,
-    pruned_below,
-    p_rule = 'queue' AND {{was_away()}}
+    pruned_below
   FROM asset_link_progress
-  INTO v_now, v_lowest_id, v_is_behind, v_highest_run_id, v_checked_run_id, v_pruned_below, v_was_away;
+  INTO v_lowest_id, v_is_behind, v_highest_run_id, v_checked_run_id, v_pruned_below;
 
-  {{note_rule()}}
   {{forget_cleaned_events()}}
   {{find_missed_run()}}
   IF v_was_away THEN
@@ -77,6 +80,7 @@ SELECT v_run_to_record AS run_to_record,
   (v_is_behind OR v_has_unqueued OR v_run_to_record IS NOT NULL OR v_checked_run_id < v_highest_run_id - 100) IS TRUE AS more
 
 -- name: note_rule()
+{{steps.lock_at_once(table="asset_link_scheduler", condition="TRUE")}}
 INSERT {{times.in_utc()}} INTO asset_link_scheduler (rule, noted_at)
 SELECT p_rule, v_now
 {{steps.or_update(key="rule", assignments="noted_at = v_now")}};
@@ -99,11 +103,19 @@ EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'unconsumed')
 
 -- name: forget_cleaned_events()
 IF v_pruned_below <> v_lowest_id THEN
-  DELETE FROM asset_link_exception WHERE event_id < v_lowest_id;
-  DELETE FROM asset_link_unqueued WHERE event_id < v_lowest_id;
-  DELETE FROM asset_link_failed_run WHERE last_event_id < v_lowest_id;
-  UPDATE asset_link_progress SET pruned_below = v_lowest_id WHERE id = 1;
+  {{rules/marks.delete_unlocked(condition="event_id < v_lowest_id")}}
+  {{delete_unqueued(condition="event_id < v_lowest_id")}}
+  {{rules/outcomes.delete_unlocked(condition="last_event_id < v_lowest_id")}}
+  -- Rows that were locked wait for a later round.
+  SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE event_id < v_lowest_id)
+    OR EXISTS (SELECT 1 FROM asset_link_unqueued WHERE event_id < v_lowest_id)
+    OR EXISTS (SELECT 1 FROM asset_link_failed_run WHERE last_event_id < v_lowest_id)
+  INTO v_has_leftovers;
+  UPDATE asset_link_progress SET pruned_below = v_lowest_id WHERE id = 1 AND NOT v_has_leftovers;
 END IF;
+
+-- name: delete_unqueued(condition)
+{{steps.delete_unlocked(table="asset_link_unqueued", key="dag_id, event_id", condition)}}
 
 -- name: find_missed_run()
 -- A run that Airflow has linked alone since the first call. The newest hundred are looked at again, as some may commit late.
@@ -148,9 +160,9 @@ END
 -- name: lock_unqueued_dag()
 -- A producer that is queueing for the Dag shares a lock on its row. So with this one, we can be in no producer's way.
 SELECT {{guards.dag_id_to_keep(dag_id="dag.dag_id")}}, TRUE
-FROM (SELECT DISTINCT dag_id FROM asset_link_unqueued) AS unqueued
+FROM asset_link_unqueued AS unqueued
 {{scans.join_in_this_order()}} dag ON dag.dag_id = {{spelling.as_airflows(text="unqueued.dag_id")}}
-LIMIT 1 {{steps.lock_or_skip(table="dag")}}
+LIMIT 1 {{steps.lock_or_skip(table="unqueued, dag")}}
 INTO {{guards.dag_variable()}}, v_has_unqueued;
 
 -- name: give_back(dag_id, is_allowed)
@@ -162,7 +174,7 @@ WHERE {{rules/marks.state(dag_id, event_id="e.id", event_at="e.timestamp")}} IN 
   AND {{rules/common.has_its_asset()}} AND NOT {{rules/releases.is_partitioned(dag_id)}}
   AND {{is_allowed}}
 {{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};
-DELETE FROM asset_link_unqueued WHERE dag_id = {{dag_id}};
+{{delete_unqueued(condition="dag_id = {{dag_id}}")}}
 
 -- name: note_unqueued_replays()
 -- Left to itself, Airflow 3.4 deletes the queue row of any event that a run has had.
@@ -173,6 +185,7 @@ FROM dag
 {{scans.join_event(event_id="noted.event_id")}}
 WHERE noted.again_at IS NOT NULL AND e.timestamp = noted.event_at AND {{rules/common.has_its_asset()}}
   AND NOT {{rules/releases.queued(dag_id="dag.dag_id", event_id="e.id")}}
+  AND (SELECT 1 FROM asset_link_unqueued WHERE dag_id = noted.dag_id AND event_id = e.id) IS NULL
 {{steps.unless_there(table="asset_link_unqueued", column="event_id")}};
 
 -- name: give_back_replays(dag_id)
@@ -181,4 +194,4 @@ SELECT e.asset_id, {{dag_id}}, v_now, e.id
 FROM {{scans.events_of(ids="SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = {{dag_id}}")}}
 WHERE {{rules/marks.is_asked_again(dag_id, event_id="e.id", event_at="e.timestamp")}} AND {{rules/common.has_its_asset()}}
 {{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};
-DELETE FROM asset_link_unqueued WHERE dag_id = {{dag_id}};
+{{delete_unqueued(condition="dag_id = {{dag_id}}")}}

@@ -19,11 +19,12 @@ END
 -- name: variables()
 {{rules/owed.variables()}}
 v_may_bar_events, v_has_reference boolean;
-v_barred text;
+v_barred, v_late text;
 
 -- name: statements(dag_id)
 -- The whole backlog is about to be read, so the sweep may read it too.
 {{rules/owed.open_mark(dag_id, catchup="p_catchup", most_events=rules/common.highest_id())}}
+{{note_unswept_late_events(dag_id)}}
 
 INSERT {{times.in_utc()}} INTO dagrun_asset_event (dag_run_id, event_id)
 SELECT p_dag_run_id, waiting.id
@@ -41,6 +42,22 @@ ORDER BY waiting.timestamp, waiting.id;
 
 -- name: answer()
 SELECT v_links AS linked, v_links AS consumed
+
+-- name: note_unswept_late_events(dag_id)
+-- Whoever holds the sweep's lock may never commit, so without it we look for this Dag's late events ourselves.
+IF v_swept_id IS NULL THEN
+  SELECT {{times.in_utc()}} {{spelling.json_list(item="e.id")}}
+  FROM ({{rules/sweep.next_ids()}}) AS unswept
+  {{scans.join_events_between(first_id="unswept.first_id", last_id="unswept.last_id")}}
+  WHERE e.timestamp > v_since AND CASE
+    WHEN {{scans.is_in(value="e.asset_id", set=spelling.numbers(array="v_assets"))}} THEN (e.timestamp, e.id) <= (v_mark_at, v_mark_id)
+    ELSE e.id <= v_alias_mark_id AND {{rules/routes.came_by_alias(dag_id, event_id="e.id")}}
+  END AND {{rules/owed.waits(dag_id, is_had=rules/owed.is_consumed(dag_id))}}
+  INTO v_late;
+END IF;
+IF v_late <> '[]' THEN
+  {{steps.unless_blocked(name="late", statements=rules/marks.note_at_once(rows=listed_events(dag_id, ids="v_late"), state="'owed'"))}}
+END IF;
 
 -- name: links()
 SELECT event_id AS id FROM dagrun_asset_event WHERE {{scans.is_of_run(link_run_id="dag_run_id", dag_run_id="p_dag_run_id")}}
@@ -75,12 +92,12 @@ IF v_may_bar_events THEN
   INTO v_barred;
   DELETE FROM dagrun_asset_event
   WHERE dag_run_id = p_dag_run_id AND {{scans.is_in(value="event_id", set=spelling.numbers(array="v_barred"))}} IS TRUE;
-  {{rules/marks.overrule(rows=barred_events(dag_id), state="'unknown'", dag_run_id="NULL")}};
+  {{rules/marks.overrule(rows=listed_events(dag_id, ids="v_barred"), state="'unknown'", dag_run_id="NULL")}};
   SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id INTO v_links;
 END IF;
 
--- name: barred_events(dag_id)
-SELECT {{dag_id}} AS dag_id, e.id, e.timestamp FROM {{scans.events_of(ids=spelling.numbers(array="v_barred"))}}
+-- name: listed_events(dag_id, ids)
+SELECT {{dag_id}} AS dag_id, e.id, e.timestamp FROM {{scans.events_of(ids=spelling.numbers(array=ids))}}
 
 -- name: has_reference(dag_id)
 (

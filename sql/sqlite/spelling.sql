@@ -61,6 +61,10 @@ CASE WHEN length({{text}}) BETWEEN 1 AND 9 AND {{text}} NOT GLOB '*[^0-9]*' THEN
 -- Whether a list of that name, at any depth, has more than one.
 (SELECT MAX(fullkey LIKE '%.{{key}}[1]') FROM json_tree({{json}}))
 
+-- name: has_member(json, path)
+-- Whether a member of that name, or dotted path, is there at any depth. NULL if `json` is. SQLite quotes some names.
+(SELECT MAX(replace(fullkey, '"', '') GLOB '*.{{path}}') FROM json_tree({{json}}))
+
 -- name: json_list(item)
 -- An aggregate: a JSON array, as text.
 json_group_array({{item}})

@@ -31,6 +31,16 @@ each_one.id
 -- name: delete_unlocked_queue_rows(dag_id)
 DELETE FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}};
 
+-- name: delete_unlocked(table, key, condition)
+DELETE FROM {{table}} WHERE ({{condition}});
+
+-- name: unless_blocked(name, statements)
+{{statements}}
+
+-- name: lock_at_once(table, condition)
+
+-- name: lock_exceptions_at_once(rows)
+
 -- name: refuse(if, code, message)
 SELECT 'AL{{code}}' AS error_code, 'AL{{code}}: {{message}}' AS error_message WHERE {{if}};
 

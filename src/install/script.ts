@@ -3,10 +3,13 @@ import { DIALECT_NAMES, type DialectName } from "../db/dialects/dialect.js";
 import { dialects } from "../db/dialects/index.js";
 import { render } from "../db/template.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
+import { namesIn, refuseUnknown } from "../options.js";
 import { definesNoRoutine, latestByRoutine, readMigrations } from "./shipped.js";
 
 /** The current routines and the whole ledger, for psql, mysql or sqlite3. */
-export function installScript(dialect: DialectName, { schema }: DatabaseOptions = {}): string {
+export function installScript(dialect: DialectName, options: DatabaseOptions = {}): string {
+  refuseUnknown(options, namesIn([]));
+  const { schema } = options;
   if (!DIALECT_NAMES.includes(dialect)) {
     throw new AssetLinkError(ErrorCode.BadArgument, `the dialect must be one of ${DIALECT_NAMES.join(", ")}`);
   }
@@ -16,9 +19,10 @@ export function installScript(dialect: DialectName, { schema }: DatabaseOptions 
   }
   const migrations = readMigrations(dialect);
   const latest = [...latestByRoutine(migrations).values()];
-  const current = migrations
-    .filter((each) => latest.includes(each) || definesNoRoutine(each))
-    .map(({ name, sql }) => `-- ${name}\n\n${sql}`);
+  // Our tables come first, since the migrations that convert what was stored need them.
+  const first = latest.filter(({ sql }) => sql.includes("CREATE TABLE"));
+  const others = migrations.filter((each) => latest.includes(each) || definesNoRoutine(each));
+  const current = [...new Set([...first, ...others])].map(({ name, sql }) => `-- ${name}\n\n${sql}`);
   const script = render(dialect, "install.script", {
     use_schema: schema ? dialects[dialect].useSchema(schema) : "",
     newest: String(migrations.at(-1)?.name),

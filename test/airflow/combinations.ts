@@ -4,14 +4,18 @@ import type { Engine } from "../support/connection.js";
 import { engine } from "../support/context.js";
 import { fullSize, releases } from "./selection.js";
 
-/** `usual` pairs releases with the engine that runs them by default. */
-export function isChosen(version: string, usual: Record<string, Engine> = {}) {
+type Engines = Engine | readonly Engine[];
+
+export const SERVERS = ["postgres", "mysql"] as const;
+
+/** `usual` pairs releases with the engines that run them by default. */
+export function isChosen(version: string, usual: Record<string, Engines> = {}) {
   return isChosenEngine(usual[version]);
 }
 
 /** Whether a test that by default runs on the engine `usual` runs on this one. With none, it runs only at full size. */
-export function isChosenEngine(usual?: Engine) {
-  return fullSize || usual === engine;
+export function isChosenEngine(usual?: Engines) {
+  return fullSize || [usual].flat().includes(engine);
 }
 
 /** By default a release that is named here takes one engine, and any other takes them all. */
@@ -28,7 +32,7 @@ export function describeReleases(body: (version: string) => void, applies = (_ve
 /** Declares a test for each release. */
 export function slowTest(
   name: string,
-  { usual = {} as Record<string, Engine>, applies = (_version: string) => true },
+  { usual = {} as Record<string, Engines>, applies = (_version: string) => true },
   body: (version: string) => Promise<void>,
 ) {
   for (const version of releases) {

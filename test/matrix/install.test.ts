@@ -6,6 +6,7 @@ import { render } from "../../src/db/template.js";
 import { installScript, linkWindow, migrate, status, uninstall } from "../../src/index.js";
 import { latestByRoutine, readMigrations } from "../../src/install/shipped.js";
 import { createAccount } from "../support/accounts.js";
+import { callAndCommit } from "../support/callers.js";
 import { pipeIntoClient } from "../support/client-programs.js";
 import { sqlitePath } from "../support/connection.js";
 import { engine, serverUrl } from "../support/context.js";
@@ -14,8 +15,9 @@ import { freshAirflow, session } from "../support/fixture.js";
 import { untilBlocked } from "../support/locks.js";
 import { cli, cliPath } from "../support/programs.js";
 import { hasHistory, installReleased, RELEASED } from "../support/released.js";
-import { numbered } from "../support/state.js";
+import { DAG, numbered } from "../support/state.js";
 import { waitFor } from "../support/wait.js";
+import { openWorld } from "../support/world.js";
 
 const ALL = readMigrations(engine).map((migration) => migration.name);
 const CURRENT = [...latestByRoutine(readMigrations(engine)).values()].map(({ name }) => name).sort();
@@ -218,6 +220,29 @@ describe.each([
       expect(await linkWindow(airflow.url, 1, true)).toEqual({ linked: 0, consumed: 1 });
     },
   );
+
+  test.runIf(hasHistory)("keeps the marks, failed runs, replays and dismissals of 0.3.0", async () => {
+    const airflow = await uninstalled();
+    const { db, url } = airflow;
+    await installReleased(url, "e0e84c7");
+    const world = await openWorld(airflow, [{ asset: 1 }]);
+    await world.emit().then(() => world.step());
+    await db.query("UPDATE dag_run SET state = 'failed'");
+    await callAndCommit(db, "outcomes", 1, 1);
+    await callAndCommit(db, "replay", DAG, "[1]");
+    await world.emit().then(() => world.emit());
+    await callAndCommit(db, "dismiss", DAG, "[2]", "wrong", false);
+    const stored = async () => {
+      const tables = [];
+      for (const table of ["mark", "failed_run", "exception", "dismissal"])
+        tables.push(await db.query(`SELECT * FROM asset_link_${table} ORDER BY 1, 2, 3`));
+      return tables;
+    };
+    const before = await stored();
+    expect(before.map((rows) => rows.length)).toEqual([1, 1, 2, 1]);
+    await install(url);
+    expect([await stored(), await world.step()]).toEqual([before, [1, 3]]);
+  });
 
   test("refuses a database that is not Airflow 3's, and leaves nothing", async () => {
     const { url, db } = await emptyDatabase();

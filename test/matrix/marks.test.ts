@@ -150,7 +150,7 @@ test.for([
     await openWorld(airflow, []);
     const at = utc(definedAt) + (engine === "postgres" ? "+00" : "");
     await airflow.db.insert("serialized_dag", [{ dag_id: DAG, created_at: at, last_updated: at }]);
-    await airflow.db.query(`UPDATE dag SET asset_expression = '{"all": []}'`);
+    await airflow.db.query(`UPDATE dag SET asset_expression = '{"all": [{"asset": {"name": "a1"}}]}'`);
     const events = [20, 30, 101].map((at, index) => ({ id: index + 1, at }));
     await airflow.add({ references: [{ asset: 1, at: 100 }], events });
     const { findings } = await audit(airflow.url, { beforeClean: new Date() });
@@ -229,6 +229,74 @@ test.runIf(engine !== "sqlite")(
     expect([await world.step(), await world.exceptions()]).toEqual([[2], []]);
   },
 );
+
+describe.runIf(engine !== "sqlite").each([0, 5])(
+  "with a cap of %i, while another transaction holds",
+  (cap) => {
+    test.each(["asset_link_progress", "asset_link_gap"])(
+      "%s, late events arrive, and once",
+      async (table) => {
+        const world = await openWorld(airflow, [{ asset: 1 }, { alias: 1 }]);
+        const throughAlias = { asset: 2, aliases: [1] };
+        const commits = [
+          await world.begin(),
+          await world.begin(throughAlias),
+          await world.begin({ asset: 3 }),
+        ];
+        for (const event of [{}, throughAlias]) await world.emit(event);
+        expect(await world.step(cap)).toEqual([4, 5]);
+        const holder = await session(airflow);
+        await holder.begin();
+        await holder.query(`SELECT * FROM ${table} FOR UPDATE`);
+        for (const commit of commits) await commit();
+        await world.tend();
+        expect(await world.step(cap)).toEqual([1, 2]);
+        await world.deleteRuns("id = 2");
+        await world.emit();
+        expect(await world.step(cap)).toEqual([6]);
+        await holder.query("COMMIT");
+        await world.tend();
+        await world.emit();
+        expect([await world.step(cap), await world.exceptions()]).toEqual([[7], []]);
+      },
+    );
+  },
+);
+
+test("locked_dags names the Dags whose mark or owed events another transaction holds", async () => {
+  const world = await openWorld(airflow, direct);
+  await world.emit().then(() => world.step());
+  await callAndCommit(airflow.db, "replay", DAG, "[1]");
+  const locked = async () => JSON.parse((await callAndCommit(airflow.db, "locked_dags")).dag_ids);
+  expect(await locked()).toEqual([]);
+  for (const table of engine === "sqlite" ? [] : ["asset_link_mark", "asset_link_exception"]) {
+    const holder = await session(airflow);
+    await holder.begin();
+    await holder.query(`SELECT * FROM ${table} FOR UPDATE`);
+    expect(await locked()).toEqual([DAG]);
+    await holder.query("ROLLBACK");
+  }
+});
+
+test.each([
+  { left: { name: 1 }, condition: { asset: { name: "a2" } }, kept: { asset: 2 } },
+  { left: { uri: 1 }, condition: { asset_ref: { name: "a2" } }, kept: { name: 2 } },
+  { left: { alias: 1 }, condition: { asset_ref: { uri: "s3://a2" } }, kept: { uri: 2 } },
+  { left: { asset: 1 }, condition: { alias: { name: "x2" } }, kept: { alias: 2 } },
+])("the row $left, which the Dag's condition no longer names, brings no event", async (each) => {
+  const world = await openWorld(airflow, [each.left, each.kept]);
+  await airflow.db.query("UPDATE dag SET asset_expression = ?", [JSON.stringify({ any: [each.condition] })]);
+  const [old, current] = [
+    { asset: 1, aliases: [1] },
+    { asset: 2, aliases: [2] },
+  ];
+  const commit = await world.begin(old);
+  for (const event of [old, current]) await world.emit(event);
+  expect(await world.step()).toEqual([3]);
+  await commit();
+  for (const event of [old, current]) await world.emit(event);
+  expect([await world.step(5), await summarise(airflow)]).toEqual([[5], []]);
+});
 
 test("status says whether the schedulers protect the events", async () => {
   const protection = async () => (await status(airflow.url)).protection;

@@ -164,7 +164,8 @@ test.each([
 describe("a dismissed event", () => {
   test("does not count towards a & b, until that is undone", async () => {
     const world = await openWorld(airflow, [{ asset: 1 }, { asset: 2 }]);
-    await airflow.add({ dags: { [DAG]: { asset_expression: '{"all": [1, 2]}' } } });
+    const both = { all: ["a1", "a2"].map((name) => ({ asset: { name } })) };
+    await airflow.add({ dags: { [DAG]: { asset_expression: JSON.stringify(both) } } });
     for (const asset of [1, 1, 2]) await world.emit({ asset });
     await dismiss(airflow.url, named(1));
     expect(await world.queued()).toEqual([1, 2]);

@@ -43,8 +43,10 @@ test.runIf(hasHistory).each(ENGINES)(
   (engine) => {
     const released = releasedMigrations(engine, RELEASED.at(-1));
     const kept = readMigrations(engine).filter(({ name }) => name <= released.at(-1).name);
+    const changesTables = ({ name, sql }) =>
+      name.includes("_once_") || /CREATE TABLE IF NOT EXISTS asset_link_(?!statement)/.test(sql);
     expect(kept).toMatchObject(
-      released.filter(({ sql }) => sql.includes("asset_link_dismissal (")).slice(-1),
+      released.filter((each) => changesTables(each) || kept.some(({ name }) => name === each.name)),
     );
   },
 );

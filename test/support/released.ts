@@ -5,7 +5,7 @@ import { pipeIntoClient } from "./client-programs.js";
 import { engineOf } from "./connection.js";
 import { projectRoot } from "./programs.js";
 
-export const RELEASED = ["164c080", "49998b7", "acccf62"];
+export const RELEASED = ["164c080", "49998b7", "acccf62", "e0e84c7"];
 
 export const git = (...args: string[]) => execFileSync("git", args, { cwd: projectRoot, maxBuffer: 2 ** 28 });
 

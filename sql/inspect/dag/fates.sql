@@ -90,7 +90,7 @@ LIMIT {{rules/common.highest_id()}}
 
 -- name: newest_of_aliases()
 SELECT COALESCE(MAX({{scans.nth_newest_of_alias(alias_id="by_alias.alias_id", offset=how_many())}}), 0) AS first_id,
-  {{rules/common.highest_id()}} AS last_id
+  CASE WHEN {{rules/common.keeps(dag_id=":dag_id", kind="alias")}} THEN {{rules/common.highest_id()}} ELSE 0 END AS last_id
 FROM dag_schedule_asset_alias_reference AS by_alias
 WHERE dag_id = :dag_id
 

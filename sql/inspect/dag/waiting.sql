@@ -10,9 +10,8 @@ subscriptions AS (
   ) AS by_asset
   UNION ALL
   SELECT resolved.asset_id, 'alias', by_alias.created_at, by_alias.alias_id
-  FROM dag_schedule_asset_alias_reference AS by_alias
+  FROM ({{rules/common.alias_subscriptions(which_dags="dag_id = :dag_id")}}) AS by_alias
   JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
-  WHERE dag_id = :dag_id
 ),
 dags AS (
   SELECT

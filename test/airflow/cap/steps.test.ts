@@ -2,9 +2,7 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { audit } from "../../../src/index.js";
-import { connect } from "../../support/connection.js";
 import { engine, serverUrl } from "../../support/context.js";
-import { waitFor } from "../../support/wait.js";
 import { isChosen } from "../combinations.js";
 import { type Deployment, deploy, optionsAsEnvironment } from "../deployment.js";
 import { breakRoutine, reinstall } from "../plugin/faults.js";
@@ -134,24 +132,30 @@ function testRelease(version: string) {
       "a connection that is lost during the call does not lift it",
       async () => {
         await burst("a", 5);
-        const other = await connect(deployment.url);
-        onTestFinished(() => other.close());
-        const [lock, findCaller, kill] = {
+        const { db } = deployment;
+        // The first link of the first call ends its own connection. A sequence and a MyISAM table outlive the rollback.
+        const [making, dropping] = {
           postgres: [
-            "BEGIN; LOCK TABLE dagrun_asset_event IN SHARE MODE",
-            "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE 'CALL%capped%'",
-            "SELECT pg_terminate_backend(?)",
+            [
+              "CREATE SEQUENCE links",
+              `CREATE FUNCTION cut() RETURNS trigger LANGUAGE plpgsql AS
+                'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()) WHERE nextval(''links'') = 1; RETURN NULL; END'`,
+              "CREATE TRIGGER cut AFTER INSERT ON dagrun_asset_event FOR EACH ROW EXECUTE FUNCTION cut()",
+            ],
+            "DROP FUNCTION cut CASCADE",
           ],
           mysql: [
-            "LOCK TABLES dagrun_asset_event READ",
-            "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND state LIKE '%metadata lock'",
-            "KILL ?",
+            [
+              "CREATE TABLE links (n INTEGER) ENGINE = MyISAM",
+              `CREATE TRIGGER cut AFTER INSERT ON dagrun_asset_event FOR EACH ROW
+                IF NOT EXISTS (SELECT 1 FROM links) THEN INSERT INTO links VALUES (1); KILL CONNECTION_ID(); END IF`,
+            ],
+            "DROP TRIGGER cut",
           ],
         }[engine];
-        await other.query(lock);
+        for (const statement of making) await db.query(statement);
+        onTestFinished(() => db.query(dropping));
         const step = send("create_runs");
-        await deployment.db.query(kill, [await waitFor("the call", () => deployment.db.value(findCaller))]);
-        await other.close();
         expect(problems((await step).log)).toEqual([
           expect.stringMatching(/^WARNING .*capped failed.*trying again/),
         ]);

@@ -1,7 +1,8 @@
 // Dag files break, go missing and change. Whatever stock Airflow delivers, the plugin delivers too.
 import { rmSync } from "node:fs";
 import fc from "fast-check";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { audit, explainDag } from "../../../src/index.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { isChosen } from "../combinations.js";
 import { dagFile, writeDag } from "../dag-files.js";
@@ -11,7 +12,7 @@ import { SEED, weighted } from "../seeded.js";
 import { fullSize, releases } from "../selection.js";
 import { clearRunsAndEvents, runsByDag } from "../tables.js";
 
-const USUAL = { "3.1.8": "sqlite" } as const;
+const USUAL = { "3.1.8": "sqlite", "3.3.2": "mysql" } as const;
 const [DAYS, STEPS] = [fullSize ? 12 : 2, 20];
 const SIDES = { stock: { mode: "off" }, ours: {} };
 const DAGS = ["first", "second", "third"];
@@ -130,6 +131,52 @@ function testRelease(version: string) {
     test("events that waited for a Dag's first run arrive", async () => {
       expect(await runsAfter("ours", "a & b", [a, a, ...outage, b])).toEqual(["1 2 3", "4 5"]);
     });
+  });
+
+  test.each([
+    ['Asset.ref(name="a")', "[b]"],
+    ['Asset.ref(uri="test://assets/a")', "[b]"],
+    ["[feed]", "[b]"],
+    ["[a]", 'Asset.ref(name="b")'],
+  ])("a Dag that goes from %s to %s gets no more of the first, whose row Airflow keeps", async (from, to) => {
+    const emit = (asset: string, label: string) =>
+      operator.emit(asset, { extra: { label }, aliases: asset === "a" ? ["feed"] : [] });
+    const step = () => operator.act("end_runs").then(operator.createRuns);
+    const { db, url } = deployment;
+    await clearRunsAndEvents(deployment);
+    await operator.restart({});
+    for (const dagId of DAGS) rmSync(fileOf(dagId), { force: true });
+    // In its own file, as the Dag processor takes them. Parsed with the producer's, Airflow would mend some rows.
+    write("moving", from);
+    await operator.act("process_dag_file", { name: "moving.py" });
+    onTestFinished(async () => {
+      rmSync(fileOf("moving"));
+      await operator.act("end_runs").then(() => operator.act("delete_dag", { dag_id: "moving" }));
+    });
+    await emit("a", "1").then(step);
+    write("moving", to);
+    await operator.act("process_dag_file", { name: "moving.py" });
+    const rows = ["", "_alias", "_name", "_uri"].map(
+      (kind) => `SELECT dag_id FROM dag_schedule_asset${kind}_reference`,
+    );
+    expect((await db.column(rows.join(" UNION ALL "))).filter((dagId) => dagId === "moving")).toHaveLength(2);
+
+    await emit("a", "old");
+    const newest = await emit("b", "2");
+    expect((await explainDag(url, "moving")).assets).toMatchObject([{ name: "b", waiting: 1 }]);
+    await step();
+    await operator.act("emit_behind", {
+      event_id: newest,
+      asset: "a",
+      aliases: ["feed"],
+      extra: { label: "late" },
+    });
+    await emit("b", "3").then(step);
+    await operator.restart({ max_events_per_run: 5 });
+    await emit("a", "capped");
+    await emit("b", "4").then(step);
+    expect((await runsByDag(deployment)).moving).toEqual(["1", "2", "3", "4"]);
+    expect((await audit(url, { dagId: "moving", certain: true })).findings).toEqual([]);
   });
 
   test("a Dag that is deleted, and made again on another asset, gets none of that asset's past", async () => {

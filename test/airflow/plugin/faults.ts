@@ -23,6 +23,16 @@ export async function breakRoutine({ db }: Deployment, routine: string, { deadlo
       RAISE 'out of order' USING ERRCODE = '${deadlock ? "40P01" : "AL999"}'; END $$`,
     mysql: `SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'out of order', MYSQL_ERRNO = ${deadlock ? 1213 : 45999}`,
   }[db.engine];
+  await replaceRoutine(db, routine, body);
+}
+
+/** On a server. */
+export function hangRoutine({ db }: Deployment, routine: string) {
+  const body = { postgres: "LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(120); END'", mysql: "DO SLEEP(120)" };
+  return replaceRoutine(db, routine, body[db.engine]);
+}
+
+async function replaceRoutine(db: Deployment["db"], routine: string, body: string) {
   const parameters = await db.value(PARAMETERS[db.engine], [routine]);
   await db.query(`DROP PROCEDURE ${routine}`);
   await db.query(`CREATE PROCEDURE ${routine}(${parameters}) ${body}`);

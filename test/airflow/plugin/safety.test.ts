@@ -129,7 +129,7 @@ function testRelease(version: string) {
       const { runs, metrics, log } = await stepAfterABurst();
       expect([runs.direct, metrics]).toEqual([["x"], { active: 1, events_linked: 1, failures: 1 }]);
       expect(problems(log)).toEqual([
-        expect.stringMatching(/^WARNING Stranded events are not.*out of order/),
+        expect.stringMatching(/^ERROR .*out of order.*stranded events are not counted/),
       ]);
     });
   });

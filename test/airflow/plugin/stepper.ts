@@ -18,13 +18,14 @@ export function startDriver(deployment: Deployment, script: string) {
   const answers = createInterface(child.stdio[3] as Readable)[Symbol.asyncIterator]();
 
   /** Resolves to `{ result, log, metrics, aside, rule, loaded }`: what the plugin logged and sent, and how many rows became objects. */
-  return async function send(command: string, args = {}) {
+  async function send(command: string, args = {}) {
     child.stdin.write(`${JSON.stringify([command, args])}\n`);
     const { value } = await answers.next();
     const answer = value ? JSON.parse(value) : { error: log().slice(-8000) };
     if (answer.error) throw new Error(answer.error);
     return answer;
-  };
+  }
+  return Object.assign(send, { child });
 }
 
 export function startStepper(deployment: Deployment) {

@@ -2,7 +2,7 @@
 import { expect, onTestFinished } from "vitest";
 import { engine, serverUrl } from "../../support/context.js";
 import { migrate } from "../../../src/index.js";
-import { slowTest } from "../combinations.js";
+import { SERVERS, slowTest } from "../combinations.js";
 import { deploy } from "../deployment.js";
 import { clearRunsAndEvents, outcome, runsByDag } from "../tables.js";
 import { breakRoutine } from "./faults.js";
@@ -32,6 +32,7 @@ slowTest(
   "on psycopg 3 in a schema of its own, and on mysqlclient, it links as stock does and retries a deadlock",
   // psycopg 3 needs SQLAlchemy 2, which Airflow relies on from 3.2.
   {
+    usual: { "3.3.2": SERVERS },
     applies: (version) => engine === "mysql" || (engine === "postgres" && version >= "3.2"),
   },
   async (version) => {
@@ -66,6 +67,7 @@ slowTest(
     await breakRoutine(deployment, version < "3.4" ? "asset_link_window" : "asset_link_queue", {
       deadlock: true,
     });
-    expect(await play("on")).toMatchObject({ outcome: { runs: {} }, levels: Array(3).fill("WARNING") });
+    const { outcome: after, levels } = await play("on");
+    expect([after.runs, levels]).toEqual([{ daily: [""] }, Array(3).fill("WARNING")]);
   },
 );

@@ -25,7 +25,7 @@ async function race(deployment: Deployment, plugin: boolean) {
   await deployment.stopAll();
   return {
     ...(await tally(deployment)),
-    fallbacks: log.match(/.*The step is rolled back/g) ?? [],
+    fallbacks: log.match(/.*That is rolled back/g) ?? [],
     retries: log.match(/asset_link_\w+ failed.*trying again/g)?.length ?? 0,
     calls: log.match(/ linked \d+ events to run /g)?.length ?? 0,
   };
@@ -34,7 +34,7 @@ async function race(deployment: Deployment, plugin: boolean) {
 slowTest(
   "with no option set, every event comes once and no run is empty",
   // SQLite has one writer at a time, so no run can overtake a producer.
-  { usual: { "3.1.8": "mysql" }, applies: () => engine !== "sqlite" },
+  { usual: { "3.1.8": "mysql", "3.3.2": "postgres" }, applies: () => engine !== "sqlite" },
   async (version) => {
     const deployment = await deploy(version, serverUrl, "plugin/dags/busy.py");
     onTestFinished(deployment.remove);

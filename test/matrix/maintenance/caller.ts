@@ -30,9 +30,10 @@ export function callerOn(db: Connection) {
   };
 }
 
-/** One of our own error codes, or a missing right. */
+/** One of our own error codes, a missing right, or a lock. */
 export function refusalIn(error) {
   const code = error.sqlState ?? error.code;
   if (/^AL\d{3}$/.test(code)) return code;
+  if ([1205, 3572].includes(error.errno)) return "locked";
   return code === "42501" || error.errno === 1142 ? "denied" : undefined;
 }

@@ -1,5 +1,6 @@
 // A database for each release's shape on one server, and rounds of every call in every state.
 import type { Connection } from "../../support/connection.js";
+import { engine } from "../../support/context.js";
 import { uniqueName } from "../../support/database.js";
 import { openAirflow } from "../../support/fixture.js";
 import { callerOn, refusalIn } from "./caller.js";
@@ -16,6 +17,8 @@ const COLUMNS = {
 
 /** Airflow's tables that routines write, and all of ours but those that hold the installation. */
 const WRITTEN = /^(dagrun_asset_event|asset_dag_run_queue|dag_run|asset_link_(?!migration|statement).*)$/;
+
+const RESTS = ["sweep", "late", "note"].map((name) => `@asset_link_${name}_rests_until`);
 
 /** One query for the rows of the written tables, in the columns that they have now. */
 function contentsQuery(db: Connection, columns) {
@@ -50,19 +53,28 @@ async function urlWithRights(airflow, rights: string) {
   return Object.assign(new URL(airflow.url), { username, password }).href;
 }
 
+function raiseLockErrors(db: Connection, errno: number) {
+  return db.query(`SET @lock_error = ${errno}, ${RESTS.map((name) => `${name} = NULL`).join()}`);
+}
+
 /** Each database has `states`, and each of those has a connection of its own, `db`, for its calls. */
 export async function openDatabases(server: string) {
   const databases = [];
-  for (const shape of new Set(STATES.map(({ shape }) => shape))) {
+  const possible = STATES.filter(({ rights, locked, lockError }) =>
+    lockError ? engine === "mysql" : engine !== "sqlite" || !(rights || locked),
+  );
+  for (const shape of new Set(possible.map(({ shape }) => shape))) {
     const airflow = await openAirflow(shape, { server });
     const states = [];
-    for (const state of STATES.filter((state) => state.shape === shape)) {
-      if (state.rights && airflow.engine === "sqlite") continue;
+    for (const state of possible.filter((state) => state.shape === shape)) {
       const db = await airflow.connect(
         state.rights ? await urlWithRights(airflow, state.rights) : airflow.url,
       );
       states.push({ ...state, db, call: callerOn(db) });
     }
+    for (const table of states.some(({ lockError }) => lockError) ? ["exception", "scheduler"] : [])
+      await airflow.db.query(`CREATE TRIGGER locked_${table} BEFORE INSERT ON asset_link_${table} FOR EACH ROW
+        IF @lock_error THEN SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = @lock_error; END IF`);
     const columns = await airflow.db.query(COLUMNS[airflow.engine]);
     databases.push({ ...airflow, ...contentsQuery(airflow.db, columns), states });
   }
@@ -82,6 +94,7 @@ async function load(database, { rows, first = [] }) {
 
 /** What the call returned and left in the tables, or why it was refused. It is then rolled back. */
 async function answerTo(call, state, contents: string) {
+  if (state.lockError) await raiseLockErrors(state.db, state.lockError);
   await state.db.begin();
   const answer = await state.call(call).then(
     async (returned) => ({
@@ -90,7 +103,8 @@ async function answerTo(call, state, contents: string) {
     }),
     (error) => {
       const refused = refusalIn(error);
-      if (!refused || (refused === "denied" && !state.rights)) throw error;
+      if (!refused || (refused === "denied" && !state.rights) || (refused === "locked" && !state.lockError))
+        throw error;
       return { refused };
     },
   );
@@ -112,12 +126,15 @@ export async function callEverything(databases, when: string, round = 0) {
   for (const database of databases) {
     for (const state of database.states) {
       await load(database, state);
+      if (state.locked)
+        await database.db.begin().then(() => database.db.query(`SELECT * FROM ${state.locked} FOR UPDATE`));
       for (const call of calls) {
         const name = `${call.routine}(${Object.values(call.args).map(String).join(", ")}) on ${state.shape} with ${state.name}`;
         answers[name] = await answerTo(call, state, database.contents).catch((cause) => {
           throw new Error(`${when}, ${name} failed: ${cause.message}`, { cause });
         });
       }
+      if (state.locked) await database.db.query("ROLLBACK");
     }
   }
   return answers;

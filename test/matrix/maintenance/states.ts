@@ -39,7 +39,8 @@ const afterARace = (more = {}) => ({
 
 /**
  * `rows` is as in support/state.ts. `first` lists calls, further rows to `add` and statements, which are committed beforehand.
- * `rights` makes the caller an account that has only those on the tables.
+ * `rights` makes the caller an account that has only those on the tables. Another transaction holds the rows of `locked`.
+ * On MySQL, with `lockError` each insert into our tables fails with that number, as it would a second later behind a lock.
  */
 export const STATES = [
   { name: "an asset", shape: "3.0", rows: { ...DIRECT, runs: RUNS.slice(0, 2), partitions: [] } },
@@ -69,6 +70,18 @@ export const STATES = [
   },
   { name: "a failed run", shape: "3.3", rows: DIRECT, first: [tend] },
   { name: "late events", shape: "3.0", ...afterARace() },
+  {
+    name: "late events, and a sweep that hangs",
+    shape: "3.0",
+    ...afterARace(),
+    locked: "asset_link_progress",
+  },
+  ...[3572, 1205].map((lockError) => ({
+    name: `error ${lockError}`,
+    shape: "3.1",
+    ...afterARace(),
+    lockError,
+  })),
   { name: "late events, and teams", shape: "3.3", ...afterARace({ teams: { [DAG]: "a" } }) },
   {
     name: "a run that Airflow made after a clean",
@@ -131,6 +144,7 @@ export const STATES = [
       ...sql("DELETE FROM asset_dag_run_queue", "DELETE FROM asset_link_scheduler"),
     ],
   },
+  { name: "a replay", shape: "3.4", rows: DIRECT, first: [{ routine: "replay", event_ids: "[1]" }] },
   { name: "an empty queue", shape: "3.4", rows: { ...EVERY_ROUTE, queue: [] } },
   { name: "a caller that may not write", shape: "3.4", rows: DIRECT, rights: "SELECT, UPDATE" },
 ];

@@ -1,12 +1,15 @@
 """The stepper, with the things that operators and producers do on an ordinary day."""
 
 import inspect
+import os
+import signal
 from datetime import datetime, timedelta, timezone
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from uuid import UUID, uuid4
 
+from airflow import settings
 from airflow.api.common.delete_dag import delete_dag
 from airflow.api.common.trigger_dag import trigger_dag
 from airflow.assets.manager import asset_manager
@@ -59,6 +62,13 @@ class Operator(Stepper):
             for first, second in zip(events[::2], events[1::2]) if tied else ():
                 second.timestamp = first.timestamp
 
+    def emit_behind(self, event_id: int, **what: object) -> int:
+        """As a producer that took its timestamp just before that event's, and has only now committed."""
+        with create_session(scoped=False) as session:
+            late = session.get(AssetEvent, register(session, **what))
+            late.timestamp = session.get(AssetEvent, event_id).timestamp - timedelta(microseconds=1)
+            return late.id
+
     def create_runs_and_crash(self) -> None:
         """The scheduler dies just before it commits."""
         with create_session() as session:
@@ -89,22 +99,29 @@ class Operator(Stepper):
                 stall()
 
     def create_runs_beside_a_producer(self, moment: str, **what: object) -> None:
-        """The producer commits when the step has made a run: before its link, or after it and before the commit."""
-        runs, waiting = [], [what]
+        self.create_runs_and({moment: lambda: self.emit_one(**what)})
 
-        def emit_once(*_: object) -> None:
-            if runs and waiting:
-                self.emit_one(**waiting.pop())
+    def create_runs_and_freeze(self, late: dict = ()) -> None:
+        """The process stops just before it commits a run, until SIGCONT. The run's link may sweep a `late` event."""
+        freeze = partial(os.kill, os.getpid(), signal.SIGSTOP)
+        self.create_runs_and({"link": lambda: late and self.emit_behind(**late), "commit": freeze})
+
+    def create_runs_and(self, actions: dict) -> None:
+        """Acts when the step has made a run: before its "link", or after it and before the "commit"."""
+        runs = []
+
+        def act_once(moment: str, *_: object) -> None:
+            if runs and moment in actions:
+                actions.pop(moment)()
 
         with create_session(scoped=False) as session, prohibit_commit(session) as guard:
             event.listen(
                 session, "pending_to_persistent", lambda _, new: isinstance(new, DagRun) and runs.append(new)
             )
-            event.listen(
-                session, {"link": "after_flush_postexec", "commit": "before_commit"}[moment], emit_once
-            )
+            event.listen(session, "after_flush_postexec", partial(act_once, "link"))
+            event.listen(session, "before_commit", partial(act_once, "commit"))
             self.runner._create_dagruns_for_dags(guard, session)
-        assert not waiting, "the step made no run"
+        assert not actions, "the step made no run"
 
     def work(self) -> None:
         """One whole pass of the scheduler. It ends runs too, since empty tasks need no executor."""
@@ -132,6 +149,16 @@ class Operator(Stepper):
         )
         for _ in range(2):
             manager.deactivate_deleted_dags(bundle_name=bundle.name, present=files)
+
+    def process_dag_file(self, name: str) -> None:
+        """That file alone, by hiding the others from Airflow's command."""
+        ignoring = Path(settings.DAGS_FOLDER, ".airflowignore")
+        ignoring.write_text(
+            "\n".join(each.name for each in ignoring.parent.glob("*.py") if each.name != name)
+        )
+        with create_session() as session:
+            inspect.unwrap(dag_reserialize)(SimpleNamespace(bundle_name=None), session=session)
+        ignoring.unlink()
 
     def pause(self, dag_id: str, paused: bool) -> None:
         with create_session() as session:

@@ -42,14 +42,15 @@ def sql(dialect: str | None = None, **options: Any) -> Row:
     dialect = dialect.replace("postgresql", "postgres")
     shipped = read_migrations(dialect)
     latest = latest_by_routine(shipped)
+    # Our tables come first, since the migrations that convert what was stored need them.
+    current = [each for each in shipped if each.is_once or each in latest]
+    current.sort(key=lambda each: each.is_once or "CREATE TABLE" not in each.sql)
     script = render_for_people(
         dialect,
         "install.script",
         use_schema=_use_schema(dialect, schema) if schema else "",
         newest=shipped[-1].name,
-        routines="\n".join(
-            f"-- {each.name}\n\n{each.sql}" for each in shipped if each.is_once or each in latest
-        ),
+        routines="\n".join(f"-- {each.name}\n\n{each.sql}" for each in current),
         records="\n".join(
             f"{render_for_people(dialect, 'install.record', name=each.name)};" for each in shipped
         ),

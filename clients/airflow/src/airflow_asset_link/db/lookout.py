@@ -9,7 +9,7 @@ from sqlalchemy.engine import Connection
 from sqlalchemy.exc import DBAPIError
 
 from airflow_asset_link.db.routines import MIGRATE, Routines
-from airflow_asset_link.options import Options
+from airflow_asset_link.options import Options, installs_on_start
 
 log = logging.getLogger(__name__)
 
@@ -17,11 +17,12 @@ _REMEDY = f"{MIGRATE}, and let Airflow's account execute the routines"
 
 
 class Lookout:
-    def __init__(self, needed: set[str], options: Options, meanwhile: str) -> None:
+    def __init__(self, needed: set[str], options: Options, meanwhile: str, *, installs: bool = False) -> None:
+        """`installs` is for the scheduler. Under install_on_start, any other process may start before it has."""
         self.routines, self.needed, self.next_look = Routines(), needed, time.monotonic()
         self._seconds, self._meanwhile = options.recheck_seconds, meanwhile
         self._reported: object = None
-        if options.required:
+        if options.required and (installs or not installs_on_start()):
             self._require()
 
     def is_due(self) -> bool:

@@ -25,6 +25,7 @@ RECORD = "asset_link_record"
 TEND = "asset_link_tend"
 FOR_THE_RECORD = {RECORD, TEND, "asset_link_resume", "asset_link_sweep"}
 OUTCOMES = "asset_link_outcomes"
+LOCKED_DAGS = "asset_link_locked_dags"
 STRANDED = "asset_link_stranded"
 WAITING = "asset_link_waiting"
 QUEUE_WAITING = "asset_link_queue_waiting"
@@ -40,7 +41,13 @@ _SCHEMA_OF_AIRFLOW = {
 }
 # PostgreSQL's SQLSTATEs, MySQL's numbers and SQLite's text.
 _DEADLOCKS = ("40P01", 1213)
-_TIMED_OUT_OR_CANCELLED = ("55P03", "57014", 1205, 1317, "database is locked")
+_LOCK_TIMEOUTS = ("55P03", 1205, "database is locked")
+# The call was cancelled, or the server is stopping, is short of something, or has become a standby.
+_INTERRUPTIONS = (
+    *("25006", "40001", "53100", "53200", "53300", "57014", "57P01", "57P02", "57P03"),
+    *(1053, 1290, 1317, 1792, 1836, 3024),
+    "interrupted",
+)
 
 
 def sqlstate_of(cause: BaseException) -> object:
@@ -54,7 +61,10 @@ class CallFailed(Exception):
     def __init__(self, routine: str, dag_id: str | None, reason: str) -> None:
         super().__init__(f"{routine} failed{f' for Dag {dag_id}' if dag_id else ''}: {reason}")
         self.routine = routine
+        self.dag_id = dag_id
         self.deadlock = False
+        # Whether it gave up waiting for a lock.
+        self.blocked = False
         # Whether the same call may well go through next time.
         self.transient = False
 
@@ -64,8 +74,9 @@ class CallFailed(Exception):
         codes = (sqlstate_of(cause), *cause.args[:1])
         failure = cls(routine, dag_id, str(cause).partition("\n")[0])
         failure.deadlock = any(code in _DEADLOCKS for code in codes)
-        failure.transient = failure.deadlock or error.connection_invalidated
-        failure.transient |= any(code in _TIMED_OUT_OR_CANCELLED for code in codes)
+        failure.blocked = any(code in _LOCK_TIMEOUTS for code in codes)
+        failure.transient = failure.deadlock or failure.blocked or error.connection_invalidated
+        failure.transient |= any(code in _INTERRUPTIONS for code in codes)
         return failure
 
 

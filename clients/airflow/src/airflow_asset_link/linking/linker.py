@@ -12,12 +12,13 @@ from airflow.models.asset import AssetEvent, association_table
 from airflow.models.dagrun import DagRun
 from sqlalchemy import delete, select
 from sqlalchemy.engine.result import IteratorResult, SimpleResultMetaData
-from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.hooks import intercepting, listening
-from airflow_asset_link.db.routines import CAPPED, RECORD, UNCONSUMED, WINDOW, CallFailed, Routines
+from airflow_asset_link.db.routines import CAPPED, RECORD, UNCONSUMED, WINDOW
+from airflow_asset_link.linking.calls import Calls, blaming
+from airflow_asset_link.linking.stalls import Stalls
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +27,8 @@ IDS_SHOWN = 10
 
 @dataclass(frozen=True)
 class Linker:
-    session: Session
-    routines: Routines
+    calls: Calls
+    stalls: Stalls
     lookback_seconds: int
     shadow: bool
     can_cap: bool
@@ -35,6 +36,10 @@ class Linker:
     # The Dag of each run that Airflow's window has filled, by the run's id.
     windowed: dict[int, str] = field(default_factory=dict)
     _counts: list[tuple[str, int]] = field(default_factory=list)
+
+    @property
+    def session(self) -> Session:
+        return self.calls.session
 
     @contextmanager
     def counting_what_commits(self) -> Iterator[None]:
@@ -67,19 +72,22 @@ class Linker:
         with listening(self.session, "pending_to_persistent", on_insert):
             yield runs
 
-    def call(self, routine: str, dag_id: str | None, arguments: Mapping[str, object]) -> dict[str, Any]:
-        return self.routines.call(self.session.connection(), routine, dag_id, arguments)
+    def linking(self, runs: Sequence[DagRun], routine: str) -> AbstractContextManager[object]:
+        """Around the calls for a step's new runs, which then share one setting of the time limits."""
+        if not runs:
+            return nullcontext()
+        self.session.flush()
+        return self.calls.on_behalf_of(routine)
 
     def link(self, run: DagRun, routine: str, **arguments: object) -> bool:
         """Returns whether the routine has left events in the queue for another run."""
-        self.session.flush()
         arguments = {"dag_run_id": run.id, **arguments}
         if routine == WINDOW or (routine == UNCONSUMED and self.shadow):
             self.windowed[run.id] = run.dag_id
         if self.shadow:
             self._compare(run, routine, arguments)
             return False
-        answer = self.call(routine, run.dag_id, arguments)
+        answer = self.calls.call(routine, run.dag_id, arguments)
         if by_airflow := answer["consumed"] - answer["linked"]:
             message = "Airflow itself linked %d events to run %s of Dag %s, so the plugin saves it no work"
             log.warning(message, by_airflow, run.run_id, run.dag_id)
@@ -89,7 +97,10 @@ class Linker:
                 answer = self._link_anew(run, routine, arguments)
         if routine in (UNCONSUMED, CAPPED) and not answer["consumed"]:
             log.info("Dag %s gets no run after all: it has had the events that it was queued for", run.dag_id)
-            self.session.delete(run)
+            self.stalls.note_no_run(run.dag_id)
+            with blaming(routine, run.dag_id):
+                self.session.delete(run)
+                self.session.flush()
             return bool(answer.get("more"))
         moves_run_after = routine == UNCONSUMED or "more" in answer
         self.session.expire(run, ["consumed_asset_events", *(["run_after"] if moves_run_after else [])])
@@ -110,27 +121,23 @@ class Linker:
         if runs and self.can_record:
             self.session.flush()
             for dag_id, first_run_id in {run.dag_id: run.id for run in reversed(runs)}.items():
-                self.record(first_run_id, dag_id)
-
-    def record(self, dag_run_id: int, dag_id: str | None) -> None:
-        self.call(RECORD, dag_id, {"dag_run_id": dag_run_id, "lookback_seconds": self.lookback_seconds})
+                arguments = {"dag_run_id": first_run_id, "lookback_seconds": self.lookback_seconds}
+                self.calls.call(RECORD, dag_id, arguments)
 
     def _link_anew(self, run: DagRun, routine: str, arguments: Mapping[str, object]) -> dict[str, Any]:
-        self.session.connection().execute(delete(association_table).where(_links_of(run)))
-        return self.call(routine, run.dag_id, arguments)
+        with self.calls.on_behalf_of(routine, run.dag_id) as connection:
+            connection.execute(delete(association_table).where(_links_of(run)))
+            return self.calls.call(routine, run.dag_id, arguments)
 
     def _compare(self, run: DagRun, routine: str, arguments: Mapping[str, object]) -> None:
-        connection = self.session.connection()
         links = select(association_table.c.event_id).where(_links_of(run))
-        try:
+        with self.calls.on_behalf_of(routine, run.dag_id) as connection:
             airflows = set(connection.execute(links).scalars())
             # The session's own savepoints would trip the scheduler's commit guard.
             savepoint = connection.begin_nested()
             self._link_anew(run, routine, arguments)
             ours = set(connection.execute(links).scalars())
             savepoint.rollback()
-        except DBAPIError as error:
-            raise CallFailed.caused_by(error, routine, run.dag_id) from error
 
         subject = f"run {run.run_id} of Dag {run.dag_id}"
         if ours == airflows:

@@ -15,11 +15,10 @@ from airflow.jobs import scheduler_job_runner
 from airflow.models.asset import AssetEvent
 from airflow.models.dag import DagModel
 from sqlalchemy import column, select, table
-from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import aliased
 
 from airflow_asset_link.compat.hooks import wrapping
-from airflow_asset_link.db.routines import RECORD, CallFailed
+from airflow_asset_link.db.routines import RECORD
 from airflow_asset_link.linking.linker import Linker
 
 _COLUMNS = "dag_id", "event_at", "event_id", "state", "again_at"
@@ -57,10 +56,8 @@ class Overruling:
         replay = self._replays(DagModel.dag_id)[1].limit(1).scalar_subquery()
         dismissal = self._dismissals(DagModel.dag_id)[1].limit(1).scalar_subquery()
         asked = select(DagModel.dag_id, replay, dismissal).where(DagModel.dag_id.in_(self._dag_ids))
-        try:
-            found = self._linker.session.connection().execute(asked).all()
-        except DBAPIError as error:
-            raise CallFailed.caused_by(error, RECORD, None) from error
+        with self._linker.calls.on_behalf_of(RECORD) as connection:
+            found = connection.execute(asked).all()
         return {row[0] for row in found if row[1]}, {row[0] for row in found if row[2]}
 
     def _replays(self, dag_id: Any) -> tuple[Any, Any]:
@@ -72,7 +69,7 @@ class Overruling:
 
     def _rows_of(self, name: str, dag_id: Any) -> tuple[Any, Any]:
         """One of our tables, and the Dag's rows in it."""
-        ours = table(name, *map(column, _COLUMNS), schema=self._linker.routines.schema)
+        ours = table(name, *map(column, _COLUMNS), schema=self._linker.calls.routines.schema)
         return ours, select(ours.c.event_id).where(ours.c.dag_id == dag_id)
 
 

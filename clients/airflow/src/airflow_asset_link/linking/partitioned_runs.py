@@ -33,9 +33,10 @@ def by_partition(runner: object, linker: Linker, caps: Caps) -> AbstractContextM
             linker.noting_new_runs() as runs,
         ):
             dag_ids = create(session)
-        for run in runs:
-            caps.of(linker, run.dag)  # Only so that the log says why it has none.
-            linker.link(run, PARTITION, partition_run_id=partition_of_run[run.id])
+        with linker.linking(runs, PARTITION):
+            for run in runs:
+                caps.of(linker, run.dag)  # Only so that the log says why it has none.
+                linker.link(run, PARTITION, partition_run_id=partition_of_run[run.id])
         return dag_ids
 
     return wrapping(runner, {CREATE: create_and_link})

@@ -40,13 +40,15 @@ class QueueSample:
         """Any one asset starts a capped Dag, so the newest rows of its queue say enough."""
         linker = self._linker
         if linker.can_cap and self._turns.expects_backlogs() and not self._caps.is_time_for_a_whole_look():
-            glance = json.loads(linker.call(QUEUE_GLANCE, None, {"most_rows": _ROWS_AT_A_GLANCE})["sample"])
+            glance = json.loads(
+                linker.calls.call(QUEUE_GLANCE, None, {"most_rows": _ROWS_AT_A_GLANCE})["sample"]
+            )
             seen: Counter[str] = Counter()
             for dag_id, length, *_ in glance:
                 seen[dag_id] += length
             if all(self._caps.ask(linker, dag_id) for dag_id in seen if seen[dag_id] >= _ROWS_AT_A_GLANCE):
                 return glance
-        return json.loads(linker.call(QUEUE_GLANCE, None, {"most_rows": _EVERY_ROW})["sample"])
+        return json.loads(linker.calls.call(QUEUE_GLANCE, None, {"most_rows": _EVERY_ROW})["sample"])
 
     def _answer(self, execute: Callable[[Any], Any], query: Any) -> Any:
         self.event_ids, self.lengths = defaultdict(set), Counter()

@@ -53,12 +53,13 @@ def by_queue(runner: Any, linker: Linker, caps: Caps, turns: Turns) -> Iterator[
             }
             hooks.enter_context(wrapping(runner, wrappers))
             create(dag_models=dag_models, session=session)
-        runs = creation.runs
+        runs = [run for run in creation.runs if run.dag_id in creation.batches or not gated]
         # Only now, because Airflow swallows what is raised while it creates a gated run.
-        for run in runs:
-            if run.dag_id in creation.batches:
-                turns.note_run(run.dag_id, more=creation.link(run))
-        linker.record_runs([run for run in runs if run.dag_id in creation.batches or not gated])
+        with linker.linking(runs, QUEUE):
+            for run in runs:
+                if run.dag_id in creation.batches:
+                    turns.note_run(run.dag_id, more=creation.link(run))
+            linker.record_runs(runs)
 
     creators: dict[str, Wrapper] = {
         "_create_dag_runs": partial(create_and_link, gated=True),
@@ -197,7 +198,7 @@ class _Creation:
             return self._lock_rows(dag_id=dag_id, session=self._linker.session)
 
     def _next(self, dag: Any, locked: Sequence[Queue], how_many: int) -> dict[str, Any]:
-        upcoming = self._linker.call(
+        upcoming = self._linker.calls.call(
             QUEUE_NEXT,
             dag.dag_id,
             {

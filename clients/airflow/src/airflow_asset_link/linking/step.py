@@ -1,26 +1,31 @@
 """The scheduler's step that creates runs: which hooks it gets, and what follows when one fails."""
 
+from __future__ import annotations
+
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from typing import Any
 
+from airflow.models.asset import AssetDagRunQueue as Queue
+from sqlalchemy import true
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat import metrics
-from airflow_asset_link.compat.containment import contained
 from airflow_asset_link.compat.feature import EACH_EVENT_IS_QUEUED, PARTITIONS, Release
-from airflow_asset_link.compat.hooks import wrap
+from airflow_asset_link.compat.hooks import rewriting, wrap, wrapping
 from airflow_asset_link.db import routines
-from airflow_asset_link.linking import partitioned_runs, queued_runs, triggered_runs
+from airflow_asset_link.linking import partitioned_runs, queued_runs, stranding, triggered_runs
 from airflow_asset_link.linking.backlogs import Backlogs
+from airflow_asset_link.linking.calls import Calls, roll_back
 from airflow_asset_link.linking.caps import Caps
-from airflow_asset_link.linking.health import Health
+from airflow_asset_link.linking.chores import Chores
+from airflow_asset_link.linking.health import LOOK, Health
 from airflow_asset_link.linking.linker import Linker
 from airflow_asset_link.linking.outcomes import Outcomes
-from airflow_asset_link.linking.stranding import Stranding
+from airflow_asset_link.linking.stalls import Stalls
 from airflow_asset_link.linking.tending import Tending
 from airflow_asset_link.linking.turns import Turns
 from airflow_asset_link.options import Options
@@ -71,11 +76,12 @@ class RunCreation:
         needed = for_linking | routines.FOR_THE_RECORD | {routines.OUTCOMES} | for_a_cap
         self._health = Health(for_linking, needed, options)
         self._outcomes = Outcomes(options)
-        self._linker: Linker | None = None
+        # The last step's, for what follows it in the same pass.
+        self._session: Session | None = None
         self._caps = Caps(options)
         self._turns = Turns(options)
         self._tending = Tending(options)
-        self._stranding = Stranding(self._health)
+        self._stalls = Stalls()
         self._backlogs = Backlogs(
             options.gauge_seconds,
             each_event_is_queued=self._rule == "queue",
@@ -83,24 +89,18 @@ class RunCreation:
         )
 
     def step(self, airflows_step: Callable[[], Any], runner: object, session: Session, guard: Any) -> Any:
-        result = None
         try:
-            self._health.check_if_due(session)
-            for _ in range(_TRIES_IN_A_STEP):
-                try:
-                    result = self._try_step(airflows_step, runner, session, guard)
-                    break
-                except routines.CallFailed as failure:
-                    session.rollback()
-                    self._health.note_failure(failure)
+            result = self._steer(airflows_step, runner, Chores(self._health, session, guard.commit))
         except DBAPIError:
             # Airflow has given up on its own query, as it would without us.
             raise
         except Exception as error:  # noqa: BLE001 - if it is Airflow's own, the step below raises it again
-            session.rollback()
+            roll_back(session)
             result = airflows_step()
             self._health.set_all_aside(error)
-            self._health.report()
+            self._health.note_step_done()
+        self._session = session
+        self._health.report()
         is_steering = self._options.mode == "on" and self._can_link()
         in_force = "window" if self._rule == "unconsumed" and not is_steering else self._rule
         metrics.gauge("rule", list(_ROUTINES_BY_RULE).index(in_force))
@@ -111,51 +111,69 @@ class RunCreation:
         """Notes a failed run at once, before anyone can delete it."""
         with self._outcomes.watching_runs_end():
             result = airflows_pass(*args, **kwargs)
-        linker, self._linker = self._linker, None
-        if linker and self._outcomes.ended:
-            with contained("note the runs that have failed"):
-                linker.session.commit()
-                self._note_outcomes(linker, linker.session.commit)
+        session, self._session = self._session, None
+        if session and self._outcomes.ended:
+            self._note_outcomes(Chores(self._health, session, session.commit))
         return result
 
-    def _note_outcomes(self, linker: Linker, commit: Callable[[], None]) -> None:
-        """In transactions of its own, so a failure here costs the step nothing."""
-        if not (linker.can_record and self._health.has({routines.OUTCOMES})):
-            self._outcomes.ended.clear()
-            return
-        try:
-            self._outcomes.note(linker, commit)
-        except routines.CallFailed as failure:
-            linker.session.rollback()
-            self._health.note_failure(failure)
+    def _steer(self, airflows_step: Callable[[], Any], runner: object, chores: Chores) -> Any:
+        self._health.begin_step()
+        self._turns.begin_step()
+        if self._health.has_looked and self._health.lookout.is_due():
+            chores.do(LOOK, lambda calls: self._health.look(calls.session.connection()))
+        self._stalls.begin_step(chores)
+        for _ in range(_TRIES_IN_A_STEP):
+            try:
+                return self._try_step(airflows_step, runner, chores)
+            except routines.CallFailed as failure:
+                roll_back(chores.session)
+                self._health.note_failure(failure)
+                if failure.blocked and not (
+                    self._stalls.note_lock_wait(chores, failure.dag_id) and self._health.may_wait_again()
+                ):
+                    break
+        # Dags on assets wait for the next loop. Timed runs need no call of ours.
+        with (
+            _leaving_out(chores.session, true()),
+            wrapping(runner, {partitioned_runs.CREATE: lambda *_: set()}),
+        ):
+            return airflows_step()
 
-    def _can_link(self) -> bool:
-        return self._health.has(_ROUTINES_BY_RULE[self._rule])
-
-    def _try_step(
-        self, airflows_step: Callable[[], Any], runner: object, session: Session, guard: Any
-    ) -> Any:
-        linker = self._linker = Linker(
-            session,
-            self._health.lookout.routines,
+    def _try_step(self, airflows_step: Callable[[], Any], runner: object, chores: Chores) -> Any:
+        if not self._health.has_looked:
+            # No chore, since a step without it would know neither the rule nor the cap.
+            with Calls(chores.session, routines.Routines()).on_behalf_of(LOOK) as connection:
+                self._health.look(connection)
+        if self._can_record():
+            self._tending.round_if_due(chores, self._rule if self._can_link() else "stock")
+        self._note_outcomes(chores)
+        linker = Linker(
+            Calls(chores.session, self._health.lookout.routines),
+            self._stalls,
             self._options.lookback_seconds,
             shadow=self._options.mode == "shadow",
             can_cap=self._health.has(routines.FOR_A_CAP),
-            can_record=self._health.has(routines.FOR_THE_RECORD) and self._options.mode == "on",
+            can_record=self._can_record(),
         )
-        if linker.can_record:
-            try:
-                self._tending.round_if_due(linker, self._rule if self._can_link() else "stock", guard.commit)
-            except DBAPIError as error:
-                raise routines.CallFailed.caused_by(error, routines.TEND, None) from error
-        self._note_outcomes(linker, guard.commit)
         with ExitStack() as stack:
             for hook in self._hooks(runner, linker):
                 stack.enter_context(hook)
             result = airflows_step()
-        self._health.report()
-        self._stranding.report(session, linker.windowed)
+        self._health.note_step_done()
+        stranding.report(chores, linker.windowed)
         return result
+
+    def _note_outcomes(self, chores: Chores) -> None:
+        if self._can_record() and self._health.has({routines.OUTCOMES}):
+            self._outcomes.note(chores)
+        else:
+            self._outcomes.ended.clear()
+
+    def _can_link(self) -> bool:
+        return self._health.has(_ROUTINES_BY_RULE[self._rule])
+
+    def _can_record(self) -> bool:
+        return self._health.has(routines.FOR_THE_RECORD) and self._options.mode == "on"
 
     def _hooks(self, runner: object, linker: Linker) -> Iterator[AbstractContextManager[object]]:
         yield linker.counting_what_commits()
@@ -170,4 +188,10 @@ class RunCreation:
         else:
             yield triggered_runs.by_window(runner, linker, self._caps, self._release)
         # Last, so that it narrows Airflow's query before the others see it.
-        yield self._turns.leaving_room_for_others(linker.session)
+        if left_out := self._turns.left_out() | self._stalls.left_out():
+            yield _leaving_out(linker.session, Queue.target_dag_id.in_(sorted(left_out)))
+
+
+def _leaving_out(session: Session, queue_rows: Any) -> AbstractContextManager[None]:
+    """Hides these rows from Airflow as it chooses the step's Dags."""
+    return rewriting(session, "dags_needing_dagruns", Queue, lambda query: query.where(~queue_rows))

@@ -3,33 +3,40 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from typing import Any
 
-from airflow_asset_link.db.routines import TEND
-from airflow_asset_link.linking.linker import Linker
+from airflow_asset_link.db.routines import RECORD, TEND
+from airflow_asset_link.linking.calls import Calls
+from airflow_asset_link.linking.chores import LONGEST_ROUND_SECONDS, Chores
 from airflow_asset_link.options import Options
 
 _SECONDS_BETWEEN_ROUNDS = 5
-# After a long stop there is much to catch up on, and the step must not wait for all of it.
-_LONGEST_ROUND_SECONDS = 0.5
 
 
 class Tending:
     def __init__(self, options: Options) -> None:
         self._seconds = min(_SECONDS_BETWEEN_ROUNDS, options.recheck_seconds)
+        self._lookback = {"lookback_seconds": options.lookback_seconds}
         self._next_round = time.monotonic()
         self._noted_rule: str | None = None
 
-    def round_if_due(self, linker: Linker, rule: str, commit: Callable[[], None]) -> None:
-        """Each call has a transaction of its own, so that it holds no lock while Airflow takes others."""
+    def round_if_due(self, chores: Chores, rule: str) -> None:
+        def tend_and_record(calls: Calls) -> dict[str, Any]:
+            answer = calls.call(TEND, None, {"rule": rule, **self._lookback})
+            if answer["run_to_record"]:
+                calls.call(RECORD, None, {"dag_run_id": answer["run_to_record"], **self._lookback})
+            return answer
+
         began = time.monotonic()
         if began < self._next_round and rule == self._noted_rule:
             return
-        while time.monotonic() < began + _LONGEST_ROUND_SECONDS:
-            answer = linker.call(TEND, None, {"rule": rule, "lookback_seconds": linker.lookback_seconds})
-            if answer["run_to_record"]:
-                linker.record(answer["run_to_record"], None)
-            commit()
+        while time.monotonic() < began + LONGEST_ROUND_SECONDS:
+            answer = chores.call(TEND, rule=rule, **self._lookback)
+            # Apart, so that a run which cannot be recorded does not undo what was done for other Dags.
+            if answer and answer["run_to_record"]:
+                answer = chores.do(RECORD, tend_and_record)
+            if not answer:
+                return
             if not answer["more"]:
                 self._next_round, self._noted_rule = time.monotonic() + self._seconds, rule
                 return

@@ -13,6 +13,7 @@ from airflow_asset_link.compat.feature import Release
 from airflow_asset_link.compat.hooks import intercepting, wrapping
 from airflow_asset_link.db.routines import CAPPED, UNCONSUMED, WINDOW
 from airflow_asset_link.db.templates import render
+from airflow_asset_link.linking.calls import blaming
 from airflow_asset_link.linking.caps import Caps
 from airflow_asset_link.linking.linker import Linker
 from airflow_asset_link.linking.turns import Turns
@@ -26,9 +27,10 @@ def by_what_is_owed(runner: object, linker: Linker, caps: Caps, turns: Turns) ->
     ) -> None:
         dag_models = turns.for_asset_runs(runner, linker.session, dag_models)
         with nullcontext() if linker.shadow else _leaving_the_queue_to_the_routine(linker):
-            runs = _create_without_events(linker, create, dag_models, arguments)
-        for run in runs:
-            turns.note_run(run.dag_id, more=link(run))
+            runs = _create_without_events(linker, create, dag_models, arguments, UNCONSUMED)
+        with linker.linking(runs, UNCONSUMED):
+            for run in runs:
+                turns.note_run(run.dag_id, more=link(run))
 
     def link(run: DagRun) -> bool:
         catchup, lookback = bool(run.dag.catchup), {"lookback_seconds": linker.lookback_seconds}
@@ -43,12 +45,13 @@ def by_window(runner: object, linker: Linker, caps: Caps, release: Release) -> A
     def create_and_link(
         create: Callable[..., None], *, dag_models: Collection[Any], **arguments: Any
     ) -> None:
-        runs = _create_without_events(linker, create, dag_models, arguments)
-        always_keeps_backlog = bool(runs) and _keeps_backlog_without_catchup(linker, release)
-        for run in runs:
-            caps.say_not_capped(run.dag, "a cap needs [asset_link] rule = unconsumed")
-            linker.link(run, WINDOW, include_backlog=run.dag.catchup or always_keeps_backlog)
-        linker.record_runs(runs)
+        runs = _create_without_events(linker, create, dag_models, arguments, WINDOW)
+        with linker.linking(runs, WINDOW):
+            always_keeps_backlog = bool(runs) and _keeps_backlog_without_catchup(linker, release)
+            for run in runs:
+                caps.say_not_capped(run.dag, "a cap needs [asset_link] rule = unconsumed")
+                linker.link(run, WINDOW, include_backlog=run.dag.catchup or always_keeps_backlog)
+            linker.record_runs(runs)
 
     return wrapping(runner, {CREATE: create_and_link})
 
@@ -60,12 +63,17 @@ def _keeps_backlog_without_catchup(linker: Linker, release: Release) -> bool:
 
 
 def _create_without_events(
-    linker: Linker, create: Callable[..., None], dags: Collection[Any], arguments: dict[str, Any]
+    linker: Linker,
+    create: Callable[..., None],
+    dags: Collection[Any],
+    arguments: dict[str, Any],
+    routine: str,
 ) -> list[DagRun]:
     # 3.0 and 3.1 read the queue before they lock the Dag, so another scheduler may have served it.
     if (queued_at := arguments.get("triggered_date_by_dag")) and not linker.shadow:
         of_these_dags = Queue.target_dag_id.in_([dag.dag_id for dag in dags])
-        rows = linker.session.execute(select(Queue.target_dag_id, Queue.created_at).where(of_these_dags))
+        with blaming(routine):
+            rows = linker.session.execute(select(Queue.target_dag_id, Queue.created_at).where(of_these_dags))
         queued = {(dag_id, created_at) for dag_id, created_at in rows}
         dags = [dag for dag in dags if (dag.dag_id, queued_at[dag.dag_id]) in queued]
     with linker.hiding_events(CREATE), linker.noting_new_runs() as runs:

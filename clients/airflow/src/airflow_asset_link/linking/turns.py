@@ -1,16 +1,15 @@
 """Keeps a capped Dag that is working off a backlog from crowding out other Dags, and its own timed runs."""
 
 from collections.abc import Collection
-from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime, timezone
 from typing import Any
 
-from airflow.models.asset import AssetDagRunQueue as Queue
 from airflow.models.dag import DagModel
 from airflow.models.dagrun import DagRun
 from sqlalchemy.orm import Session
 
-from airflow_asset_link.compat.hooks import rewriting
+from airflow_asset_link.db.routines import CAP
+from airflow_asset_link.linking.calls import blaming
 from airflow_asset_link.options import Options
 
 
@@ -30,13 +29,13 @@ class Turns:
     def expects_backlogs(self) -> bool:
         return self._all_are_capped or bool(self._draining)
 
-    def leaving_room_for_others(self, session: Session) -> AbstractContextManager[None]:
-        """A step serves only so many Dags. Where backlogs could take most places, they get every other step."""
+    def begin_step(self) -> None:
         self._backlogs_have_this_step = not self._backlogs_have_this_step
-        if self._backlogs_have_this_step or 2 * len(self._draining) <= DagModel.NUM_DAGS_PER_DAGRUN_QUERY:
-            return nullcontext()
-        others = Queue.target_dag_id.not_in(sorted(self._draining))
-        return rewriting(session, "dags_needing_dagruns", Queue, lambda query: query.where(others))
+
+    def left_out(self) -> set[str]:
+        """A step serves only so many Dags. Where backlogs could take most places, they get every other step."""
+        are_few = 2 * len(self._draining) <= DagModel.NUM_DAGS_PER_DAGRUN_QUERY
+        return set() if self._backlogs_have_this_step or are_few else self._draining
 
     def for_asset_runs(self, runner: Any, session: Session, dags: Collection[Any]) -> Collection[Any]:
         """Those of the Dags with a queue that get an asset-triggered run now. Airflow gives some a timed one instead."""
@@ -44,7 +43,8 @@ class Turns:
             return dags
         # Airflow counts active runs before it locks a Dag. With a backlog, another scheduler may have added one.
         ids = [dag.dag_id for dag in dags]
-        active = DagRun.active_runs_of_dags(dag_ids=ids, exclude_backfill=True, session=session)
+        with blaming(CAP):
+            active = DagRun.active_runs_of_dags(dag_ids=ids, exclude_backfill=True, session=session)
         with_room = [dag for dag in dags if active.get(dag.dag_id, 0) < (dag.max_active_runs or 1)]
         # Airflow makes a timed run only for a Dag with an empty queue, which a backlog can put off for hours.
         if timed := list(filter(self._is_owed_a_timed_run, with_room)):
