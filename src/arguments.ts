@@ -3,6 +3,7 @@ import { camelCase, catalogue, type OptionSpec, optionsIn } from "./catalogue.js
 import type { Value, Values } from "./db/dialects/dialect.js";
 import { refusal } from "./errors.js";
 import { type Time, utcText } from "./inspect/time-span.js";
+import { namesIn, only, refuseUnknown } from "./options.js";
 
 export type Id = number | bigint;
 
@@ -35,12 +36,13 @@ function checked(name: string, { type, choices, most }: OptionSpec, value: unkno
   if (type === "integers") return `[${list.map((item) => requireInteger(name, item as Id)).join()}]`;
   if (type === "integer") return requireInteger(name, value as Id);
   if (type === "start" || type === "end") return utcText(name, value as Time, type);
-  if (type === "truth") return requireBoolean(name, value as boolean);
-  return type === "switch" ? Boolean(value) : requireText(name, value);
+  if (type === "truth" || type === "switch") return requireBoolean(name, value as boolean);
+  return requireText(name, value);
 }
 
-/** The catalogue's options as the queries' `:names`. Only those in `groups` are read from `options`. */
+/** The catalogue's options as the queries' `:names`. Only those in `groups` may be given. */
 export function valuesOf(groups: string[], options: object): Values {
+  refuseUnknown(options, namesIn(groups));
   const values: Values = {};
   for (const [name, { type }] of optionsIn(Object.keys(catalogue.groups)))
     values[name] = type === "switch" ? false : null;
@@ -51,7 +53,8 @@ export function valuesOf(groups: string[], options: object): Values {
   }
   if (values.since && values.until && values.since > values.until) throw refusal("reversed_span");
   const settings = given("plugin") as { maxEventsPerRun?: number } | undefined;
-  const plugin = settings ? valuesOf(["schedulers"], settings) : {};
+  refuseUnknown(settings ?? {}, ["rule", "lookbackSeconds", "maxEventsPerRun"]);
+  const plugin = settings ? valuesOf(["schedulers"], only(["schedulers"], settings)) : {};
   return {
     ...values,
     plugin_rule: plugin.rule ?? null,

@@ -5,6 +5,7 @@ import { migrate, type UninstallOptions, uninstall } from "../install/migrate.js
 import { installScript } from "../install/script.js";
 import { isDamaged } from "../install/state.js";
 import { type Status, status } from "../install/status.js";
+import { GROUPS_OF, only } from "../options.js";
 import { addCommand, addOption, databaseName, databaseUrl, type Flags } from "./options.js";
 import { counted, EXIT, fields, print, printNamingDatabase } from "./output.js";
 
@@ -35,7 +36,7 @@ function describeStatus(found: Status, database: string): string[] {
 
 export function addInstallCommands(program: Command): void {
   addCommand(program, "migrate", async (flags, command) => {
-    const result = await migrate(databaseUrl(command), flags);
+    const result = await migrate(databaseUrl(command), only([], flags));
     const done = [
       ...result.restored.map((name) => `Restored ${name}`),
       ...result.applied.map((name) => `Applied ${name}`),
@@ -44,7 +45,7 @@ export function addInstallCommands(program: Command): void {
   });
 
   addCommand<UninstallOptions>(program, "uninstall", async (flags, command) => {
-    const result = await uninstall(databaseUrl(command), flags);
+    const result = await uninstall(databaseUrl(command), only(GROUPS_OF.uninstall, flags));
     const [removed, discarded] = flags.dryRun ? ["Would remove", "Would discard"] : ["Removed", "Discarded"];
     const done = result.removed.map((name) => `${removed} ${name}`);
     if (result.discarded) {
@@ -57,7 +58,7 @@ export function addInstallCommands(program: Command): void {
   });
 
   addCommand(program, "status", async (flags, command) => {
-    const found = await status(databaseUrl(command), flags);
+    const found = await status(databaseUrl(command), only([], flags));
     const database = databaseName(command);
     print(flags, { ...found, database }, describeStatus(found, database));
     if (!found.ok) process.exitCode = EXIT.found;
@@ -70,7 +71,7 @@ export function addInstallCommands(program: Command): void {
     .description("print the install script for psql, mysql or sqlite3; needs no database")
     .action((flags: Flags & { dialect: DialectName | "postgresql" }) => {
       const name = flags.dialect === "postgresql" ? "postgres" : flags.dialect;
-      const sql = installScript(name, flags);
+      const sql = installScript(name, only([], flags));
       print(flags, { dialect: name, sql }, sql.trimEnd().split("\n"));
     });
 }

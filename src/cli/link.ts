@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { type DryRunResult, dryRun } from "../inspect/dry-run.js";
 import { type LinkResult, link } from "../link/link.js";
+import { GROUPS_OF, only } from "../options.js";
 import { addCommand, databaseUrl, runName } from "./options.js";
 import {
   boundFields,
@@ -33,11 +34,12 @@ function describeDryRun(result: DryRunResult): string[] {
 export function addLinkCommand(program: Command): void {
   addCommand<{ dryRun?: boolean }>(program, "link", async (flags, command) => {
     const [run, url] = [runName(command, command.args[0]), databaseUrl(command)];
+    const options = only(GROUPS_OF.link, flags);
     if (flags.dryRun) {
-      const result = await dryRun(url, run, flags);
+      const result = await dryRun(url, run, options);
       print(flags, result, describeDryRun(result));
     } else {
-      const result = await link(url, run, flags);
+      const result = await link(url, run, options);
       printNamingDatabase(command, result, [describeLink(result)]);
     }
   });

@@ -7,6 +7,7 @@ import { dialects } from "../db/dialects/index.js";
 import type { SurveyOptions } from "../db/survey.js";
 import { parseUrl } from "../db/url.js";
 import type { RunName } from "../link/choose-rule.js";
+import { only } from "../options.js";
 import { findAirflowDatabase, URL_VARIABLE } from "./airflow-settings.js";
 
 /** Each has the name that the API gives it. */
@@ -24,13 +25,15 @@ function wholeNumber(text: string): number {
   throw new InvalidArgumentError(say("usage", "integer"));
 }
 
-const LONGEST_RANGE = 1_000_000;
+const MOST_IDS = 1_000_000;
 
-/** `7`, or `858-862`. */
-function idsInRange(text: string): number[] {
+/** Adds `7`, or `858-862`. */
+function addIds(ids: number[], text: string): number[] {
   const [first = 0, last = first] = text.split(/(?<=^\d+)-/).map(wholeNumber);
-  if (last < first || last - first >= LONGEST_RANGE) throw new InvalidArgumentError(say("usage", "range"));
-  return Array.from({ length: last - first + 1 }, (_, place) => first + place);
+  if (last < first) throw new InvalidArgumentError(say("usage", "range"));
+  if (ids.length + last - first >= MOST_IDS) throw new InvalidArgumentError(say("usage", "too_many_ids"));
+  for (let id = first; id <= last; id++) ids.push(id);
+  return ids;
 }
 
 const words = (text: string): string[] => text.trim().split(/[\s,]+/);
@@ -38,7 +41,7 @@ const words = (text: string): string[] => text.trim().split(/[\s,]+/);
 /** By the option's type. A list may be repeated, and may have several items separated by commas or white space. */
 const PARSERS: Record<string, (text: string, earlier?: never) => unknown> = {
   integer: wholeNumber,
-  integers: (text, earlier: number[] = []) => [...earlier, ...words(text).flatMap(idsInRange)],
+  integers: (text, earlier: number[] = []) => words(text).reduce(addIds, earlier),
   names: (text, earlier: string[] = []) => [...earlier, ...words(text)],
   kinds: (text, earlier: string[] = []) => [...earlier, ...words(text)],
   name(text, earlier = text as never) {
@@ -109,8 +112,12 @@ export function runName(command: Command, id: string | undefined): RunName {
   return command.error(say("usage", "run"));
 }
 
-/** The flags, with the plugin's variables as the plugin reads them. Call it after `databaseUrl`. */
-export function withPlugin<Options extends Flags>(flags: Options, command: Command): Options {
+/** The flags in `groups`, with the plugin's variables as the plugin reads them. Call it after `databaseUrl`. */
+export function withPlugin<Options extends Flags>(
+  groups: string[],
+  flags: Options,
+  command: Command,
+): Options {
   const variable = (name: string, valid: RegExp): string | undefined => {
     const value = process.env[`AIRFLOW__ASSET_LINK__${name}`]?.trim().toLowerCase() || undefined;
     if (value && !valid.test(value)) command.error(`AIRFLOW__ASSET_LINK__${name} cannot be "${value}"`);
@@ -121,5 +128,8 @@ export function withPlugin<Options extends Flags>(flags: Options, command: Comma
   const rule = links && !given.rule ? variable("RULE", /^(stock|window|unconsumed)$/) : undefined;
   const lookback = given.lookbackSeconds === undefined ? variable("LOOKBACK_SECONDS", /^\d+$/) : undefined;
   const maxEventsPerRun = links ? Number(variable("MAX_EVENTS_PER_RUN", /^\d+$/) ?? 0) : 0;
-  return { ...flags, plugin: { rule, lookbackSeconds: lookback && Number(lookback), maxEventsPerRun } };
+  return {
+    ...only(groups, flags),
+    plugin: { rule, lookbackSeconds: lookback && Number(lookback), maxEventsPerRun },
+  };
 }

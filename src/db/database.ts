@@ -1,6 +1,7 @@
 // Turns whatever a caller has, a URL, a connection or a pool, into a session for one operation.
 
 import { AssetLinkError, ErrorCode } from "../errors.js";
+import { namesIn, refuseUnknown } from "../options.js";
 import type { Dialect, DialectName, Row, Session, Values } from "./dialects/dialect.js";
 import { dialects } from "./dialects/index.js";
 import { inTransaction, whileSet } from "./transaction.js";
@@ -36,7 +37,9 @@ export const connectionWatchers = new Set<(session: Session) => void>();
 
 const transactions = new WeakMap<object, { dialect: Dialect; scope: Scope; schema?: string }>();
 
-async function openSession(database: Database, { schema }: DatabaseOptions): Promise<Session> {
+async function openSession(database: Database, options: DatabaseOptions): Promise<Session> {
+  refuseUnknown(options, namesIn([]));
+  const { schema } = options;
   if (typeof database === "string") {
     const url = parseUrl(database);
     const session = await dialects[url.dialect].open(url, schema);

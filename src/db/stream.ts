@@ -10,7 +10,7 @@ import type { Line } from "./turns.js";
  */
 export async function* streamRows<Result>(
   database: Database,
-  options: DatabaseOptions,
+  { schema }: DatabaseOptions,
   name: string,
   prepare: (session: Session) => Promise<Survey>,
 ): AsyncGenerator<Result, void> {
@@ -30,7 +30,7 @@ export async function* streamRows<Result>(
       line.onJoin = undefined;
     }
   };
-  const pumped = withSession(database, options, (session, line) =>
+  const pumped = withSession(database, { schema }, (session, line) =>
     // No timeout, since the reader sets the pace.
     whileReading(session, () => pump(session, line), 0),
   ).then(

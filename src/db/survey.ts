@@ -87,11 +87,11 @@ export function timeoutMsOf({ timeout_seconds }: Values): number | undefined {
 /** Runs `work`, which only reads. */
 export function withSurvey<Result>(
   database: Database,
-  options: DatabaseOptions,
+  { schema }: DatabaseOptions,
   values: Values,
   work: (survey: Survey) => Promise<Result>,
 ): Promise<Result> {
-  return withSession(database, options, (session) =>
+  return withSession(database, { schema }, (session) =>
     whileReading(session, () => work(new Survey(session, values)), timeoutMsOf(values)),
   );
 }

@@ -4,6 +4,7 @@ import type { Database } from "../db/database.js";
 import type { Values } from "../db/dialects/dialect.js";
 import { type SurveyOptions, withSurvey } from "../db/survey.js";
 import { refusal } from "../errors.js";
+import { GROUPS_OF } from "../options.js";
 import type { Time } from "./time-span.js";
 
 export interface AuditOptions extends SurveyOptions {
@@ -99,10 +100,8 @@ function findingsIn(rows: Flagged[]): Finding[] {
 
 /** Finds lost, failed and doubled events. It only reads, and needs nothing installed. */
 export async function audit(database: Database, options: AuditOptions = {}): Promise<AuditResult> {
-  const values = valuesOf(["audit", "schedulers", "timeout"], {
-    ...options,
-    dags: options.dags ?? options.dagId,
-  });
+  const { dagId, ...others } = options;
+  const values = valuesOf(GROUPS_OF.audit, { ...others, dags: options.dags ?? dagId });
   const checks = checksFor(values);
   return withSurvey(database, options, values, async (survey) => {
     await survey.learn(...catalogue.survey, "inspect/audit/common.mode");

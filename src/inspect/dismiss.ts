@@ -5,10 +5,14 @@ import { type Database, whileReading, withSession } from "../db/database.js";
 import { Survey, type SurveyOptions, timeoutMsOf, withSurvey } from "../db/survey.js";
 import { inTransaction } from "../db/transaction.js";
 import { refusal } from "../errors.js";
+import { GROUPS_OF } from "../options.js";
 import type { Time } from "./time-span.js";
 
 /** Some of a Dag's events, or all its waiting, lost, failed and doubled ones up to a time. */
-export type DismissTarget = { dagId: string } & ({ eventIds: Id[] } | { until: Time });
+export type DismissTarget = { dagId: string } & (
+  | { eventIds: Id[]; until?: never }
+  | { until: Time; eventIds?: never }
+);
 
 export interface DismissOptions extends SurveyOptions {
   note?: string;
@@ -47,13 +51,13 @@ export async function dismiss(
   target: DismissTarget,
   options: DismissOptions = {},
 ): Promise<DismissResult> {
-  const values = valuesOf(["dismiss", "schedulers", "timeout"], { ...options, ...target });
+  const values = valuesOf(GROUPS_OF.dismiss, { ...options, ...target });
   const { dag_id, event_ids, until, note = null } = values;
   const [undo, timeoutMs] = [Boolean(values.undo), timeoutMsOf(values)];
   if (typeof dag_id !== "string" || !event_ids === !until || (undo && note !== null))
     throw refusal("no_dismissal_target");
 
-  return withSession(database, options, async (session) => {
+  return withSession(database, { schema: options.schema }, async (session) => {
     const survey = new Survey(session, values);
     const choose = async (): Promise<Chosen[]> => {
       await survey.learn(...catalogue.survey, "inspect/dismiss.request", "inspect/requeue.unknown_event");
@@ -75,7 +79,7 @@ export async function dismissals(
   dagId: string,
   options: SurveyOptions = {},
 ): Promise<Dismissals> {
-  const values = { ...valuesOf(["timeout"], options), dag_id: requireText("dag_id", dagId) };
+  const values = { ...valuesOf(GROUPS_OF.dismissals, options), dag_id: requireText("dag_id", dagId) };
   return withSurvey(database, options, values, async (survey) => {
     await survey.learn("inspect/survey.tables", "inspect/survey.dag", "inspect/dismiss.request");
     type Listed = Omit<Dismissal, "event_ids"> & { event_id: number; place: number };

@@ -3,6 +3,7 @@ import type { Database } from "../db/database.js";
 import { withSurvey } from "../db/survey.js";
 import { type Plan, planLink, type RunName } from "../link/choose-rule.js";
 import type { LinkOptions } from "../link/link.js";
+import { GROUPS_OF } from "../options.js";
 
 export interface Bounds {
   /** ISO 8601, in UTC. Null where the rule sets no bound. */
@@ -24,7 +25,7 @@ export async function dryRun(
   run: RunName,
   options: LinkOptions = {},
 ): Promise<DryRunResult> {
-  return withSurvey(database, options, valuesOf(["rule", "timeout"], options), async (survey) => {
+  return withSurvey(database, options, valuesOf(GROUPS_OF.link, options), async (survey) => {
     const plan = await planLink(survey, run);
     await survey.learn("inspect/survey.schedulers");
     const [{ misfit: _, ...preview } = {}] = await survey.ask("inspect/dry_run.preview");

@@ -4,6 +4,7 @@ import type { Database, DatabaseOptions } from "../db/database.js";
 import { streamRows } from "../db/stream.js";
 import { Survey, type SurveyOptions } from "../db/survey.js";
 import { findRun, type RunName } from "../link/choose-rule.js";
+import { GROUPS_OF } from "../options.js";
 
 export interface EventOptions extends DatabaseOptions {
   /** Adds each event's payload. */
@@ -38,7 +39,7 @@ export function events(
   options: EventOptions = {},
 ): AsyncGenerator<RunEvent, void> {
   return streamRows(database, options, "inspect/events.of_run", (session) =>
-    findRun(new Survey(session, valuesOf(["events"], options)), run),
+    findRun(new Survey(session, valuesOf(GROUPS_OF.events, options)), run),
   );
 }
 
@@ -49,7 +50,7 @@ export function unlinkedEvents(
   options: EventOptions & Omit<SurveyOptions, "timeoutSeconds"> = {},
 ): AsyncGenerator<UnlinkedEvent, void> {
   return streamRows(database, options, "inspect/events.unlinked", (session) => {
-    const values = { ...valuesOf(["events", "schedulers"], options), dag_id: requireText("dag_id", dagId) };
+    const values = { ...valuesOf(GROUPS_OF.unlinkedEvents, options), dag_id: requireText("dag_id", dagId) };
     return new Survey(session, values).learn(...catalogue.survey);
   });
 }

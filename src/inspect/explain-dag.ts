@@ -4,6 +4,7 @@ import type { Database } from "../db/database.js";
 import type { Row } from "../db/dialects/dialect.js";
 import { isTrue, type SurveyOptions, withSurvey } from "../db/survey.js";
 import type { Cap } from "../link/capped.js";
+import { GROUPS_OF } from "../options.js";
 
 export interface ScheduledAsset {
   route: "direct" | "alias" | "reference";
@@ -54,7 +55,7 @@ export async function explainDag(
   dagId: string,
   options: SurveyOptions = {},
 ): Promise<DagExplanation> {
-  const values = { ...valuesOf(["schedulers", "timeout"], options), dag_id: requireText("dag_id", dagId) };
+  const values = { ...valuesOf(GROUPS_OF.explainDag, options), dag_id: requireText("dag_id", dagId) };
   return withSurvey(database, options, values, async (survey) => {
     survey.values.dialect = survey.session.dialect.name;
     await survey.learn(...catalogue.survey, ...catalogue.dag_questions);

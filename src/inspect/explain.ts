@@ -3,6 +3,7 @@ import { type Cause, paragraph, type Reason, say } from "../catalogue.js";
 import type { Database } from "../db/database.js";
 import { type SurveyOptions, withSurvey } from "../db/survey.js";
 import { type Plan, planLink, type RuleOptions, type RunName } from "../link/choose-rule.js";
+import { GROUPS_OF } from "../options.js";
 import type { Bounds } from "./dry-run.js";
 
 export type Route = "direct" | "alias" | "reference" | "queue" | "partition";
@@ -29,7 +30,8 @@ export async function explain(
   eventId: Id,
   options: RuleOptions & Pick<SurveyOptions, "plugin" | "timeoutSeconds"> = {},
 ): Promise<Explanation> {
-  const values = valuesOf(options.timeoutSeconds === undefined ? ["rule"] : ["rule", "timeout"], options);
+  const values = valuesOf(GROUPS_OF.explain, options);
+  if (options.timeoutSeconds === undefined) values.timeout_seconds = null;
   values.event_id = requireInteger("event_id", eventId);
   return withSurvey(database, options, values, async (survey) => {
     const plan = await planLink(survey, run);

@@ -5,14 +5,21 @@ import { type Database, translated, whileReading, withSession } from "../db/data
 import { Survey, type SurveyOptions, timeoutMsOf } from "../db/survey.js";
 import { inTransaction } from "../db/transaction.js";
 import { refusal } from "../errors.js";
+import { GROUPS_OF } from "../options.js";
 import { byDag } from "./audit.js";
 import type { Time } from "./time-span.js";
 
+type Choice = "all" | "dagId" | "eventIds" | "uncertain" | "again" | "failed" | "since" | "until";
+type Only<Chosen> = Chosen & Partial<Record<Exclude<Choice, keyof Chosen>, never>>;
+type Replay = { dagId: string; again: true; since?: Time; until?: Time };
+
 /** One Dag's lost events, with some or all of its uncertain ones; or every Dag's; or events to deliver once more. */
 export type RequeueTarget =
-  | { dagId: string; eventIds?: Id[]; uncertain?: boolean }
-  | { all: true }
-  | { dagId: string; again: true; failed?: boolean; eventIds?: Id[]; since?: Time; until?: Time };
+  | Only<{ dagId: string; eventIds?: Id[]; uncertain?: boolean }>
+  | Only<{ all: true }>
+  | Only<Replay & { failed: boolean }>
+  | Only<Replay & { eventIds: Id[]; failed?: false }>
+  | Only<Replay & { since: Time; failed?: false }>;
 
 export interface RequeueOptions extends SurveyOptions {
   /** Writes nothing, and needs nothing installed. */
@@ -123,12 +130,12 @@ export async function requeue(
   target: RequeueTarget,
   options: RequeueOptions = {},
 ): Promise<RequeueResult> {
-  const values = valuesOf(["requeue", "schedulers", "timeout"], { ...options, ...target });
+  const values = valuesOf(GROUPS_OF.requeue, { ...options, ...target });
   const { all, dag_id, event_ids, uncertain } = values;
   if (all ? dag_id !== null || event_ids || uncertain : dag_id === null) throw refusal("no_target");
   const [dry_run, timeoutMs] = [Boolean(values.dry_run), timeoutMsOf(values)];
 
-  return withSession(database, options, async (session) => {
+  return withSession(database, { schema: options.schema }, async (session) => {
     const survey = new Survey(session, values);
     const rowsByDag = new Map<string, Outcome[]>();
     const planLosses = async (): Promise<RequeuedDag[]> => {

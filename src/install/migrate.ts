@@ -1,8 +1,10 @@
+import { valuesOf } from "../arguments.js";
 import { type Database, type DatabaseOptions, withSession } from "../db/database.js";
 import type { Session, Values } from "../db/dialects/dialect.js";
 import { Survey, typed } from "../db/survey.js";
 import { render } from "../db/template.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
+import { GROUPS_OF } from "../options.js";
 import { latestByRoutine, migrationsDirectory } from "./shipped.js";
 import { type Installation, isDamaged, readInstallation } from "./state.js";
 
@@ -68,8 +70,12 @@ export function migrate(database: Database, options: DatabaseOptions = {}): Prom
 }
 
 /** Removes every object of ours. The links stay, since they are Airflow's rows. */
-export function uninstall(database: Database, options: UninstallOptions = {}): Promise<UninstallResult> {
-  return alone(database, options, async (session) => {
+export async function uninstall(
+  database: Database,
+  options: UninstallOptions = {},
+): Promise<UninstallResult> {
+  const { dry_run } = valuesOf(GROUPS_OF.uninstall, options);
+  return alone(database, { schema: options.schema }, async (session) => {
     // Airflow's tables may be gone already, so the answer's error is passed over.
     const [found = {}] = await session.query(new Survey(session).sqlOf("inspect/survey.tables"));
     const survey = new Survey(session, typed(found) as Values);
@@ -78,7 +84,7 @@ export function uninstall(database: Database, options: UninstallOptions = {}): P
     const tables = (await survey.ask<{ name: string }>("inspect/status.our_tables")).map(({ name }) => name);
     const [discarded] = await survey.ask<Required<UninstallResult>["discarded"]>("inspect/status.record");
     const removed = [...installation.present, ...tables];
-    if (!options.dryRun) await session.installer.remove(installation.present, tables);
+    if (!dry_run) await session.installer.remove(installation.present, tables);
     return discarded?.recorded_dags || discarded?.dismissals ? { removed, discarded } : { removed };
   });
 }

@@ -2,6 +2,7 @@ import { valuesOf } from "../arguments.js";
 import { type Database, whileReading, withSession } from "../db/database.js";
 import { Survey, timeoutMsOf } from "../db/survey.js";
 import { inTransaction } from "../db/transaction.js";
+import { GROUPS_OF } from "../options.js";
 import { type Plan, planLink, type RuleOptions, type RunName } from "./choose-rule.js";
 import { countsOf, type LinkCounts } from "./routines.js";
 
@@ -13,9 +14,10 @@ export interface LinkOptions extends RuleOptions {
 }
 
 /** Calls the routine that fits the run and the schema, and notes the delivery in the record. */
-export function link(database: Database, run: RunName, options: LinkOptions = {}): Promise<LinkResult> {
-  return withSession(database, options, async (session) => {
-    const survey = new Survey(session, valuesOf(["rule", "timeout"], options));
+export async function link(database: Database, run: RunName, options: LinkOptions = {}): Promise<LinkResult> {
+  const values = valuesOf(GROUPS_OF.link, options);
+  return withSession(database, { schema: options.schema }, async (session) => {
+    const survey = new Survey(session, values);
     const timeoutMs = timeoutMsOf(survey.values);
     const plan = await whileReading(session, () => planLink(survey, run), timeoutMs);
     const { rule, dag_run_id } = plan;

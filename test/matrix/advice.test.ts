@@ -89,6 +89,8 @@ describe("what Airflow's users type", () => {
     ["requeue --dag-id consumer --event 2-3 --dry-run", "would requeue 2 events: 2, 3"],
     ["explain consumer", "consumer is held back"],
     ["requeue -d consumer --event 3-2", "A range goes upwards"],
+    [`requeue -d consumer --event ${Array(200).fill("1-1000000").join()}`, "at most 1,000,000 ids in all"],
+    ["dismiss -d consumer --event 1-600000 --event 600001-1000001", "at most 1,000,000 ids in all"],
     [`requeue -d consumer --event ${"9".repeat(5000)} -o json`, '"code":"AL002"'],
   ])("%s", async (line, expected) => {
     await airflow.load(STATE);

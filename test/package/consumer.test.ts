@@ -6,7 +6,7 @@ import { output, projectRoot } from "../support/programs.js";
 import { scratch, snapshot } from "./snapshot.js";
 
 const CONSUMER = `
-import { AssetLinkError, type LinkResult, link, transaction } from "airflow-asset-link";
+import { AssetLinkError, type LinkResult, link, dismiss, requeue, transaction } from "airflow-asset-link";
 
 export async function linkOrExplain(url: string): Promise<number | string> {
   try {
@@ -17,6 +17,24 @@ export async function linkOrExplain(url: string): Promise<number | string> {
   } catch (error) {
     return error instanceof AssetLinkError ? error.code : "other";
   }
+}
+
+export async function mend(url: string): Promise<void> {
+  const dagId = "consumer";
+  await requeue(url, { all: true }, { dryRun: true });
+  await requeue(url, { dagId, eventIds: [1], uncertain: true });
+  await requeue(url, { dagId, again: true, failed: true, until: "1h" });
+  await requeue(url, { dagId, again: true, since: "7d" });
+  // @ts-expect-error Every Dag, and one.
+  await requeue(url, { all: true, dagId });
+  // @ts-expect-error Only a replay has a span of time.
+  await requeue(url, { dagId, since: "7d" });
+  // @ts-expect-error A replay of nothing.
+  await requeue(url, { dagId, again: true });
+  // @ts-expect-error Two ways to choose.
+  await requeue(url, { dagId, again: true, failed: true, eventIds: [1] });
+  // @ts-expect-error Likewise.
+  await dismiss(url, { dagId, eventIds: [1], until: "1h" });
 }`;
 
 /** Offers the checkout's build of better-sqlite3 as a prebuilt one, or each install might compile it for a minute. */

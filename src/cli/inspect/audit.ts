@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { valuesOf } from "../../arguments.js";
 import { catalogue, say } from "../../catalogue.js";
 import { type AuditOptions, audit, type Finding } from "../../inspect/audit.js";
+import { GROUPS_OF, only } from "../../options.js";
 import { addCommand, databaseUrl, withPlugin } from "../options.js";
 import { counted, EXIT, fields, print } from "../output.js";
 
@@ -23,8 +24,8 @@ function describeFinding(finding: Finding): string[] {
 export function addAuditCommand(program: Command): void {
   addCommand<AuditOptions>(program, "audit", async (flags, command) => {
     // A mistyped time is refused before the database is looked for.
-    valuesOf(["audit"], flags);
-    const result = await audit(databaseUrl(command), withPlugin(flags, command));
+    valuesOf(["audit"], only(["audit"], flags));
+    const result = await audit(databaseUrl(command), withPlugin(GROUPS_OF.audit, flags, command));
     const { findings } = result;
     const certain = findings.filter((finding) => finding.certain).length;
     const total =

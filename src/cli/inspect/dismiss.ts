@@ -8,6 +8,7 @@ import {
   dismiss,
   dismissals,
 } from "../../inspect/dismiss.js";
+import { GROUPS_OF, only } from "../../options.js";
 import { addCommand, databaseUrl, withPlugin } from "../options.js";
 import { counted, print, printNamingDatabase } from "../output.js";
 
@@ -34,11 +35,15 @@ export function addDismissCommand(program: Command): void {
     const { dagId, eventIds, until, note, undo } = flags;
     if (dagId === undefined) return command.error(say("usage", "dismiss"));
     if ((eventIds ?? until ?? note ?? undo) === undefined) {
-      const listed = await dismissals(databaseUrl(command), dagId, flags);
+      const listed = await dismissals(databaseUrl(command), dagId, only(GROUPS_OF.dismissals, flags));
       const lines = listed.dismissals.map(describeDismissal);
       return print(flags, listed, lines.length > 0 ? lines : [say("remarks", "nothing_dismissed")]);
     }
-    const result = await dismiss(databaseUrl(command), flags as DismissTarget, withPlugin(flags, command));
+    const result = await dismiss(
+      databaseUrl(command),
+      { dagId, eventIds, until } as DismissTarget,
+      withPlugin(GROUPS_OF.dismiss, flags, command),
+    );
     printNamingDatabase(command, result, describeChange(result));
   });
 }

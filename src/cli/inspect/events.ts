@@ -3,6 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { catalogue, say } from "../../catalogue.js";
 import { events, type UnlinkedEvent, unlinkedEvents } from "../../inspect/events.js";
+import { GROUPS_OF, only } from "../../options.js";
 import { addCommand, databaseUrl, type Flags, runName, withPlugin } from "../options.js";
 import { printable } from "../output.js";
 
@@ -63,10 +64,14 @@ async function printEvents(rows: AsyncIterable<Listed>, format: EventFormat): Pr
 function chooseEvents(id: string | undefined, flags: EventFlags, command: Command): AsyncIterable<Listed> {
   if (!flags.unlinked) {
     const run = runName(command, id);
-    return events(databaseUrl(command), run, flags);
+    return events(databaseUrl(command), run, only(GROUPS_OF.events, flags));
   }
   if (flags.dagId === undefined || (id ?? flags.runId) !== undefined) command.error(say("usage", "unlinked"));
-  return unlinkedEvents(databaseUrl(command), flags.dagId, withPlugin(flags, command));
+  return unlinkedEvents(
+    databaseUrl(command),
+    flags.dagId,
+    withPlugin(GROUPS_OF.unlinkedEvents, flags, command),
+  );
 }
 
 export function addEventsCommand(program: Command): void {

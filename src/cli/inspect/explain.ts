@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { firstFew, say } from "../../catalogue.js";
 import { type Explanation, explain } from "../../inspect/explain.js";
 import { type DagExplanation, explainDag, type ScheduledAsset } from "../../inspect/explain-dag.js";
+import { GROUPS_OF } from "../../options.js";
 import { addCommand, databaseUrl, type Flags, runName, withPlugin } from "../options.js";
 import { boundFields, counted, describeRun, fields, print } from "../output.js";
 
@@ -92,7 +93,12 @@ async function explainEvent(flags: Flags, command: Command): Promise<void> {
   const [event = "", id] = command.args.toReversed();
   if (!/^\d+$/.test(event) || (id ?? flags.runId) === undefined) command.error(say("usage", "explain"));
   const run = runName(command, id);
-  const result = await explain(databaseUrl(command), run, BigInt(event), withPlugin(flags, command));
+  const result = await explain(
+    databaseUrl(command),
+    run,
+    BigInt(event),
+    withPlugin(GROUPS_OF.explain, flags, command),
+  );
   print(flags, result, describeExplanation(result));
 }
 
@@ -101,7 +107,11 @@ export function addExplainCommand(program: Command): void {
     const [dagId, ...others] = [...(flags.dagId === undefined ? [] : [flags.dagId]), ...command.args];
     const isARun = flags.runId !== undefined || (flags.dagId === undefined && /^\d+$/.test(dagId ?? ""));
     if (dagId === undefined || isARun || others.length > 0) return explainEvent(flags, command);
-    const result = await explainDag(databaseUrl(command), dagId, withPlugin(flags, command));
+    const result = await explainDag(
+      databaseUrl(command),
+      dagId,
+      withPlugin(GROUPS_OF.explainDag, flags, command),
+    );
     print(flags, result, describeDag(result));
   });
 }

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { firstFew, say } from "../../catalogue.js";
 import { type RequeuedDag, type RequeueTarget, requeue } from "../../inspect/requeue.js";
+import { GROUPS_OF, only } from "../../options.js";
 import { addCommand, databaseUrl, withPlugin } from "../options.js";
 import { counted, EXIT, printNamingDatabase } from "../output.js";
 
@@ -25,7 +26,11 @@ export function addRequeueCommand(program: Command): void {
     const { all, dagId, eventIds, uncertain } = flags;
     if (all ? (dagId ?? eventIds ?? uncertain) !== undefined : dagId === undefined)
       command.error(say("usage", "requeue"));
-    const result = await requeue(databaseUrl(command), flags as RequeueTarget, withPlugin(flags, command));
+    const result = await requeue(
+      databaseUrl(command),
+      only(["requeue"], flags) as RequeueTarget,
+      withPlugin(GROUPS_OF.requeue, flags, command),
+    );
     const lines = result.dags.flatMap(describeDag);
     if (lines.length === 0)
       lines.push(say("remarks", uncertain || flags.again ? "nothing_to_requeue" : "nothing_certain"));

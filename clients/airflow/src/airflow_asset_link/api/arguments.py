@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time, timedelta, timezone
+from difflib import get_close_matches
 from typing import Any
 
 from airflow_asset_link.api.catalogue import CATALOGUE, options_in, refusal
@@ -23,6 +24,8 @@ def values_of(groups: Iterable[str], options: Mapping[str, Any]) -> dict[str, An
     taken = options_in(groups)
     for name in options:
         if name not in taken:
+            if similar := get_close_matches(name.lower(), taken, n=1, cutoff=0.75):
+                raise refusal("mistyped_option", name=name, similar=similar[0])
             raise refusal("not_an_option", name=name, choices=", ".join(taken))
     values: dict[str, Any] = {
         name: False if spec["type"] == "switch" else None

@@ -8,12 +8,13 @@ import re
 from collections.abc import Callable, Collection
 from functools import partial
 from importlib.metadata import version
+from itertools import chain
 from typing import Any, NoReturn
 
 from airflow_asset_link.api.arguments import require_integer
 from airflow_asset_link.api.catalogue import CATALOGUE, options_in, say
 
-_LONGEST_RANGE = 1_000_000
+_MOST_IDS = 1_000_000
 
 
 class WrongUsage(Exception):
@@ -30,6 +31,15 @@ class _OnlyOne(argparse.Action):
         if getattr(flags, self.dest) not in (None, value):
             raise argparse.ArgumentError(self, say("usage", "name"))
         setattr(flags, self.dest, value)
+
+
+class _AddIds(argparse.Action):
+    def __call__(self, parser: Any, flags: argparse.Namespace, ranges: Any, flag: str | None = None) -> None:
+        ids = getattr(flags, self.dest) or []
+        if len(ids) + sum(each.stop - each.start for each in ranges) > _MOST_IDS:
+            raise argparse.ArgumentError(self, say("usage", "too_many_ids"))
+        ids.extend(chain.from_iterable(ranges))
+        setattr(flags, self.dest, ids)
 
 
 def _number(kind: str, pattern: str, convert: Callable[[str], float], text: str) -> float:
@@ -51,15 +61,15 @@ def _whole_number(text: str) -> int:
     return int(_number("integer", r"\d+", read_id, text))
 
 
-def _ids(text: str) -> list[int]:
+def _ranges(text: str) -> list[range]:
     """7,9 or 858-862."""
-    ids: list[int] = []
+    ranges = []
     for word in _words(text):
         ends = [_whole_number(end) for end in re.split(r"(?<=\d)-", word, maxsplit=1)]
-        if not 0 <= ends[-1] - ends[0] < _LONGEST_RANGE:
+        if ends[-1] < ends[0]:
             raise argparse.ArgumentTypeError(f"{word!r} is invalid. {say('usage', 'range')}")
-        ids += range(ends[0], ends[-1] + 1)
-    return ids
+        ranges.append(range(ends[0], ends[-1] + 1))
+    return ranges
 
 
 # By the option's type. A list may be repeated, and may have several items separated by commas or white space.
@@ -70,7 +80,7 @@ _READING: dict[str, dict[str, Any]] = {
     "names": {"action": "extend", "type": _words},
     "kinds": {"action": "extend", "type": _words},
     "integer": {"type": _whole_number},
-    "integers": {"action": "extend", "type": _ids},
+    "integers": {"action": _AddIds, "type": _ranges},
     "seconds": {"type": partial(_number, "seconds", r"\d*\.?\d+", float)},
 }
 

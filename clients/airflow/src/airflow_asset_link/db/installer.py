@@ -90,11 +90,12 @@ class Installer(ABC):
         flags = {name: bool(value) for name, value in found._mapping.items()}
         [record] = self._run(choose_branches(render(self.dialect, "inspect/status.record"), flags))
         if not dry_run:
+            # The tables first: they need the right that an account is likeliest to lack, and MySQL undoes no DDL.
+            for table in tables:
+                self._run(f"DROP TABLE {table}")
             # SQLite's routines go with their table.
             for routine in routines if self.dialect != "sqlite" else []:
                 self._run(f"DROP PROCEDURE {routine}")
-            for table in tables:
-                self._run(f"DROP TABLE {table}")
             self._run("COMMIT")
         return {"removed": routines + tables, **({"discarded": dict(record._mapping)} if any(record) else {})}
 
