@@ -18,8 +18,16 @@ export const RELEASES = {
   "3.4.1": { asOf: "2026-12-13", override: "apache-airflow-task-sdk==1.4.0" },
 };
 
-/** Releases that only a test of one difference installs. */
-const OTHER_RELEASES = { "3.0.4": { asOf: "2025-08-10" } };
+/** Releases that only one test installs. */
+const OTHER_RELEASES = {
+  "3.0.0": { asOf: "2025-04-24" },
+  "3.0.4": { asOf: "2025-08-10" },
+  "3.1.0": { asOf: "2025-09-27" },
+  "3.2.0": { asOf: "2026-04-09" },
+};
+
+/** Of each minor release. */
+export const FIRST_AND_LAST_PATCHES = [...Object.keys(RELEASES), "3.0.0", "3.1.0", "3.2.0"].sort();
 
 const DRIVERS = ["psycopg2-binary", "psycopg[binary]", "asyncpg", "mysqlclient", "pymysql", "aiomysql"];
 

@@ -76,7 +76,7 @@ slowTest(
 
 slowTest(
   "a team reads only its own Dags' tabs",
-  { applies: (version) => version >= "3.2" },
+  { usual: { "3.3.2": "sqlite" }, applies: (version) => version >= "3.2" },
   async (version) => {
     const deployment = await deployShop(version);
     onTestFinished(deployment.remove);
@@ -104,10 +104,11 @@ slowTest(
   },
 );
 
-slowTest("FAB decides who reads the tab", { applies }, async (version) => {
+slowTest("FAB decides who reads the tab", { usual: { "3.4.0": "mysql" }, applies }, async (version) => {
   const deployment = await deployShop(version);
   onTestFinished(deployment.remove);
-  const { airflow } = deployment;
+  const { airflow, operator } = deployment;
+  await operator.act("end_a_manual_run", { dag_id: "producer", task_state: "failed" });
   Object.assign(airflow.env, {
     PYTHONPATH: installProvider(version, "fab"),
     AIRFLOW__CORE__AUTH_MANAGER: "airflow.providers.fab.auth_manager.fab_auth_manager.FabAuthManager",
@@ -124,4 +125,18 @@ slowTest("FAB decides who reads the tab", { applies }, async (version) => {
   });
   for (const token of [undefined, "nonsense", reader]) await expectNothingToBeLearned(token);
   expect((await visit("load_orders", blind)).status).toBe(403);
+
+  // The producer's failed task and its run are shown to just those to whom Airflow shows them.
+  for (const name of ["no_runs", "no_tasks", "with_tasks"]) {
+    const token = await signIn(name);
+    const headers = { authorization: `Bearer ${token}` };
+    const airflows = await fetch(`${server.url}/api/v2/dags/producer/dagRuns/~/taskInstances`, { headers });
+    const { status, text } = await visit("daily_report", token);
+    const mayRead = name === "with_tasks";
+    expect([airflows.status, status, /ended as failed|manual__/.test(text)], name).toEqual([
+      mayRead ? 200 : 403,
+      200,
+      mayRead,
+    ]);
+  }
 });

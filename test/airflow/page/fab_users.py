@@ -1,10 +1,12 @@
-"""Two FAB users who may read the Dag load_orders alone. Only one of them may read assets."""
+"""FAB users who may read single Dags, and more or less beside them."""
 
 import sys
 from pathlib import Path
 
 from airflow.providers.fab.auth_manager.cli_commands.utils import get_application_builder
 from airflow.providers_manager import ProvidersManager
+
+BOTH_DAGS = ["DAG:daily_report", "DAG:producer", "Assets"]
 
 # Before 3.2, only Airflow's own commands load a provider's default options.
 ProvidersManager().initialize_providers_configuration()
@@ -13,6 +15,9 @@ with get_application_builder() as builder:
     for name, resources in {
         "reader": ["DAG:load_orders", "Assets"],
         "no_assets": ["DAG:load_orders"],
+        "no_runs": BOTH_DAGS,
+        "no_tasks": [*BOTH_DAGS, "DAG Runs"],
+        "with_tasks": [*BOTH_DAGS, "DAG Runs", "Task Instances"],
     }.items():
         role = security.add_role(name)
         for resource in resources:

@@ -11,7 +11,7 @@ from sqlalchemy.engine import Engine
 from sqlalchemy.exc import DBAPIError
 
 from airflow_asset_link.db.installer import Refusal, explain, installer_on, migrate_as_airflow
-from airflow_asset_link.options import is_off, is_required
+from airflow_asset_link.options import installs_on_start, is_off, is_required
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,8 @@ class AssetLinkDBManager(BaseDBManager):  # type: ignore[misc]
 
     def check_migration(self) -> bool:
         """`airflow db check-migrations` waits for this, and in the Helm chart every pod waits for that."""
-        if is_off() or not is_required():
+        # That includes the scheduler, so it must not wait for what it is to install.
+        if is_off() or not is_required() or installs_on_start():
             return True
         try:
             with installer_on(self._engine(), airflow_metadata.schema) as installer:

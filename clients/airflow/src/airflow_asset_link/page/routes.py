@@ -9,7 +9,6 @@ from urllib.parse import urlsplit
 
 from airflow.api_fastapi.core_api import security
 from airflow.configuration import conf
-from airflow.plugins_manager import AirflowPlugin
 from fastapi import Depends, FastAPI, HTTPException
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader
@@ -30,8 +29,6 @@ _TEMPLATES = Environment(loader=FileSystemLoader(Path(__file__).parent), autoesc
 
 
 def attach(airflows_app: Any, _options: Options, _release: Release) -> Any:
-    if not hasattr(AirflowPlugin, "external_views"):
-        return airflows_app
     base = urlsplit(conf.get("api", "base_url", fallback="")).path.rstrip("/")
     ours = _app(base)
     href = base + _PATH.format(dag_id="{DAG_ID}")

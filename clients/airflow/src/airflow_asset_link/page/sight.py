@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import fields
 
 from airflow.api_fastapi.app import get_auth_manager
-from airflow.api_fastapi.auth.managers.models.resource_details import AssetDetails
+from airflow.api_fastapi.auth.managers.models.resource_details import AssetDetails, DagAccessEntity
 from airflow.api_fastapi.core_api import security
-from fastapi import HTTPException
+from fastapi import HTTPException, Request
 
 from airflow_asset_link.api.sessions import Row
 
@@ -30,6 +30,8 @@ def visible_to(user: object, found: Row) -> Row:
 
     dags = {None, *manager.get_authorized_dag_ids(user=user)}
     hidden = {cause for cause, fact in _NAMING.items() if found["facts"].get(fact) not in dags}
+    if found["facts"].get("stopped_dag") and not _may_read_tasks(user, found["facts"]["stopped_dag"]):
+        hidden.add("producer_stopped")
     visible = {
         **found,
         "blocks": {
@@ -43,6 +45,17 @@ def visible_to(user: object, found: Row) -> Row:
     if hasattr(security, "PermittedAssetEventFilter") and len(events) < len(found["events"]):
         visible.update(events=events, assets=[_counting_only(events, asset) for asset in found["assets"]])
     return visible
+
+
+def _may_read_tasks(user: object, dag_id: str) -> bool:
+    """As Airflow's own routes ask it, for the Dag's runs and for their tasks."""
+    request = Request({"type": "http", "path_params": {"dag_id": dag_id}, "query_string": b""})
+    try:
+        for entity in (DagAccessEntity.RUN, DagAccessEntity.TASK_INSTANCE):
+            security.requires_access_dag("GET", entity)(request, user)
+    except HTTPException:
+        return False
+    return True
 
 
 def _counting_only(events: list[Row], asset: Row) -> Row:
