@@ -4,7 +4,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
-import { installPlugin, installRelease, RELEASES } from "./releases.js";
+import { FIRST_AND_LAST_PATCHES, installPlugin, installRelease, RELEASES } from "./releases.js";
+
+const EVERY_FILE = ["--reporter=default", "--reporter=./test/support/every-file.ts"];
 
 const command = new Command("npm run test:airflow --")
   .description("Tests against real Airflow releases. Other arguments go to vitest.")
@@ -16,18 +18,20 @@ const command = new Command("npm run test:airflow --")
   .parse();
 const { all, releases, installOnly } = command.opts();
 
+const isEverything = command.args.length === 0 && command.getOptionValueSource("releases") === "default";
 const versions = all ? Object.keys(RELEASES) : releases.split(",");
 for (const version of versions) {
   if (!/^3\.\d+\.\d+$/.test(version)) command.error(`${version} is not a release such as 3.4.0`);
   installRelease(version);
 }
+if (isEverything) for (const version of FIRST_AND_LAST_PATCHES) installRelease(version);
 if (installOnly) process.exit(0);
 
 const plugin = mkdtempSync(join(tmpdir(), "asset-link-plugin-"));
 installPlugin(plugin);
 const { status } = spawnSync(
   "vitest",
-  ["run", "--config", "test/airflow/vitest.config.ts", ...command.args],
+  ["run", "--config", "test/airflow/vitest.config.ts", ...(isEverything ? EVERY_FILE : []), ...command.args],
   {
     stdio: "inherit",
     env: {

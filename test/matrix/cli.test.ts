@@ -178,7 +178,10 @@ test("an alert's flags set the exit status, and lost events are listed with thei
     ],
     runs: [{ id: 1, at: 1, events: [1] }],
   });
-  const statusOf = async (...args: string[]) => (await ask("audit", ...args)).status;
+  async function statusOf(...args: string[]) {
+    const { status, stderr } = await ask("audit", ...args);
+    return status === 1 ? stderr : status;
+  }
   expect(await statusOf("--kind", "doubled, stranded", "--until", "2026-11-01")).toBe(3);
   expect([
     await statusOf("--certain"),

@@ -212,7 +212,8 @@ test("a paused producer is certain only while the asset's last event is its own"
 });
 
 test.runIf(engine !== "sqlite")("what the narrowed grants hide is only possible", async () => {
-  const reader = await createAccount();
+  // The Airflow command takes this case too, and PyMySQL would send the usual password as Latin-1.
+  const reader = await createAccount("plain");
   const airflow = await freshAirflow("3.3", { install: false });
   await load(
     airflow,

@@ -28,7 +28,7 @@ atexit.register(lambda: print(open("/proc/self/status").read(), file=sys.stderr)
 from airflow_asset_link.cli import main
 main()`;
 
-describe.runIf(isChosenEngine())("a Dag with many lost events", () => {
+describe.runIf(isChosenEngine("postgres"))("a Dag with many lost events", () => {
   let deployment: Deployment;
   let airflow: Airflow;
 

@@ -7,7 +7,7 @@ import { deploy } from "../deployment.js";
 
 slowTest(
   "each driver audits through PgBouncer, and prepares nothing",
-  { applies: () => engine === "postgres" },
+  { usual: { "3.3.2": "postgres" }, applies: () => engine === "postgres" },
   async (version) => {
     const deployment = await deploy(version, serverUrl, "lost-events/dags/days.py");
     onTestFinished(deployment.remove);

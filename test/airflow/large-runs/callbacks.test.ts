@@ -66,7 +66,7 @@ async function compare(deployment: Deployment, cases: object[]) {
 const outcomeOf = ({ requests, carried, states }) => ({ requests, states, carried: carried.map(inOneOrder) });
 
 describe.for(releases)("Airflow %s", (version) => {
-  if (!isChosen(version)) return test.skip("runs at full size");
+  if (!isChosen(version, { "3.1.8": "sqlite", "3.3.2": "postgres" })) return test.skip("runs at full size");
   let deployment: Deployment;
   let results: Awaited<ReturnType<typeof compare>>;
 

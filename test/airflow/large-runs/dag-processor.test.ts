@@ -32,7 +32,7 @@ async function eventsSeenByCallback(deployment: Deployment, processor: ReturnTyp
 
 describe.runIf(engine === "mysql")("with MySQL's default settings", () => {
   const count = 5000;
-  slowTest(`a callback gets ${count} events of 1 KB`, {}, async (version) => {
+  slowTest(`a callback gets ${count} events of 1 KB`, { usual: { "3.3.2": "mysql" } }, async (version) => {
     const deployment = await withWaitingCallback(version, count, 1024);
     const processor = deployment.start("airflow", ["dag-processor"], { plugin: true });
     expect(await eventsSeenByCallback(deployment, processor)).toEqual([count]);
@@ -40,7 +40,7 @@ describe.runIf(engine === "mysql")("with MySQL's default settings", () => {
 
   slowTest(
     "a processor that a 55 MB callback has stopped starts again with the plugin",
-    {},
+    { usual: { "3.4.0": "mysql" } },
     async (version) => {
       const deployment = await withWaitingCallback(version, 1000, 55_000);
       const off = deployment.start("airflow", ["dag-processor"], { plugin: true, options: { mode: "off" } });
@@ -60,8 +60,10 @@ describe.runIf(engine === "mysql")("with MySQL's default settings", () => {
       const processor = deployment.start("airflow", ["dag-processor"], { plugin: true, env });
       expect(await eventsSeenByCallback(deployment, processor)).toEqual([1000]);
       expect(processor.log()).toMatch(/Attached to the Dag processor of Airflow .* in mode on: fetching/);
-      await processor.until("the gauge", () => gauges.size, 60);
-      expect([...gauges]).toEqual(["airflow.asset_link.standing_aside.fetching:0|g"]);
+      await processor.until("the gauge", () => gauges.size >= 2, 60);
+      expect([...gauges]).toEqual(
+        ["wrong_options", "standing_aside.fetching"].map((name) => `airflow.asset_link.${name}:0|g`),
+      );
     },
   );
 });

@@ -7,7 +7,8 @@ import { startRelay } from "../../support/relay.js";
 import { type ApiServer, startApiServer } from "../api-server.js";
 import { type Deployment, deploy } from "../deployment.js";
 import { sqlalchemyUrl } from "../releases.js";
-import { fullSize, releases } from "../selection.js";
+import { isChosen } from "../combinations.js";
+import { releases } from "../selection.js";
 import { queueBacklog } from "../tables.js";
 import { notesOf } from "./journey.js";
 
@@ -112,6 +113,6 @@ function testRelease(version: string) {
 
 for (const version of releases) {
   // The relay reads queries, which MySQL's drivers may encrypt.
-  const isWanted = engine === "postgres" && fullSize;
+  const isWanted = engine === "postgres" && isChosen(version, { "3.3.2": "postgres" });
   describe.runIf(isWanted)(`Airflow ${version}`, () => testRelease(version));
 }

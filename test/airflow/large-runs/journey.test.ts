@@ -15,7 +15,7 @@ async function journeyOn(version: string, settings) {
 
 slowTest(
   "a 50,000-event run with three tasks and a Dag callback succeeds, and each sees every event",
-  {},
+  { usual: { "3.3.2": "postgres" } },
   async (version) => {
     const all = once(50_000);
     expect(await journeyOn(version, { events: 50_000 })).toMatchObject({

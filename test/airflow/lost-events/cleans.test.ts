@@ -188,7 +188,7 @@ async function playDay(deployment: Deployment, operator: Operator, steps, rule: 
 
 slowTest(
   "whatever is deleted or cleaned, no event comes twice or goes missing unless it was dismissed or foreseen",
-  {},
+  { usual: { "3.3.2": "postgres" } },
   async (version) => {
     const deployment = await deploy(version, serverUrl, "plugin/dags/producer.py");
     onTestFinished(deployment.remove);

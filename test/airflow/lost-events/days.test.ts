@@ -203,7 +203,10 @@ async function playDay({ db, url, version }: Deployment, operator: Operator, ste
 
 slowTest(
   "no certain finding is false, every loss is reported, and requeue delivers once",
-  { applies: (version) => ["3.1.8", "3.3.2", "3.4.0"].includes(version) },
+  {
+    usual: { "3.3.2": "postgres", "3.4.0": "sqlite" },
+    applies: (version) => ["3.1.8", "3.3.2", "3.4.0"].includes(version),
+  },
   async (version) => {
     const deployment = await deploy(version, serverUrl, "lost-events/dags/days.py");
     onTestFinished(deployment.remove);

@@ -9,7 +9,7 @@ import { startOperator } from "./operator.js";
 
 slowTest(
   "beside a live scheduler and producer, every event is consumed once",
-  { applies: (version) => ["3.1.8", "3.3.2"].includes(version) },
+  { usual: { "3.3.2": "postgres" }, applies: (version) => ["3.1.8", "3.3.2"].includes(version) },
   async (version) => {
     const deployment = await deploy(version, serverUrl, "lost-events/dags/days.py");
     onTestFinished(deployment.remove);

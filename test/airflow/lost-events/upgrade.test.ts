@@ -10,7 +10,7 @@ import { sqlalchemyUrl } from "../releases.js";
 import { releases } from "../selection.js";
 import { startOperator } from "./operator.js";
 
-test.runIf(releases.includes("3.3.2") && releases.includes("3.4.0") && isChosenEngine())(
+test.runIf(releases.includes("3.3.2") && releases.includes("3.4.0") && isChosenEngine("postgres"))(
   "from 3.3.2 to 3.4.0, the audit names what would be dropped and requeue saves it",
   async () => {
     const old = await deploy("3.3.2", serverUrl, "lost-events/dags/days.py");

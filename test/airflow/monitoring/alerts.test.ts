@@ -4,8 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { engine } from "../../support/context.js";
-import { findProgram, output } from "../../support/programs.js";
-import { fullSize } from "../selection.js";
+import { output } from "../../support/programs.js";
 import { promtool, shipped } from "./programs.js";
 
 type Series = Record<string, string>;
@@ -67,9 +66,7 @@ const CASES: [what: string, changed: Series, firing: string[]][] = [
 const labelsOf = (alert: string) =>
   `{${`alertname=AssetLink${alert}`.replace(/=(\w+)/g, '="$1"').replace(" ", ",")}}`;
 
-const isWanted = engine === "sqlite" && (fullSize || findProgram("promtool"));
-
-test.runIf(isWanted)("each alert fires for its own trouble, and for no other", async () => {
+test.runIf(engine === "sqlite")("each alert fires for its own trouble, and for no other", async () => {
   const directory = mkdtempSync(join(tmpdir(), "asset-link-alerts-"));
   onTestFinished(() => rmSync(directory, { recursive: true }));
   const tests = CASES.map(([name, changed, firing]) => ({

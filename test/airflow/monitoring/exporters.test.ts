@@ -1,15 +1,20 @@
-// What Prometheus would scrape from a real scheduler. Building the exporters takes minutes, so only at full size.
+// What Prometheus would scrape from a real scheduler. The collector takes minutes to build, so it waits for full size.
 import { expect, onTestFinished } from "vitest";
 import { serverUrl } from "../../support/context.js";
 import { slowTest } from "../combinations.js";
 import { deploy } from "../deployment.js";
 import { breakRoutine } from "../plugin/faults.js";
 import { order, startStepper } from "../plugin/stepper.js";
-import { fullSize } from "../selection.js";
 import { startCollector, startStatsdExporter } from "./programs.js";
 
 const ROUTES = [
-  { route: "StatsD", start: startStatsdExporter, stranded: "events_stranded", failures: "failures" },
+  {
+    route: "StatsD",
+    usual: { "3.3.2": "postgres" as const },
+    start: startStatsdExporter,
+    stranded: "events_stranded",
+    failures: "failures",
+  },
   {
     route: "OpenTelemetry",
     start: startCollector,
@@ -18,15 +23,15 @@ const ROUTES = [
   },
 ];
 
-for (const { route, start, stranded, failures } of ROUTES) {
-  slowTest(`the gauges rise and fall through ${route}`, { applies: () => fullSize }, async (version) => {
+for (const { route, usual, start, stranded, failures } of ROUTES) {
+  slowTest(`the gauges rise and fall through ${route}`, { usual }, async (version) => {
     const exporter = await start();
     const deployment = await deploy(version, serverUrl, "monitoring/dags/watched.py");
     onTestFinished(deployment.remove);
     const producer = startStepper(deployment);
     const sale = { asset: "sales", label: "s" };
     await producer.emit(order("a"), order("b"), order("c"), sale, sale, sale);
-    const options = { gauge_seconds: 1 };
+    const options = { gauge_seconds: 1, rule: "stock" }; // Only that rule strands events.
     const scheduler = deployment.startScheduler({ plugin: true, options, env: exporter.env });
 
     const read = async (name: string) => (await exporter.scrape())[`airflow_asset_link_${name}`];

@@ -16,7 +16,7 @@ const HEADLINES = {
 
 slowTest(
   "the tab says what each Dag does, in both themes",
-  { applies: (version) => version >= "3.1" },
+  { usual: { "3.3.2": "postgres" }, applies: (version) => version >= "3.1" },
   async (version) => {
     const deployment = await deployShop(version);
     onTestFinished(deployment.remove);

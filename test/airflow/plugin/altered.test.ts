@@ -9,7 +9,8 @@ import { serverUrl } from "../../support/context.js";
 import { startApiServer } from "../api-server.js";
 import { type Deployment, deploy } from "../deployment.js";
 import { packageOf } from "../releases.js";
-import { fullSize, releases } from "../selection.js";
+import { isChosenEngine } from "../combinations.js";
+import { releases } from "../selection.js";
 import { clearRunsAndEvents, queueBacklog, runsByDag } from "../tables.js";
 import { order, problems, startStepper } from "./stepper.js";
 
@@ -17,7 +18,7 @@ const RELEASE = "3.3.2";
 const SCHEDULER = "jobs/scheduler_job_runner.py";
 const ROUTES = "api_fastapi/execution_api/routes/task_instances.py";
 
-describe.runIf(releases.includes(RELEASE) && fullSize)(`a copy of Airflow ${RELEASE}`, () => {
+describe.runIf(releases.includes(RELEASE) && isChosenEngine("sqlite"))(`a copy of Airflow ${RELEASE}`, () => {
   let deployment: Deployment;
   let altered: string[] = [];
 

@@ -9,7 +9,7 @@ import { startLoopingScheduler } from "./traffic.js";
 
 slowTest(
   "with the routines dropped under 500 Dags, heartbeats and timed runs go on, and no event is lost or doubled",
-  { applies: (version) => version === "3.3.2" && engine !== "sqlite" },
+  { usual: { "3.3.2": "postgres" }, applies: (version) => version === "3.3.2" && engine !== "sqlite" },
   async (version) => {
     const deployment = await deploy(version, serverUrl, "plugin/dags/crowd.py");
     onTestFinished(deployment.remove);
@@ -17,6 +17,7 @@ slowTest(
     const producer = startStepper(deployment);
     const scheduler = await startLoopingScheduler(deployment, {
       plugin: true,
+      options: { recheck_seconds: 5 },
       env: { AIRFLOW__SCHEDULER__SCHEDULER_HEARTBEAT_SEC: "1" },
     });
     await scheduler.until("the routines to be found", () => scheduler.log().includes("Found asset_link_"));
@@ -33,13 +34,20 @@ slowTest(
       return heartbeats.size > 3 && (await timedRuns()) >= before + 3;
     });
     expect(scheduler.log().match(/failed for Dag/g)?.length ?? 0).toBeLessThanOrEqual(1);
-    expect(await queueLength(deployment)).toBe(500);
+    // No run is held: Airflow links alone.
+    await scheduler.until("Airflow's own links", () => db.value("SELECT COUNT(*) FROM dagrun_asset_event"));
 
     await migrate(url);
+    await scheduler.until(
+      "the routines to be back",
+      () => scheduler.log().match(/Found asset_link_/g).length > 1,
+    );
+    // The record went with the routines, so what Airflow has stranded comes with the next trigger.
+    await producer.emit(order("c"));
     await scheduler.until("an empty queue", async () => (await queueLength(deployment)) === 0, 600);
     const linksByDag = await db.column(
       `SELECT COUNT(*) FROM dagrun_asset_event JOIN dag_run AS run ON run.id = dag_run_id GROUP BY run.dag_id, event_id`,
     );
-    expect(linksByDag).toEqual(Array(1000).fill(1));
+    expect(linksByDag).toEqual(Array(1500).fill(1));
   },
 );

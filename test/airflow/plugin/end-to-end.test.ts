@@ -31,21 +31,25 @@ async function runPipeline(deployment: Deployment, plugin: boolean) {
   };
 }
 
-slowTest("a task and its failure callback see the events that they see on stock", {}, async (version) => {
-  const deployment = await deploy(version, serverUrl, "plugin/dags/pipeline.py");
-  onTestFinished(deployment.remove);
-  await startApiServer(deployment, { plugin: true });
+slowTest(
+  "a task and its failure callback see the events that they see on stock",
+  { usual: { "3.1.8": "postgres" } },
+  async (version) => {
+    const deployment = await deploy(version, serverUrl, "plugin/dags/pipeline.py");
+    onTestFinished(deployment.remove);
+    await startApiServer(deployment, { plugin: true });
 
-  const direct = { orders: [["orders", { label: "direct" }, "emit", []]] };
-  const aliased = [["refunds", { label: "aliased" }, "emit", ["feed"]]];
-  const all = { ...direct, refunds: aliased, feed: aliased };
-  // Stock 3.0 forgets events of aliases.
-  const onStock = version < "3.1" ? direct : all;
+    const direct = { orders: [["orders", { label: "direct" }, "emit", []]] };
+    const aliased = [["refunds", { label: "aliased" }, "emit", ["feed"]]];
+    const all = { ...direct, refunds: aliased, feed: aliased };
+    // Stock 3.0 forgets events of aliases.
+    const onStock = version < "3.1" ? direct : all;
 
-  expect(await runPipeline(deployment, false)).toEqual({
-    task: onStock,
-    callback: onStock,
-    linkedByPlugin: false,
-  });
-  expect(await runPipeline(deployment, true)).toEqual({ task: all, callback: all, linkedByPlugin: true });
-});
+    expect(await runPipeline(deployment, false)).toEqual({
+      task: onStock,
+      callback: onStock,
+      linkedByPlugin: false,
+    });
+    expect(await runPipeline(deployment, true)).toEqual({ task: all, callback: all, linkedByPlugin: true });
+  },
+);

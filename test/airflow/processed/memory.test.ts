@@ -4,45 +4,51 @@ import { slowTest } from "../combinations.js";
 import { deploy } from "../deployment.js";
 import { takeJourney } from "../large-runs/journey.js";
 import { startOperator } from "../lost-events/operator.js";
+import { fullSize } from "../selection.js";
 import { queueLength } from "../tables.js";
 
+const MANY = fullSize ? 100_000 : 20_000;
 const ALLOWANCE_MB = 50;
 const COMMAND = `import io, resource, sys
 from airflow_asset_link.cli.commands import run
 assert run("airflow-asset-link", sys.argv[1:], io.StringIO(), sys.stderr) == 0
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)`;
 
-slowTest("a replay of 100,000 events under a cap takes the memory of one of 1,000", {}, async (version) => {
-  const deployment = await deploy(version, serverUrl, "large-runs/dags/large.py");
-  onTestFinished(deployment.remove);
-  const { airflow, pluginDirectory } = deployment;
+slowTest(
+  `a replay of ${MANY} events under a cap takes the memory of one of 1000`,
+  { usual: { "3.3.2": "postgres" } },
+  async (version) => {
+    const deployment = await deploy(version, serverUrl, "large-runs/dags/large.py");
+    onTestFinished(deployment.remove);
+    const { airflow, pluginDirectory } = deployment;
 
-  async function replay(events: number) {
-    let command: number;
-    async function afterBurst() {
-      const operator = await startOperator(deployment);
-      await operator.restart({}).then(operator.createRuns);
-      const [run] = await operator.runs("lone");
-      await operator.act("delete", { run });
-      expect(await queueLength(deployment)).toBe(0);
-      const args = ["-c", COMMAND, "requeue", "--dag=lone", "--again", "--since=1d"];
-      const printed = await airflow.python(args, { env: { PYTHONPATH: pluginDirectory } });
-      command = Number(printed.trim().split("\n").at(-1));
+    async function replay(events: number) {
+      let command: number;
+      async function afterBurst() {
+        const operator = await startOperator(deployment);
+        await operator.restart({}).then(operator.createRuns);
+        const [run] = await operator.runs("lone");
+        await operator.act("delete", { run });
+        expect(await queueLength(deployment)).toBe(0);
+        const args = ["-c", COMMAND, "requeue", "--dag=lone", "--again", "--since=1d"];
+        const printed = await airflow.python(args, { env: { PYTHONPATH: pluginDirectory } });
+        command = Number(printed.trim().split("\n").at(-1));
+      }
+      const options = { max_events_per_run: 1000 };
+      const { seen, peakMb } = await takeJourney(deployment, {
+        dagId: "lone",
+        events,
+        plugin: true,
+        options,
+        patience: 600,
+        afterBurst,
+      });
+      expect(seen).toEqual({ read: { events, repeats: 0 }, callback: { events, repeats: 0 } });
+      return { command, ...peakMb };
     }
-    const options = { max_events_per_run: 1000 };
-    const { seen, peakMb } = await takeJourney(deployment, {
-      dagId: "lone",
-      events,
-      plugin: true,
-      options,
-      patience: 600,
-      afterBurst,
-    });
-    expect(seen).toEqual({ read: { events, repeats: 0 }, callback: { events, repeats: 0 } });
-    return { command, ...peakMb };
-  }
 
-  const [few, many] = [await replay(1000), await replay(100_000)];
-  console.log(JSON.stringify({ version, engine, few, many }));
-  for (const name in few) expect(many[name] - few[name], name).toBeLessThan(ALLOWANCE_MB);
-});
+    const [few, many] = [await replay(1000), await replay(MANY)];
+    console.log(JSON.stringify({ version, engine, few, many }));
+    for (const name in few) expect(many[name] - few[name], name).toBeLessThan(ALLOWANCE_MB);
+  },
+);

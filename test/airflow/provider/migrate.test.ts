@@ -68,7 +68,7 @@ slowTest(
 
 slowTest(
   "the manager keeps Airflow's commands working, and stops them only if required",
-  {},
+  { usual: { "3.3.2": "mysql" } },
   async (version) => {
     // PyMySQL would send the usual password as Latin-1.
     const account = engine === "sqlite" ? undefined : await createAccount("plain");
@@ -104,7 +104,11 @@ slowTest(
       const refused = await airflow("db migrate", limited);
       expect(refused).toMatchObject(saying("AL009"));
       expect(refused.log).not.toContain("Traceback");
-      expect(await pending()).toEqual(names);
+      // MySQL keeps the ledger's note that a first install passes over the migrations which only upgrade.
+      const routines = [...latestByRoutine(readMigrations(engine)).values()].map(({ name }) => name);
+      expect(await pending()).toEqual(
+        engine === "mysql" ? names.filter((name) => routines.includes(name)) : names,
+      );
     }
 
     expect(await airflow("db reset --yes")).toMatchObject(saying("applied"));

@@ -5,7 +5,6 @@ import { secondsIn } from "../../support/bulk.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { describeReleases } from "../combinations.js";
 import { type Deployment, deployStock } from "../deployment.js";
-import { fullSize } from "../selection.js";
 import { addRun, emit, enqueue, linkedEvents } from "../tables.js";
 
 function testRelease(version: string) {
@@ -51,4 +50,4 @@ function testRelease(version: string) {
 }
 
 // Before 3.3.1, catchup has no bearing on which events a run gets.
-describeReleases(testRelease, (version) => fullSize && version >= "3.3.1");
+describeReleases(testRelease, (version) => version >= "3.3.1");

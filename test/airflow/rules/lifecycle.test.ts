@@ -7,13 +7,14 @@ import { engine, serverUrl } from "../../support/context.js";
 import { createDatabase } from "../../support/database.js";
 import { type Deployment, deployStock } from "../deployment.js";
 import { airflowOn } from "../releases.js";
-import { fullSize, releases } from "../selection.js";
+import { isChosenEngine } from "../combinations.js";
+import { releases } from "../selection.js";
 import { expectWorking } from "./working.js";
 
 const FIRST = "3.1.8";
 const upgrades = releases.filter((version) => version > FIRST).sort();
 const newest = upgrades.at(-1) ?? FIRST;
-const isWanted = releases.includes(FIRST) && fullSize;
+const isWanted = releases.includes(FIRST) && isChosenEngine("postgres");
 
 describe.runIf(isWanted)(`installed on Airflow ${FIRST}, the package survives`, () => {
   let deployment: Deployment;
