@@ -17,11 +17,13 @@ from sqlalchemy.engine import Engine
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.containment import describe
 from airflow_asset_link.db.routines import MIGRATE, QUEUE_WAITING, WAITING, CallFailed, Routines
+from airflow_asset_link.db.time_limits import limited
 
 log = logging.getLogger(__name__)
 
 # The Dags share these out, and each one's count stops at its share.
 _EVENTS_IN_A_ROUND = 10_000_000
+_SECONDS_FOR_A_COUNT = 60
 # The thread and the scheduler share one interpreter lock.
 _SHARE_OF_CPU = 0.03
 
@@ -75,7 +77,7 @@ class Backlogs:
             arguments = {"dag_id": dag_id, **self._rule, "most_events": _EVENTS_IN_A_ROUND // len(dag_ids)}
             with _resting_afterwards():
                 try:
-                    with engine.connect() as connection:
+                    with engine.connect() as connection, limited(connection, _SECONDS_FOR_A_COUNT):
                         answer = routines.call(connection, self._routine, dag_id, arguments)
                     _send(dag_id, answer["events"], answer["oldest"])
                 except CallFailed as failure:
