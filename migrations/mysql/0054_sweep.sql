@@ -274,14 +274,18 @@ routine: BEGIN
         ) AS reached
         STRAIGHT_JOIN asset_link_mark AS mark ON mark.dag_id = reached.dag_id
         WHERE reached.timestamp > mark.since AND CASE
-          WHEN reached.kind = 'alias' THEN reached.id <= mark.alias_event_id AND ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-          WHEN (reached.timestamp, reached.id) > (mark.event_at, mark.event_id) THEN FALSE
-          WHEN reached.kind = 'asset' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-          WHEN reached.kind = 'name' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-          WHEN reached.kind = 'uri' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-          ELSE TRUE
-        END AND (SELECT state FROM asset_link_exception AS noted
-          WHERE noted.dag_id = mark.dag_id AND noted.event_at = reached.timestamp AND noted.event_id = reached.id) IS NULL
+          WHEN reached.kind = 'alias' AND reached.id > mark.alias_event_id THEN FALSE
+          WHEN reached.kind <> 'alias' AND (reached.timestamp, reached.id) > (mark.event_at, mark.event_id) THEN FALSE
+          ELSE CASE reached.kind
+            WHEN 'asset' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+            WHEN 'alias' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+            WHEN 'name' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+            WHEN 'uri' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+            ELSE TRUE
+          END
+            AND (SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = mark.dag_id AND noted.event_at = reached.timestamp AND noted.event_id = reached.id) IS NULL
+        END
       ) AS chosen
       STRAIGHT_JOIN asset_link_exception AS noted FORCE INDEX (PRIMARY)
         ON noted.dag_id = chosen.dag_id AND noted.event_at = chosen.timestamp AND noted.event_id = chosen.id
@@ -353,14 +357,18 @@ routine: BEGIN
         ) AS reached
         STRAIGHT_JOIN asset_link_mark AS mark ON mark.dag_id = reached.dag_id
         WHERE reached.timestamp > mark.since AND CASE
-          WHEN reached.kind = 'alias' THEN reached.id <= mark.alias_event_id AND ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-          WHEN (reached.timestamp, reached.id) > (mark.event_at, mark.event_id) THEN FALSE
-          WHEN reached.kind = 'asset' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-          WHEN reached.kind = 'name' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-          WHEN reached.kind = 'uri' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-          ELSE TRUE
-        END AND (SELECT state FROM asset_link_exception AS noted
-          WHERE noted.dag_id = mark.dag_id AND noted.event_at = reached.timestamp AND noted.event_id = reached.id) IS NULL
+          WHEN reached.kind = 'alias' AND reached.id > mark.alias_event_id THEN FALSE
+          WHEN reached.kind <> 'alias' AND (reached.timestamp, reached.id) > (mark.event_at, mark.event_id) THEN FALSE
+          ELSE CASE reached.kind
+            WHEN 'asset' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+            WHEN 'alias' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+            WHEN 'name' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+            WHEN 'uri' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+            ELSE TRUE
+          END
+            AND (SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = mark.dag_id AND noted.event_at = reached.timestamp AND noted.event_id = reached.id) IS NULL
+        END
       ) AS chosen
       ON DUPLICATE KEY UPDATE asset_link_exception.state = asset_link_exception.state;
     END IF;

@@ -205,30 +205,18 @@ routine: BEGIN
       SELECT DISTINCT asset_id
       FROM (
         SELECT dag_id, asset_id, 'direct' AS route, created_at
-        FROM dag_schedule_asset_reference
-        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-            SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset')
-          ) AS members (id)
-        ))
+        FROM dag_schedule_asset_reference AS scheduled
+        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
         UNION ALL
-        SELECT dag_id, asset.id, 'reference', by_name.created_at
-        FROM dag_schedule_asset_name_reference AS by_name
-        JOIN asset ON asset.name = by_name.name
-        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-            SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name')
-          ) AS members (id)
-        ))
+        SELECT dag_id, asset.id, 'reference', scheduled.created_at
+        FROM dag_schedule_asset_name_reference AS scheduled
+        JOIN asset ON asset.name = scheduled.name
+        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
         UNION ALL
-        SELECT dag_id, asset.id, 'reference', by_uri.created_at
-        FROM dag_schedule_asset_uri_reference AS by_uri
-        JOIN asset ON asset.uri = by_uri.uri
-        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-            SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri')
-          ) AS members (id)
-        ))
+        SELECT dag_id, asset.id, 'reference', scheduled.created_at
+        FROM dag_schedule_asset_uri_reference AS scheduled
+        JOIN asset ON asset.uri = scheduled.uri
+        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
       ) AS subscription
     ) AS assets
     INTO v_assets, v_keeps_aliases;
@@ -239,7 +227,8 @@ routine: BEGIN
       UNION ALL
       SELECT swept_id + 1, swept_id + 10000 FROM asset_link_progress) AS unswept
       STRAIGHT_JOIN asset_event AS e FORCE INDEX (PRIMARY) ON e.id >= unswept.first_id AND e.id <= unswept.last_id
-      WHERE e.timestamp > v_since AND CASE
+      WHERE CASE
+        WHEN e.timestamp <= v_since THEN FALSE
         WHEN (e.asset_id IN (
           SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
             SELECT listed.id FROM JSON_TABLE(v_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
@@ -253,16 +242,17 @@ routine: BEGIN
             AND ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
           LIMIT 1
         ) IS NOT NULL)
-      END AND NOT ((
-        SELECT 1
-        FROM dagrun_asset_event AS link
-        WHERE link.event_id = e.id
-          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
-        ORDER BY link.event_id
-        LIMIT 1
-      ) IS NOT NULL)
-        AND (SELECT state FROM asset_link_exception AS noted
-          WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+      END
+        AND NOT ((
+          SELECT 1
+          FROM dagrun_asset_event AS link
+          WHERE link.event_id = e.id
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+          ORDER BY link.event_id
+          LIMIT 1
+        ) IS NOT NULL)
+          AND (SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
       INTO v_late;
     END IF;
     IF v_late <> '[]' THEN
@@ -515,6 +505,15 @@ routine: BEGIN
         ) AS wanted
         STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
         WHERE NOT ((e.timestamp, e.id) <= (v_mark_at, v_mark_id) AND e.id <= v_alias_mark_id)
+          AND (v_swept_id IS NOT NULL OR NOT CASE
+            WHEN e.timestamp <= v_since THEN FALSE
+            WHEN (e.asset_id IN (
+              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                SELECT listed.id FROM JSON_TABLE(v_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+              ) AS members (id)
+            )) THEN (e.timestamp, e.id) <= (v_mark_at, v_mark_id)
+            ELSE e.id <= v_alias_mark_id AND TRUE
+          END)
       ) AS chosen
       ON DUPLICATE KEY UPDATE asset_link_exception.state = asset_link_exception.state;
     END IF;

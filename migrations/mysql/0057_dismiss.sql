@@ -181,30 +181,21 @@ routine: BEGIN
     SELECT NOT p_undo AND NOT v_queue_names_events AND (
       SELECT MIN(created_at)
       FROM (
-        SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-            SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset')
-          ) AS members (id)
-        ))
+        SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
         UNION ALL
-        SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-            SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias')
-          ) AS members (id)
-        ))
+        SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
         UNION ALL
-        SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-            SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name')
-          ) AS members (id)
-        ))
+        SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
         UNION ALL
-        SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-            SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri')
-          ) AS members (id)
-        ))
+        SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
       ) AS schedule_row
+      WHERE CASE kind
+        WHEN 'asset' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+        WHEN 'alias' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+        WHEN 'name' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+        WHEN 'uri' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+        ELSE TRUE
+      END
     ) IS NOT NULL
       AND EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id)),
       (SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.all[1]') FROM dag AS asked WHERE asked.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS TRUE
@@ -220,30 +211,18 @@ routine: BEGIN
         SELECT DISTINCT asset_id
         FROM (
           SELECT dag_id, asset_id, 'direct' AS route, created_at
-          FROM dag_schedule_asset_reference
-          WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-            SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-              SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset')
-            ) AS members (id)
-          ))
+          FROM dag_schedule_asset_reference AS scheduled
+          WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
           UNION ALL
-          SELECT dag_id, asset.id, 'reference', by_name.created_at
-          FROM dag_schedule_asset_name_reference AS by_name
-          JOIN asset ON asset.name = by_name.name
-          WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-            SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-              SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name')
-            ) AS members (id)
-          ))
+          SELECT dag_id, asset.id, 'reference', scheduled.created_at
+          FROM dag_schedule_asset_name_reference AS scheduled
+          JOIN asset ON asset.name = scheduled.name
+          WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
           UNION ALL
-          SELECT dag_id, asset.id, 'reference', by_uri.created_at
-          FROM dag_schedule_asset_uri_reference AS by_uri
-          JOIN asset ON asset.uri = by_uri.uri
-          WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-            SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-              SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri')
-            ) AS members (id)
-          ))
+          SELECT dag_id, asset.id, 'reference', scheduled.created_at
+          FROM dag_schedule_asset_uri_reference AS scheduled
+          JOIN asset ON asset.uri = scheduled.uri
+          WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
         ) AS subscription
       ) AS assets
       INTO v_assets, v_keeps_aliases;
@@ -272,60 +251,42 @@ routine: BEGIN
               SELECT (
                 SELECT MIN(created_at)
                 FROM (
-                  SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                      SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset')
-                    ) AS members (id)
-                  ))
+                  SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                   UNION ALL
-                  SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                      SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias')
-                    ) AS members (id)
-                  ))
+                  SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                   UNION ALL
-                  SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                      SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name')
-                    ) AS members (id)
-                  ))
+                  SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                   UNION ALL
-                  SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                      SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri')
-                    ) AS members (id)
-                  ))
+                  SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                 ) AS schedule_row
+                WHERE CASE kind
+                  WHEN 'asset' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+                  WHEN 'alias' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+                  WHEN 'name' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+                  WHEN 'uri' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+                  ELSE TRUE
+                END
               ) AS since
               UNION ALL
               -- Airflow makes the schedule rows anew after a Dag's file was broken, and leaves its definition and its queue rows.
               SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)) >= (
                 SELECT MIN(created_at)
                 FROM (
-                  SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                      SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset')
-                    ) AS members (id)
-                  ))
+                  SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                   UNION ALL
-                  SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                      SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias')
-                    ) AS members (id)
-                  ))
+                  SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                   UNION ALL
-                  SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                      SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name')
-                    ) AS members (id)
-                  ))
+                  SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                   UNION ALL
-                  SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                      SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri')
-                    ) AS members (id)
-                  ))
+                  SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                 ) AS schedule_row
+                WHERE CASE kind
+                  WHEN 'asset' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+                  WHEN 'alias' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+                  WHEN 'name' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+                  WHEN 'uri' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+                  ELSE TRUE
+                END
               )) IS NOT TRUE
                 THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)) END
               UNION ALL
@@ -336,30 +297,21 @@ routine: BEGIN
               WHERE queued.created_at < (
                 SELECT MIN(created_at)
                 FROM (
-                  SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                      SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset')
-                    ) AS members (id)
-                  ))
+                  SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                   UNION ALL
-                  SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                      SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias')
-                    ) AS members (id)
-                  ))
+                  SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                   UNION ALL
-                  SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                      SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name')
-                    ) AS members (id)
-                  ))
+                  SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                   UNION ALL
-                  SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                      SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri')
-                    ) AS members (id)
-                  ))
+                  SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
                 ) AS schedule_row
+                WHERE CASE kind
+                  WHEN 'asset' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+                  WHEN 'alias' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+                  WHEN 'name' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+                  WHEN 'uri' THEN ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
+                  ELSE TRUE
+                END
               )
             ) AS signs
           ) END,

@@ -138,30 +138,18 @@ routine: BEGIN
       SELECT DISTINCT asset_id
       FROM (
         SELECT dag_id, asset_id, 'direct' AS route, created_at
-        FROM dag_schedule_asset_reference
-        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-            SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset')
-          ) AS members (id)
-        ))
+        FROM dag_schedule_asset_reference AS scheduled
+        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
         UNION ALL
-        SELECT dag_id, asset.id, 'reference', by_name.created_at
-        FROM dag_schedule_asset_name_reference AS by_name
-        JOIN asset ON asset.name = by_name.name
-        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-            SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name')
-          ) AS members (id)
-        ))
+        SELECT dag_id, asset.id, 'reference', scheduled.created_at
+        FROM dag_schedule_asset_name_reference AS scheduled
+        JOIN asset ON asset.name = scheduled.name
+        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
         UNION ALL
-        SELECT dag_id, asset.id, 'reference', by_uri.created_at
-        FROM dag_schedule_asset_uri_reference AS by_uri
-        JOIN asset ON asset.uri = by_uri.uri
-        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-            SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri')
-          ) AS members (id)
-        ))
+        SELECT dag_id, asset.id, 'reference', scheduled.created_at
+        FROM dag_schedule_asset_uri_reference AS scheduled
+        JOIN asset ON asset.uri = scheduled.uri
+        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
       ) AS subscription
     ) AS assets
     INTO v_assets, v_keeps_aliases;
@@ -206,29 +194,13 @@ routine: BEGIN
           CASE WHEN ((e.timestamp, e.id) <= (v_mark_at, v_mark_id) AND e.id <= v_alias_mark_id) AND e.timestamp > v_since THEN
             NOT EXISTS (SELECT 1 FROM asset_link_gap WHERE e.id BETWEEN first_id AND last_id)
             AND NOT EXISTS (
-              SELECT 1 FROM (SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                  SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset')
-                ) AS members (id)
-              ))
+              SELECT 1 FROM (SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                  SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias')
-                ) AS members (id)
-              ))
+              SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                  SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name')
-                ) AS members (id)
-              ))
+              SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-                SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                  SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri')
-                ) AS members (id)
-              ))) AS schedule_row WHERE created_at >= e.timestamp
+              SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS schedule_row WHERE created_at >= e.timestamp
             )
           END
         )
@@ -322,6 +294,15 @@ routine: BEGIN
         ) AS wanted
         STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
         WHERE NOT ((e.timestamp, e.id) <= (v_mark_at, v_mark_id) AND e.id <= v_alias_mark_id)
+          AND (v_swept_id IS NOT NULL OR NOT CASE
+            WHEN e.timestamp <= v_since THEN FALSE
+            WHEN (e.asset_id IN (
+              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                SELECT listed.id FROM JSON_TABLE(v_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+              ) AS members (id)
+            )) THEN (e.timestamp, e.id) <= (v_mark_at, v_mark_id)
+            ELSE e.id <= v_alias_mark_id AND TRUE
+          END)
       ) AS chosen
       ON DUPLICATE KEY UPDATE asset_link_exception.state = asset_link_exception.state;
     END IF;

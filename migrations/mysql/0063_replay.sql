@@ -70,30 +70,18 @@ routine: BEGIN
           SELECT DISTINCT asset_id
           FROM (
             SELECT dag_id, asset_id, 'direct' AS route, created_at
-            FROM dag_schedule_asset_reference
-            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset')
-              ) AS members (id)
-            ))
+            FROM dag_schedule_asset_reference AS scheduled
+            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
             UNION ALL
-            SELECT dag_id, asset.id, 'reference', by_name.created_at
-            FROM dag_schedule_asset_name_reference AS by_name
-            JOIN asset ON asset.name = by_name.name
-            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name')
-              ) AS members (id)
-            ))
+            SELECT dag_id, asset.id, 'reference', scheduled.created_at
+            FROM dag_schedule_asset_name_reference AS scheduled
+            JOIN asset ON asset.name = scheduled.name
+            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
             UNION ALL
-            SELECT dag_id, asset.id, 'reference', by_uri.created_at
-            FROM dag_schedule_asset_uri_reference AS by_uri
-            JOIN asset ON asset.uri = by_uri.uri
-            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (dag_id IN (
-              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                SELECT dag_id FROM dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri')
-              ) AS members (id)
-            ))
+            SELECT dag_id, asset.id, 'reference', scheduled.created_at
+            FROM dag_schedule_asset_uri_reference AS scheduled
+            JOIN asset ON asset.uri = scheduled.uri
+            WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT NOT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT TRUE)
           ) AS subscription
         ) AS members (id)
       )) OR ((

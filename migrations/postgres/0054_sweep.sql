@@ -291,14 +291,22 @@ BEGIN
         ) AS reached
         JOIN asset_link_mark AS mark ON mark.dag_id = reached.dag_id
         WHERE reached.timestamp > mark.since AND CASE
-          WHEN reached.kind = 'alias' THEN reached.id <= mark.alias_event_id AND ((SELECT NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-          WHEN (reached.timestamp, reached.id) > (mark.event_at, mark.event_id) THEN FALSE
-          WHEN reached.kind = 'asset' THEN ((SELECT NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-          WHEN reached.kind = 'name' THEN ((SELECT NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-          WHEN reached.kind = 'uri' THEN ((SELECT NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-          ELSE TRUE
-        END AND (SELECT state FROM asset_link_exception AS noted
-          WHERE noted.dag_id = mark.dag_id AND noted.event_at = reached.timestamp AND noted.event_id = reached.id) IS NULL
+          WHEN reached.kind = 'alias' AND reached.id > mark.alias_event_id THEN FALSE
+          WHEN reached.kind <> 'alias' AND (reached.timestamp, reached.id) > (mark.event_at, mark.event_id) THEN FALSE
+          ELSE CASE reached.kind
+            WHEN 'asset' THEN ((SELECT NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+              '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+            WHEN 'alias' THEN ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+              '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+            WHEN 'name' THEN ((SELECT NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+              '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+            WHEN 'uri' THEN ((SELECT NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+              '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+            ELSE TRUE
+          END
+            AND (SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = mark.dag_id AND noted.event_at = reached.timestamp AND noted.event_id = reached.id) IS NULL
+        END
       ) AS chosen
       ON CONFLICT DO NOTHING;
     END IF;

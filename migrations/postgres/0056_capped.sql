@@ -180,29 +180,27 @@ BEGIN
   FROM asset_link_mark WHERE dag_id = v_dag_id FOR UPDATE
   INTO v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to;
 
-  SELECT COALESCE(json_agg(asset_id)::text, '[]'), ((SELECT NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias') FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
+  SELECT COALESCE(json_agg(asset_id)::text, '[]'), ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+    '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
   FROM (
     SELECT DISTINCT asset_id
     FROM (
       SELECT dag_id, asset_id, 'direct' AS route, created_at
-      FROM dag_schedule_asset_reference
-      WHERE dag_id = v_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-        SELECT dag_id FROM dag WHERE dag_id = v_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset')
-      ))))
+      FROM dag_schedule_asset_reference AS scheduled
+      WHERE dag_id = v_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+        '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
       UNION ALL
-      SELECT dag_id, asset.id, 'reference', by_name.created_at
-      FROM dag_schedule_asset_name_reference AS by_name
-      JOIN asset ON asset.name = by_name.name
-      WHERE dag_id = v_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-        SELECT dag_id FROM dag WHERE dag_id = v_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.name')
-      ))))
+      SELECT dag_id, asset.id, 'reference', scheduled.created_at
+      FROM dag_schedule_asset_name_reference AS scheduled
+      JOIN asset ON asset.name = scheduled.name
+      WHERE dag_id = v_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+        '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
       UNION ALL
-      SELECT dag_id, asset.id, 'reference', by_uri.created_at
-      FROM dag_schedule_asset_uri_reference AS by_uri
-      JOIN asset ON asset.uri = by_uri.uri
-      WHERE dag_id = v_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-        SELECT dag_id FROM dag WHERE dag_id = v_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.uri')
-      ))))
+      SELECT dag_id, asset.id, 'reference', scheduled.created_at
+      FROM dag_schedule_asset_uri_reference AS scheduled
+      JOIN asset ON asset.uri = scheduled.uri
+      WHERE dag_id = v_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+        '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
     ) AS subscription
   ) AS assets
   INTO v_assets, v_keeps_aliases;
@@ -213,7 +211,8 @@ BEGIN
     UNION ALL
     SELECT swept_id + 1, swept_id + 10000 FROM asset_link_progress) AS unswept
     CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id BETWEEN unswept.first_id AND unswept.last_id OFFSET 0) AS e
-    WHERE e.timestamp > v_since AND CASE
+    WHERE CASE
+      WHEN e.timestamp <= v_since THEN FALSE
       WHEN (e.asset_id IN (SELECT unnest(ARRAY(
         SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
       )))) THEN (e.timestamp, e.id) <= (v_mark_at, v_mark_id)
@@ -222,19 +221,21 @@ BEGIN
         FROM dag_schedule_asset_alias_reference AS by_alias
         WHERE by_alias.dag_id = v_dag_id
           AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-          AND ((SELECT NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias') FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
+          AND ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+            '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
         LIMIT 1
       ) IS NOT NULL)
-    END AND NOT ((
-      SELECT 1
-      FROM dagrun_asset_event AS link
-      WHERE link.event_id BETWEEN e.id AND e.id
-        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
-      ORDER BY link.event_id
-      LIMIT 1
-    ) IS NOT NULL)
-      AND (SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+    END
+      AND NOT ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id BETWEEN e.id AND e.id
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
+        ORDER BY link.event_id
+        LIMIT 1
+      ) IS NOT NULL)
+        AND (SELECT state FROM asset_link_exception AS noted
+          WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
     INTO v_late;
   END IF;
   IF v_late <> '[]' THEN
@@ -259,7 +260,8 @@ BEGIN
   -- Once one asset or alias alone has more waiting events than a run takes, no later event need be read.
   SELECT COALESCE(json_agg(alias_id)::text, '[]'), p_max_events + 1, timestamptz 'infinity', 9223372036854775807
   FROM dag_schedule_asset_alias_reference
-  WHERE dag_id = v_dag_id AND ((SELECT NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias') FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
+  WHERE dag_id = v_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+    '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
   INTO v_aliases, v_and_one_more, v_horizon_at, v_horizon_id;
   SELECT LEAST(v_horizon_at, MIN((
     SELECT e.timestamp
@@ -450,6 +452,13 @@ BEGIN
         SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id
       )) OFFSET 0) AS e
       WHERE NOT ((e.timestamp, e.id) <= (v_mark_at, v_mark_id) AND e.id <= v_alias_mark_id)
+        AND (v_swept_id IS NOT NULL OR NOT CASE
+          WHEN e.timestamp <= v_since THEN FALSE
+          WHEN (e.asset_id IN (SELECT unnest(ARRAY(
+            SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+          )))) THEN (e.timestamp, e.id) <= (v_mark_at, v_mark_id)
+          ELSE e.id <= v_alias_mark_id AND TRUE
+        END)
     ) AS chosen
     ON CONFLICT DO NOTHING;
   END IF;
@@ -519,7 +528,8 @@ BEGIN
           FROM dag_schedule_asset_alias_reference AS by_alias
           WHERE by_alias.dag_id = v_dag_id
             AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = link.event_id) = 1
-            AND ((SELECT NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias') FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
+            AND ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+              '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
           LIMIT 1
         ) IS NOT NULL)
       ) IS NOT TRUE

@@ -163,22 +163,25 @@ BEGIN
   SELECT NOT p_undo AND NOT v_queue_names_events AND (
     SELECT MIN(created_at)
     FROM (
-      SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-        SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset')
-      ))))
+      SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
       UNION ALL
-      SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-        SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias')
-      ))))
+      SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
       UNION ALL
-      SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-        SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.name')
-      ))))
+      SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
       UNION ALL
-      SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-        SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.uri')
-      ))))
+      SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
     ) AS schedule_row
+    WHERE CASE kind
+      WHEN 'asset' THEN ((SELECT NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+        '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+      WHEN 'alias' THEN ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+        '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+      WHEN 'name' THEN ((SELECT NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+        '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+      WHEN 'uri' THEN ((SELECT NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+        '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+      ELSE TRUE
+    END
   ) IS NOT NULL
     AND EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = p_dag_id),
     (SELECT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.all[1]') FROM dag AS asked WHERE asked.dag_id = p_dag_id) IS TRUE
@@ -189,29 +192,27 @@ BEGIN
     FROM asset_link_mark WHERE dag_id = p_dag_id FOR UPDATE
     INTO v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to;
 
-    SELECT COALESCE(json_agg(asset_id)::text, '[]'), ((SELECT NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias') FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+    SELECT COALESCE(json_agg(asset_id)::text, '[]'), ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
     FROM (
       SELECT DISTINCT asset_id
       FROM (
         SELECT dag_id, asset_id, 'direct' AS route, created_at
-        FROM dag_schedule_asset_reference
-        WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-          SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset')
-        ))))
+        FROM dag_schedule_asset_reference AS scheduled
+        WHERE dag_id = p_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+          '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
         UNION ALL
-        SELECT dag_id, asset.id, 'reference', by_name.created_at
-        FROM dag_schedule_asset_name_reference AS by_name
-        JOIN asset ON asset.name = by_name.name
-        WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-          SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.name')
-        ))))
+        SELECT dag_id, asset.id, 'reference', scheduled.created_at
+        FROM dag_schedule_asset_name_reference AS scheduled
+        JOIN asset ON asset.name = scheduled.name
+        WHERE dag_id = p_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+          '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
         UNION ALL
-        SELECT dag_id, asset.id, 'reference', by_uri.created_at
-        FROM dag_schedule_asset_uri_reference AS by_uri
-        JOIN asset ON asset.uri = by_uri.uri
-        WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-          SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.uri')
-        ))))
+        SELECT dag_id, asset.id, 'reference', scheduled.created_at
+        FROM dag_schedule_asset_uri_reference AS scheduled
+        JOIN asset ON asset.uri = scheduled.uri
+        WHERE dag_id = p_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+          '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
       ) AS subscription
     ) AS assets
     INTO v_assets, v_keeps_aliases;
@@ -240,44 +241,50 @@ BEGIN
             SELECT (
               SELECT MIN(created_at)
               FROM (
-                SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                  SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset')
-                ))))
+                SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
                 UNION ALL
-                SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                  SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias')
-                ))))
+                SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
                 UNION ALL
-                SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                  SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.name')
-                ))))
+                SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
                 UNION ALL
-                SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                  SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.uri')
-                ))))
+                SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
               ) AS schedule_row
+              WHERE CASE kind
+                WHEN 'asset' THEN ((SELECT NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+                WHEN 'alias' THEN ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+                WHEN 'name' THEN ((SELECT NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+                WHEN 'uri' THEN ((SELECT NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+                ELSE TRUE
+              END
             ) AS since
             UNION ALL
             -- Airflow makes the schedule rows anew after a Dag's file was broken, and leaves its definition and its queue rows.
             SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = p_dag_id) >= (
               SELECT MIN(created_at)
               FROM (
-                SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                  SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset')
-                ))))
+                SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
                 UNION ALL
-                SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                  SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias')
-                ))))
+                SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
                 UNION ALL
-                SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                  SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.name')
-                ))))
+                SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
                 UNION ALL
-                SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                  SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.uri')
-                ))))
+                SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
               ) AS schedule_row
+              WHERE CASE kind
+                WHEN 'asset' THEN ((SELECT NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+                WHEN 'alias' THEN ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+                WHEN 'name' THEN ((SELECT NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+                WHEN 'uri' THEN ((SELECT NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+                ELSE TRUE
+              END
             )) IS NOT TRUE
               THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = p_dag_id) END
             UNION ALL
@@ -288,22 +295,25 @@ BEGIN
             WHERE queued.created_at < (
               SELECT MIN(created_at)
               FROM (
-                SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                  SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset')
-                ))))
+                SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
                 UNION ALL
-                SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                  SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias')
-                ))))
+                SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
                 UNION ALL
-                SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                  SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.name')
-                ))))
+                SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
                 UNION ALL
-                SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                  SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.uri')
-                ))))
+                SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
               ) AS schedule_row
+              WHERE CASE kind
+                WHEN 'asset' THEN ((SELECT NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+                WHEN 'alias' THEN ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+                WHEN 'name' THEN ((SELECT NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+                WHEN 'uri' THEN ((SELECT NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+                ELSE TRUE
+              END
             )
           ) AS signs
         ) END,

@@ -118,29 +118,27 @@ BEGIN
   FROM asset_link_mark WHERE dag_id = v_dag_id FOR UPDATE
   INTO v_since, v_mark_at, v_mark_id, v_alias_mark_id, v_shared_up_to;
 
-  SELECT COALESCE(json_agg(asset_id)::text, '[]'), ((SELECT NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias') FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
+  SELECT COALESCE(json_agg(asset_id)::text, '[]'), ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+    '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
   FROM (
     SELECT DISTINCT asset_id
     FROM (
       SELECT dag_id, asset_id, 'direct' AS route, created_at
-      FROM dag_schedule_asset_reference
-      WHERE dag_id = v_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-        SELECT dag_id FROM dag WHERE dag_id = v_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset')
-      ))))
+      FROM dag_schedule_asset_reference AS scheduled
+      WHERE dag_id = v_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+        '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
       UNION ALL
-      SELECT dag_id, asset.id, 'reference', by_name.created_at
-      FROM dag_schedule_asset_name_reference AS by_name
-      JOIN asset ON asset.name = by_name.name
-      WHERE dag_id = v_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-        SELECT dag_id FROM dag WHERE dag_id = v_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.name')
-      ))))
+      SELECT dag_id, asset.id, 'reference', scheduled.created_at
+      FROM dag_schedule_asset_name_reference AS scheduled
+      JOIN asset ON asset.name = scheduled.name
+      WHERE dag_id = v_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+        '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
       UNION ALL
-      SELECT dag_id, asset.id, 'reference', by_uri.created_at
-      FROM dag_schedule_asset_uri_reference AS by_uri
-      JOIN asset ON asset.uri = by_uri.uri
-      WHERE dag_id = v_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-        SELECT dag_id FROM dag WHERE dag_id = v_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.uri')
-      ))))
+      SELECT dag_id, asset.id, 'reference', scheduled.created_at
+      FROM dag_schedule_asset_uri_reference AS scheduled
+      JOIN asset ON asset.uri = scheduled.uri
+      WHERE dag_id = v_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+        '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT TRUE)
     ) AS subscription
   ) AS assets
   INTO v_assets, v_keeps_aliases;
@@ -183,21 +181,13 @@ BEGIN
         CASE WHEN ((e.timestamp, e.id) <= (v_mark_at, v_mark_id) AND e.id <= v_alias_mark_id) AND e.timestamp > v_since THEN
           NOT EXISTS (SELECT 1 FROM asset_link_gap WHERE e.id BETWEEN first_id AND last_id)
           AND NOT EXISTS (
-            SELECT 1 FROM (SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = v_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-              SELECT dag_id FROM dag WHERE dag_id = v_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset')
-            ))))
+            SELECT 1 FROM (SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = v_dag_id
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = v_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-              SELECT dag_id FROM dag WHERE dag_id = v_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias')
-            ))))
+            SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = v_dag_id
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = v_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-              SELECT dag_id FROM dag WHERE dag_id = v_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.name')
-            ))))
+            SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = v_dag_id
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = v_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-              SELECT dag_id FROM dag WHERE dag_id = v_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.uri')
-            ))))) AS schedule_row WHERE created_at >= e.timestamp
+            SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = v_dag_id) AS schedule_row WHERE created_at >= e.timestamp
           )
         END
       )
@@ -293,6 +283,13 @@ BEGIN
         WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = v_dag_id AND run.run_type IN ('asset_triggered', 'scheduled')
       )) OFFSET 0) AS e
       WHERE NOT ((e.timestamp, e.id) <= (v_mark_at, v_mark_id) AND e.id <= v_alias_mark_id)
+        AND (v_swept_id IS NOT NULL OR NOT CASE
+          WHEN e.timestamp <= v_since THEN FALSE
+          WHEN (e.asset_id IN (SELECT unnest(ARRAY(
+            SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+          )))) THEN (e.timestamp, e.id) <= (v_mark_at, v_mark_id)
+          ELSE e.id <= v_alias_mark_id AND TRUE
+        END)
     ) AS chosen
     ON CONFLICT DO NOTHING;
   END IF;

@@ -63,31 +63,29 @@ BEGIN
       SELECT DISTINCT asset_id
       FROM (
         SELECT dag_id, asset_id, 'direct' AS route, created_at
-        FROM dag_schedule_asset_reference
-        WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-          SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset')
-        ))))
+        FROM dag_schedule_asset_reference AS scheduled
+        WHERE dag_id = p_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+          '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
         UNION ALL
-        SELECT dag_id, asset.id, 'reference', by_name.created_at
-        FROM dag_schedule_asset_name_reference AS by_name
-        JOIN asset ON asset.name = by_name.name
-        WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-          SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.name')
-        ))))
+        SELECT dag_id, asset.id, 'reference', scheduled.created_at
+        FROM dag_schedule_asset_name_reference AS scheduled
+        JOIN asset ON asset.name = scheduled.name
+        WHERE dag_id = p_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+          '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
         UNION ALL
-        SELECT dag_id, asset.id, 'reference', by_uri.created_at
-        FROM dag_schedule_asset_uri_reference AS by_uri
-        JOIN asset ON asset.uri = by_uri.uri
-        WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-          SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.uri')
-        ))))
+        SELECT dag_id, asset.id, 'reference', scheduled.created_at
+        FROM dag_schedule_asset_uri_reference AS scheduled
+        JOIN asset ON asset.uri = scheduled.uri
+        WHERE dag_id = p_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+          '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
       ) AS subscription
     )))) OR ((
       SELECT 1
       FROM dag_schedule_asset_alias_reference AS by_alias
       WHERE by_alias.dag_id = p_dag_id
         AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-        AND ((SELECT NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias') FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+        AND ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+          '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
       LIMIT 1
     ) IS NOT NULL))
     AND NOT ((

@@ -151,22 +151,25 @@ BEGIN
           <= (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset')
-              ))))
+              SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias')
-              ))))
+              SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.name')
-              ))))
+              SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-                SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.uri')
-              ))))
+              SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
             ) AS schedule_row
+            WHERE CASE kind
+              WHEN 'asset' THEN ((SELECT NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+              WHEN 'alias' THEN ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+              WHEN 'name' THEN ((SELECT NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+              WHEN 'uri' THEN ((SELECT NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+              ELSE TRUE
+            END
           )
         AND NOT ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
           WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)
@@ -196,32 +199,30 @@ BEGIN
       SELECT subscription.dag_id, e.id AS event_id, e.asset_id, e.timestamp, subscription.route, subscription.created_at
       FROM (
         SELECT dag_id, asset_id, 'direct' AS route, created_at
-        FROM dag_schedule_asset_reference
-        WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-          SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset')
-        ))))
+        FROM dag_schedule_asset_reference AS scheduled
+        WHERE dag_id = p_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+          '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = scheduled.dag_id) IS NOT TRUE)
         UNION ALL
-        SELECT dag_id, asset.id, 'reference', by_name.created_at
-        FROM dag_schedule_asset_name_reference AS by_name
-        JOIN asset ON asset.name = by_name.name
-        WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-          SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.name')
-        ))))
+        SELECT dag_id, asset.id, 'reference', scheduled.created_at
+        FROM dag_schedule_asset_name_reference AS scheduled
+        JOIN asset ON asset.name = scheduled.name
+        WHERE dag_id = p_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+          '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = scheduled.dag_id) IS NOT TRUE)
         UNION ALL
-        SELECT dag_id, asset.id, 'reference', by_uri.created_at
-        FROM dag_schedule_asset_uri_reference AS by_uri
-        JOIN asset ON asset.uri = by_uri.uri
-        WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-          SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.uri')
-        ))))
+        SELECT dag_id, asset.id, 'reference', scheduled.created_at
+        FROM dag_schedule_asset_uri_reference AS scheduled
+        JOIN asset ON asset.uri = scheduled.uri
+        WHERE dag_id = p_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+          '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = scheduled.dag_id) IS NOT TRUE)
       ) AS subscription
       JOIN asset_event AS e ON e.asset_id = subscription.asset_id
       WHERE e.id = p_event_id
       UNION ALL
       SELECT dag_id, e.id, e.asset_id, e.timestamp, 'alias', reference.created_at
-      FROM (SELECT dag_id, alias_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-        SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias')
-      ))))) AS reference
+      FROM (SELECT dag_id, alias_id, created_at
+      FROM dag_schedule_asset_alias_reference AS scheduled
+      WHERE dag_id = p_dag_id AND ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+        '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = scheduled.dag_id) IS NOT TRUE)) AS reference
       JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
       JOIN asset_event AS e ON e.id = emitted.event_id
       WHERE e.id = p_event_id
@@ -244,22 +245,25 @@ BEGIN
         OR (p_unconsumed AND v_last_run_at IS NULL AND created_at < (
           SELECT MIN(created_at)
           FROM (
-            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-              SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset')
-            ))))
+            SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-              SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias')
-            ))))
+            SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-              SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.name')
-            ))))
+            SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id AND NOT (dag_id IN (SELECT unnest(ARRAY(
-              SELECT dag_id FROM dag WHERE dag_id = p_dag_id AND NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.asset_ref.uri')
-            ))))
+            SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
           ) AS schedule_row
+          WHERE CASE kind
+            WHEN 'asset' THEN ((SELECT NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+              '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+            WHEN 'alias' THEN ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+              '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+            WHEN 'name' THEN ((SELECT NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+              '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+            WHEN 'uri' THEN ((SELECT NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+              '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT TRUE)
+            ELSE TRUE
+          END
         ))
       )
     )

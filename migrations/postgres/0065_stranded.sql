@@ -73,7 +73,8 @@ BEGIN
         FROM dag_schedule_asset_alias_reference AS by_alias
         WHERE by_alias.dag_id = source.dag_id
           AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-          AND ((SELECT NOT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.alias') FROM dag AS defined WHERE defined.dag_id = source.dag_id) IS NOT TRUE)
+          AND ((SELECT NOT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+            '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = source.dag_id) IS NOT TRUE)
         LIMIT 1
       ) IS NOT NULL))
       AND (

@@ -57,22 +57,21 @@ WHERE misfit IS NOT NULL'),
   WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
     SELECT MIN(created_at)
     FROM (
-      SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-      ))
+      SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
       UNION ALL
-      SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-      ))
+      SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
       UNION ALL
-      SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-      ))
+      SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
       UNION ALL
-      SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-      ))
+      SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
     ) AS schedule_row
+    WHERE CASE kind
+      WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+      WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+      WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+      WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+      ELSE TRUE
+    END
   ) <= mark.linked_at THEN FALSE
   ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) > mark.linked_at
     AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND id <> CAST(:dag_run_id AS INTEGER) AND queued_at <= mark.linked_at)
@@ -127,44 +126,42 @@ WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a))'),
         SELECT (
           SELECT MIN(created_at)
           FROM (
-            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
           ) AS schedule_row
+          WHERE CASE kind
+            WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+            WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+            WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+            WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+            ELSE TRUE
+          END
         ) AS since
         UNION ALL
 -- Airflow makes the schedule rows anew after a Dag''s file was broken, and leaves its definition and its queue rows.
         SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) >= (
           SELECT MIN(created_at)
           FROM (
-            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
           ) AS schedule_row
+          WHERE CASE kind
+            WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+            WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+            WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+            WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+            ELSE TRUE
+          END
         )) IS NOT TRUE
           THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) END
         UNION ALL
@@ -179,22 +176,21 @@ WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a))'),
         WHERE queued.created_at < (
           SELECT MIN(created_at)
           FROM (
-            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)
           ) AS schedule_row
+          WHERE CASE kind
+            WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+            WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+            WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+            WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+            ELSE TRUE
+          END
         )
       ) AS signs
     ) END,
@@ -232,7 +228,8 @@ FROM (
       SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
         (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
       FROM (
-        SELECT dag_id, NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression)) AS has_no_asset
+        SELECT dag_id, NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_asset,
+          NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_name, NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_uri
         FROM dag
         WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE
         LIMIT 9223372036854775807 -- So that the condition is read once for a Dag, and not for each of its assets.
@@ -243,10 +240,8 @@ FROM (
         AND NOT EXISTS (
           SELECT 1 FROM asset
           WHERE asset.id = listed.value AND (
-            asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = dags.dag_id)
-              AND ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = dags.dag_id) IS NOT TRUE)
-            OR asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = dags.dag_id)
-              AND ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = dags.dag_id) IS NOT TRUE)
+            (has_no_name IS NOT TRUE AND asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = dags.dag_id))
+            OR (has_no_uri IS NOT TRUE AND asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = dags.dag_id))
           )
         )
     ) AS wanted
@@ -257,7 +252,7 @@ FROM (
     FROM dag_schedule_asset_alias_reference AS by_alias
     WHERE by_alias.dag_id = e.dag_id
       AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-      AND ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = e.dag_id) IS NOT TRUE)
+      AND ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = e.dag_id) IS NOT TRUE)
     LIMIT 1
   ) IS NOT NULL)
     AND COALESCE((SELECT state FROM asset_link_exception AS noted
@@ -298,29 +293,23 @@ WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND mark.dag_run_i
   FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) WHERE v_if_1'),
 
 ('asset_link_resume', 26,
-'UPDATE asset_link_vca4c2a SET (v_assets, v_keeps_aliases) = (SELECT json_group_array(asset_id), ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
+'UPDATE asset_link_vca4c2a SET (v_assets, v_keeps_aliases) = (SELECT json_group_array(asset_id), ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
   FROM (
     SELECT DISTINCT asset_id
     FROM (
       SELECT dag_id, asset_id, ''direct'' AS route, created_at
-      FROM dag_schedule_asset_reference
-      WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-      ))
+      FROM dag_schedule_asset_reference AS scheduled
+      WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
       UNION ALL
-      SELECT dag_id, asset.id, ''reference'', by_name.created_at
-      FROM dag_schedule_asset_name_reference AS by_name
-      JOIN asset ON asset.name = by_name.name
-      WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-      ))
+      SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+      FROM dag_schedule_asset_name_reference AS scheduled
+      JOIN asset ON asset.name = scheduled.name
+      WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
       UNION ALL
-      SELECT dag_id, asset.id, ''reference'', by_uri.created_at
-      FROM dag_schedule_asset_uri_reference AS by_uri
-      JOIN asset ON asset.uri = by_uri.uri
-      WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-      ))
+      SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+      FROM dag_schedule_asset_uri_reference AS scheduled
+      JOIN asset ON asset.uri = scheduled.uri
+      WHERE dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a) AND ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vca4c2a)) IS NOT TRUE)
     ) AS subscription
   ) AS assets) WHERE v_if_1'),
 

@@ -126,22 +126,21 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
     WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
       SELECT MIN(created_at)
       FROM (
-        SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-          SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-        ))
+        SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
         UNION ALL
-        SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-          SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-        ))
+        SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
         UNION ALL
-        SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-          SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-        ))
+        SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
         UNION ALL
-        SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-          SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-        ))
+        SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
       ) AS schedule_row
+      WHERE CASE kind
+        WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+        WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+        WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+        WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+        ELSE TRUE
+      END
     ) <= mark.linked_at THEN FALSE
     ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) > mark.linked_at
       AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND id <> CAST(:dag_run_id AS INTEGER) AND queued_at <= mark.linked_at)
@@ -196,44 +195,42 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
           SELECT (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
             ) AS schedule_row
+            WHERE CASE kind
+              WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+              WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+              WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+              WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+              ELSE TRUE
+            END
           ) AS since
           UNION ALL
 -- Airflow makes the schedule rows anew after a Dag''s file was broken, and leaves its definition and its queue rows.
           SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) >= (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
             ) AS schedule_row
+            WHERE CASE kind
+              WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+              WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+              WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+              WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+              ELSE TRUE
+            END
           )) IS NOT TRUE
             THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) END
           UNION ALL
@@ -248,22 +245,21 @@ WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
           WHERE queued.created_at < (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
             ) AS schedule_row
+            WHERE CASE kind
+              WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+              WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+              WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+              WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+              ELSE TRUE
+            END
           )
         ) AS signs
       ) END,
@@ -301,7 +297,8 @@ SELECT new_row.* FROM (
         SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
           (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
         FROM (
-          SELECT dag_id, NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression)) AS has_no_asset
+          SELECT dag_id, NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_asset,
+            NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_name, NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_uri
           FROM dag
           WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE
           LIMIT 9223372036854775807 -- So that the condition is read once for a Dag, and not for each of its assets.
@@ -312,10 +309,8 @@ SELECT new_row.* FROM (
           AND NOT EXISTS (
             SELECT 1 FROM asset
             WHERE asset.id = listed.value AND (
-              asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = dags.dag_id)
-                AND ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = dags.dag_id) IS NOT TRUE)
-              OR asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = dags.dag_id)
-                AND ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = dags.dag_id) IS NOT TRUE)
+              (has_no_name IS NOT TRUE AND asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = dags.dag_id))
+              OR (has_no_uri IS NOT TRUE AND asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = dags.dag_id))
             )
           )
       ) AS wanted
@@ -326,7 +321,7 @@ SELECT new_row.* FROM (
       FROM dag_schedule_asset_alias_reference AS by_alias
       WHERE by_alias.dag_id = e.dag_id
         AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-        AND ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = e.dag_id) IS NOT TRUE)
+        AND ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = e.dag_id) IS NOT TRUE)
       LIMIT 1
     ) IS NOT NULL)
       AND COALESCE((SELECT state FROM asset_link_exception AS noted
@@ -367,29 +362,23 @@ SELECT new_row.* FROM (
     FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) WHERE v_if_2'),
 
 ('asset_link_capped', 36,
-'UPDATE asset_link_v16844f SET (v_assets, v_keeps_aliases) = (SELECT json_group_array(asset_id), ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+'UPDATE asset_link_v16844f SET (v_assets, v_keeps_aliases) = (SELECT json_group_array(asset_id), ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
     FROM (
       SELECT DISTINCT asset_id
       FROM (
         SELECT dag_id, asset_id, ''direct'' AS route, created_at
-        FROM dag_schedule_asset_reference
-        WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-          SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-        ))
+        FROM dag_schedule_asset_reference AS scheduled
+        WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
         UNION ALL
-        SELECT dag_id, asset.id, ''reference'', by_name.created_at
-        FROM dag_schedule_asset_name_reference AS by_name
-        JOIN asset ON asset.name = by_name.name
-        WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-          SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-        ))
+        SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+        FROM dag_schedule_asset_name_reference AS scheduled
+        JOIN asset ON asset.name = scheduled.name
+        WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
         UNION ALL
-        SELECT dag_id, asset.id, ''reference'', by_uri.created_at
-        FROM dag_schedule_asset_uri_reference AS by_uri
-        JOIN asset ON asset.uri = by_uri.uri
-        WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-          SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-        ))
+        SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+        FROM dag_schedule_asset_uri_reference AS scheduled
+        JOIN asset ON asset.uri = scheduled.uri
+        WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
       ) AS subscription
     ) AS assets) WHERE v_if_2'),
 
@@ -646,14 +635,18 @@ SELECT new_row.* FROM (
       ) AS reached
       CROSS JOIN asset_link_mark AS mark ON mark.dag_id = reached.dag_id
       WHERE reached.timestamp > mark.since AND CASE
-        WHEN reached.kind = ''alias'' THEN reached.id <= mark.alias_event_id AND ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-        WHEN (reached.timestamp, reached.id) > (mark.event_at, mark.event_id) THEN FALSE
-        WHEN reached.kind = ''asset'' THEN ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-        WHEN reached.kind = ''name'' THEN ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-        WHEN reached.kind = ''uri'' THEN ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-        ELSE TRUE
-      END AND (SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = mark.dag_id AND noted.event_at = +reached.timestamp AND noted.event_id = reached.id) IS NULL
+        WHEN reached.kind = ''alias'' AND reached.id > mark.alias_event_id THEN FALSE
+        WHEN reached.kind <> ''alias'' AND (reached.timestamp, reached.id) > (mark.event_at, mark.event_id) THEN FALSE
+        ELSE CASE reached.kind
+          WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+          WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+          WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+          WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+          ELSE TRUE
+        END
+          AND (SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = mark.dag_id AND noted.event_at = +reached.timestamp AND noted.event_id = reached.id) IS NULL
+      END
     ) AS chosen
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v16844f)
     ON CONFLICT DO NOTHING'),
@@ -766,29 +759,23 @@ SELECT new_row.* FROM (
 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f))'),
 
 ('asset_link_capped', 77,
-'UPDATE asset_link_v16844f SET (v_assets, v_keeps_aliases) = (SELECT json_group_array(asset_id), ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+'UPDATE asset_link_v16844f SET (v_assets, v_keeps_aliases) = (SELECT json_group_array(asset_id), ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
 FROM (
   SELECT DISTINCT asset_id
   FROM (
     SELECT dag_id, asset_id, ''direct'' AS route, created_at
-    FROM dag_schedule_asset_reference
-    WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-      SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-    ))
+    FROM dag_schedule_asset_reference AS scheduled
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
     UNION ALL
-    SELECT dag_id, asset.id, ''reference'', by_name.created_at
-    FROM dag_schedule_asset_name_reference AS by_name
-    JOIN asset ON asset.name = by_name.name
-    WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-      SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-    ))
+    SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+    FROM dag_schedule_asset_name_reference AS scheduled
+    JOIN asset ON asset.name = scheduled.name
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
     UNION ALL
-    SELECT dag_id, asset.id, ''reference'', by_uri.created_at
-    FROM dag_schedule_asset_uri_reference AS by_uri
-    JOIN asset ON asset.uri = by_uri.uri
-    WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (dag_id IN (
-      SELECT dag_id FROM dag WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-    ))
+    SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+    FROM dag_schedule_asset_uri_reference AS scheduled
+    JOIN asset ON asset.uri = scheduled.uri
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
   ) AS subscription
 ) AS assets)'),
 
@@ -801,7 +788,8 @@ FROM (
   UNION ALL
   SELECT swept_id + 1, swept_id + 10000 FROM asset_link_progress) AS unswept
   CROSS JOIN asset_event AS e ON e.id BETWEEN unswept.first_id AND unswept.last_id
-  WHERE e.timestamp > (SELECT v_since FROM asset_link_v16844f) AND CASE
+  WHERE CASE
+    WHEN e.timestamp <= (SELECT v_since FROM asset_link_v16844f) THEN FALSE
     WHEN (e.asset_id IN (
       SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_v16844f)) AS listed
     )) THEN (e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_v16844f), (SELECT v_mark_id FROM asset_link_v16844f))
@@ -810,19 +798,20 @@ FROM (
       FROM dag_schedule_asset_alias_reference AS by_alias
       WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
         AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-        AND ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+        AND ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
       LIMIT 1
     ) IS NOT NULL)
-  END AND NOT ((
-    SELECT 1
-    FROM dagrun_asset_event AS link
-    WHERE link.event_id = e.id
-      AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_v16844f)
-    ORDER BY link.event_id
-    LIMIT 1
-  ) IS NOT NULL)
-    AND (SELECT state FROM asset_link_exception AS noted
-      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL) WHERE v_if_1'),
+  END
+    AND NOT ((
+      SELECT 1
+      FROM dagrun_asset_event AS link
+      WHERE link.event_id = e.id
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_v16844f)
+      ORDER BY link.event_id
+      LIMIT 1
+    ) IS NOT NULL)
+      AND (SELECT state FROM asset_link_exception AS noted
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL) WHERE v_if_1'),
 
 ('asset_link_capped', 80,
 'UPDATE asset_link_v16844f SET (v_if_1) = (SELECT ((SELECT v_late FROM asset_link_v16844f) <> ''[]'') IS TRUE)'),
@@ -843,7 +832,7 @@ SELECT new_row.* FROM (
 ('asset_link_capped', 82,
 'UPDATE asset_link_v16844f SET (v_aliases, v_and_one_more, v_horizon_at, v_horizon_id) = (SELECT json_group_array(alias_id), CAST(:max_events AS INTEGER) + 1, ''9999-12-31 23:59:59.999999'', 9223372036854775807
 FROM dag_schedule_asset_alias_reference
-WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE))'),
+WHERE dag_id = (SELECT v_dag_id FROM asset_link_v16844f) AND ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE))'),
 
 ('asset_link_capped', 83,
 'UPDATE asset_link_v16844f SET (v_horizon_at) = (SELECT COALESCE(MIN((
@@ -1047,6 +1036,13 @@ SELECT new_row.* FROM (
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
     WHERE NOT ((e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_v16844f), (SELECT v_mark_id FROM asset_link_v16844f)) AND e.id <= (SELECT v_alias_mark_id FROM asset_link_v16844f))
+      AND ((SELECT v_swept_id FROM asset_link_v16844f) IS NOT NULL OR NOT CASE
+        WHEN e.timestamp <= (SELECT v_since FROM asset_link_v16844f) THEN FALSE
+        WHEN (e.asset_id IN (
+          SELECT listed.value AS id FROM json_each((SELECT v_assets FROM asset_link_v16844f)) AS listed
+        )) THEN (e.timestamp, e.id) <= ((SELECT v_mark_at FROM asset_link_v16844f), (SELECT v_mark_id FROM asset_link_v16844f))
+        ELSE e.id <= (SELECT v_alias_mark_id FROM asset_link_v16844f) AND TRUE
+      END)
   ) AS chosen
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v16844f)
   ON CONFLICT DO NOTHING'),
@@ -1131,7 +1127,7 @@ SELECT new_row.* FROM (
         FROM dag_schedule_asset_alias_reference AS by_alias
         WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)
           AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = link.event_id) = 1
-          AND ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
+          AND ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v16844f)) IS NOT TRUE)
         LIMIT 1
       ) IS NOT NULL)
     ) IS NOT TRUE) WHERE v_if_1'),

@@ -161,22 +161,21 @@ SELECT new_row.* FROM (
 'UPDATE asset_link_vc2e039 SET (v_may_take_rows, v_needs_several_assets) = (SELECT NOT :undo AND NOT (SELECT v_queue_names_events FROM asset_link_vc2e039) AND (
   SELECT MIN(created_at)
   FROM (
-    SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-      SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-    ))
+    SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
     UNION ALL
-    SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-      SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-    ))
+    SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
     UNION ALL
-    SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-      SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-    ))
+    SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
     UNION ALL
-    SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-      SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-    ))
+    SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
   ) AS schedule_row
+  WHERE CASE kind
+    WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+    WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+    WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+    WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+    ELSE TRUE
+  END
 ) IS NOT NULL
   AND EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id),
   (SELECT (SELECT MAX(fullkey LIKE ''%.all[1]'') FROM json_tree(asset_expression)) FROM dag AS asked WHERE asked.dag_id = :dag_id) IS TRUE)'),
@@ -189,29 +188,23 @@ SELECT new_row.* FROM (
   FROM asset_link_mark WHERE dag_id = :dag_id) WHERE v_if_1'),
 
 ('asset_link_dismiss', 24,
-'UPDATE asset_link_vc2e039 SET (v_assets, v_keeps_aliases) = (SELECT json_group_array(asset_id), ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+'UPDATE asset_link_vc2e039 SET (v_assets, v_keeps_aliases) = (SELECT json_group_array(asset_id), ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
   FROM (
     SELECT DISTINCT asset_id
     FROM (
       SELECT dag_id, asset_id, ''direct'' AS route, created_at
-      FROM dag_schedule_asset_reference
-      WHERE dag_id = :dag_id AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-      ))
+      FROM dag_schedule_asset_reference AS scheduled
+      WHERE dag_id = :dag_id AND ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
       UNION ALL
-      SELECT dag_id, asset.id, ''reference'', by_name.created_at
-      FROM dag_schedule_asset_name_reference AS by_name
-      JOIN asset ON asset.name = by_name.name
-      WHERE dag_id = :dag_id AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-      ))
+      SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+      FROM dag_schedule_asset_name_reference AS scheduled
+      JOIN asset ON asset.name = scheduled.name
+      WHERE dag_id = :dag_id AND ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
       UNION ALL
-      SELECT dag_id, asset.id, ''reference'', by_uri.created_at
-      FROM dag_schedule_asset_uri_reference AS by_uri
-      JOIN asset ON asset.uri = by_uri.uri
-      WHERE dag_id = :dag_id AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-      ))
+      SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+      FROM dag_schedule_asset_uri_reference AS scheduled
+      JOIN asset ON asset.uri = scheduled.uri
+      WHERE dag_id = :dag_id AND ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
     ) AS subscription
   ) AS assets) WHERE v_if_1'),
 
@@ -243,44 +236,42 @@ SELECT new_row.* FROM (
           SELECT (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
             ) AS schedule_row
+            WHERE CASE kind
+              WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+              WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+              WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+              WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+              ELSE TRUE
+            END
           ) AS since
           UNION ALL
 -- Airflow makes the schedule rows anew after a Dag''s file was broken, and leaves its definition and its queue rows.
           SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = :dag_id) >= (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
             ) AS schedule_row
+            WHERE CASE kind
+              WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+              WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+              WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+              WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+              ELSE TRUE
+            END
           )) IS NOT TRUE
             THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = :dag_id) END
           UNION ALL
@@ -295,22 +286,21 @@ SELECT new_row.* FROM (
           WHERE queued.created_at < (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
               UNION ALL
-              SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-                SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-              ))
+              SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
             ) AS schedule_row
+            WHERE CASE kind
+              WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+              WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+              WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+              WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+              ELSE TRUE
+            END
           )
         ) AS signs
       ) END,

@@ -136,22 +136,21 @@ END)'),
         <= (
           SELECT MIN(created_at)
           FROM (
-            SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
             UNION ALL
-            SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-              SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-            ))
+            SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
           ) AS schedule_row
+          WHERE CASE kind
+            WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+            WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+            WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+            WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+            ELSE TRUE
+          END
         )
       AND NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
         WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE)
@@ -181,32 +180,26 @@ CROSS JOIN (
     SELECT subscription.dag_id, e.id AS event_id, e.asset_id, e.timestamp, subscription.route, subscription.created_at
     FROM (
       SELECT dag_id, asset_id, ''direct'' AS route, created_at
-      FROM dag_schedule_asset_reference
-      WHERE dag_id = :dag_id AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-      ))
+      FROM dag_schedule_asset_reference AS scheduled
+      WHERE dag_id = :dag_id AND ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = scheduled.dag_id) IS NOT TRUE)
       UNION ALL
-      SELECT dag_id, asset.id, ''reference'', by_name.created_at
-      FROM dag_schedule_asset_name_reference AS by_name
-      JOIN asset ON asset.name = by_name.name
-      WHERE dag_id = :dag_id AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-      ))
+      SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+      FROM dag_schedule_asset_name_reference AS scheduled
+      JOIN asset ON asset.name = scheduled.name
+      WHERE dag_id = :dag_id AND ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = scheduled.dag_id) IS NOT TRUE)
       UNION ALL
-      SELECT dag_id, asset.id, ''reference'', by_uri.created_at
-      FROM dag_schedule_asset_uri_reference AS by_uri
-      JOIN asset ON asset.uri = by_uri.uri
-      WHERE dag_id = :dag_id AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-      ))
+      SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+      FROM dag_schedule_asset_uri_reference AS scheduled
+      JOIN asset ON asset.uri = scheduled.uri
+      WHERE dag_id = :dag_id AND ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = scheduled.dag_id) IS NOT TRUE)
     ) AS subscription
     JOIN asset_event AS e ON e.asset_id = subscription.asset_id
     WHERE e.id = CAST(:event_id AS INTEGER)
     UNION ALL
     SELECT dag_id, e.id, e.asset_id, e.timestamp, ''alias'', reference.created_at
-    FROM (SELECT dag_id, alias_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-      SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-    ))) AS reference
+    FROM (SELECT dag_id, alias_id, created_at
+    FROM dag_schedule_asset_alias_reference AS scheduled
+    WHERE dag_id = :dag_id AND ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = scheduled.dag_id) IS NOT TRUE)) AS reference
     JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
     JOIN asset_event AS e ON e.id = emitted.event_id
     WHERE e.id = CAST(:event_id AS INTEGER)
@@ -228,22 +221,21 @@ CROSS JOIN (
       OR (:unconsumed AND (SELECT v_last_run_at FROM asset_link_va81dfd) IS NULL AND created_at < (
         SELECT MIN(created_at)
         FROM (
-          SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
           UNION ALL
-          SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
           UNION ALL
-          SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
           UNION ALL
-          SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
         ) AS schedule_row
+        WHERE CASE kind
+          WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          ELSE TRUE
+        END
       ))
     )
   )

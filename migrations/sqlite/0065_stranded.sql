@@ -53,7 +53,7 @@ left_behind AS (
       FROM dag_schedule_asset_alias_reference AS by_alias
       WHERE by_alias.dag_id = source.dag_id
         AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-        AND ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = source.dag_id) IS NOT TRUE)
+        AND ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = source.dag_id) IS NOT TRUE)
       LIMIT 1
     ) IS NOT NULL))
     AND (

@@ -61,44 +61,42 @@ INSERT INTO asset_link_statement (routine, step, sql) VALUES
       SELECT (
         SELECT MIN(created_at)
         FROM (
-          SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
           UNION ALL
-          SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
           UNION ALL
-          SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
           UNION ALL
-          SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
         ) AS schedule_row
+        WHERE CASE kind
+          WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          ELSE TRUE
+        END
       ) AS since
       UNION ALL
 -- Airflow makes the schedule rows anew after a Dag''s file was broken, and leaves its definition and its queue rows.
       SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = :dag_id) >= (
         SELECT MIN(created_at)
         FROM (
-          SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
           UNION ALL
-          SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
           UNION ALL
-          SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
           UNION ALL
-          SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
         ) AS schedule_row
+        WHERE CASE kind
+          WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          ELSE TRUE
+        END
       )) IS NOT TRUE
         THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = :dag_id) END
       UNION ALL
@@ -113,22 +111,21 @@ INSERT INTO asset_link_statement (routine, step, sql) VALUES
       WHERE queued.created_at < (
         SELECT MIN(created_at)
         FROM (
-          SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
           UNION ALL
-          SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
           UNION ALL
-          SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
           UNION ALL
-          SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id AND NOT (dag_id IN (
-            SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-          ))
+          SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
         ) AS schedule_row
+        WHERE CASE kind
+          WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          ELSE TRUE
+        END
       )
     ) AS signs
   ) END,
@@ -151,24 +148,18 @@ INSERT INTO asset_link_statement (routine, step, sql) VALUES
     SELECT asset_id, 1 AS is_whole FROM (SELECT DISTINCT asset_id
     FROM (
       SELECT dag_id, asset_id, ''direct'' AS route, created_at
-      FROM dag_schedule_asset_reference
-      WHERE dag_id = :dag_id AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression))
-      ))
+      FROM dag_schedule_asset_reference AS scheduled
+      WHERE dag_id = :dag_id AND ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
       UNION ALL
-      SELECT dag_id, asset.id, ''reference'', by_name.created_at
-      FROM dag_schedule_asset_name_reference AS by_name
-      JOIN asset ON asset.name = by_name.name
-      WHERE dag_id = :dag_id AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression))
-      ))
+      SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+      FROM dag_schedule_asset_name_reference AS scheduled
+      JOIN asset ON asset.name = scheduled.name
+      WHERE dag_id = :dag_id AND ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
       UNION ALL
-      SELECT dag_id, asset.id, ''reference'', by_uri.created_at
-      FROM dag_schedule_asset_uri_reference AS by_uri
-      JOIN asset ON asset.uri = by_uri.uri
-      WHERE dag_id = :dag_id AND NOT (dag_id IN (
-        SELECT dag_id FROM dag WHERE dag_id = :dag_id AND NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression))
-      ))
+      SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+      FROM dag_schedule_asset_uri_reference AS scheduled
+      JOIN asset ON asset.uri = scheduled.uri
+      WHERE dag_id = :dag_id AND ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
     ) AS subscription) AS whole
     UNION ALL
     SELECT resolved.asset_id, 0
@@ -224,7 +215,7 @@ waiting AS (
         FROM dag_schedule_asset_alias_reference AS by_alias
         WHERE by_alias.dag_id = :dag_id
           AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-          AND ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
+          AND ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT TRUE)
         LIMIT 1
       ) IS NOT NULL))
       AND (

@@ -235,14 +235,18 @@ SELECT new_row.* FROM (
       ) AS reached
       CROSS JOIN asset_link_mark AS mark ON mark.dag_id = reached.dag_id
       WHERE reached.timestamp > mark.since AND CASE
-        WHEN reached.kind = ''alias'' THEN reached.id <= mark.alias_event_id AND ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.alias'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-        WHEN (reached.timestamp, reached.id) > (mark.event_at, mark.event_id) THEN FALSE
-        WHEN reached.kind = ''asset'' THEN ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-        WHEN reached.kind = ''name'' THEN ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.name'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-        WHEN reached.kind = ''uri'' THEN ((SELECT NOT (SELECT MAX(replace(fullkey, ''"'', '''') GLOB ''*.asset_ref.uri'') FROM json_tree(asset_expression)) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
-        ELSE TRUE
-      END AND (SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = mark.dag_id AND noted.event_at = +reached.timestamp AND noted.event_id = reached.id) IS NULL
+        WHEN reached.kind = ''alias'' AND reached.id > mark.alias_event_id THEN FALSE
+        WHEN reached.kind <> ''alias'' AND (reached.timestamp, reached.id) > (mark.event_at, mark.event_id) THEN FALSE
+        ELSE CASE reached.kind
+          WHEN ''asset'' THEN ((SELECT NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+          WHEN ''alias'' THEN ((SELECT NOT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+          WHEN ''name'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+          WHEN ''uri'' THEN ((SELECT NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT TRUE)
+          ELSE TRUE
+        END
+          AND (SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = mark.dag_id AND noted.event_at = +reached.timestamp AND noted.event_id = reached.id) IS NULL
+      END
     ) AS chosen
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v16b93f)
     ON CONFLICT DO NOTHING'),

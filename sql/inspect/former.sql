@@ -150,10 +150,15 @@ CASE
   WHEN remade_at IS NULL THEN CASE
     WHEN is_stale OR NOT :queue_names_events OR {{rules/releases.queued(dag_id="emitted.dag_id", event_id="emitted.id")}} THEN 4
   END
-  WHEN EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = emitted.dag_id AND asset_id = emitted.asset_id)
-    AND {{rules/common.keeps(dag_id="emitted.dag_id", kind="asset")}} THEN 1
+  WHEN EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = emitted.dag_id AND asset_id = emitted.asset_id) THEN 1
   WHEN {{rules/routes.came_by_alias(dag_id="emitted.dag_id", event_id="emitted.id")}} THEN 2
-  WHEN {{rules/routes.by_reference(dag_id="emitted.dag_id", asset_id="emitted.asset_id")}} THEN 3
+  WHEN EXISTS (
+    SELECT 1 FROM asset
+    WHERE asset.id = emitted.asset_id AND (
+      asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = emitted.dag_id)
+      OR asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = emitted.dag_id)
+    )
+  ) THEN 3
 END
 
 -- name: is_surely_subscribed()

@@ -63,8 +63,10 @@ CASE WHEN {{text}} ~ '^[0-9]{1,9}$' THEN CAST({{text}} AS integer) END
 jsonb_path_exists({{json(value=json)}}, '$.**.{{key}}[1]')
 
 -- name: has_member(json, path)
--- Whether a member of that name, or dotted path, is there at any depth. NULL if `json` is.
-jsonb_path_exists({{json(value=json)}}, '$.**.{{path}}')
+-- Whether a member of that name, or dotted path, is there at any depth. NULL if `json` is. It reads the text, since
+-- parsing a wide Dag's for each of its assets would be slow. Only a key's closing quote is followed by a colon.
+(strpos(CASE WHEN '{{path}}' LIKE '%.%' THEN replace(CAST({{json}} AS text), ' ', '') ELSE CAST({{json}} AS text) END,
+  '"' || replace('{{path}}', '.', '":{"') || '":') > 0)
 
 -- name: json_list(item)
 -- An aggregate: a JSON array, as text.

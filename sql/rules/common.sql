@@ -9,38 +9,49 @@ SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = {{dag_id}}
 -- Airflow may keep the schedule rows of a kind after the Dag has dropped its last one, but the condition is right.
 NOT {{spelling.has_member(json="asset_expression", path=kind)}}
 
--- name: is_current(which_dags, kind)
--- Of a schedule row of that kind: whether it is one of these Dags', and Airflow has not just left it behind.
-{{which_dags}} AND NOT {{scans.is_in(value="dag_id", set="SELECT dag_id FROM dag WHERE {{which_dags}} AND {{has_none(kind)}}")}}
-
 -- name: keeps(dag_id, kind)
--- The same, asked once for all the rows of one Dag.
+-- Whether the Dag's schedule rows of that kind count. Where it can, `dag_id` is a constant, so that this is asked once.
 ((SELECT {{has_none(kind)}} FROM dag AS defined WHERE defined.dag_id = {{dag_id}}) IS NOT TRUE)
+
+-- name: keeps_kind(dag_id, column)
+-- The same, for the kind that a column names.
+CASE {{column}}
+  WHEN 'asset' THEN {{keeps(dag_id, kind="asset")}}
+  WHEN 'alias' THEN {{keeps(dag_id, kind="alias")}}
+  WHEN 'name' THEN {{keeps(dag_id, kind="asset_ref.name")}}
+  WHEN 'uri' THEN {{keeps(dag_id, kind="asset_ref.uri")}}
+  ELSE TRUE
+END
 
 -- name: asset_subscriptions(which_dags)
 -- Each way that a Dag subscribes to an asset, and since when. `which_dags` is a condition on dag_id.
+{{asset_subscriptions_of(which_dags, dag_id="scheduled.dag_id")}}
+
+-- name: asset_subscriptions_of(which_dags, dag_id)
 SELECT dag_id, asset_id, 'direct' AS route, created_at
-FROM dag_schedule_asset_reference
-WHERE {{is_current(which_dags, kind="asset")}}
+FROM dag_schedule_asset_reference AS scheduled
+WHERE {{which_dags}} AND {{keeps(dag_id, kind="asset")}}
 UNION ALL
-SELECT dag_id, asset.id, 'reference', by_name.created_at
-FROM dag_schedule_asset_name_reference AS by_name
-JOIN asset ON asset.name = by_name.name
-WHERE {{is_current(which_dags, kind="asset_ref.name")}}
+SELECT dag_id, asset.id, 'reference', scheduled.created_at
+FROM dag_schedule_asset_name_reference AS scheduled
+JOIN asset ON asset.name = scheduled.name
+WHERE {{which_dags}} AND {{keeps(dag_id, kind="asset_ref.name")}}
 UNION ALL
-SELECT dag_id, asset.id, 'reference', by_uri.created_at
-FROM dag_schedule_asset_uri_reference AS by_uri
-JOIN asset ON asset.uri = by_uri.uri
-WHERE {{is_current(which_dags, kind="asset_ref.uri")}}
+SELECT dag_id, asset.id, 'reference', scheduled.created_at
+FROM dag_schedule_asset_uri_reference AS scheduled
+JOIN asset ON asset.uri = scheduled.uri
+WHERE {{which_dags}} AND {{keeps(dag_id, kind="asset_ref.uri")}}
 
 -- name: alias_subscriptions(which_dags)
-SELECT dag_id, alias_id, created_at FROM dag_schedule_asset_alias_reference WHERE {{is_current(which_dags, kind="alias")}}
+SELECT dag_id, alias_id, created_at
+FROM dag_schedule_asset_alias_reference AS scheduled
+WHERE {{which_dags}} AND {{keeps(dag_id="scheduled.dag_id", kind="alias")}}
 
 -- name: assets(dag_id)
 -- The assets in the Dag's schedule, and those that it refers to by name or URI.
 SELECT DISTINCT asset_id
 FROM (
-  {{asset_subscriptions(which_dags="dag_id = {{dag_id}}")}}
+  {{asset_subscriptions_of(which_dags="dag_id = {{dag_id}}", dag_id)}}
 ) AS subscription
 
 -- name: has_its_asset()
@@ -56,13 +67,14 @@ FROM (
 {{times.seconds_before(time, seconds="(-60)")}}
 
 -- name: schedule_rows(which_dags)
-SELECT dag_id, created_at FROM dag_schedule_asset_reference WHERE {{is_current(which_dags, kind="asset")}}
+-- With any that Airflow has left behind.
+SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE {{which_dags}}
 UNION ALL
-SELECT dag_id, created_at FROM dag_schedule_asset_alias_reference WHERE {{is_current(which_dags, kind="alias")}}
+SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE {{which_dags}}
 UNION ALL
-SELECT dag_id, created_at FROM dag_schedule_asset_name_reference WHERE {{is_current(which_dags, kind="asset_ref.name")}}
+SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE {{which_dags}}
 UNION ALL
-SELECT dag_id, created_at FROM dag_schedule_asset_uri_reference WHERE {{is_current(which_dags, kind="asset_ref.uri")}}
+SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE {{which_dags}}
 
 -- name: scheduled_events(dag_id, assets, lower_bound, upper_bound)
 -- (id, timestamp) of the events between the bounds that are on one of `assets` or came through one

@@ -13,7 +13,8 @@ WHERE NOT {{rules/routes.came_by_alias(dag_id="e.dag_id", event_id="e.id")}}
 SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
   (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
 FROM (
-  SELECT dag_id, {{rules/common.has_none(kind="asset")}} AS has_no_asset
+  SELECT dag_id, {{rules/common.has_none(kind="asset")}} AS has_no_asset,
+    {{rules/common.has_none(kind="asset_ref.name")}} AS has_no_name, {{rules/common.has_none(kind="asset_ref.uri")}} AS has_no_uri
   FROM dag
   WHERE {{which_dags}} AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE
   LIMIT {{rules/common.highest_id()}} -- So that the condition is read once for a Dag, and not for each of its assets.
@@ -21,7 +22,13 @@ FROM (
 {{scans.join_in_this_order()}} asset_link_mark AS mark ON mark.dag_id = dags.dag_id
 {{spelling.join_numbers(array="mark.asset_ids")}}
 WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
-  AND NOT {{rules/routes.by_reference(dag_id="dags.dag_id", asset_id="listed.value")}}
+  AND NOT EXISTS (
+    SELECT 1 FROM asset
+    WHERE asset.id = listed.value AND (
+      (has_no_name IS NOT TRUE AND asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = dags.dag_id))
+      OR (has_no_uri IS NOT TRUE AND asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = dags.dag_id))
+    )
+  )
 
 -- name: still_waiting(dag_id)
 {{events(which_dags="dag_id = {{dag_id}}")}}

@@ -158,9 +158,19 @@ dag_id = {{dag_id}} AND event_at BETWEEN v_oldest_link_at AND v_newest_link_at A
 state = 'delivered' AND dag_id = {{dag_id}} AND event_at <= v_mark_at AND {{is_behind_mark(event_id="event_id", event_at="event_at")}}
 
 -- name: links_beyond_mark(dag_id, links)
+-- Without the sweep's lock, a late one is left to the sweep, whose row for it we might otherwise wait for.
 SELECT {{dag_id}} AS dag_id, e.id, e.timestamp
 FROM {{scans.events_of(ids=links)}}
 WHERE NOT {{is_behind_mark(event_id="e.id", event_at="e.timestamp")}}
+  AND (v_swept_id IS NOT NULL OR NOT {{is_late(came_by_alias="TRUE")}})
+
+-- name: is_late(came_by_alias)
+-- Whether the mark has passed the event `e` on the route by which it comes.
+CASE
+  WHEN e.timestamp <= v_since THEN FALSE
+  WHEN {{scans.is_in(value="e.asset_id", set=spelling.numbers(array="v_assets"))}} THEN (e.timestamp, e.id) <= (v_mark_at, v_mark_id)
+  ELSE e.id <= v_alias_mark_id AND {{came_by_alias}}
+END
 
 -- name: is_behind_mark(event_id, event_at)
 ({{rules/marks.is_behind(event_id, event_at, mark_at="v_mark_at", mark_id="v_mark_id", alias_mark_id="v_alias_mark_id")}})

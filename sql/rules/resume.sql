@@ -108,6 +108,7 @@ COALESCE(
   FROM (
     {{rules/common.schedule_rows(which_dags="dag_id = {{dag_id}}")}}
   ) AS schedule_row
+  WHERE {{rules/common.keeps_kind(dag_id, column="kind")}}
 )
 
 -- name: last_redefined(dag_id)

@@ -30,18 +30,6 @@ WHERE {{which_events}}
   LIMIT 1
 ) IS NOT NULL)
 
--- name: by_reference(dag_id, asset_id)
--- Whether the Dag refers to the asset by its name or URI.
-EXISTS (
-  SELECT 1 FROM asset
-  WHERE asset.id = {{asset_id}} AND (
-    asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = {{dag_id}})
-      AND {{rules/common.keeps(dag_id, kind="asset_ref.name")}}
-    OR asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = {{dag_id}})
-      AND {{rules/common.keeps(dag_id, kind="asset_ref.uri")}}
-  )
-)
-
 -- name: rank_of_route()
 -- Of an event's routes, the one that counts has the least rank.
 CASE route WHEN 'direct' THEN 1 WHEN 'alias' THEN 2 ELSE 3 END

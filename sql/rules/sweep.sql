@@ -200,16 +200,11 @@ broken AS (
 SELECT DISTINCT reached.dag_id, reached.id, reached.timestamp
 FROM {{subscribers(events="seen", more=former_subscribers(events="seen"))}}
 WHERE reached.timestamp > mark.since AND CASE
-  WHEN reached.kind = 'alias' THEN reached.id <= mark.alias_event_id AND {{is_still_subscribed(kind="alias")}}
-  WHEN (reached.timestamp, reached.id) > (mark.event_at, mark.event_id) THEN FALSE
-  WHEN reached.kind = 'asset' THEN {{is_still_subscribed(kind="asset")}}
-  WHEN reached.kind = 'name' THEN {{is_still_subscribed(kind="asset_ref.name")}}
-  WHEN reached.kind = 'uri' THEN {{is_still_subscribed(kind="asset_ref.uri")}}
-  ELSE TRUE
-END AND {{rules/marks.exception(dag_id="mark.dag_id", event_id="reached.id", event_at="reached.timestamp")}} IS NULL
-
--- name: is_still_subscribed(kind)
-{{rules/common.keeps(dag_id="reached.dag_id", kind)}}
+  WHEN reached.kind = 'alias' AND reached.id > mark.alias_event_id THEN FALSE
+  WHEN reached.kind <> 'alias' AND (reached.timestamp, reached.id) > (mark.event_at, mark.event_id) THEN FALSE
+  ELSE {{rules/common.keeps_kind(dag_id="reached.dag_id", column="reached.kind")}}
+    AND {{rules/marks.exception(dag_id="mark.dag_id", event_id="reached.id", event_at="reached.timestamp")}} IS NULL
+END
 
 -- name: broken_dags(events)
 -- Those whose mark one of `events` may be behind. A Dag has no schedule rows while its file is broken or missing.

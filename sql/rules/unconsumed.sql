@@ -49,10 +49,8 @@ IF v_swept_id IS NULL THEN
   SELECT {{times.in_utc()}} {{spelling.json_list(item="e.id")}}
   FROM ({{rules/sweep.next_ids()}}) AS unswept
   {{scans.join_events_between(first_id="unswept.first_id", last_id="unswept.last_id")}}
-  WHERE e.timestamp > v_since AND CASE
-    WHEN {{scans.is_in(value="e.asset_id", set=spelling.numbers(array="v_assets"))}} THEN (e.timestamp, e.id) <= (v_mark_at, v_mark_id)
-    ELSE e.id <= v_alias_mark_id AND {{rules/routes.came_by_alias(dag_id, event_id="e.id")}}
-  END AND {{rules/owed.waits(dag_id, is_had=rules/owed.is_consumed(dag_id))}}
+  WHERE {{rules/owed.is_late(came_by_alias=rules/routes.came_by_alias(dag_id, event_id="e.id"))}}
+    AND {{rules/owed.waits(dag_id, is_had=rules/owed.is_consumed(dag_id))}}
   INTO v_late;
 END IF;
 IF v_late <> '[]' THEN

@@ -62,8 +62,9 @@ CASE WHEN length({{text}}) BETWEEN 1 AND 9 AND {{text}} NOT GLOB '*[^0-9]*' THEN
 (SELECT MAX(fullkey LIKE '%.{{key}}[1]') FROM json_tree({{json}}))
 
 -- name: has_member(json, path)
--- Whether a member of that name, or dotted path, is there at any depth. NULL if `json` is. SQLite quotes some names.
-(SELECT MAX(replace(fullkey, '"', '') GLOB '*.{{path}}') FROM json_tree({{json}}))
+-- Whether a member of that name, or dotted path, is there at any depth. NULL if `json` is. It reads the text, since
+-- json_tree would count against the limit on tables. Only a key's closing quote is followed by a colon.
+(instr(CASE WHEN '{{path}}' LIKE '%.%' THEN replace({{json}}, ' ', '') ELSE {{json}} END, '"' || replace('{{path}}', '.', '":{"') || '":') > 0)
 
 -- name: json_list(item)
 -- An aggregate: a JSON array, as text.

@@ -19,8 +19,8 @@ export function installScript(dialect: DialectName, options: DatabaseOptions = {
   }
   const migrations = readMigrations(dialect);
   const latest = [...latestByRoutine(migrations).values()];
-  // Our tables come first, since the migrations that convert what was stored need them.
-  const first = latest.filter(({ sql }) => sql.includes("CREATE TABLE"));
+  // The sweep comes first, since it brings our tables, and the migrations that convert what was stored need them.
+  const first = latest.filter(({ routine }) => routine === "asset_link_sweep");
   const others = migrations.filter((each) => latest.includes(each) || definesNoRoutine(each));
   const current = [...new Set([...first, ...others])].map(({ name, sql }) => `-- ${name}\n\n${sql}`);
   const script = render(dialect, "install.script", {

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
-import { FIRST_AND_LAST_PATCHES, installPlugin, installRelease, RELEASES } from "./releases.js";
+import { installPlugin, installRelease, RELEASES } from "./releases.js";
 
 const EVERY_FILE = ["--reporter=default", "--reporter=./test/support/every-file.ts"];
 
@@ -24,7 +24,6 @@ for (const version of versions) {
   if (!/^3\.\d+\.\d+$/.test(version)) command.error(`${version} is not a release such as 3.4.0`);
   installRelease(version);
 }
-if (isEverything) for (const version of FIRST_AND_LAST_PATCHES) installRelease(version);
 if (installOnly) process.exit(0);
 
 const plugin = mkdtempSync(join(tmpdir(), "asset-link-plugin-"));

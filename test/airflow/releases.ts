@@ -67,13 +67,13 @@ export function installPlugin(target: string, checkout = projectRoot) {
   uv("pip", "install", "--reinstall", "--target", target, join(checkout, "clients/airflow"));
 }
 
-/** 3.4.1's API server imports one name that Task SDK 1.4.0 lacks. Only the triggerer calls it. */
+/** 3.4.1 imports one name that Task SDK 1.4.0 lacks. Only the triggerer calls it, and only teams need it. */
 function completeOlderSdk(version: string) {
   const module = join(packageOf(version), "sdk/execution_time/context.py");
   // Written anew, because uv links the file to its cache, which 3.4.0 shares.
   const source = readFileSync(module, "utf8");
   rmSync(module);
-  writeFileSync(module, `${source}\nset_current_team_name = None\n`);
+  writeFileSync(module, `${source}\nset_current_team_name = lambda name: None\n`);
 }
 
 const marker = (version: string) => join(environmentOf(version), "installed");

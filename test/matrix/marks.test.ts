@@ -298,6 +298,17 @@ test.each([
   expect([await world.step(5), await summarise(airflow)]).toEqual([[5], []]);
 });
 
+test("a first run starts where the Dag subscribed, and not at a row that Airflow has left behind", async () => {
+  await openWorld(airflow, [
+    { name: 1, at: 1 },
+    { asset: 2, at: 5 },
+  ]);
+  await airflow.db.query(`UPDATE dag SET asset_expression = '{"any": [{"asset": {"name": "a2"}}]}'`);
+  await airflow.add({ events: [3, 7].map((id) => ({ id, at: id, asset: 2 })), runs: [{ id: 1, at: 7 }] });
+  await linkUnconsumed(airflow.url, 1, false, LOOKBACK);
+  expect(await airflow.links(1)).toEqual([7]);
+});
+
 test("status says whether the schedulers protect the events", async () => {
   const protection = async () => (await status(airflow.url)).protection;
   expect(await protection()).toMatchObject({ is_protected: false, rule: null, noted_at: null });

@@ -1,6 +1,7 @@
 // Each request that the plugin adds to a scheduler's pass fails in turn, in each way. drivers/failing.py finds them.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { engine, serverUrl } from "../../support/context.js";
 import { projectRoot } from "../../support/programs.js";
@@ -73,7 +74,11 @@ function testRelease(version: string) {
     await send("restore_dags");
     await pauseAllBut(deployment, ...ON_ASSETS, "daily");
     await restart(options);
-    const { result, log, rule } = await send("loops", { count: loops, faults });
+    return loop(loops, faults);
+  }
+
+  async function loop(count: number, faults = {}) {
+    const { result, log, rule } = await send("loops", { count, faults });
     const errors = log.filter((line) => line.startsWith("ERROR"));
     return { ...result, errors, rule, runs: await runsByDag(deployment) };
   }
@@ -92,15 +97,22 @@ function testRelease(version: string) {
         tried.add(request);
         for (const fault of /^(CONNECT|ROLLBACK)/.test(request) ? FAULTS.slice(0, 2) : FAULTS) {
           const what = `${fault}: ${request}`;
-          const { runs, ...rest } = await play(options, 2, { ...first, [request]: fault }).catch((cause) => {
-            throw new Error(`The scheduler has ended, ${what}\n${cause.message.slice(-3000)}`);
-          });
-          expect(rest, what).toMatchObject({
-            unreached: [],
-            errors: [],
-            rule: once.rule,
-            keepsItsLimits: true,
-          });
+          const runsOf = async (loops: ReturnType<typeof loop>) => {
+            const { runs, ...rest } = await loops.catch((cause) => {
+              throw new Error(`The scheduler has ended, ${what}\n${cause.message.slice(-3000)}`);
+            });
+            expect(rest, what).toMatchObject({
+              unreached: [],
+              errors: [],
+              rule: once.rule,
+              keepsItsLimits: true,
+            });
+            return runs;
+          };
+          // A refusal may be met only in the next loop.
+          const loops = fault === "refused" ? 2 : 1;
+          let runs = await runsOf(play(options, loops, { ...first, [request]: fault }));
+          if (loops === 1 && !isDeepStrictEqual(runs, once.runs)) runs = await runsOf(loop(1));
           expect([once.runs, twice.runs], what).toContainEqual(runs);
         }
       }

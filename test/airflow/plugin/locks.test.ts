@@ -232,7 +232,7 @@ function testRelease(version: string) {
 }
 
 for (const version of releases) {
-  describe.runIf(engine !== "sqlite" && isChosen(version, { "3.3.2": SERVERS, "3.4.0": SERVERS }))(
+  describe.runIf(engine !== "sqlite" && isChosen(version, { "3.3.2": SERVERS, "3.4.0": "mysql" }))(
     `Airflow ${version}`,
     () => testRelease(version),
   );

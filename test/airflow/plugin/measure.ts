@@ -31,6 +31,7 @@ export async function measureOn(deployment: Deployment, { events, plugin }) {
        FROM dagrun_asset_event`,
     );
     return {
+      complaints: scheduler.log().match(/.*asset_link_\w+ failed.*/g) ?? [],
       linked: links.linked as number,
       runs: links.runs as number,
       eventIds: [links.lowest, links.highest],

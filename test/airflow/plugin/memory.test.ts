@@ -19,7 +19,7 @@ slowTest("a real scheduler links 50,000 events in the memory of 10", { usual }, 
   const stock = fullSize && (await measureOn(deployment, { events: EVENTS, plugin: false }));
   console.log(JSON.stringify({ version, engine, small, large, stock }));
 
-  expect(large).toMatchObject({ ...links, linkedByPlugin: true });
+  expect(large).toMatchObject({ ...links, linkedByPlugin: true, complaints: [] });
   expect(large.peakRssMb - small.peakRssMb).toBeLessThan(ALLOWANCE_MB);
   if (stock) {
     expect(stock).toMatchObject({ ...links, linkedByPlugin: false });

@@ -134,8 +134,8 @@ function testRelease(version: string) {
     });
   });
 
-  test("a wrapper around the session's methods changes nothing", async () => {
-    await scheduler.restartWith("traced");
+  test.each(["traced", "wrapped_first"])("another's wrapper (%s) changes nothing", async (accident) => {
+    await scheduler.restartWith(accident);
     await scheduler.emit(order("a"), order("b"), order("c"));
     const { log, loaded } = await scheduler.createRuns();
     expect([(await runsByDag(deployment)).direct, problems(log), loaded.events]).toEqual([["a b c"], [], 0]);

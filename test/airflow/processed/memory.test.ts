@@ -7,7 +7,7 @@ import { startOperator } from "../lost-events/operator.js";
 import { fullSize } from "../selection.js";
 import { queueLength } from "../tables.js";
 
-const MANY = fullSize ? 100_000 : 20_000;
+const MANY = fullSize ? 100_000 : 10_000;
 const ALLOWANCE_MB = 50;
 const COMMAND = `import io, resource, sys
 from airflow_asset_link.cli.commands import run

@@ -62,3 +62,9 @@ def bypassed():
 def knowing_only_3_3_0():
     known = {release: hashes for release, hashes in fingerprints.recorded().items() if release == (3, 3, 0)}
     return patch.object(fingerprints, "recorded", return_value=known)
+
+
+def wrapped_first():
+    """Another plugin has put a wrapper around the step that does not say what it takes."""
+    step = SchedulerJobRunner._create_dagruns_for_dags
+    return patch.object(SchedulerJobRunner, "_create_dagruns_for_dags", lambda *args: step(*args))

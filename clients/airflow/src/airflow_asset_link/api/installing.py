@@ -42,9 +42,9 @@ def sql(dialect: str | None = None, **options: Any) -> Row:
     dialect = dialect.replace("postgresql", "postgres")
     shipped = read_migrations(dialect)
     latest = latest_by_routine(shipped)
-    # Our tables come first, since the migrations that convert what was stored need them.
+    # The sweep comes first, since it brings our tables, and the migrations that convert what was stored need them.
     current = [each for each in shipped if each.is_once or each in latest]
-    current.sort(key=lambda each: each.is_once or "CREATE TABLE" not in each.sql)
+    current.sort(key=lambda each: each.routine != "asset_link_sweep")
     script = render_for_people(
         dialect,
         "install.script",

@@ -31,6 +31,7 @@ from airflow_asset_link.linking.turns import Turns
 from airflow_asset_link.options import Options
 
 STEP = "_create_dagruns_for_dags"
+_ARGUMENTS = ["guard", "session"]
 # It takes the step, and then moves runs on to their end.
 _WHOLE_PASS = "_do_scheduling"
 
@@ -47,14 +48,15 @@ _ROUTINES_BY_RULE = {
 
 def attach(runner_class: type, options: Options, release: Release) -> type:
     creation = RunCreation(options, release)
-    signature = inspect.signature(getattr(runner_class, STEP))
 
     def step(original: Callable[..., Any], runner: object, *args: Any, **kwargs: Any) -> Any:
-        given = signature.bind(runner, *args, **kwargs).arguments
+        given = dict(zip(_ARGUMENTS, args), **kwargs)
         airflows_step = partial(original, runner, *args, **kwargs)
         return creation.step(airflows_step, runner, given["session"], given["guard"])
 
-    if not {"session", "guard"} <= signature.parameters.keys():
+    # Another plugin's wrapper may take any arguments, and hand them on.
+    declared = inspect.getfullargspec(inspect.unwrap(getattr(runner_class, STEP)))
+    if not declared.varargs and declared.args[1:] != _ARGUMENTS:
         raise ValueError(f"Airflow's {STEP} takes other arguments")
     wrap(runner_class, STEP, step)
     if hasattr(runner_class, _WHOLE_PASS):
