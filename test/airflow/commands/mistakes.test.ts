@@ -74,10 +74,14 @@ function testRelease(version: string) {
   });
 
   test.runIf(engine === "mysql")(
-    "an account that may drop routines but no table uninstalls nothing",
+    "an account that may drop its routines but no table uninstalls nothing",
     async () => {
       const account = await createAccount("plain");
-      await deployment.db.query(`GRANT SELECT, EXECUTE, ALTER ROUTINE ON * TO ${account.name}`);
+      await wrapper.uninstall(deployment.url);
+      await deployment.db.query(
+        `GRANT SELECT, INSERT, UPDATE, CREATE, CREATE ROUTINE ON * TO ${account.name}`,
+      );
+      await wrapper.migrate(account.urlFor(deployment));
       const { stderr } = await command(["uninstall", "--url", sqlalchemyUrl(account.urlFor(deployment))]);
       expect([stderr, (await wrapper.status(deployment.url)).ok]).toEqual([
         expect.stringContaining("AL009"),

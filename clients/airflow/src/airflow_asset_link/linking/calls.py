@@ -26,6 +26,10 @@ class Calls:
         with self.on_behalf_of(routine, dag_id) as connection:
             return self.routines.call(connection, routine, dag_id, arguments)
 
+    def read(self, routine: str, dag_id: str, arguments: Mapping[str, object]) -> dict[str, Any]:
+        """For a routine that takes no lock which this transaction lacks, so that a limit would only cost time."""
+        return self.routines.call(self._connect(routine, dag_id), routine, dag_id, arguments)
+
     @contextmanager
     def on_behalf_of(self, routine: str, dag_id: str | None = None, seconds: int = 0) -> Iterator[Connection]:
         """For any statements that serve `routine`. A block inside another shares its limits, and sends none."""
@@ -48,7 +52,7 @@ class Calls:
 
 @contextmanager
 def blaming(routine: str, dag_id: str | None = None) -> Iterator[None]:
-    """Alone, it is for a commit or a plain read of Airflow's tables, which waits only where Airflow would."""
+    """Alone, it is for a commit, or for a plain read that can wait only where Airflow would."""
     try:
         yield
     except DBAPIError as error:

@@ -39,7 +39,7 @@ class Caps:
         return self.ask(linker, dag.dag_id)
 
     def ask(self, linker: Linker, dag_id: str) -> int:
-        answer = linker.calls.call(
+        answer = linker.calls.read(
             CAP, dag_id, {"dag_id": dag_id, "max_events": self._options.max_events_per_run}
         )
         if tag := answer["wrong_tag"]:

@@ -19,6 +19,7 @@ from sqlalchemy.orm import aliased
 
 from airflow_asset_link.compat.hooks import wrapping
 from airflow_asset_link.db.routines import RECORD
+from airflow_asset_link.linking.calls import blaming
 from airflow_asset_link.linking.linker import Linker
 
 _COLUMNS = "dag_id", "event_at", "event_id", "state", "again_at"
@@ -56,8 +57,8 @@ class Overruling:
         replay = self._replays(DagModel.dag_id)[1].limit(1).scalar_subquery()
         dismissal = self._dismissals(DagModel.dag_id)[1].limit(1).scalar_subquery()
         asked = select(DagModel.dag_id, replay, dismissal).where(DagModel.dag_id.in_(self._dag_ids))
-        with self._linker.calls.on_behalf_of(RECORD) as connection:
-            found = connection.execute(asked).all()
+        with blaming(RECORD):
+            found = self._linker.session.connection().execute(asked).all()
         return {row[0] for row in found if row[1]}, {row[0] for row in found if row[2]}
 
     def _replays(self, dag_id: Any) -> tuple[Any, Any]:

@@ -198,7 +198,8 @@ class _Creation:
             return self._lock_rows(dag_id=dag_id, session=self._linker.session)
 
     def _next(self, dag: Any, locked: Sequence[Queue], how_many: int) -> dict[str, Any]:
-        upcoming = self._linker.calls.call(
+        # It reads those of our tables that the sample has read.
+        upcoming = self._linker.calls.read(
             QUEUE_NEXT,
             dag.dag_id,
             {
