@@ -373,6 +373,10 @@ BEGIN
 
     IF v_has_gaps THEN
       IF v_filled_from <> '[]' THEN
+        PERFORM FROM asset_link_gap WHERE first_id IN (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_from AS jsonb)) WITH ORDINALITY AS listed (value, place))
+          AND (last_id IN (SELECT unnest(ARRAY(
+            SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_to AS jsonb)) WITH ORDINALITY AS listed (value, place)
+          )))) IS TRUE FOR UPDATE NOWAIT;
         DELETE FROM asset_link_gap
         WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_gap WHERE first_id IN (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_from AS jsonb)) WITH ORDINALITY AS listed (value, place))
           AND (last_id IN (SELECT unnest(ARRAY(

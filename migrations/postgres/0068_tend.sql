@@ -78,6 +78,7 @@ BEGIN
       v_lock_timeout text := current_setting('lock_timeout');
     BEGIN
       SET LOCAL lock_timeout = '20ms';
+      PERFORM FROM asset_link_scheduler WHERE TRUE FOR UPDATE NOWAIT;
       INSERT INTO asset_link_scheduler (rule, noted_at)
       SELECT p_rule, v_now
       ON CONFLICT (rule) DO UPDATE SET noted_at = v_now;

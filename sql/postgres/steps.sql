@@ -50,8 +50,10 @@ EXCEPTION WHEN lock_not_available THEN
 END;
 
 -- name: lock_at_once(table, condition)
+PERFORM FROM {{table}} WHERE {{condition}} FOR UPDATE NOWAIT;
 
 -- name: lock_exceptions_at_once(rows)
+-- A row that is not committed can be found only by waiting for it, and that wait is short.
 
 -- name: procedure(name, parameters, variables, body, access)
 CREATE OR REPLACE PROCEDURE {{name}}(

@@ -157,6 +157,14 @@ function testRelease(version: string) {
     expect(await takersOf("next")).toEqual(CONSUMERS);
   });
 
+  test.skipIf(hasQueue)("in shadow mode, Airflow makes its runs whatever is locked", async () => {
+    await send("restart", { environment: optionsAsEnvironment({ mode: "shadow" }) });
+    await emit("orders", "next");
+    await (await openTransaction()).query("SELECT * FROM asset_link_mark FOR UPDATE");
+    expect(await loops(2)).toBeLessThan(ONE_WAIT_SECONDS);
+    expect(await takersOf("next")).toEqual(CONSUMERS);
+  });
+
   test("an open replay for another Dag does not hold up the first step after a clean", async () => {
     const other = await openTransaction();
     await callRaw(other, "replay", CONSUMERS[0], `[${ordered}]`);

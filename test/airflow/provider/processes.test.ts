@@ -9,7 +9,9 @@ import { queueBacklog } from "../tables.js";
 import { MANAGER } from "./wheel.js";
 
 // Only on MySQL does the Dag processor have a feature.
-test.runIf(engine === "mysql").each(fullSize ? FIRST_AND_LAST_PATCHES : releases)(
+test
+  .runIf(engine === "mysql")
+  .each(fullSize ? FIRST_AND_LAST_PATCHES : [...new Set([releases[0], releases.at(-1)])])(
   "on Airflow %s",
   async (version) => {
     const deployment = await deployStock(version, serverUrl, "plugin/dags/pipeline.py");

@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.hooks import intercepting, listening
-from airflow_asset_link.db.routines import CAPPED, RECORD, UNCONSUMED, WINDOW
+from airflow_asset_link.db.routines import CAPPED, RECORD, UNCONSUMED, WINDOW, CallFailed
 from airflow_asset_link.linking.calls import Calls, blaming
 from airflow_asset_link.linking.stalls import Stalls
 
@@ -35,6 +35,7 @@ class Linker:
     can_record: bool
     # The Dag of each run that Airflow's window has filled, by the run's id.
     windowed: dict[int, str] = field(default_factory=dict)
+    _lock_waits: list[CallFailed] = field(default_factory=list)
     _counts: list[tuple[str, int]] = field(default_factory=list)
 
     @property
@@ -85,7 +86,8 @@ class Linker:
         if routine == WINDOW or (routine == UNCONSUMED and self.shadow):
             self.windowed[run.id] = run.dag_id
         if self.shadow:
-            self._compare(run, routine, arguments)
+            if not self._lock_waits:
+                self._compare(run, routine, arguments)
             return False
         answer = self.calls.call(routine, run.dag_id, arguments)
         if by_airflow := answer["consumed"] - answer["linked"]:
@@ -135,7 +137,16 @@ class Linker:
             airflows = set(connection.execute(links).scalars())
             # The session's own savepoints would trip the scheduler's commit guard.
             savepoint = connection.begin_nested()
-            self._link_anew(run, routine, arguments)
+            try:
+                self._link_anew(run, routine, arguments)
+            except CallFailed as failure:
+                if not failure.blocked:
+                    raise
+                # No run of Airflow's may wait for a comparison.
+                savepoint.rollback()
+                self._lock_waits.append(failure)
+                log.warning("Shadow: this step compares no more runs, since %s", failure)
+                return
             ours = set(connection.execute(links).scalars())
             savepoint.rollback()
 
