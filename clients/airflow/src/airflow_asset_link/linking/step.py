@@ -103,7 +103,8 @@ class RunCreation:
             self._health.note_step_done()
         self._session = session
         self._health.report()
-        is_steering = self._options.mode == "on" and self._can_link()
+        # Until it knows which routines there are, it lets Airflow link nothing.
+        is_steering = self._options.mode == "on" and (self._can_link() or not self._health.has_looked)
         in_force = "window" if self._rule == "unconsumed" and not is_steering else self._rule
         metrics.gauge("rule", list(_ROUTINES_BY_RULE).index(in_force))
         self._backlogs.sample_if_due(self._health.lookout.routines)
