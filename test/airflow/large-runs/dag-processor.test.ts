@@ -40,7 +40,7 @@ describe.runIf(engine === "mysql")("with MySQL's default settings", () => {
 
   slowTest(
     "a processor that a 55 MB callback has stopped starts again with the plugin",
-    { usual: { "3.4.0": "mysql" } },
+    {},
     async (version) => {
       const deployment = await withWaitingCallback(version, 1000, 55_000);
       const off = deployment.start("airflow", ["dag-processor"], { plugin: true, options: { mode: "off" } });

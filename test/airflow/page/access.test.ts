@@ -76,7 +76,7 @@ slowTest(
 
 slowTest(
   "a team reads only its own Dags' tabs",
-  { usual: { "3.3.2": "sqlite" }, applies: (version) => version >= "3.2" },
+  { applies: (version) => version >= "3.2" },
   async (version) => {
     const deployment = await deployShop(version);
     onTestFinished(deployment.remove);

@@ -8,13 +8,19 @@ import { projectRoot } from "../../support/programs.js";
 import { RECORD_TABLES } from "../../support/released.js";
 import { isChosen } from "../combinations.js";
 import { type Deployment, deploy, optionsAsEnvironment } from "../deployment.js";
-import { releases } from "../selection.js";
+import { fullSize, releases } from "../selection.js";
 import { clearRunsAndEvents, pauseAllBut, runsByDag } from "../tables.js";
 import { hour, order, refund, startDriver } from "./stepper.js";
 
 const USUAL = { "3.3.2": "postgres", "3.4.0": "mysql" } as const;
 const ON_ASSETS = ["direct", "aliased", "partitioned", "gated", "unbatched"];
 const FAULTS = ["refused", "killed", "deadlocked", "blocked", "timed out"];
+
+/** A pass is slow on MySQL, so at the usual size each request there is refused, and the other faults take turns. */
+function faultsFor(request: string, turn: number) {
+  const [refused, ...others] = /^(CONNECT|ROLLBACK)/.test(request) ? FAULTS.slice(0, 2) : FAULTS;
+  return [refused, ...(fullSize || engine !== "mysql" ? others : [others[turn % others.length]])];
+}
 
 /** Between them they make every request. Each takes only those that are new. */
 const SCENES = [
@@ -95,7 +101,7 @@ function testRelease(version: string) {
 
       for (const request of untried) {
         tried.add(request);
-        for (const fault of /^(CONNECT|ROLLBACK)/.test(request) ? FAULTS.slice(0, 2) : FAULTS) {
+        for (const fault of faultsFor(request, tried.size)) {
           const what = `${fault}: ${request}`;
           const runsOf = async (loops: ReturnType<typeof loop>) => {
             const { runs, ...rest } = await loops.catch((cause) => {

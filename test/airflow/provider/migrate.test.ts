@@ -68,7 +68,7 @@ slowTest(
 
 slowTest(
   "the manager keeps Airflow's commands working, and stops them only if required",
-  { usual: { "3.3.2": "mysql" } },
+  {},
   async (version) => {
     // PyMySQL would send the usual password as Latin-1.
     const account = engine === "sqlite" ? undefined : await createAccount("plain");
