@@ -15,7 +15,7 @@ from airflow_asset_link.db.time_limits import limited
 
 
 class Calls:
-    """Each has a time limit. Whatever the database does, it fails with CallFailed, which `Health` then judges."""
+    """Limits their waits. Whatever the database does, they fail with CallFailed, which `Health` then judges."""
 
     def __init__(self, session: Session, routines: Routines) -> None:
         self.session = session
