@@ -29,6 +29,9 @@ const OTHER_RELEASES = {
 /** Of each minor release. */
 export const FIRST_AND_LAST_PATCHES = [...Object.keys(RELEASES), "3.0.0", "3.1.0", "3.2.0"].sort();
 
+/** conda-forge's builds are optimized, and start Airflow a third sooner. One has Debian 12's SQLite, and one the newest. */
+const PYTHONS = { "3.9": ["python=3.9"], "3.11": ["python=3.11", "libsqlite=3.40"] };
+
 const DRIVERS = ["psycopg2-binary", "psycopg[binary]", "asyncpg", "mysqlclient", "pymysql", "aiomysql"];
 
 /** A release that is not listed is newer than these, and takes today's dependencies. */
@@ -89,10 +92,7 @@ export function installRelease(version: string) {
     console.error(`Installing Airflow ${version} into ${environment}`);
     Object.assign(process.env, mysqlclientBuildFlags());
     const release = settingsOf(version);
-    const python =
-      release.python === "3.11"
-        ? "3.11"
-        : join(condaBin(`python-${release.python}`, [`python=${release.python}`]), "python");
+    const python = join(condaBin(`python-${release.python}`, PYTHONS[release.python]), "python");
     uv("venv", "--clear", "--python", python, environment);
     // Providers ask for the apache-airflow metapackage, which holds no code and can lag behind the core.
     const overrides = join(environment, "overrides.txt");
