@@ -11,6 +11,8 @@ from airflow_asset_link import batching, fetching, linking, page, producing, tas
 from airflow_asset_link.compat import fingerprints
 from airflow_asset_link.compat.feature import Feature, Release
 
+# The package that this imports is an installed copy.
+RECORD = Path(__file__).parent.parent / "clients/airflow/src/airflow_asset_link/compat/fingerprints.json"
 FEATURES = [
     each
     for folder in (linking, task_start, batching, producing, page, fetching)
@@ -43,7 +45,7 @@ def changes(release: Release, record: dict[Release, dict[str, str]]) -> dict[str
 if __name__ == "__main__":
     added = [Release(*map(int, version.split("."))) for version in sys.argv[1:]]
     record = {release: fingerprints_of(release) for release in sorted({*fingerprints.recorded(), *added})}
-    fingerprints.RECORD.write_text(json.dumps({str(each): record[each] for each in record}, indent=2) + "\n")
+    RECORD.write_text(json.dumps({str(each): record[each] for each in record}, indent=2) + "\n")
     for release in added:
         reasons = changes(release, record)
         for feature in FEATURES:

@@ -4,13 +4,20 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DIALECT_NAMES, type DialectName } from "../src/db/dialects/dialect.js";
 import { render } from "../src/db/template.js";
-import { essenceOf, latestByRoutine, migrationsDirectory, readMigrations } from "../src/install/shipped.js";
-import { migrationOf, routineSections } from "./routines.js";
+import {
+  essenceOf,
+  latestByRoutine,
+  migrationsDirectory,
+  readMigrations,
+  TABLES,
+} from "../src/install/shipped.js";
+import { migrationOf } from "./definitions.js";
+import { routineSections } from "./routines.js";
 
 const SUMS = new URL("../migrations/SHA256SUMS", import.meta.url);
 // On MySQL a scheduler sees each migration as it ends. So a routine comes before its callers,
 // and the plugin takes `tend` as the sign that the others are new enough.
-const [FIRST, LAST] = [["asset_link_sweep", "asset_link_resume"], ["asset_link_tend"]];
+const [FIRST, LAST] = [[TABLES, "asset_link_sweep", "asset_link_resume"], ["asset_link_tend"]];
 
 const latest = (dialect: DialectName, routine: string) =>
   latestByRoutine(readMigrations(dialect)).get(routine);
@@ -33,7 +40,7 @@ function replace(routine: string, name: string, textOf: (dialect: DialectName) =
   console.log(`Wrote ${file}`);
 }
 
-const routines = [...routineSections().keys()];
+const routines = [TABLES, ...routineSections().keys()];
 for (const routine of new Set([...FIRST, ...routines.filter((each) => !LAST.includes(each)), ...LAST])) {
   const isCurrent = (dialect: DialectName): boolean =>
     essenceOf(latest(dialect, routine)?.sql ?? "") === essenceOf(migrationOf(dialect, routine));

@@ -1,9 +1,9 @@
-// Turns a routine in sql/rules into one engine's definition. docs/reference/development.md describes how one is written.
+// Reads a routine in sql/routines, and puts the inline ones that it calls in their places.
+// docs/reference/development.md describes how one is written.
 import { readdirSync } from "node:fs";
-import { basename } from "node:path";
 import type { DialectName } from "../src/db/dialects/dialect.js";
 import { chooseBranches, render, sectionsOf, splitOpeningComment } from "../src/db/template.js";
-import { sqliteSteps } from "./sqlite-steps.js";
+import { codeOf, indented, splitAtTopLevel } from "./sql-text.js";
 
 export interface Declaration {
   name: string;
@@ -15,120 +15,137 @@ export interface Routine {
   purpose: string;
   parameters: Declaration[];
   results: Declaration[];
-  /** Lines such as `v_from, v_until time;`, and comments. */
-  variables: string;
-  /** It starts with a check of each parameter. */
+  variables: Declaration[];
   body: string;
 }
 
 const ROUTINE =
-  /^PROCEDURE \((?<parameters>.*?)\)(?:\sRETURNS \((?<results>.*?)\))?\n(?:DECLARE\n(?<variables>.*?))?^BEGIN\n(?<body>.*)\nEND$/ms;
-const VARIABLES = /^(v_[\w, ]+) (\w+);$/gm;
-const RETURN = /^( *)RETURN ((?:SELECT|WITH)\b.*?);$/gms;
+  /^(?:INLINE )?PROCEDURE \((?<parameters>.*?)\)(?:\sRETURNS \((?<results>.*?)\))?\n(?:DECLARE\n(?<variables>.*?))?^BEGIN\n(?<body>.*)\nEND$/ms;
+const CALL = /^( *)CALL (\w+)\((.*?)\);$/gms;
+const REFUSAL_ON_SQLITE = /^SELECT 'AL\d+' AS error_code.*?;\n/gms;
+/** The least value of each type of parameter that has a range. */
+const LEAST: Record<string, number> = { count: 0, limit: 1 };
+const MOST = 2 ** 31 - 1;
 
-const TYPES: Record<"postgres" | "mysql", Record<string, string>> = {
-  postgres: { integer: "bigint", boolean: "boolean", time: "timestamptz", text: "text" },
-  mysql: {
-    integer: "BIGINT",
-    boolean: "BOOLEAN",
-    time: "DATETIME(6)",
-    text: "LONGTEXT CHARACTER SET utf8mb4",
-  },
-};
-/** These differ only in how rules/checks.sql checks an argument. */
-const KINDS_OF_ARGUMENT: Record<string, string> = { id: "integer", count: "integer", optional_text: "text" };
-
-const plainType = (type: string): string => KINDS_OF_ARGUMENT[type] ?? type;
-const unindented = (text: string): string => text.replace(/^ {2}/gm, "");
-
-/** The section that defines each routine, by the routine's name. */
-export function routineSections(): Map<string, string> {
-  const files = readdirSync(new URL("../sql/rules", import.meta.url)).map(
-    (file) => `rules/${basename(file, ".sql")}`,
-  );
+/** The section that defines each procedure, by its name. It is the first of its file. */
+function procedureSections(): Map<string, string> {
+  const paths = readdirSync(new URL("../sql/routines", import.meta.url), {
+    recursive: true,
+    encoding: "utf8",
+  });
   return new Map(
-    files.flatMap((file) =>
-      [...sectionsOf("postgres", file).keys()]
-        .filter((section) => section.startsWith("asset_link_"))
-        .map((section): [string, string] => [section, `${file}.${section}`]),
-    ),
+    paths
+      .filter((path) => path.endsWith(".sql"))
+      .map((path): [string, string] => {
+        const file = `routines/${path.slice(0, -".sql".length)}`;
+        const [name = ""] = sectionsOf("postgres", file).keys();
+        return [name, `${file}.${name}`];
+      })
+      .sort(),
   );
 }
 
-function declarationsIn(list = ""): Declaration[] {
-  return [...list.matchAll(/(\w+) (\w+)/g)].map(([, name = "", type = ""]) => ({ name, type }));
+const isInstalled = (name: string): boolean => name.startsWith("asset_link_");
+
+/** The same, for those that are installed. */
+export function routineSections(): Map<string, string> {
+  return new Map([...procedureSections()].filter(([name]) => isInstalled(name)));
 }
 
-export function readRoutine(dialect: DialectName, name: string): Routine {
+/** Reads `a integer, b text` and `a, b time; c text;` alike. */
+function declarationsIn(list = ""): Declaration[] {
+  return [...codeOf(list).matchAll(/((?:\w+, )*\w+) (\w+)/g)].flatMap(([, names = "", type = ""]) =>
+    names.split(", ").map((name) => ({ name, type })),
+  );
+}
+
+function parse(dialect: DialectName, name: string): Routine {
+  const section = procedureSections().get(name);
+  if (!section) throw new Error(`sql/routines has no procedure ${name}`);
   // The commands share some sections, and work without our tables. A routine always has them.
-  const sql = chooseBranches(render(dialect, routineSections().get(name) ?? name), { has_record: true });
-  const [purpose, text] = splitOpeningComment(sql);
+  const [purpose, text] = splitOpeningComment(chooseBranches(render(dialect, section), { has_record: true }));
   const parts = ROUTINE.exec(text)?.groups;
   if (!parts) throw new Error(`${name} is not written as a PROCEDURE`);
-  const parameters = declarationsIn(parts.parameters);
-  const checks = parameters.map(({ name, type }) =>
-    render(dialect, `rules/checks.${type}`, { argument: name }),
-  );
-  return {
+  const routine = {
     name,
     purpose,
-    parameters,
+    parameters: declarationsIn(parts.parameters),
     results: declarationsIn(parts.results),
-    variables: unindented(parts.variables ?? "").trim(),
+    variables: declarationsIn(parts.variables),
+    body: (parts.body ?? "").replace(/^ {2}/gm, ""),
+  };
+  return withCallsInlined(dialect, routine);
+}
+
+/** SQLite's steps cannot call a routine, so there every call is inlined. */
+function withCallsInlined(dialect: DialectName, routine: Routine): Routine {
+  const variables = [...routine.variables];
+  const body = routine.body.replace(CALL, (call, indent: string, name: string, list: string) => {
+    if (isInstalled(name) && dialect !== "sqlite") return call;
+    const callee = parse(dialect, name);
+    const args = splitAtTopLevel(list, ",").map((argument) => argument.trim());
+    if (args.length !== callee.parameters.length)
+      throw new Error(
+        `${routine.name} gives ${name} ${args.length} arguments, for ${callee.parameters.length}`,
+      );
+    // Each of the callee's variables has the callee's name in its own, so that none can be the caller's.
+    const ownName = (variable: string): string =>
+      variable.replace("v_", `v_${name.replace("asset_link_", "")}_`);
+    const ownNames = new Map(callee.variables.map((each) => [each.name, ownName(each.name)]));
+    variables.push(...callee.variables.map((each) => ({ ...each, name: ownName(each.name) })));
+    // The caller has made the checks of an installed routine already.
+    const statements = isInstalled(name) ? callee.body.replace(REFUSAL_ON_SQLITE, "") : callee.body;
+    const inlined = statements.replace(
+      /\b[pv]_\w+/g,
+      (word) => ownNames.get(word) ?? argumentFor(word, callee, args),
+    );
+    return (
+      indent + indented(`${callee.purpose.includes("\n") ? "" : `${callee.purpose}\n`}${inlined}`, indent)
+    );
+  });
+  return { ...routine, variables, body };
+}
+
+/** What `word` stands for, if it names a parameter or a field of one. */
+function argumentFor(word: string, { parameters }: Routine, args: string[]): string {
+  for (const [place, { name, type }] of parameters.entries()) {
+    const argument = args[place] ?? "";
+    if (type === "record" && word.startsWith(`p_${name}_`)) return word.replace(`p_${name}`, argument);
+    if (word === `p_${name}`) return type === "query" || /^\w+$/.test(argument) ? argument : `(${argument})`;
+  }
+  return word;
+}
+
+function checkOf(dialect: DialectName, { name, type }: Declaration): string {
+  const refuse = (condition: string, expected: string): string =>
+    render(dialect, "steps.refuse", { if: condition, code: "002", message: `${name} must be ${expected}` });
+  if (type === "optional_text") return "";
+  if (type === "text" || type === "dag") return refuse(`p_${name} IS NULL`, "text");
+  if (type === "boolean")
+    return refuse(render(dialect, "guards.is_no_boolean", { argument: name }), "true or false");
+  const isInteger = refuse(render(dialect, "guards.is_no_integer", { argument: name }), "an integer");
+  const least = LEAST[type];
+  if (least === undefined) return isInteger;
+  return `${isInteger}\n${refuse(`p_${name} NOT BETWEEN ${least} AND ${MOST}`, `from ${least} to ${MOST}`)}`;
+}
+
+/** `checks` refuse a wrong argument, and come before the body. */
+export function readRoutine(dialect: DialectName, name: string): Routine & { checks: string } {
+  const routine = parse(dialect, name);
+  return {
+    ...routine,
+    checks: routine.parameters.flatMap((parameter) => checkOf(dialect, parameter) || []).join("\n"),
     // An engine that needs no statement somewhere leaves only spaces.
-    body: [...checks, unindented(parts.body ?? "")]
-      .join("\n")
+    body: routine.body
       .replace(/^ +\n| +$|(?<=[A-Z] ) /gm, "")
-      .replace(/\n{3,}/g, "\n\n"),
+      .replace(/\n{3,}/g, "\n\n")
+      .trim(),
   };
 }
 
-function procedure(dialect: "postgres" | "mysql", routine: Routine): string {
-  const isPostgres = dialect === "postgres";
-  const typeOf = (type: string): string => TYPES[dialect][plainType(type)] ?? type;
-  // PostgreSQL returns its row in further parameters.
-  const outputs = isPostgres
-    ? routine.results.map(({ name, type }) => `INOUT ${name} ${type} DEFAULT NULL`)
-    : [];
-  const into = isPostgres ? ` INTO ${routine.results.map(({ name }) => name).join(", ")}` : "";
-  const declare = (_: string, names: string, type: string): string =>
-    isPostgres ? names.replace(/(\w+),?/g, `$1 ${typeOf(type)};`) : `DECLARE ${names} ${typeOf(type)};`;
-  const giveAnswer = (statement: string, indent: string, query: string, offset: number): string => {
-    const isLast = offset + statement.length === routine.body.length;
-    return `${indent}${query}${into};${isLast ? "" : `\n${indent}${isPostgres ? "RETURN" : "LEAVE routine"};`}`;
-  };
-  return render(dialect, "steps.procedure", {
-    name: routine.name,
-    parameters: [...routine.parameters.map(({ name, type }) => `p_${name} ${typeOf(type)}`), ...outputs].join(
-      ",\n",
-    ),
-    variables: routine.variables.replace(VARIABLES, declare),
-    body: routine.body.replace(RETURN, giveAnswer),
-    access: /^ *INSERT /m.test(routine.body) ? "MODIFIES" : "READS",
-  });
-}
-
-function storedSteps({ name, parameters, body }: Routine): string {
-  const integers = parameters.filter(({ type }) => plainType(type) === "integer").map((each) => each.name);
-  const rows = sqliteSteps(body, integers).map(
-    (step, index) => `('${name}', ${index + 1},\n'${step.replaceAll("'", "''")}')`,
+/** The types that differ only in how an argument is checked. */
+export function plainType(type: string): string {
+  return (
+    { id: "integer", count: "integer", limit: "integer", optional_text: "text", dag: "text" }[type] ?? type
   );
-  return `INSERT INTO asset_link_statement (routine, step, sql) VALUES\n${rows.join(",\n\n")};`;
-}
-
-export function definitionOf(dialect: DialectName, name: string): string {
-  const routine = readRoutine(dialect, name);
-  return `${routine.purpose}\n${dialect === "sqlite" ? storedSteps(routine) : procedure(dialect, routine)}`;
-}
-
-/** The text of a self-contained migration. Our tables come with the routine that all who use them need. */
-export function migrationOf(dialect: DialectName, routine: string): string {
-  const tables = routine === "asset_link_sweep" ? `${render(dialect, "install.tables")}\n\n` : "";
-  const source = routineSections().get(routine)?.split(".")[0];
-  const sql = render(dialect, "install.migration", {
-    routine,
-    tables,
-    definition: definitionOf(dialect, routine),
-  });
-  return `-- Made from sql/${source}.sql by "npm run migrations". Never edit it.\n\n${sql}\n`;
 }

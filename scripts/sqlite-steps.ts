@@ -1,8 +1,9 @@
-// SQLite has no variables and no IF, so the procedural SQL in sql/rules becomes plain steps here.
+// SQLite has no variables and no IF, so the procedural SQL in sql/routines becomes plain steps here.
 // The variables become the columns of a temporary table of one row. An IF becomes one more variable,
 // and a condition on each statement inside it.
 import { createHash } from "node:crypto";
 import { splitOpeningComment } from "../src/db/template.js";
+import { splitAtTopLevel, topLevelOf } from "./sql-text.js";
 
 const VARIABLE = /\bv_\w+/g;
 const OPENING_IF = /^IF (.*?) THEN\n/s;
@@ -60,13 +61,26 @@ function write({ sql, into, onlyIf }: Step, table: string, integers: string[]): 
     const limit = onlyIf ? ` LIMIT -${onlyIf}` : "";
     return read(`${head}\nSELECT new_row.* FROM (\n${rows}\n) AS new_row WHERE TRUE${limit}${onConflict}`);
   }
-  // An UPDATE or DELETE in an IF must end in a WHERE clause with no bare OR.
-  return read(onlyIf ? `${sql} AND ${onlyIf}` : sql);
+  return read(onlyIf ? guarded(sql, onlyIf) : sql);
+}
+
+/** An UPDATE or DELETE that does nothing unless `condition`. */
+function guarded(sql: string, condition: string): string {
+  const topLevel = topLevelOf(sql);
+  if (!/^(UPDATE|DELETE) /.test(sql) || /\b(ORDER BY|LIMIT|RETURNING)\b/.test(topLevel))
+    throw new Error(`SQLite cannot have this inside an IF: ${sql}`);
+  const where = /\bWHERE\s/.exec(topLevel);
+  if (!where) return `${sql} WHERE ${condition}`;
+  return `${sql.slice(0, where.index)}WHERE (${sql.slice(where.index + where[0].length)}) AND ${condition}`;
 }
 
 /** Each step starts with its verb, which is how Python's driver knows a write. `integers` names parameters. */
 export function sqliteSteps(body: string, integers: string[]): string[] {
-  const steps = parse(`${body}\n`.split(";\n").slice(0, -1));
+  const statements = splitAtTopLevel(body, ";").slice(0, -1);
+  const answer = withoutComment(statements.at(-1) ?? "").replace(/^RETURN /, "");
+  const stopEarly = (_: string, condition: string): string =>
+    `SELECT answer.*, NOT ${condition} AS done FROM (${answer}) AS answer`;
+  const steps = parse(statements.map((statement) => statement.replace(/^ *STOP UNLESS (\w+)$/m, stopEarly)));
   const variables = [...new Set(steps.flatMap(({ into = "" }) => into.match(VARIABLE) ?? []))].join(", ");
   // A connection keeps its table through an upgrade, so other variables need another name.
   const table = `asset_link_v${createHash("sha256").update(variables).digest("hex").slice(0, 6)}`;

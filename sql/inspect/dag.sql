@@ -17,7 +17,7 @@ flags AS (
     NOT EXISTS (SELECT 1 FROM serialized_dag WHERE dag_id = :dag_id) AS not_serialized,
     {{flag(column="exceeds_max_non_backfill")}} AS is_marked,
     {{flag(column="timetable_asset_gated")}} AS is_gated,
-    {{rules/releases.is_partitioned(dag_id="dag.dag_id")}} AS is_partitioned,
+    {{model/releases.is_partitioned(dag_id="dag.dag_id")}} AS is_partitioned,
     EXISTS (SELECT 1 FROM counted) AS is_queued,
     {{inspect/condition.is_unmet()}} AS is_unmet,
     EXISTS (SELECT 1 FROM dag_run WHERE dag_id = :dag_id AND state IN ('queued', 'running')) AS is_running,
@@ -54,11 +54,11 @@ SELECT
 FROM limits
 
 -- name: flag(column)
-{{rules/releases.dag_flag(dag_id="dag.dag_id", column)}}
+{{model/releases.dag_flag(dag_id="dag.dag_id", column)}}
 
 -- name: assets()
 -- What waits on each: the events that are queued, in a pending partition, or later than the last run.
-{{assets_up_to(most_events=rules/common.highest_id(), more_columns="")}}
+{{assets_up_to(most_events=spelling.highest_id(), more_columns="")}}
 
 -- name: assets_at_a_glance()
 -- For the Dag's tab, which must answer behind any backlog. `is_cut` says that more may wait than it has counted.
@@ -99,12 +99,12 @@ COUNT(CASE WHEN held_by = '{{block}}' THEN 1 END) > 0 AS {{block}}
 -- No row unless the plugin's option or a tag asks for a cap.
 SELECT max_events, exemption, wrong_tag, COALESCE(exemption, CASE WHEN max_events > 0 THEN 'capped' ELSE 'uncapped' END) AS verdict
 FROM (
-  {{rules/cap.of_dag(dag_id=":dag_id", max_events="COALESCE(:plugin_max_events, 0)", tags=readable_tags())}}
+  {{model/cap.of_dag(dag_id=":dag_id", max_events="COALESCE(:plugin_max_events, 0)", tags=readable_tags())}}
 ) AS cap
 WHERE max_events > 0 OR exemption IS NOT NULL OR wrong_tag IS NOT NULL
 
 -- name: readable_tags()
-/* if may_read_tags */ {{rules/cap.tags(dag_id=":dag_id")}} /* else may_read_tags */ SELECT '' AS name /* end may_read_tags */
+/* if may_read_tags */ {{model/cap.tags(dag_id=":dag_id")}} /* else may_read_tags */ SELECT '' AS name /* end may_read_tags */
 
 -- name: pending_partitions()
 /* if is_partitioned */

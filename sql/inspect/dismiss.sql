@@ -16,7 +16,7 @@ FROM ({{dismissals()}}) AS dismissals
 WHERE {{is_asked(event_id="event_id", time="event_at")}}
 ORDER BY event_at, event_id
 /* else undo */
-WITH {{inspect/unlinked.deliverable(which_dags="dag_id = :dag_id")}},
+WITH {{inspect/inferred/unlinked.deliverable(which_dags="dag_id = :dag_id")}},
 /* if event_ids */
 others AS (
   SELECT e.id AS event_id, e.timestamp
@@ -39,16 +39,16 @@ chosen AS (
   SELECT
     event_id, timestamp, NULL AS error,
     -- On 3.4, only catchup brings an event that has no queue row.
-    NOT :is_linked_by_us AND {{inspect/unlinked.is_taken_by_next_run()}}
+    NOT :is_linked_by_us AND {{inspect/inferred/unlinked.is_taken_by_next_run()}}
       AND (NOT :queue_names_events OR ({{inspect/audit/common.has_catchup()}} AND route <> 'reference')) AS is_still_due
   FROM judged
   WHERE NOT is_dismissed
   UNION ALL
   SELECT event_id, timestamp, CASE WHEN NOT {{is_the_dags(event_id="others.event_id")}} THEN 'not_the_dags_event' END,
-    {{rules/common.in_unfinished_run(dag_id=":dag_id", event_id="others.event_id")}}
-    /* if has_partitions */ OR event_id IN ({{inspect/dag/waiting.in_pending_partitions()}}) /* end has_partitions */
+    {{model/runs.in_unfinished_run(dag_id=":dag_id", event_id="others.event_id")}}
+    /* if has_partitions */ OR event_id IN ({{model/partition.pending_event_ids(dag_id=":dag_id")}}) /* end has_partitions */
   FROM others
-  WHERE NOT {{rules/dismiss.is_dismissed(dag_id=":dag_id", event_id="others.event_id", event_at="others.timestamp")}}
+  WHERE NOT {{model/mark.is_dismissed(dag_id=":dag_id", event_id="others.event_id", event_at="others.timestamp")}}
 )
 SELECT event_id, is_still_due, error
 FROM (SELECT DISTINCT * FROM chosen) AS each_once
@@ -63,8 +63,8 @@ ORDER BY timestamp, event_id
 -- So that a mistyped id is refused.
 (
   /* if event_ids */
-  (SELECT asset_id FROM asset_event WHERE id = {{event_id}}) IN ({{rules/common.assets(dag_id=":dag_id")}})
-  OR {{rules/routes.came_by_alias(dag_id=":dag_id", event_id)}}
+  (SELECT asset_id FROM asset_event WHERE id = {{event_id}}) IN ({{model/subscriptions.assets(dag_id=":dag_id")}})
+  OR {{model/subscriptions.came_by_alias(dag_id=":dag_id", event_id)}}
   OR {{scans.consumed(dag_id=":dag_id", event_id)}}
   OR {{event_id}} IN (SELECT event_id FROM ({{inspect/failed.failures(which_dags="dag_id = :dag_id")}}) AS failures)
   /* else event_ids */ TRUE /* end event_ids */

@@ -25,19 +25,19 @@ CROSS JOIN (
 WITH
 /* if by_window */
 {{by_window(run_after=run_after(), include_backlog=":include_backlog")}},
-{{fit(misfit=rules/window.misfit())}},
+{{fit(misfit=model/runs.is_not_plainly_triggered())}},
 /* end by_window */
 /* if by_unconsumed */
 {{by_unconsumed(run_after=run_after())}},
-{{fit(misfit=rules/unconsumed.misfit())}},
+{{fit(misfit=model/owed.misfit())}},
 /* end by_unconsumed */
 /* if by_queue */
-{{by_queue(bounds=rules/queue.bounds(dag_run_id=":dag_run_id"))}},
-{{fit(misfit=rules/queue.misfit())}},
+{{by_queue(bounds=queue_bounds())}},
+{{fit(misfit=model/queue.misfit())}},
 /* end by_queue */
 /* if by_partition */
-{{selection(bounds=rules/partition.bounds(), events=rules/partition.events(partition_run_id=":partition_run_id"))}},
-{{fit(misfit=rules/partition.misfit(partition_run_id=":partition_run_id"))}},
+{{selection(bounds=no_bounds(), events=model/partition.events(partition_run_id=":partition_run_id"))}},
+{{fit(misfit=model/partition.misfit(partition_run_id=":partition_run_id"))}},
 /* end by_partition */
 printed_bounds AS (
   SELECT
@@ -48,8 +48,8 @@ printed_bounds AS (
 
 -- name: by_window(run_after, include_backlog)
 {{selection(
-  bounds=rules/window.bounds(dag_id=":dag_id", run_after, include_backlog),
-  events=rules/window.events(dag_id=":dag_id", lower_bound=lower_bound(), upper_bound=upper_bound()))}}
+  bounds=model/window.bounds(dag_id=":dag_id", run_after, include_backlog),
+  events=model/window.events(dag_id=":dag_id", lower_bound=lower_bound(), upper_bound=upper_bound()))}}
 
 -- name: by_unconsumed(run_after)
 -- From the Dag's mark, or from where that would start.
@@ -57,36 +57,36 @@ bounds AS (
   SELECT
     COALESCE(
       {{inspect/survey.of_mark(dag_id=":dag_id", column="event_at")}},
-      {{rules/resume.start(dag_id=":dag_id", run_after, catchup=inspect/run.catchup())}}
+      {{model/mark.start(dag_id=":dag_id", run_after, catchup=inspect/run.catchup())}}
     ) AS lower_bound,
     {{times.end_of_time()}} AS upper_bound
 ),
 offered AS (
   SELECT id, timestamp
   FROM (
-    {{rules/common.scheduled_events(
-      dag_id=":dag_id", assets=rules/common.assets(dag_id=":dag_id"), lower_bound=lower_bound(), upper_bound=times.end_of_time())}}
+    {{model/subscriptions.events_between(
+      dag_id=":dag_id", assets=model/subscriptions.assets(dag_id=":dag_id"), lower_bound=lower_bound(), upper_bound=times.end_of_time())}}
   ) AS e
   WHERE COALESCE({{inspect/survey.state(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}}, 'waiting') = 'waiting'
     AND (
-      {{rules/common.keeps(dag_id=":dag_id", kind="alias")}}
-      OR (SELECT asset_id FROM asset_event WHERE id = e.id) IN ({{rules/common.assets(dag_id=":dag_id")}})
+      {{model/subscriptions.condition_has(dag_id=":dag_id", kind="alias")}}
+      OR (SELECT asset_id FROM asset_event WHERE id = e.id) IN ({{model/subscriptions.assets(dag_id=":dag_id")}})
     )
   /* if has_record */
   UNION ALL
-  {{rules/marks.owed_events(dag_id=":dag_id", condition="TRUE")}}
+  {{model/owed.exceptions(dag_id=":dag_id", condition="TRUE")}}
   /* end has_record */
 ),
 selected AS (
   SELECT id, timestamp
   FROM offered AS e
-  WHERE {{rules/replay.is_wanted(dag_id=":dag_id")}} AND {{rules/unconsumed.passes_teams(
-    dag_id=":dag_id", event_id="e.id", is_allowed=inspect/causes.allowed(dag_id=":dag_id", event_id="e.id"))}}
+  WHERE {{model/mark.is_undelivered_or_replayed(dag_id=":dag_id")}} AND {{model/teams.let_default_rule_link(
+    dag_id=":dag_id", event_id="e.id", is_allowed=inspect/inferred/causes.allowed(dag_id=":dag_id", event_id="e.id"))}}
 )
 
 -- name: by_queue(bounds)
-{{selection(bounds, events=rules/queue.events(
-  dag_id=":dag_id", catchup=inspect/run.catchup(), last_queued_id=rules/queue.whole_queue(), upper_bound=upper_bound()))}}
+{{selection(bounds, events=model/queue.events(
+  dag_id=":dag_id", catchup=inspect/run.catchup(), last_queued_id=spelling.highest_id(), upper_bound=upper_bound()))}}
 
 -- name: selection(bounds, events)
 bounds AS (
@@ -98,14 +98,21 @@ selected AS (
 
 -- name: fit(misfit)
 fit AS (
-  SELECT {{rules/common.misfit_of_run(dag_run_id=":dag_run_id", misfit)}} AS misfit
+  SELECT {{model/runs.misfit(dag_run_id=":dag_run_id", reason=misfit)}} AS misfit
 )
 
 -- name: run_after()
-{{rules/common.run_after_of_run(dag_run_id=":dag_run_id")}}
+{{model/runs.run_after(dag_run_id=":dag_run_id")}}
 
 -- name: lower_bound()
 (SELECT lower_bound FROM bounds)
 
 -- name: upper_bound()
 (SELECT upper_bound FROM bounds)
+
+-- name: no_bounds()
+SELECT {{times.beginning_of_time()}} AS lower_bound, {{times.end_of_time()}} AS upper_bound
+
+-- name: queue_bounds()
+-- What has been consumed takes the place of a lower bound.
+SELECT {{times.beginning_of_time()}} AS lower_bound, {{model/queue.upper_bound(dag_run_id=":dag_run_id")}} AS upper_bound

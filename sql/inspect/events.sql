@@ -10,12 +10,12 @@ ORDER BY e.timestamp, e.id
 
 -- name: unlinked()
 -- What the audit counts as stranded or skipped.
-WITH {{inspect/unlinked.since_asked()}}
+WITH {{inspect/inferred/unlinked.since_asked()}}
 SELECT {{columns()}}, kind, is_certain AS certain, cause {{payload()}}
 FROM judged
 JOIN asset_event AS e ON e.id = judged.event_id
 LEFT JOIN asset ON asset.id = e.asset_id
-WHERE {{inspect/unlinked.is_lost()}}
+WHERE {{inspect/inferred/unlinked.is_lost()}}
 ORDER BY judged.timestamp, judged.event_id
 
 -- name: columns()

@@ -7,7 +7,7 @@ SELECT CASE WHEN COUNT(*) = 0 THEN 'no_event' END AS error FROM asset_event WHER
 -- Whether the rule takes an event is its own selection's answer. The rest only names the cause.
 {{inspect/dry_run.applied()}},
 routes AS (
-  {{rules/routes.subscribed_events(which_dags="dag_id = :dag_id", which_events="e.id = :event_id")}}
+  {{model/subscriptions.events(which_dags="dag_id = :dag_id", which_events="e.id = :event_id")}}
 ),
 facts AS (
   SELECT
@@ -15,9 +15,9 @@ facts AS (
     (SELECT misfit FROM fit) AS misfit,
     EXISTS (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = :dag_run_id AND event_id = :event_id) AS linked,
     EXISTS (SELECT 1 FROM selected WHERE id = :event_id) AS is_selected,
-    {{rules/releases.queued(dag_id=":dag_id", event_id=":event_id")}} AS is_queued,
+    {{model/releases.queued(dag_id=":dag_id", event_id=":event_id")}} AS is_queued,
     (
-      SELECT route FROM routes ORDER BY {{rules/routes.rank_of_route()}} LIMIT 1
+      SELECT route FROM routes ORDER BY {{model/subscriptions.rank_of_route()}} LIMIT 1
     ) AS subscription,
     (
       SELECT MIN(other.id)
@@ -32,14 +32,14 @@ causes AS (
   SELECT
     CASE
       WHEN other_dag_run_id IS NOT NULL THEN CASE
-        WHEN linked AND {{inspect/causes.made_by_airflow_2(run_id="other.run_id")}} THEN 'major_upgrade'
+        WHEN linked AND {{inspect/inferred/causes.made_by_airflow_2(run_id="other.run_id")}} THEN 'major_upgrade'
       END
       WHEN linked OR is_queued OR misfit IS NOT NULL OR subscription IS NULL THEN NULL
       -- Whether another partition holds the event is no part of this question.
       ELSE NULLIF(
-        {{inspect/causes.cause(
-          route="subscription", is_partitioned=rules/releases.is_partitioned(dag_id="dags.dag_id"),
-          end_of_airflow_2="(SELECT {{inspect/causes.end_of_airflow_2()}} FROM dag_run WHERE dag_id = dags.dag_id)",
+        {{inspect/inferred/causes.cause(
+          route="subscription", is_partitioned=model/releases.is_partitioned(dag_id="dags.dag_id"),
+          end_of_airflow_2="(SELECT {{inspect/inferred/causes.end_of_airflow_2()}} FROM dag_run WHERE dag_id = dags.dag_id)",
           by_window=":by_window")}},
         'unmapped_key'
       )
@@ -74,9 +74,9 @@ verdict AS (
       WHEN :by_partition THEN 'not_in_partition'
       WHEN NOT :by_window AND other_dag_run_id IS NOT NULL THEN 'consumed_by_another_run'
       /* if by_unconsumed */ /* if has_record */
-      WHEN {{rules/dismiss.is_dismissed(dag_id=":dag_id", event_id=":event_id", event_at="facts.timestamp")}} THEN 'dismissed'
+      WHEN {{model/mark.is_dismissed(dag_id=":dag_id", event_id=":event_id", event_at="facts.timestamp")}} THEN 'dismissed'
       WHEN subscription IS NOT NULL
-        AND {{rules/marks.was_had(state=rules/marks.state(dag_id=":dag_id", event_id=":event_id", event_at="facts.timestamp"))}}
+        AND {{model/mark.was_delivered(state=model/mark.state(dag_id=":dag_id", event_id=":event_id", event_at="facts.timestamp"))}}
         THEN 'consumed_by_another_run'
       /* end has_record */ /* end by_unconsumed */
       WHEN subscription IS NULL AND NOT is_queued THEN 'not_subscribed'

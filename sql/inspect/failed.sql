@@ -5,7 +5,7 @@
 {{unmended(failures=failures(which_dags))}}
 
 -- name: failures(which_dags)
-SELECT run.dag_id, run.id AS dag_run_id, {{rules/outcomes.ended_at(run="run")}} AS failed_at, link.event_id
+SELECT run.dag_id, run.id AS dag_run_id, {{model/runs.ended_at(run="run")}} AS failed_at, link.event_id
 FROM dag_run AS run
 {{scans.join_links_of_run(dag_run_id="run.id")}}
 WHERE {{which_dags}} AND run.state = 'failed'
@@ -25,16 +25,16 @@ FROM (
 ) AS failure
 {{scans.join_event(event_id="failure.event_id")}}
 WHERE {{times.before_deadline(column="e.id")}}
-  AND NOT {{rules/common.in_run(dag_id="failure.dag_id", event_id="e.id", that=has_succeeded_since())}}
+  AND NOT {{model/runs.in_run(dag_id="failure.dag_id", event_id="e.id", that=has_succeeded_since())}}
   /* if has_record */
-  AND NOT {{rules/dismiss.is_dismissed(dag_id="failure.dag_id", event_id="e.id", event_at="e.timestamp")}}
+  AND NOT {{model/mark.is_dismissed(dag_id="failure.dag_id", event_id="e.id", event_at="e.timestamp")}}
   -- Once a later run has had it, that run's outcome is the one that counts, even if the run is gone.
-  AND CASE WHEN {{rules/marks.of_exception(dag_id="failure.dag_id", event_id="e.id", event_at="e.timestamp", column=was_replayed_since())}}
-    THEN {{rules/common.in_unfinished_run(dag_id="failure.dag_id", event_id="e.id")}} ELSE TRUE END
+  AND CASE WHEN {{model/mark.exception(dag_id="failure.dag_id", event_id="e.id", event_at="e.timestamp", column=was_replayed_since())}}
+    THEN {{model/runs.in_unfinished_run(dag_id="failure.dag_id", event_id="e.id")}} ELSE TRUE END
   /* end has_record */
 
 -- name: has_succeeded_since()
-holder.state = 'success' AND {{rules/outcomes.ended_at(run="holder")}} >= failure.failed_at
+holder.state = 'success' AND {{model/runs.ended_at(run="holder")}} >= failure.failed_at
 
 -- name: was_replayed_since()
 state = 'replayed' AND again_at > failure.failed_at

@@ -21,26 +21,26 @@ END AS error
 WITH judged AS (
   SELECT e.id, CASE
     /* if has_record */
-    WHEN {{rules/dismiss.is_dismissed(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}} THEN 'dismissed'
+    WHEN {{model/mark.is_dismissed(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}} THEN 'dismissed'
     /* end has_record */
-    WHEN {{rules/releases.is_partitioned(dag_id=":dag_id")}} THEN 'partitioned'
-    WHEN {{rules/releases.of_event(column="partition_key")}} IS NOT NULL THEN 'partition_key'
+    WHEN {{model/releases.is_partitioned(dag_id=":dag_id")}} THEN 'partitioned'
+    WHEN {{model/releases.of_event(column="partition_key")}} IS NOT NULL THEN 'partition_key'
     WHEN NOT EXISTS (SELECT 1 FROM asset WHERE id = e.asset_id) THEN 'asset_deleted'
-    WHEN NOT {{rules/routes.reaches(dag_id=":dag_id")}} THEN 'not_subscribed'
-    WHEN {{inspect/causes.allowed(dag_id=":dag_id", event_id="e.id")}} IS FALSE AND NOT {{is_consumed()}} THEN 'team'
+    WHEN NOT {{model/subscriptions.reaches(dag_id=":dag_id")}} THEN 'not_subscribed'
+    WHEN {{inspect/inferred/causes.allowed(dag_id=":dag_id", event_id="e.id")}} IS FALSE AND NOT {{is_consumed()}} THEN 'team'
     WHEN NOT :is_linked_by_us THEN 'no_plugin'
     WHEN {{is_queued()}} THEN 'already_queued'
     ELSE 'requeued'
   END AS outcome
   FROM {{scans.events_of(ids=chosen())}}
   WHERE {{inspect/audit/common.in_span(time="e.timestamp")}}
-  LIMIT {{rules/common.highest_id()}} -- Or the outcome is worked out again wherever it is named.
+  LIMIT {{spelling.highest_id()}} -- Or the outcome is worked out again wherever it is named.
 )
 SELECT outcome, event_ids, (SELECT run_id FROM dag_run WHERE id = last_run_id) AS run_id
 FROM (
   SELECT outcome, {{spelling.json_list(item="judged.id")}} AS event_ids,
     MAX(CASE WHEN outcome NOT IN ('requeued', 'already_queued', 'dismissed') THEN (
-      SELECT MAX(link.dag_run_id) {{rules/common.links_of_event(dag_id=":dag_id", event_id="judged.id", that="TRUE")}}
+      SELECT MAX(link.dag_run_id) {{model/runs.links_of_event(dag_id=":dag_id", event_id="judged.id", that="TRUE")}}
     ) END) AS last_run_id
   FROM judged
   GROUP BY outcome
@@ -51,7 +51,7 @@ FROM (
 SELECT DISTINCT event_id AS id
 FROM (
   {{inspect/failed.events(which_dags="dag_id = :dag_id")}}
-    AND NOT {{rules/common.in_unfinished_run(dag_id=":dag_id", event_id="e.id")}}
+    AND NOT {{model/runs.in_unfinished_run(dag_id=":dag_id", event_id="e.id")}}
 ) AS failures
 /* else failed */ /* if event_ids */
 {{inspect/requeue.named()}}
@@ -59,7 +59,7 @@ FROM (
 SELECT DISTINCT e.id
 FROM (
   SELECT event_id AS id, timestamp, created_at
-  {{inspect/unlinked.reached(which_dags="dag_id = :dag_id", which_events=inspect/audit/common.in_span(time="reached.timestamp"))}}
+  {{inspect/inferred/unlinked.reached(which_dags="dag_id = :dag_id", which_events=inspect/audit/common.in_span(time="reached.timestamp"))}}
 ) AS e
 -- Airflow makes the schedule rows anew after a Dag's file was broken.
 WHERE e.timestamp > e.created_at OR {{state()}} IS NOT NULL OR {{is_consumed()}}
@@ -67,14 +67,14 @@ WHERE e.timestamp > e.created_at OR {{state()}} IS NOT NULL OR {{is_consumed()}}
 
 -- name: is_queued()
 -- Whether the Dag's next run takes the event `e` as things stand.
-/* if queue_names_events */ {{rules/releases.queued(dag_id=":dag_id", event_id="e.id")}}
+/* if queue_names_events */ {{model/releases.queued(dag_id=":dag_id", event_id="e.id")}}
 /* else queue_names_events */
 EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_id = e.asset_id) AND {{state()}} IN ('waiting', 'owed')
 /* end queue_names_events */
-AND {{rules/replay.is_wanted(dag_id=":dag_id")}}
+AND {{model/mark.is_undelivered_or_replayed(dag_id=":dag_id")}}
 
 -- name: state()
 {{inspect/survey.state(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}}
 
 -- name: is_consumed()
-{{rules/owed.is_consumed(dag_id=":dag_id")}}
+{{model/runs.is_consumed(dag_id=":dag_id")}}

@@ -9,9 +9,9 @@ WHERE (SELECT 1 FROM asset_event WHERE id = named.id) IS NULL
 
 -- name: outcomes()
 -- A row for each event that is due or asked for. `outcome` is requeued, already_queued or a refusal.
-WITH {{inspect/unlinked.asked(more_events="")}},
+WITH {{inspect/inferred/unlinked.asked(more_events="")}},
 candidates AS (
-  SELECT judged.*, needs_requeuing /* if has_record */ OR (:unconsumed AND NOT :queue_names_events AND {{rules/requeue.may_go_with_the_mark(
+  SELECT judged.*, needs_requeuing /* if has_record */ OR (:unconsumed AND NOT :queue_names_events AND {{model/requeuing.may_go_with_the_mark(
     dag_id="judged.dag_id", event_id="judged.event_id", event_at="judged.timestamp", last_run="judged.last_run")}})
     /* end has_record */ AS needs_own_call
   FROM judged
@@ -29,7 +29,7 @@ outcomes AS (
     END AS outcome
   FROM candidates
   WHERE ({{is_due()}} AND NOT (waits AND timestamp <= queued_until))
-    OR (:uncertain AND {{inspect/unlinked.is_lost()}})
+    OR (:uncertain AND {{inspect/inferred/unlinked.is_lost()}})
   /* if event_ids */
     OR {{scans.is_in(value="event_id", set=named())}}
   UNION ALL
@@ -67,8 +67,8 @@ SELECT DISTINCT id FROM ({{spelling.numbers(array=":event_ids")}}) AS given
 
 -- name: named_and_subscribed()
 SELECT event_id
-{{inspect/unlinked.reached(
-  which_dags="dag_id = :dag_id", which_events=inspect/unlinked.after_subscribing())}}
+{{inspect/inferred/unlinked.reached(
+  which_dags="dag_id = :dag_id", which_events=inspect/inferred/unlinked.after_subscribing())}}
   AND event_id IN ({{named()}})
 
 -- name: next_run()
@@ -88,7 +88,7 @@ next_run AS (
   FROM (
     SELECT created_at FROM asset_dag_run_queue WHERE target_dag_id = :dag_id
     UNION ALL
-    SELECT {{rules/requeue.row_time(last_run="last_run")}}
+    SELECT {{model/requeuing.row_time(last_run="last_run")}}
     FROM requeued AS e
     CROSS JOIN (SELECT {{scans.previous_run(dag_id=":dag_id", run_after=times.end_of_time())}} AS last_run) AS way
   ) AS queue
@@ -103,6 +103,6 @@ UNION
 SELECT id AS event_id, timestamp
 FROM selected
 WHERE NOT :ignores_aliases
-  OR (SELECT asset_id FROM asset_event WHERE id = selected.id) IN ({{rules/common.direct_assets(dag_id=":dag_id")}})
+  OR (SELECT asset_id FROM asset_event WHERE id = selected.id) IN ({{model/subscriptions.direct_assets(dag_id=":dag_id")}})
 /* end queue_names_events */
 ORDER BY timestamp, event_id

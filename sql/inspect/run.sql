@@ -5,7 +5,7 @@ SELECT
   run.id AS dag_run_id,
   run.dag_id,
   run.run_id,
-  {{rules/releases.later_column(table="dag_run", column="partition_key", key="id", value="run.id", otherwise="NULL")}}
+  {{model/releases.later_column(table="dag_run", column="partition_key", key="id", value="run.id", otherwise="NULL")}}
     IS NOT NULL AS has_partition_key,
   /* if run_id */
   :dag_id AS unknown_dag,
@@ -93,5 +93,8 @@ COALESCE(:catchup, FALSE)
 (NOT {{has_floor()}} OR COALESCE(:catchup, TRUE))
 
 -- name: has_floor()
--- A first run's floor came with 3.3.1. Only a caller inside Airflow can tell 3.3.0, whose tables are the same.
-(:airflow_release = '3.3' AND COALESCE(:airflow_version, '') <> '3.3.0')
+-- It came with a patch, and only a caller inside Airflow can tell patches apart.
+(
+  {{model/releases.has(since=model/releases.first_run_has_a_floor_since(), release_name=":airflow_release")}}
+  AND COALESCE(:airflow_version >= {{model/releases.first_run_has_a_floor_since()}}, TRUE)
+)

@@ -15,14 +15,7 @@ SELECT
 FROM (
   SELECT
     MAX(schema_name) AS schema_name,
-    CASE
-      WHEN NOT ({{has_table(table="dagrun_asset_event")}} AND {{has(table="dag_run", column="run_after")}}) THEN NULL
-      WHEN {{has(table="asset_dag_run_queue", column="asset_event_id")}} THEN '3.4'
-      WHEN {{has(table="asset_partition_dag_run", column="partition_date")}} THEN '3.3'
-      WHEN {{has_table(table="asset_partition_dag_run")}} THEN '3.2'
-      WHEN {{has(table="dag_run", column="triggering_user_name")}} THEN '3.1'
-      ELSE '3.0'
-    END AS airflow_release,
+    CASE WHEN {{has_table(table="dagrun_asset_event")}} THEN MAX(release_name) END AS airflow_release,
     {{has_table(table="dataset_event")}} AS is_airflow_2,
     {{has(table="asset_dag_run_queue", column="asset_event_id")}} AS queue_names_events,
     {{has_table(table="asset_partition_dag_run")}} AS has_partitions,
@@ -30,10 +23,9 @@ FROM (
     {{has_table(table="alembic_version")}} AS has_revision,
     {{has_table(table="asset_link_migration")}} AS has_ledger,
     {{has_table(table="asset_link_statement")}} AS has_statements,
-    COUNT(DISTINCT CASE WHEN table_name IN ({{rules/tables.names()}}) AND readable THEN table_name END) = 8 AS has_record,
+    COUNT(DISTINCT CASE WHEN table_name IN ({{model/tables.names()}}) AND readable THEN table_name END) = 8 AS has_record,
     {{has_table(table="asset_link_dismissal")}} AS has_dismissals,
-    CASE WHEN COUNT(DISTINCT CASE WHEN table_name IN ({{rules/tables.names()}}) THEN table_name END) < 8 THEN 'asset_link_sweep' END
-      AS incomplete_routine,
+    COUNT(DISTINCT CASE WHEN table_name IN ({{model/tables.names()}}) THEN table_name END) = 8 AS has_all_our_tables,
     COUNT(CASE WHEN table_name = 'dag_tag' AND readable THEN 1 END) > 0 AS may_read_tags,
     COUNT(CASE WHEN table_name = 'dag_version' AND readable THEN 1 END) > 0 AS may_read_versions,
     -- Teams that this account may not read count as none.
@@ -42,12 +34,13 @@ FROM (
   FROM (
     {{catalog.columns(tables=telling_tables())}}
   ) AS described
+  LEFT JOIN ({{model/releases.known()}}) AS known ON its_table = table_name AND its_column = column_name
 ) AS found
 
 -- name: telling_tables()
 'alembic_version', 'asset_dag_run_queue', 'asset_link_migration', 'asset_link_statement', 'asset_partition_dag_run',
 'dag_bundle_team', 'dag_run', 'dag_schedule_asset_reference', 'dag_tag', 'dag_version', 'dagrun_asset_event', 'dataset_event',
-'serialized_dag', {{rules/tables.names()}}
+'serialized_dag', {{model/tables.names()}}
 
 -- name: has_table(table)
 (COUNT(CASE WHEN table_name = '{{table}}' THEN 1 END) > 0)
@@ -58,8 +51,9 @@ FROM (
 -- name: schedulers()
 -- How they link before 3.4: as the caller says, or else as they have noted, or else as the plugin's variable says.
 SELECT
-  /* if may_read_teams */ EXISTS ({{rules/teams.exist()}}) /* else may_read_teams */ FALSE /* end may_read_teams */ AS has_teams,
-  :airflow_release = '3.0' AND linking = 'stock' AS ignores_aliases,
+  /* if may_read_teams */ EXISTS ({{model/teams.exist()}}) /* else may_read_teams */ FALSE /* end may_read_teams */ AS has_teams,
+  NOT {{model/releases.has(since=model/releases.alias_events_are_linked_since(), release_name=":airflow_release")}}
+    AND linking = 'stock' AS ignores_aliases,
   linking = 'unconsumed' AS unconsumed,
   -- Only then do replays and dismissals count.
   linking IN ('unconsumed', 'queue') AND :has_record AS is_linked_by_us,
@@ -68,8 +62,12 @@ SELECT
   CASE WHEN :has_dismissals AND NOT :has_record THEN 'no_record' END AS error
 FROM (
   -- With no routines to call, the plugin leaves Airflow's window in place.
-  SELECT COALESCE(:rule, {{noted_rule()}}, CASE WHEN :has_ledger THEN :plugin_rule END, 'stock') AS linking
+  SELECT COALESCE(:rule, {{noted_rule()}}, CASE WHEN :has_ledger THEN {{plugins_rule()}} END, 'stock') AS linking
 ) AS told
+
+-- name: plugins_rule()
+-- Here `stock` means that Airflow links alone. The plugin's option `rule = stock` instead has it call our window routine.
+CASE :plugin_rule WHEN 'stock' THEN 'window' ELSE :plugin_rule END
 
 -- name: noted_rule()
 -- The weakest of those in use. A run that Airflow has since linked alone shows that the plugin has been turned off.
@@ -94,19 +92,19 @@ EXISTS (
   FROM (SELECT id, dag_id, run_type, queued_at, clear_number FROM dag_run ORDER BY id DESC LIMIT 200) AS run
   WHERE run_type = 'asset_triggered' AND clear_number = 0 AND queued_at > {{last_note()}}
     AND NOT EXISTS (SELECT 1 FROM asset_link_mark WHERE dag_id = run.dag_id AND (linked_at >= queued_at OR dag_run_id >= run.id))
-    AND NOT {{rules/releases.is_partitioned(dag_id="run.dag_id")}}
+    AND NOT {{model/releases.is_partitioned(dag_id="run.dag_id")}}
 )
 
 -- name: lookback()
 COALESCE(:lookback_seconds, :plugin_lookback_seconds, 3600)
 
 -- name: state(dag_id, event_id, event_at)
--- As rules/marks has it, or NULL where we have no tables.
-/* if has_record */ {{rules/marks.state(dag_id, event_id, event_at)}} /* else has_record */ NULLIF('', '') /* end has_record */
+-- As model/mark has it, or NULL where we have no tables.
+/* if has_record */ {{model/mark.state(dag_id, event_id, event_at)}} /* else has_record */ NULLIF('', '') /* end has_record */
 
 -- name: of_mark(dag_id, column)
 -- One of the mark's times.
-/* if has_record */ {{rules/marks.of_dag(dag_id, column)}}
+/* if has_record */ {{model/mark.of_dag(dag_id, column)}}
 /* else has_record */ {{no_time()}} /* end has_record */
 
 -- name: no_time()

@@ -1,21 +1,5 @@
 -- What a routine checks and locks before it writes. docs/reference/routines.md lists the error codes.
 
--- name: dag_id()
-JSON_UNQUOTE(v_quoted_dag_id)
-
--- name: dag_variable()
-v_quoted_dag_id
-
--- name: dag_id_to_keep(dag_id)
-JSON_QUOTE({{dag_id}})
-
--- name: variables()
--- Airflow's ids may have any collation. A variable would impose its own and lose the index, but
--- the result of JSON_UNQUOTE takes on that of the column that it meets.
-v_quoted_dag_id, v_message text;
-v_run_after time;
-v_found boolean;
-
 -- name: require_schema(table, column, present, message)
 -- Asking information_schema would cost more than a small link does.
 BEGIN
@@ -35,60 +19,67 @@ BEGIN
   RELEASE SAVEPOINT asset_link_probe;
 END;
 
--- name: find_named_dag()
--- Takes the id from the table, since a caller's text may have characters that Airflow's columns cannot.
-SELECT JSON_QUOTE(MAX(dag_id)) INTO v_quoted_dag_id FROM dag WHERE dag_id = {{spelling.as_airflows(text="p_dag_id")}};
-
--- name: lock_dag()
+-- name: lock_dag_of_run(dag_run_id)
 -- The Dag before the run, as the scheduler does.
-SELECT COUNT(*) INTO v_found FROM dag WHERE dag_id = {{rules/common.dag_of_run(dag_run_id="p_dag_run_id")}} FOR UPDATE;
+BEGIN
+  DECLARE v_found BOOLEAN;
+  SELECT COUNT(*) INTO v_found FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = {{dag_run_id}}) FOR UPDATE;
+END;
 
--- name: require_run(misfit)
--- Locks the run, and checks that it exists and fits the rule.
--- The subquery reads the snapshot. A run too new for it is refused, since its bounds would be wrong.
-SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), JSON_QUOTE(MAX(dag_id)), MAX(run_after)
-INTO v_found, v_quoted_dag_id, v_run_after
-FROM dag_run
-WHERE id = p_dag_run_id AND (SELECT 1 FROM dag_run WHERE id = p_dag_run_id)
-FOR UPDATE;
-IF NOT v_found THEN
-  SET v_message = CONCAT('AL001: no Dag run has id ', p_dag_run_id);
-  SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = v_message;
-END IF;
+-- name: require_run(dag_run_id, misfit, into)
+-- Locks the run, and checks that it exists and has no `misfit`. The variables `into` take its dag_id and run_after.
+BEGIN
+  DECLARE v_found BOOLEAN;
+  DECLARE v_message TEXT CHARACTER SET utf8mb4;
+  -- The subquery reads the snapshot. A run too new for it is refused, since its bounds would be wrong.
+  SELECT COUNT(*), MAX(dag_id), MAX(run_after) INTO v_found, {{into}}
+  FROM dag_run
+  WHERE id = {{dag_run_id}} AND (SELECT 1 FROM dag_run WHERE id = {{dag_run_id}})
+  FOR UPDATE;
+  IF NOT v_found THEN
+    SET v_message = CONCAT('AL001: no Dag run has id ', {{dag_run_id}});
+    SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = v_message;
+  END IF;
 
--- Subqueries in SET are locking reads, so this sees the latest rows at any isolation level.
-SET v_message = CONCAT('AL004: ', {{rules/common.misfit_of_run(dag_run_id="p_dag_run_id", misfit)}});
-IF v_message IS NOT NULL THEN
-  SIGNAL SQLSTATE 'AL004' SET MYSQL_ERRNO = 45004, MESSAGE_TEXT = v_message;
-END IF;
+  -- Subqueries in SET are locking reads, so this sees the latest rows at any isolation level.
+  SET v_message = CONCAT('AL004: ', {{misfit}});
+  IF v_message IS NOT NULL THEN
+    SIGNAL SQLSTATE 'AL004' SET MYSQL_ERRNO = 45004, MESSAGE_TEXT = v_message;
+  END IF;
+END;
 
 -- name: find_column(table, column, into)
--- Sets the variable `into`, which starts out false, if the column is there.
+-- Sets the variable `into` to whether the column is there.
 BEGIN
   DECLARE CONTINUE HANDLER FOR 1054 BEGIN END; -- No such column.
+  SET {{into}} = FALSE;
   SELECT COUNT({{column}}) = 0 INTO {{into}} FROM {{table}} WHERE FALSE;
 END;
 
 -- name: require_fresh_snapshots(rule)
 {{require_any_transaction()}}
 
--- name: named_dag()
-{{dag_id()}}
-
--- name: lock_named_dag(mode)
+-- name: lock_dag(dag_id, mode)
 -- A scheduler holds this row while it makes a run, and passes over the Dag while we do.
-SELECT JSON_QUOTE(MAX(dag_id)) INTO v_quoted_dag_id FROM dag WHERE dag_id = {{spelling.as_airflows(text="p_dag_id")}} FOR {{mode}};
-{{steps.refuse(if="v_quoted_dag_id IS NULL", code="001", message="no such Dag")}}
+BEGIN
+  DECLARE v_found BOOLEAN;
+  SELECT COUNT(*) INTO v_found FROM dag WHERE dag_id = {{dag_id}} FOR {{mode}};
+  {{steps.refuse(if="NOT v_found", code="001", message="no such Dag")}}
+END;
 
 -- name: exclusive_lock()
 UPDATE
 
 -- name: require_row(table, id, what, locking)
-SELECT COUNT(*) INTO v_found FROM {{table}} WHERE id = {{id}} {{locking}};
-IF NOT v_found THEN
-  SET v_message = CONCAT('AL001: no {{what}} has id ', {{id}});
-  SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = v_message;
-END IF;
+BEGIN
+  DECLARE v_found BOOLEAN;
+  DECLARE v_message TEXT CHARACTER SET utf8mb4;
+  SELECT COUNT(*) INTO v_found FROM {{table}} WHERE id = {{id}} {{locking}};
+  IF NOT v_found THEN
+    SET v_message = CONCAT('AL001: no {{what}} has id ', {{id}});
+    SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = v_message;
+  END IF;
+END;
 
 -- name: is_no_integer(argument)
 p_{{argument}} IS NULL

@@ -16,8 +16,8 @@ CREATE TABLE IF NOT EXISTS asset_link_migration (
 -- name: record(name)
 INSERT IGNORE INTO asset_link_migration (name, run_on) VALUES ('{{name}}', UTC_TIMESTAMP())
 
--- name: migration(routine, tables, definition)
-{{once(statements="{{tables}}{{drop_routine(routine)}}
+-- name: migration(routine, definition)
+{{once(statements="{{drop_routine(routine)}}
 {{definition}}$$")}}
 
 -- name: drop_routine(routine)
@@ -57,6 +57,6 @@ SET sql_mode = IF(
 COMMIT;
 
 -- name: tables()
-{{rules/tables.all(
+{{model/tables.all(
   name="VARCHAR(250) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", text="TEXT CHARACTER SET utf8mb4", time="TIMESTAMP(6)",
   list="LONGTEXT CHARACTER SET utf8mb4", end="$$", index=", KEY by_state (state, dag_id, event_at, event_id)")}}

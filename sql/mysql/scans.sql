@@ -106,7 +106,7 @@ WHERE {{if}}
 STRAIGHT_JOIN dagrun_asset_event AS link ON link.event_id = {{event_id}}
 
 -- name: links_worth_counting(dag_id)
--- How many links consumed_among need count in its sample of one event in 17. `has_fewer_runs` treats all above 20,000 alike.
+-- How many links model/plans need count in its sample of one event in 17. `has_fewer_runs` treats all above 20,000 alike.
 1200
 
 -- name: has_fewer_runs(dag_id, than)
@@ -220,14 +220,14 @@ ORDER BY emitted.event_id
 -- name: join_links_of_run(dag_run_id)
 STRAIGHT_JOIN dagrun_asset_event AS link FORCE INDEX (PRIMARY) ON link.dag_run_id = {{dag_run_id}}
 
--- name: insert_links(events)
+-- name: insert_links(dag_run_id, events, count_into)
 -- Writes the rule's events and counts them. InnoDB stores links in key order, so nothing is sorted.
-INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO dagrun_asset_event (dag_run_id, event_id)
-SELECT p_dag_run_id, selected.id
+INSERT INTO dagrun_asset_event (dag_run_id, event_id)
+SELECT {{dag_run_id}}, selected.id
 FROM (
   {{events}}
 ) AS selected;
-SET v_links = ROW_COUNT();
+SET {{count_into}} = ROW_COUNT();
 
 -- name: join_in_this_order()
 -- A join that reads its left side first, where that can be asked for.

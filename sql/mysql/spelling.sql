@@ -16,6 +16,9 @@ JSON_UNQUOTE(listed.value)
 -- name: numbers(array)
 SELECT listed.id FROM JSON_TABLE({{array}}, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
 
+-- name: distinct_numbers(array)
+SELECT DISTINCT id FROM ({{numbers(array)}}) AS given
+
 -- name: join_numbers(array)
 -- Joins a row `listed` for each of them, which is `listed.value`.
 CROSS JOIN JSON_TABLE({{array}}, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
@@ -81,3 +84,7 @@ CAST({{json}} AS CHAR)
 -- name: json_lists(json, text)
 -- Whether a JSON array has the string.
 JSON_CONTAINS({{json}}, JSON_QUOTE({{text}}))
+
+-- name: highest_id()
+-- Stands for "no limit".
+9223372036854775807

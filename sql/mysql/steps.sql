@@ -1,7 +1,4 @@
--- How MySQL spells the procedural SQL in sql/rules.
-
--- name: call(routine, arguments, statements)
-CALL {{routine}}({{arguments}});
+-- How MySQL spells the procedural SQL in sql/routines.
 
 -- name: for_update()
 FOR UPDATE
@@ -21,13 +18,13 @@ ON DUPLICATE KEY UPDATE {{assignments}}
 -- name: lower_to_least(variable, list, query)
 -- One at a time, since in a correlated subquery MySQL would read each from its first event.
 BEGIN
-  DECLARE v_each_id BIGINT;
+  DECLARE each_id BIGINT;
   DECLARE each_one CURSOR FOR {{spelling.numbers(array=list)}};
   DECLARE EXIT HANDLER FOR NOT FOUND CLOSE each_one;
   OPEN each_one;
   LOOP
-    FETCH each_one INTO v_each_id;
-    SELECT {{times.in_utc()}} LEAST({{variable}}, COALESCE((
+    FETCH each_one INTO each_id;
+    SELECT LEAST({{variable}}, COALESCE((
       {{query}}
     ), {{variable}}))
     INTO {{variable}};
@@ -35,7 +32,7 @@ BEGIN
 END;
 
 -- name: each_id()
-v_each_id
+each_id
 
 -- name: delete_unlocked_queue_rows(dag_id)
 DELETE /*+ NO_MERGE(unlocked) */ queued
@@ -45,13 +42,13 @@ STRAIGHT_JOIN asset_dag_run_queue AS queued FORCE INDEX (PRIMARY)
 
 -- name: delete_unlocked(table, key, condition)
 -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
-DELETE /*+ NO_MERGE(unlocked) SET_VAR(time_zone = '+00:00') */ doomed
+DELETE /*+ NO_MERGE(unlocked) */ doomed
 FROM (SELECT {{key}} FROM {{table}} WHERE {{condition}} FOR UPDATE SKIP LOCKED) AS unlocked
 STRAIGHT_JOIN {{table}} AS doomed FORCE INDEX (PRIMARY) USING ({{key}});
 
--- name: unless_blocked(name, statements)
--- If one of `statements` meets a lock, they are all undone, and the routine goes on. MySQL's shortest wait is a second,
--- so they use `lock_at_once` first. That cannot see a lock on a gap or a table: after such a wait, they rest for a while.
+-- name: begin_unless_blocked(name)
+-- If a statement before `end_unless_blocked` meets a lock, they are all undone, and the routine goes on. MySQL's shortest wait is
+-- a second, so they use `lock_at_once` first. That cannot see a lock on a gap or a table: after such a wait, they rest for a while.
 IF (@asset_link_{{name}}_rests_until > UTC_TIMESTAMP()) IS NOT TRUE THEN
   SAVEPOINT asset_link_attempt;
   BEGIN
@@ -64,23 +61,29 @@ IF (@asset_link_{{name}}_rests_until > UTC_TIMESTAMP()) IS NOT TRUE THEN
       SET @asset_link_{{name}}_rests_until = UTC_TIMESTAMP() + INTERVAL 5 SECOND;
     END;
 
-    {{statements}}
+-- name: end_unless_blocked()
   END;
 END IF;
 
 -- name: lock_at_once(table, condition)
 -- Fails where a write to these rows of `table` would wait. With COUNT(*) of a whole table, MySQL forgets NOWAIT.
-SELECT {{times.in_utc()}} SUM(1) INTO v_locked FROM {{table}} WHERE {{condition}} FOR UPDATE NOWAIT;
+BEGIN
+  DECLARE v_locked BIGINT;
+  SELECT SUM(1) INTO v_locked FROM {{table}} WHERE {{condition}} FOR UPDATE NOWAIT;
+END;
 
 -- name: lock_exceptions_at_once(rows)
 -- The same for the exceptions of `rows`, which another transaction may have inserted and not yet committed.
-SELECT {{times.in_utc()}} COUNT(*) INTO v_locked
-FROM (
-  {{rows}}
-) AS chosen
-STRAIGHT_JOIN asset_link_exception AS noted FORCE INDEX (PRIMARY)
-  ON noted.dag_id = chosen.dag_id AND noted.event_at = chosen.timestamp AND noted.event_id = chosen.id
-FOR UPDATE OF noted NOWAIT;
+BEGIN
+  DECLARE v_locked BIGINT;
+  SELECT COUNT(*) INTO v_locked
+  FROM (
+    {{rows}}
+  ) AS chosen
+  STRAIGHT_JOIN asset_link_exception AS noted FORCE INDEX (PRIMARY)
+    ON noted.dag_id = chosen.dag_id AND noted.event_at = chosen.timestamp AND noted.event_id = chosen.id
+  FOR UPDATE OF noted NOWAIT;
+END;
 
 -- name: procedure(name, parameters, variables, body, access)
 CREATE PROCEDURE {{name}}(
@@ -88,21 +91,21 @@ CREATE PROCEDURE {{name}}(
 )
 {{access}} SQL DATA
 SQL SECURITY INVOKER
-routine: BEGIN
+BEGIN
   {{variables}}
 
   {{body}}
 END
 
--- name: refuse(if, code, message)
-IF {{if}} THEN
-  SIGNAL SQLSTATE 'AL{{code}}' SET MYSQL_ERRNO = 45{{code}}, MESSAGE_TEXT = 'AL{{code}}: {{message}}';
-END IF;
+-- name: block(body)
+routine: BEGIN
+  {{body}}
+END;
 
--- name: all_or_nothing(statements)
--- A CALL is not atomic.
+-- name: atomic_block(body)
+-- A CALL is not atomic, so a `body` that writes more than once is undone by hand.
 SAVEPOINT asset_link_call;
-BEGIN
+routine: BEGIN
   DECLARE EXIT HANDLER FOR SQLEXCEPTION
   BEGIN
     BEGIN
@@ -112,13 +115,30 @@ BEGIN
     RESIGNAL;
   END;
 
-  {{statements}}
+  {{body}}
 END;
 RELEASE SAVEPOINT asset_link_call;
 
--- name: return_unless(condition, answer)
+-- name: find_dag(name, into)
+-- Airflow's ids may have any collation. A variable would impose its own and lose the index, but the result of JSON_UNQUOTE takes
+-- on that of the column that it meets. `name` is looked up, since a caller's text may have characters that Airflow's columns cannot.
+SELECT JSON_QUOTE(MAX(dag_id)) INTO {{into}} FROM dag WHERE dag_id = {{spelling.as_airflows(text=name)}};
+
+-- name: refuse(if, code, message)
+IF {{if}} THEN
+  SIGNAL SQLSTATE 'AL{{code}}' SET MYSQL_ERRNO = 45{{code}}, MESSAGE_TEXT = 'AL{{code}}: {{message}}';
+END IF;
 
 -- name: take_write_lock()
 
 -- name: for_share()
 FOR SHARE
+
+-- name: name_limit(variable, value)
+-- LIMIT takes no expression, so its `value` goes through a variable.
+SET {{variable}} = {{value}};
+
+-- name: limit(variable, value)
+{{variable}}
+
+-- name: stop_unless(condition)

@@ -1,9 +1,5 @@
 -- How MySQL spells times.
 
--- name: in_utc()
--- For after a statement's verb. In UTC no hour repeats, and unlike a saved and restored time_zone, the hint survives KILL QUERY.
-/*+ SET_VAR(time_zone = '+00:00') */
-
 -- name: now()
 NOW(6)
 

@@ -1,6 +1,6 @@
 -- How PostgreSQL renders a run's events.
 
--- name: return_page()
+-- name: return_page(page)
 -- Here Airflow tends to read links back in the order written, which is that of their events' timestamps.
 RETURN SELECT
   CASE WHEN count(*) FILTER (WHERE fits AND body IS NULL) = 0
@@ -10,10 +10,13 @@ RETURN SELECT
   max(id) FILTER (WHERE fits),
   count(*) FILTER (WHERE NOT fits) > 0
 FROM (
-  {{rules/events_json.page(events=events(), max_events="p_max_events", bytes="octet_length(body)")}}
+  {{page}}
 ) AS page;
 
--- name: events()
+-- name: bytes()
+octet_length(body)
+
+-- name: events(dag_run_id, after_event_id, limit, partition_keys, timestamp, partition_key)
 -- Joining text takes half the time of json_build_object, and passes `extra` on as it is stored.
 SELECT e.id, link.ctid AS written,
   CASE WHEN json_typeof(e.extra::json) = 'object' AND json_typeof(asset.extra::json) = 'object' THEN concat(
@@ -24,8 +27,8 @@ SELECT e.id, link.ctid AS written,
     ',"source_run_id":', {{json(value="e.source_run_id")}},
     ',"source_map_index":', {{json(value="e.source_map_index")}},
     ',"source_aliases":', {{aliases()}},
-    ',"timestamp":"', {{rules/events_json.timestamp()}}, '"',
-    CASE WHEN p_partition_keys THEN concat(',"partition_key":', {{json(value=rules/events_json.partition_key())}}) END,
+    ',"timestamp":"', {{timestamp}}, '"',
+    CASE WHEN {{partition_keys}} THEN concat(',"partition_key":', {{json(value=partition_key)}}) END,
     '}'
   ) END AS body
 FROM dagrun_asset_event AS link
@@ -33,9 +36,9 @@ FROM dagrun_asset_event AS link
 CROSS JOIN LATERAL (SELECT * FROM asset_event WHERE id = link.event_id OFFSET 0) AS e
 LEFT JOIN LATERAL (SELECT * FROM asset WHERE id = e.asset_id OFFSET 0) AS asset ON TRUE
 -- Only the primary key has this order. With `dag_run_id =`, the index of all runs' events would have it too.
-WHERE (link.dag_run_id, link.event_id) > (p_dag_run_id, p_after_event_id) AND link.dag_run_id <= p_dag_run_id
+WHERE (link.dag_run_id, link.event_id) > ({{dag_run_id}}, {{after_event_id}}) AND link.dag_run_id <= {{dag_run_id}}
 ORDER BY link.dag_run_id, link.event_id
-LIMIT p_max_events + 1
+LIMIT {{limit}}
 
 -- name: json(value)
 COALESCE(to_json({{value}}), 'null')

@@ -1,16 +1,5 @@
 -- What a routine checks and locks before it writes. docs/reference/routines.md lists the error codes.
 
--- name: variables()
-v_dag_id text;
-v_run_after time;
-v_misfit text;
-
--- name: dag_variable()
-v_dag_id
-
--- name: dag_id_to_keep(dag_id)
-{{dag_id}}
-
 -- name: require_schema(table, column, present, message)
 {{steps.refuse(if="{{has_column(table, column)}} <> {{present}}", code="003", message)}}
 
@@ -21,21 +10,25 @@ IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable
   RAISE SQLSTATE 'AL005' USING MESSAGE = 'AL005: the {{rule}} rule needs a READ COMMITTED transaction';
 END IF;
 
--- name: lock_dag()
+-- name: lock_dag_of_run(dag_run_id)
 -- The Dag before the run, as the scheduler does. NO KEY lets producers go on queueing for it.
-PERFORM FROM dag WHERE dag_id = {{rules/common.dag_of_run(dag_run_id="p_dag_run_id")}} FOR NO KEY UPDATE;
+PERFORM FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = {{dag_run_id}}) FOR NO KEY UPDATE;
 
--- name: require_run(misfit)
--- Locks the run, and checks that it exists and fits the rule.
-SELECT dag_id, run_after INTO v_dag_id, v_run_after FROM dag_run WHERE id = p_dag_run_id FOR NO KEY UPDATE;
-IF NOT FOUND THEN
-  RAISE SQLSTATE 'AL001' USING MESSAGE = 'AL001: no Dag run has id ' || p_dag_run_id;
-END IF;
+-- name: require_run(dag_run_id, misfit, into)
+-- Locks the run, and checks that it exists and has no `misfit`. The variables `into` take its dag_id and run_after.
+DECLARE
+  v_misfit text;
+BEGIN
+  SELECT dag_id, run_after INTO {{into}} FROM dag_run WHERE id = {{dag_run_id}} FOR NO KEY UPDATE;
+  IF NOT FOUND THEN
+    RAISE SQLSTATE 'AL001' USING MESSAGE = 'AL001: no Dag run has id ' || {{dag_run_id}};
+  END IF;
 
-v_misfit := {{rules/common.misfit_of_run(dag_run_id="p_dag_run_id", misfit)}};
-IF v_misfit IS NOT NULL THEN
-  RAISE SQLSTATE 'AL004' USING MESSAGE = 'AL004: ' || v_misfit;
-END IF;
+  v_misfit := {{misfit}};
+  IF v_misfit IS NOT NULL THEN
+    RAISE SQLSTATE 'AL004' USING MESSAGE = 'AL004: ' || v_misfit;
+  END IF;
+END;
 
 -- name: find_column(table, column, into)
 SELECT {{has_column(table, column)}} INTO {{into}};
@@ -43,17 +36,9 @@ SELECT {{has_column(table, column)}} INTO {{into}};
 -- name: has_column(table, column)
 EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass('{{table}}') AND attname = '{{column}}')
 
--- name: dag_id()
-v_dag_id
-
--- name: named_dag()
-p_dag_id
-
--- name: find_named_dag()
-
--- name: lock_named_dag(mode)
+-- name: lock_dag(dag_id, mode)
 -- A scheduler holds this row while it makes a run, and passes over the Dag while we do. Producers go on.
-PERFORM FROM dag WHERE dag_id = p_dag_id FOR {{mode}};
+PERFORM FROM dag WHERE dag_id = {{dag_id}} FOR {{mode}};
 {{steps.refuse(if="NOT FOUND", code="001", message="no such Dag")}}
 
 -- name: exclusive_lock()

@@ -24,8 +24,8 @@ INSERT INTO asset_link_migration (name, run_on)
 SELECT '{{name}}', now()
 WHERE NOT EXISTS (SELECT FROM asset_link_migration WHERE name = '{{name}}')
 
--- name: migration(routine, tables, definition)
-{{once(statements="{{tables}}{{definition}}")}}
+-- name: migration(routine, definition)
+{{once(statements="{{definition}}")}}
 
 -- name: once(statements)
 {{enter_schema()}};
@@ -63,7 +63,7 @@ $$;
 COMMIT;
 
 -- name: tables()
-{{rules/tables.all(name="VARCHAR(250)", text="TEXT", list="TEXT", time="TIMESTAMPTZ", end=";", index="")}}
+{{model/tables.all(name="VARCHAR(250)", text="TEXT", list="TEXT", time="TIMESTAMPTZ", end=";", index="")}}
 
 -- Partial, or a plan made while the table was tiny could use it to look for one event.
 CREATE INDEX IF NOT EXISTS asset_link_exception_by_state ON asset_link_exception (state, dag_id, event_at, event_id)

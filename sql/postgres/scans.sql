@@ -132,7 +132,7 @@ CROSS JOIN LATERAL (
 ) AS link
 
 -- name: links_worth_counting(dag_id)
--- How many links consumed_among need count in its sample of one event in 17. Reading 17 times 120 links costs more than
+-- How many links model/plans need count in its sample of one event in 17. Reading 17 times 120 links costs more than
 -- reading a thousand runs, so more would not change its choice. For a Dag with more runs there is no limit.
 CASE WHEN (SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} LIMIT 1 OFFSET 1000) IS NULL THEN 120 END
 
@@ -257,16 +257,16 @@ ORDER BY emitted.alias_id, emitted.event_id
 -- name: join_links_of_run(dag_run_id)
 CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = {{dag_run_id}} OFFSET 0) AS link
 
--- name: insert_links(events)
+-- name: insert_links(dag_run_id, events, count_into)
 -- Writes the rule's events and counts them. Airflow tends to read links back in the order written.
 BEGIN
   INSERT INTO dagrun_asset_event (dag_run_id, event_id)
-  SELECT p_dag_run_id, selected.id
+  SELECT {{dag_run_id}}, selected.id
   FROM (
     {{events}}
   ) AS selected
   ORDER BY selected.timestamp, selected.id;
-  GET DIAGNOSTICS v_links = ROW_COUNT;
+  GET DIAGNOSTICS {{count_into}} = ROW_COUNT;
 EXCEPTION WHEN unique_violation THEN
   -- Above READ COMMITTED, our snapshot can miss the links of the caller that held the run before us.
   RAISE serialization_failure USING MESSAGE = 'another transaction has linked this run; retry';

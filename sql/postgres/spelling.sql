@@ -16,6 +16,9 @@ listed.place
 -- name: numbers(array)
 SELECT CAST(listed.value AS bigint) AS id FROM {{items(array)}}
 
+-- name: distinct_numbers(array)
+SELECT DISTINCT id FROM ({{numbers(array)}}) AS given
+
 -- name: join_numbers(array)
 -- Joins a row `listed` for each of them, which is `listed.value`.
 CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements({{json(value=array)}}) AS item) AS listed
@@ -81,3 +84,7 @@ CAST({{json}} AS text)
 -- name: json_lists(json, text)
 -- Whether a JSON array has the string.
 (CAST({{json}} AS jsonb) @> to_jsonb({{text}}))
+
+-- name: highest_id()
+-- Stands for "no limit".
+9223372036854775807

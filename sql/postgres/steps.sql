@@ -1,7 +1,4 @@
--- How PostgreSQL spells the procedural SQL in sql/rules.
-
--- name: call(routine, arguments, statements)
-CALL {{routine}}({{arguments}});
+-- How PostgreSQL spells the procedural SQL in sql/routines.
 
 -- name: for_update()
 FOR UPDATE
@@ -37,14 +34,15 @@ WHERE target_dag_id = {{dag_id}}
 DELETE FROM {{table}}
 WHERE ctid = ANY (ARRAY(SELECT ctid FROM {{table}} WHERE {{condition}} FOR UPDATE SKIP LOCKED));
 
--- name: unless_blocked(name, statements)
--- If one of `statements` meets a lock, they are all undone, and the routine goes on.
+-- name: begin_unless_blocked(name)
+-- If a statement before `end_unless_blocked` meets a lock, they are all undone, and the routine goes on.
 DECLARE
-  v_lock_timeout text := current_setting('lock_timeout');
+  usual_lock_timeout text := current_setting('lock_timeout');
 BEGIN
   SET LOCAL lock_timeout = '20ms';
-  {{statements}}
-  PERFORM set_config('lock_timeout', v_lock_timeout, TRUE);
+
+-- name: end_unless_blocked()
+  PERFORM set_config('lock_timeout', usual_lock_timeout, TRUE);
 EXCEPTION WHEN lock_not_available THEN
   NULL;
 END;
@@ -55,7 +53,7 @@ PERFORM FROM {{table}} WHERE {{condition}} FOR UPDATE NOWAIT;
 -- name: lock_exceptions_at_once(rows)
 -- A row that is not committed can be found only by waiting for it, and that wait is short.
 
--- name: procedure(name, parameters, variables, body, access)
+-- name: procedure(name, parameters, variables, body)
 CREATE OR REPLACE PROCEDURE {{name}}(
   {{parameters}}
 )
@@ -86,11 +84,13 @@ IF {{if}} THEN
   RAISE SQLSTATE 'AL{{code}}' USING MESSAGE = 'AL{{code}}: {{message}}';
 END IF;
 
--- name: all_or_nothing(statements)
-{{statements}}
-
--- name: return_unless(condition, answer)
-
 -- name: take_write_lock()
 
 -- name: for_share()
+
+-- name: name_limit(variable, value)
+
+-- name: limit(variable, value)
+{{value}}
+
+-- name: stop_unless(condition)

@@ -1,8 +1,5 @@
 -- How PostgreSQL spells times.
 
--- name: in_utc()
--- Only MySQL needs telling.
-
 -- name: now()
 now()
 

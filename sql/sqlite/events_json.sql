@@ -1,6 +1,6 @@
 -- How SQLite renders a run's events.
 
--- name: return_page()
+-- name: return_page(page)
 -- An aggregate takes ORDER BY only from SQLite 3.44. It gets its rows in the window's order.
 RETURN SELECT
   CASE WHEN COUNT(*) FILTER (WHERE fits AND body IS NULL) = 0
@@ -10,10 +10,13 @@ RETURN SELECT
   MAX(id) FILTER (WHERE fits) AS last_event_id,
   COUNT(*) FILTER (WHERE NOT fits) > 0 AS more
 FROM (
-  {{rules/events_json.page(events=events(), max_events="p_max_events", bytes="length(CAST(body AS BLOB))")}}
+  {{page}}
 ) AS page;
 
--- name: events()
+-- name: bytes()
+length(CAST(body AS BLOB))
+
+-- name: events(dag_run_id, after_event_id, limit, partition_keys, timestamp, partition_key)
 -- SQLite stores whatever text it is given: Python's NaN, which is not JSON, or a time in another form.
 SELECT e.id,
   CASE WHEN {{is_object(text="e.extra")}}
@@ -27,16 +30,16 @@ SELECT e.id,
     || ',"source_run_id":' || json_quote(e.source_run_id)
     || ',"source_map_index":' || json_quote(e.source_map_index)
     || ',"source_aliases":' || {{aliases()}}
-    || ',"timestamp":"' || {{rules/events_json.timestamp()}} || '"'
-    || CASE WHEN p_partition_keys THEN ',"partition_key":' || json_quote({{rules/events_json.partition_key()}}) ELSE '' END
+    || ',"timestamp":"' || {{timestamp}} || '"'
+    || CASE WHEN {{partition_keys}} THEN ',"partition_key":' || json_quote({{partition_key}}) ELSE '' END
     || '}'
   END AS body
 FROM dagrun_asset_event AS link
 {{scans.join_event(event_id="link.event_id")}}
 LEFT JOIN asset ON asset.id = e.asset_id
-WHERE link.dag_run_id = p_dag_run_id AND link.event_id > p_after_event_id
+WHERE link.dag_run_id = {{dag_run_id}} AND link.event_id > {{after_event_id}}
 ORDER BY link.event_id
-LIMIT p_max_events + 1
+LIMIT {{limit}}
 
 -- name: is_object(text)
 json_valid({{text}}) AND ltrim({{text}}) LIKE '{%'

@@ -1,23 +1,17 @@
 -- What a routine checks before it writes. A refusal is a row; docs/reference/routines.md lists the error codes.
 
--- name: dag_variable()
-v_dag_id
-
--- name: dag_id_to_keep(dag_id)
-{{dag_id}}
-
 -- name: require_schema(table, column, present, message)
 {{steps.refuse(if="{{has_column(table, column)}} <> {{present}}", code="003", message)}}
 
--- name: require_run(misfit)
--- Checks that the run exists and fits the rule. The caller's write lock covers every row.
-{{require_row(table="dag_run", id="p_dag_run_id", what="Dag run", locking="")}}
+-- name: require_run(dag_run_id, misfit, into)
+-- Checks that the run exists and has no `misfit`. The variables `into` take its dag_id and run_after.
+{{require_row(table="dag_run", id=dag_run_id, what="Dag run", locking="")}}
 
 SELECT 'AL004' AS error_code, 'AL004: ' || misfit AS error_message
-FROM (SELECT {{rules/common.misfit_of_run(dag_run_id=":dag_run_id", misfit)}} AS misfit)
+FROM (SELECT {{misfit}} AS misfit)
 WHERE misfit IS NOT NULL;
 
-SELECT dag_id, run_after FROM dag_run WHERE id = :dag_run_id INTO v_dag_id, v_run_after;
+SELECT dag_id, run_after FROM dag_run WHERE id = {{dag_run_id}} INTO {{into}};
 
 -- name: find_column(table, column, into)
 SELECT {{has_column(table, column)}} INTO {{into}};
@@ -25,20 +19,10 @@ SELECT {{has_column(table, column)}} INTO {{into}};
 -- name: has_column(table, column)
 EXISTS (SELECT 1 FROM pragma_table_info('{{table}}') WHERE name = '{{column}}')
 
--- name: variables()
+-- name: lock_dag_of_run(dag_run_id)
 
--- name: dag_id()
-v_dag_id
-
--- name: named_dag()
-p_dag_id
-
--- name: find_named_dag()
-
--- name: lock_dag()
-
--- name: lock_named_dag(mode)
-{{steps.refuse(if="NOT EXISTS (SELECT 1 FROM dag WHERE dag_id = p_dag_id)", code="001", message="no such Dag")}}
+-- name: lock_dag(dag_id, mode)
+{{steps.refuse(if="NOT EXISTS (SELECT 1 FROM dag WHERE dag_id = {{dag_id}})", code="001", message="no such Dag")}}
 
 -- name: exclusive_lock()
 

@@ -9,17 +9,20 @@ CREATE TABLE IF NOT EXISTS asset_link_migration (
 -- name: record(name)
 INSERT OR IGNORE INTO asset_link_migration (name, run_on) VALUES ('{{name}}', datetime('now'))
 
--- name: migration(routine, tables, definition)
-{{tables}}CREATE TABLE IF NOT EXISTS asset_link_statement (
+-- name: migration(routine, definition)
+{{statement_table()}}
+
+{{drop_routine(routine)}}
+
+{{definition}}
+
+-- name: statement_table()
+CREATE TABLE IF NOT EXISTS asset_link_statement (
   routine TEXT NOT NULL,
   step INTEGER NOT NULL,
   sql TEXT NOT NULL,
   PRIMARY KEY (routine, step)
 ) WITHOUT ROWID;
-
-{{drop_routine(routine)}}
-
-{{definition}}
 
 -- name: drop_routine(routine)
 DELETE FROM asset_link_statement WHERE routine = '{{routine}}';
@@ -55,6 +58,8 @@ DROP TABLE IF EXISTS temp.asset_link_check;
 COMMIT;
 
 -- name: tables()
-{{rules/tables.all(name="TEXT", text="TEXT", list="TEXT", time="TEXT", end=" WITHOUT ROWID;", index="")}}
+{{model/tables.all(name="TEXT", text="TEXT", list="TEXT", time="TEXT", end=" WITHOUT ROWID;", index="")}}
 
 CREATE INDEX IF NOT EXISTS asset_link_exception_by_state ON asset_link_exception (state, dag_id, event_at, event_id);
+
+{{statement_table()}}

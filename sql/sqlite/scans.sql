@@ -106,7 +106,7 @@ WHERE found.asset_id IS NOT NULL
 CROSS JOIN dagrun_asset_event AS link ON link.event_id = {{event_id}}
 
 -- name: links_worth_counting(dag_id)
--- How many links consumed_among need count in its sample of one event in 17. Reading 17 times 120 links costs more than
+-- How many links model/plans need count in its sample of one event in 17. Reading 17 times 120 links costs more than
 -- reading a thousand runs, so more would not change its choice. For a Dag with more runs there is no limit.
 CASE WHEN (SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} LIMIT 1 OFFSET 1000) IS NULL THEN 120 ELSE -1 END
 
@@ -203,14 +203,14 @@ unlikely({{link_run_id}} = {{dag_run_id}})
 -- name: join_links_of_run(dag_run_id)
 CROSS JOIN dagrun_asset_event AS link ON {{is_of_run(link_run_id="link.dag_run_id", dag_run_id)}}
 
--- name: insert_links(events)
+-- name: insert_links(dag_run_id, events, count_into)
 -- Writes the rule's events and counts them. Airflow reads links back in key order, so nothing is sorted.
 INSERT INTO dagrun_asset_event (dag_run_id, event_id)
-SELECT p_dag_run_id, selected.id
+SELECT {{dag_run_id}}, selected.id
 FROM (
   {{events}}
 ) AS selected;
-SELECT changes() INTO v_links;
+SELECT changes() INTO {{count_into}};
 
 -- name: join_in_this_order()
 -- A join that reads its left side first, where that can be asked for.

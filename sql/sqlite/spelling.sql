@@ -16,6 +16,9 @@ listed.value
 -- name: numbers(array)
 SELECT listed.value AS id FROM {{items(array)}}
 
+-- name: distinct_numbers(array)
+SELECT DISTINCT id FROM ({{numbers(array)}}) AS given
+
 -- name: join_numbers(array)
 -- Joins a row `listed` for each of them, which is `listed.value`.
 CROSS JOIN json_each({{array}}) AS listed
@@ -79,3 +82,7 @@ CAST({{json}} AS TEXT)
 -- name: json_lists(json, text)
 -- Whether a JSON array has the string.
 EXISTS (SELECT 1 FROM json_each({{json}}) WHERE value = {{text}})
+
+-- name: highest_id()
+-- Stands for "no limit".
+9223372036854775807

@@ -1,9 +1,5 @@
--- How SQLite spells the procedural SQL in sql/rules. scripts/sqlite-steps.ts does away with its variables and IFs.
+-- How SQLite spells the procedural SQL in sql/routines. scripts/sqlite-steps.ts does away with its variables and IFs.
 -- It has no row locks, since the caller's write lock covers every row.
-
--- name: call(routine, arguments, statements)
--- A step cannot call a routine.
-{{statements}}
 
 -- name: for_update()
 
@@ -32,10 +28,11 @@ each_one.id
 DELETE FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}};
 
 -- name: delete_unlocked(table, key, condition)
-DELETE FROM {{table}} WHERE ({{condition}});
+DELETE FROM {{table}} WHERE {{condition}};
 
--- name: unless_blocked(name, statements)
-{{statements}}
+-- name: begin_unless_blocked(name)
+
+-- name: end_unless_blocked()
 
 -- name: lock_at_once(table, condition)
 
@@ -44,15 +41,17 @@ DELETE FROM {{table}} WHERE ({{condition}});
 -- name: refuse(if, code, message)
 SELECT 'AL{{code}}' AS error_code, 'AL{{code}}: {{message}}' AS error_message WHERE {{if}};
 
--- name: all_or_nothing(statements)
-{{statements}}
-
--- name: return_unless(condition, answer)
--- A step cannot name a table or column that this release lacks, so such steps come last.
-SELECT answer.*, NOT {{condition}} AS done FROM ({{answer}}) AS answer;
-
 -- name: take_write_lock()
 -- A transaction that has read cannot wait for this lock.
 UPDATE asset_link_progress SET id = id WHERE FALSE;
 
 -- name: for_share()
+
+-- name: name_limit(variable, value)
+
+-- name: limit(variable, value)
+{{value}}
+
+-- name: stop_unless(condition)
+-- A step cannot name a table or column that this release lacks, so such steps come last, after this.
+STOP UNLESS {{condition}};

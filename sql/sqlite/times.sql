@@ -1,8 +1,5 @@
 -- How SQLite spells times.
 
--- name: in_utc()
--- Only MySQL needs telling.
-
 -- name: now()
 strftime('%Y-%m-%d %H:%M:%f000', 'now')
 

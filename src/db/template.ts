@@ -89,7 +89,7 @@ function expand(text: string, place: Place): string {
   });
 }
 
-/** `name` is `file.section`, as in `rules/window.bounds` or `install.ledger`. */
+/** `name` is `file.section`, as in `model/window.bounds` or `install.ledger`. */
 export function render(dialect: DialectName, name: string, args: Arguments = {}): string {
   const key = JSON.stringify([dialect, name, args]);
   if (!rendered.has(key)) rendered.set(key, renderAnew(dialect, name, args));

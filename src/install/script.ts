@@ -4,7 +4,7 @@ import { dialects } from "../db/dialects/index.js";
 import { render } from "../db/template.js";
 import { AssetLinkError, ErrorCode } from "../errors.js";
 import { namesIn, refuseUnknown } from "../options.js";
-import { definesNoRoutine, latestByRoutine, readMigrations } from "./shipped.js";
+import { definesNoRoutine, latestByRoutine, readMigrations, TABLES } from "./shipped.js";
 
 /** The current routines and the whole ledger, for psql, mysql or sqlite3. */
 export function installScript(dialect: DialectName, options: DatabaseOptions = {}): string {
@@ -19,8 +19,8 @@ export function installScript(dialect: DialectName, options: DatabaseOptions = {
   }
   const migrations = readMigrations(dialect);
   const latest = [...latestByRoutine(migrations).values()];
-  // The sweep comes first, since it brings our tables, and the migrations that convert what was stored need them.
-  const first = latest.filter(({ routine }) => routine === "asset_link_sweep");
+  // Our tables come first, since the migrations that convert what was stored need them.
+  const first = latest.filter(({ routine }) => routine === TABLES);
   const others = migrations.filter((each) => latest.includes(each) || definesNoRoutine(each));
   const current = [...new Set([...first, ...others])].map(({ name, sql }) => `-- ${name}\n\n${sql}`);
   const script = render(dialect, "install.script", {

@@ -1,8 +1,11 @@
-// The migrations that this package ships. Each defines one routine and is named for it, or else changes our tables once.
+// The migrations that this package ships. Each defines one routine, or our tables, and is named for that. Or else it changes our tables once.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { DialectName, Migration } from "../db/dialects/dialect.js";
+
+/** Stands among the routines, since its migration too is safe to repeat, and restores what is missing. */
+export const TABLES = "asset_link_tables";
 
 export function migrationsDirectory(dialect: DialectName): string {
   return fileURLToPath(new URL(`../../migrations/${dialect}`, import.meta.url));

@@ -1,7 +1,7 @@
 // What of ours a database holds, set against what this package ships.
 import type { Migration, Row, Session } from "../db/dialects/dialect.js";
-import { Survey } from "../db/survey.js";
-import { essenceOf, latestByRoutine, readMigrations, routineOf } from "./shipped.js";
+import { isTrue, Survey } from "../db/survey.js";
+import { essenceOf, latestByRoutine, readMigrations, routineOf, TABLES } from "./shipped.js";
 
 export type RoutineState = "ok" | "missing" | "changed" | "cannot tell";
 
@@ -16,7 +16,7 @@ export interface Installation {
   pending: string[];
   /** In the ledger, from a newer package. Older names that this one lacks are of superseded routines. */
   unknown: string[];
-  /** The routines that the ledger promises. */
+  /** The routines that the ledger promises, and our tables. */
   routines: { migration: Migration; state: RoutineState; callable: boolean }[];
   /** Our routines that may exist, whatever the ledger says. */
   present: string[];
@@ -36,8 +36,9 @@ export async function readInstallation(session: Session, tables: Row): Promise<I
   const found = await installer.findRoutines(ours);
 
   const stateOf = (migration: Migration): RoutineState => {
+    if (migration.routine === TABLES) return isTrue(tables.has_all_our_tables) ? "ok" : "missing";
     const definition = found.get(migration.routine)?.definition;
-    if (definition === undefined || migration.routine === tables.incomplete_routine) return "missing";
+    if (definition === undefined) return "missing";
     if (definition === null) return "cannot tell";
     return essenceOf(migration.sql).endsWith(essenceOf(definition)) ? "ok" : "changed";
   };

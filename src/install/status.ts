@@ -4,6 +4,7 @@ import type { DialectName, Session, TableRight } from "../db/dialects/dialect.js
 import { Survey } from "../db/survey.js";
 import type { Rule } from "../link/choose-rule.js";
 import type { SchedulerRule } from "../link/routines.js";
+import { TABLES } from "./shipped.js";
 import { isDamaged, type RoutineState, readInstallation } from "./state.js";
 
 export type AirflowRelease = "3.0" | "3.1" | "3.2" | "3.3" | "3.4";
@@ -43,7 +44,7 @@ async function readStatus(session: Session): Promise<Status> {
   const missing_rights = routines
     .filter(({ callable }) => !callable)
     .map(({ migration }) => `EXECUTE on ${migration.routine}`)
-    .concat(await lacking(survey, "inspect/status.rights"));
+    .concat(await lacking(survey, "inspect/rights.all"));
   const { verdict, is_protected, rule, noted_at } = (await survey.learn("inspect/status.protection")).values;
   const warning = say("remarks", "unknown_revision", { airflow_release, revision: revision ?? "(none)" });
   return {
@@ -53,7 +54,9 @@ async function readStatus(session: Session): Promise<Status> {
     airflow: { release: airflow_release, revision } as Status["airflow"],
     rules: String(rules).split(", ") as Rule[],
     migrations: { applied, pending, unknown },
-    routines: routines.map(({ migration, state }) => ({ name: migration.routine, state })),
+    routines: routines
+      .map(({ migration, state }) => ({ name: migration.routine, state }))
+      .filter(({ name, state }) => name !== TABLES || state !== "ok"),
     missing_rights,
     protection: {
       is_protected,

@@ -193,7 +193,7 @@ test.runIf(engine !== "sqlite")("a link reads none of its Dag's other exceptions
 });
 
 // There a link passes over them once, and the cache would hide a pass for each event.
-test.runIf(engine === "sqlite").each(["rules/marks.exception", "rules/dismiss.is_dismissed"])(
+test.runIf(engine === "sqlite").each(["model/mark.is_asked_again", "model/mark.is_dismissed"])(
   "%s finds an event's row by the whole key",
   async (section) => {
     const db = await emptyAirflow("3.3");

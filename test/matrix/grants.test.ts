@@ -1,7 +1,7 @@
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
 import { audit, dryRun, events, eventsJson, explain, link, migrate, status } from "../../src/index.js";
-import { definitionOf } from "../../scripts/routines.js";
+import { definitionOf } from "../../scripts/definitions.js";
 import { render } from "../../src/db/template.js";
 import { createAccount } from "../support/accounts.js";
 import { airflowTables } from "../support/airflow-tables.js";
@@ -78,7 +78,7 @@ if (engine === "sqlite") {
       const linker = await createAccount();
       const airflow = await freshAirflow(shape);
       await airflow.add(STATE);
-      const rights = await airflow.db.query(render(engine, `rules/${rule}.rights`));
+      const rights = await airflow.db.query(render(engine, `inspect/rights.${rule}`));
       if (engine === "mysql") await airflow.db.query(`GRANT EXECUTE ON ${airflow.name}.* TO ${linker.name}`);
       for (const { privilege, table_name } of rights) {
         await airflow.db.query(`GRANT ${privilege} ON ${table_name} TO ${linker.name}`);
@@ -94,8 +94,8 @@ if (engine === "sqlite") {
     const airflow = await freshAirflow("3.3");
     await airflow.add(STATE);
     if (engine === "mysql") await airflow.db.query(`GRANT EXECUTE ON ${airflow.name}.* TO ${linker.name}`);
-    for (const rule of ["unconsumed", "record", "tables", "teams"]) {
-      for (const right of await airflow.db.query(render(engine, `rules/${rule}.rights`)))
+    for (const rule of ["unconsumed", "record", "our_tables", "teams"]) {
+      for (const right of await airflow.db.query(render(engine, `inspect/rights.${rule}`)))
         await airflow.db.query(`GRANT ${Object.values(right).join(" ON ")} TO ${linker.name}`);
     }
     const db = await session(airflow, linker.urlFor(airflow));

@@ -17,6 +17,7 @@ import { cli, cliPath } from "../support/programs.js";
 import { hasHistory, installReleased, RELEASED } from "../support/released.js";
 import { DAG, numbered } from "../support/state.js";
 import { waitFor } from "../support/wait.js";
+import { routineSections } from "../../scripts/routines.js";
 import { openWorld } from "../support/world.js";
 
 const ALL = readMigrations(engine).map((migration) => migration.name);
@@ -63,9 +64,7 @@ test("installing is repeatable, adds only our names, and uninstalling leaves onl
     rules: ["window", "unconsumed"],
     warnings: [],
   });
-  expect(found.routines.map((routine) => routine.state)).toEqual(
-    Array(latestByRoutine(readMigrations(engine)).size).fill("ok"),
-  );
+  expect(found.routines.map((routine) => routine.state)).toEqual(Array(routineSections().size).fill("ok"));
   const added = (await objectsIn(airflow.db)).filter((name) => !before.includes(name));
   expect(added.filter((name) => !name.startsWith("asset_link_"))).toEqual([]);
 

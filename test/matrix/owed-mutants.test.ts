@@ -23,7 +23,7 @@ const SLIPS: [string, RegExp, string][] = [
     "WHEN again_at IS NOT NULL THEN FALSE WHEN TRUE THEN (",
   ],
   ["overlooks a dismissal", /noted\.event_id = e\.id\) IS NULL/g, "FALSE) IS NULL"],
-  ["leaves the queue", /WHERE target_dag_id = /g, "WHERE FALSE AND target_dag_id = "],
+  ["leaves the queue", /(WHERE \(?)target_dag_id = /g, "$1FALSE AND target_dag_id = "],
 ];
 
 async function runsOfADay(sql: string) {

@@ -148,7 +148,7 @@ test("a dropped table is made again, and uninstall says what it would discard", 
   await database.add({ references, events: numbered(1, 2) });
   await database.db.query("DROP TABLE asset_link_gap");
   expect((await status(database.url)).ok).toBe(false);
-  expect((await migrate(database.url)).restored).toEqual(["asset_link_sweep"]);
+  expect((await migrate(database.url)).restored).toEqual(["asset_link_tables"]);
   await deliver(database, { id: 1, at: 1, events: [1] });
   await callAndCommit(database.db, "dismiss", DAG, "[2]", null, false);
   const { stdout } = await cli(["uninstall", "--dry-run"], { DATABASE_URL: database.url });

@@ -18,7 +18,7 @@ test("a changed routine gets a new migration, which upgrades today's install in 
   }
   symlinkSync(join(projectRoot, "node_modules"), join(cwd, "node_modules"));
   const runScript = (...args: string[]) => output(process.execPath, ["--import", "tsx", ...args], { cwd });
-  const template = join(cwd, "sql/rules/window.sql");
+  const template = join(cwd, "sql/model/runs.sql");
   writeFileSync(
     template,
     readFileSync(template, "utf8").replace("is not asset-triggered", "is of the wrong type"),

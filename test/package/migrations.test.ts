@@ -2,9 +2,10 @@ import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { migrationOf, routineSections } from "../../scripts/routines.js";
+import { migrationOf } from "../../scripts/definitions.js";
+import { routineSections } from "../../scripts/routines.js";
 import { sectionsOf } from "../../src/db/template.js";
-import { essenceOf, latestByRoutine, readMigrations } from "../../src/install/shipped.js";
+import { essenceOf, latestByRoutine, readMigrations, TABLES } from "../../src/install/shipped.js";
 import { ENGINES } from "../support/connection.js";
 import { projectRoot } from "../support/programs.js";
 import { hasHistory, RELEASED, releasedMigrations } from "../support/released.js";
@@ -12,7 +13,7 @@ import { hasHistory, RELEASED, releasedMigrations } from "../support/released.js
 // The matrix shows that a database then holds just what each routine's last migration says.
 test.each(ENGINES)("the %s migrations end at what sql/ says; if not, run npm run migrations", (engine) => {
   const latest = latestByRoutine(readMigrations(engine));
-  expect(new Set(latest.keys())).toEqual(new Set(routineSections().keys()));
+  expect(new Set(latest.keys())).toEqual(new Set([TABLES, ...routineSections().keys()]));
   const stale = [...latest].filter(
     ([name, { sql }]) => essenceOf(sql) !== essenceOf(migrationOf(engine, name)),
   );
@@ -43,8 +44,10 @@ test.runIf(hasHistory).each(ENGINES)(
   (engine) => {
     const released = releasedMigrations(engine, RELEASED.at(-1));
     const kept = readMigrations(engine).filter(({ name }) => name <= released.at(-1).name);
+    // The next two migrations make each table that 0024 did.
     const changesTables = ({ name, sql }) =>
-      name.includes("_once_") || /CREATE TABLE IF NOT EXISTS asset_link_(?!statement)/.test(sql);
+      name.includes("_once_") ||
+      (name !== "0024_record" && /CREATE TABLE IF NOT EXISTS asset_link_(?!statement)/.test(sql));
     expect(kept).toMatchObject(
       released.filter((each) => changesTables(each) || kept.some(({ name }) => name === each.name)),
     );

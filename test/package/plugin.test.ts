@@ -1,7 +1,9 @@
 // What can be said of the plugin with no Airflow installed.
-import { readdirSync, readFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { installPlugin } from "../airflow/releases.js";
 import { output, projectRoot } from "../support/programs.js";
 
 const source = join(projectRoot, "clients/airflow/src");
@@ -13,7 +15,10 @@ test("on a real patch release that it has no record of, a feature stands aside o
 import json, fingerprints as script
 record = script.fingerprints.recorded()
 print(json.dumps({str(each): list(script.changes(each, record)) for each in record if each.patch}))`;
-  const env = { PYTHONPATH: `${source}:${join(projectRoot, "scripts")}` };
+  const installed = mkdtempSync(join(tmpdir(), "asset-link-plugin-"));
+  onTestFinished(() => rmSync(installed, { recursive: true }));
+  installPlugin(installed);
+  const env = { PYTHONPATH: `${installed}:${join(projectRoot, "scripts")}` };
   const steps: Record<string, string[]> = JSON.parse(await output("python3", ["-c", script], { env }));
   const known = Object.keys(steps).slice(0, 19);
   const asideOn = (feature: string) => known.filter((release) => steps[release].includes(feature));

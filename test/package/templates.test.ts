@@ -33,13 +33,13 @@ const SECTIONS = `-- An overview, which belongs to no section.
 // The renderer finds sql/ beside itself, so a copy of it gets a folder of its own.
 const root = mkdtempSync(join(tmpdir(), "asset-link-templates-"));
 afterAll(() => rmSync(root, { recursive: true }));
-mkdirSync(join(root, "sql/rules"), { recursive: true });
-writeFileSync(join(root, "sql/rules/sample.sql"), SECTIONS);
+mkdirSync(join(root, "sql/model"), { recursive: true });
+writeFileSync(join(root, "sql/model/sample.sql"), SECTIONS);
 cpSync(join(projectRoot, "dist/db/template.js"), join(root, "dist/db/template.mjs"));
 const { chooseBranches, render } = await import(join(root, "dist/db/template.mjs"));
 
 test("calls nest, keep their indentation, and leave the text of an argument alone", () => {
-  expect(render("sqlite", "rules/sample.nested", { value: "{{x}}" })).toBe("  ({{x}},\n  ({{x}} + 1,\n  2))");
+  expect(render("sqlite", "model/sample.nested", { value: "{{x}}" })).toBe("  ({{x}},\n  ({{x}} + 1,\n  2))");
 });
 
 test("branches nest, only null and false choose the other one, and a mistyped name is an error", () => {
@@ -56,7 +56,7 @@ test.each([
   ["unclosed", {}, "unclosed: the call of pair is not closed"],
   ["absent", {}, "absent: there is no such section"],
 ])("%s is an error that names the file", (section, args, complaint) => {
-  expect(() => render("sqlite", `rules/sample.${section}`, args)).toThrow(
-    `sql/rules/sample.sql, ${complaint}`,
+  expect(() => render("sqlite", `model/sample.${section}`, args)).toThrow(
+    `sql/model/sample.sql, ${complaint}`,
   );
 });

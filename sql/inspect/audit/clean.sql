@@ -3,11 +3,11 @@
 
 -- name: destroyed()
 -- destroyed_by_clean: events that would be deleted before the Dag has processed them.
-WITH {{inspect/unlinked.deliverable(which_dags=inspect/survey.asked_for(dag_id="dag_id"))}},
+WITH {{inspect/inferred/unlinked.deliverable(which_dags=inspect/survey.asked_for(dag_id="dag_id"))}},
 at_risk AS (
   SELECT
     dag_id, event_id,
-    is_certain OR waits OR {{inspect/unlinked.is_taken_by_next_run()}} AS certain,
+    is_certain OR waits OR {{inspect/inferred/unlinked.is_taken_by_next_run()}} AS certain,
     -- A Dag that has not been parsed since the cut-off is deleted, and its queue with it.
     CASE WHEN waits AND {{last_parsed()}} < timestamp THEN {{last_parsed()}} ELSE timestamp END AS happened_at
   FROM judged
@@ -54,10 +54,10 @@ SELECT dags.dag_id, e.id, e.timestamp
 FROM (SELECT dag_id FROM dag WHERE {{which_dags}}) AS dags
 {{scans.join_in_this_order()}} asset_link_exception AS noted ON noted.state = 'owed' AND noted.dag_id = dags.dag_id
 {{scans.join_event(event_id="noted.event_id")}}
-WHERE noted.again_at IS NOT NULL AND e.timestamp = noted.event_at AND {{rules/owed.is_consumed(dag_id="dags.dag_id")}}
+WHERE noted.again_at IS NOT NULL AND e.timestamp = noted.event_at AND {{model/runs.is_consumed(dag_id="dags.dag_id")}}
 
 -- name: last_parsed()
-{{rules/releases.later_column(
+{{model/releases.later_column(
   table="dag", column="last_parsed_time", key="dag_id", value="judged.dag_id", otherwise=times.end_of_time())}}
 
 -- name: repeated()
@@ -78,23 +78,23 @@ losing AS (
   SELECT dag_id, MAX(CASE WHEN is_kept = 1 AND run_type = 'asset_triggered' THEN run_after END) AS last_kept
   FROM fates
   GROUP BY dag_id
-  HAVING MIN(is_kept) = 0 AND NOT {{rules/releases.is_partitioned(dag_id="fates.dag_id")}}
+  HAVING MIN(is_kept) = 0 AND NOT {{model/releases.is_partitioned(dag_id="fates.dag_id")}}
     /* if queue_names_events */ AND {{inspect/audit/common.has_catchup()}} /* end queue_names_events */
 ),
 within_reach AS (
   SELECT reached.dag_id, event_id, timestamp
   FROM losing
   JOIN (
-    {{rules/routes.subscribed_events(which_dags=is_losing(), which_events="TRUE")}}
+    {{model/subscriptions.events(which_dags=is_losing(), which_events="TRUE")}}
   ) AS reached ON reached.dag_id = losing.dag_id
   /* if queue_names_events */
   WHERE route <> 'reference'
   /* else queue_names_events */
   WHERE CASE
-    WHEN :unconsumed THEN {{rules/marks.is_owed(
+    WHEN :unconsumed THEN {{model/mark.is_owed(
       state=inspect/survey.state(dag_id="reached.dag_id", event_id="reached.event_id", event_at="reached.timestamp"),
       event_at="timestamp", last_run="COALESCE({{mark_since()}}, last_kept)")}}
-    ELSE (timestamp <= last_kept) IS NOT TRUE AND {{rules/routes.ignored_route(route="route", ignores_aliases=":ignores_aliases")}} IS NULL
+    ELSE (timestamp <= last_kept) IS NOT TRUE AND {{model/window.ignored_route(route="route", ignores_aliases=":ignores_aliases")}} IS NULL
   END
   /* end queue_names_events */
 ),

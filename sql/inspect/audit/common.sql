@@ -9,8 +9,8 @@
 AND {{time}} <= COALESCE(:until, {{times.end_of_time()}})
 
 -- name: longest_stall(time)
--- The earliest timestamp of an event that may still be uncommitted at `time`.
-{{times.seconds_before(time, seconds="3600")}}
+-- The earliest timestamp of an event that may still be uncommitted at `time`: an hour before, or the lookback if that is longer.
+{{times.seconds_before(time, seconds="(CASE WHEN :lookback > 3600 THEN :lookback ELSE 3600 END)")}}
 
 -- name: summary()
 -- Folds the rows of `flagged` into findings, and returns the first rows of each that the caller wants. Its advice names their events.
@@ -71,7 +71,7 @@ SELECT
 /* if needs_catchup_dags */
 SELECT DISTINCT dag_id
 FROM (
-  {{rules/common.schedule_rows(which_dags=inspect/survey.asked_for(dag_id="dag_id"))}}
+  {{model/subscriptions.schedule_rows(which_dags=inspect/survey.asked_for(dag_id="dag_id"))}}
 ) AS scheduled
 /* end needs_catchup_dags */
 

@@ -8,7 +8,7 @@ flagged AS (
   FROM doubles
   WHERE {{inspect/audit/common.in_span(time="timestamp")}}
     /* if has_record */
-    AND NOT {{rules/dismiss.is_dismissed(dag_id="doubles.dag_id", event_id="doubles.event_id", event_at="doubles.timestamp")}}
+    AND NOT {{model/mark.is_dismissed(dag_id="doubles.dag_id", event_id="doubles.event_id", event_at="doubles.timestamp")}}
     /* end has_record */
 )
 {{inspect/audit/common.summary()}}
@@ -37,8 +37,8 @@ holders AS (
     repeated.dag_id,
     repeated.event_id,
     link.dag_run_id,
-    CASE WHEN {{inspect/causes.made_by_airflow_2(run_id="run.run_id")}} THEN 1 ELSE 0 END AS from_airflow_2,
-    {{rules/releases.later_column(table="dag_run", column="partition_key", key="id", value="link.dag_run_id", otherwise="NULL")}} AS run_partition
+    CASE WHEN {{inspect/inferred/causes.made_by_airflow_2(run_id="run.run_id")}} THEN 1 ELSE 0 END AS from_airflow_2,
+    {{model/releases.later_column(table="dag_run", column="partition_key", key="id", value="link.dag_run_id", otherwise="NULL")}} AS run_partition
   FROM repeated
   JOIN dagrun_asset_event AS link ON link.event_id = repeated.event_id
   JOIN dag_run AS run ON run.id = link.dag_run_id AND run.dag_id = repeated.dag_id
@@ -60,7 +60,7 @@ doubles AS (
   ) AS twice
   JOIN asset_event AS e ON e.id = twice.event_id
   /* if has_record */
-  WHERE {{rules/marks.of_exception(
+  WHERE {{model/mark.exception(
     dag_id="twice.dag_id", event_id="e.id", event_at="e.timestamp", column="again_at IS NOT NULL AND state <> 'doubled'")}} IS NOT TRUE
   /* end has_record */
   GROUP BY twice.dag_id, twice.event_id, e.timestamp

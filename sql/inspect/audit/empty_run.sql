@@ -8,8 +8,8 @@ WITH empty_runs AS (
     AND {{inspect/audit/common.in_span(time="run.run_after")}}
     AND NOT EXISTS (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id)
 ),
-{{inspect/unlinked.since_ever(
-  which_dags=has_empty_run(), which_events=inspect/unlinked.after_subscribing())}},
+{{inspect/inferred/unlinked.since_ever(
+  which_dags=has_empty_run(), which_events=inspect/inferred/unlinked.after_subscribing())}},
 timeline AS (
   -- Each lost event opens a stretch, and is blamed for the empty runs in it.
   SELECT
@@ -22,7 +22,7 @@ timeline AS (
       dag_id, timestamp AS happened_at, 0 AS dag_run_id, NULL AS previous_run,
       timestamp AS lost_at, CASE WHEN is_certain THEN 1 ELSE 0 END AS certain, cause
     FROM judged
-    WHERE {{inspect/unlinked.is_lost()}}
+    WHERE {{inspect/inferred/unlinked.is_lost()}}
     UNION ALL
     SELECT dag_id, run_after, id, previous_run, NULL, 0, NULL FROM runs WHERE is_empty
   ) AS entries
@@ -39,7 +39,7 @@ blamed AS (
 ),
 oldest AS (
   SELECT dag_id, MIN(timestamp) AS timestamp
-  {{inspect/unlinked.reached(which_dags=has_empty_run(), which_events=times.before_deadline(column="event_id"))}}
+  {{inspect/inferred/unlinked.reached(which_dags=has_empty_run(), which_events=times.before_deadline(column="event_id"))}}
   GROUP BY dag_id
 ),
 flagged AS (

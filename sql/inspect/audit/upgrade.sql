@@ -1,9 +1,9 @@
 -- name: check()
 -- What the upgrade to 3.4 would do.
 /* if queue_names_events */ /* else queue_names_events */
-WITH {{inspect/unlinked.since_ever(
+WITH {{inspect/inferred/unlinked.since_ever(
   which_dags=inspect/survey.asked_for(dag_id="dag_id"),
-  which_events="({{inspect/audit/common.has_catchup()}} OR {{inspect/unlinked.after_subscribing()}})")}},
+  which_events="({{inspect/audit/common.has_catchup()}} OR {{inspect/inferred/unlinked.after_subscribing()}})")}},
 foreseen AS (
   SELECT
     judged.*,
@@ -31,7 +31,7 @@ flagged AS (
   -- Airflow's own rule does not ask the record.
   SELECT 'repeated_by_upgrade', dag_id, FALSE, NULL, '', timestamp, event_id, NULL
   FROM with_state
-  WHERE {{rules/marks.was_had(state="state")}}
+  WHERE {{model/mark.was_delivered(state="state")}}
     AND {{inspect/audit/common.has_catchup()}} AND {{inspect/audit/common.in_span(time="timestamp")}}
   /* end has_record */
 )

@@ -35,7 +35,7 @@ failed AS (
   SELECT DISTINCT event_id AS id FROM ({{inspect/failed.unmended(failures=newest_failures())}}) AS failures
 ),
 left_behind AS (
-  SELECT id FROM ({{inspect/former.left_behind(which_dags="dag_id = :dag_id")}}) AS left_behind ORDER BY id DESC LIMIT {{how_many()}}
+  SELECT id FROM ({{inspect/inferred/former.left_behind(which_dags="dag_id = :dag_id")}}) AS left_behind ORDER BY id DESC LIMIT {{how_many()}}
 ),
 facts AS (
   SELECT
@@ -43,33 +43,33 @@ facts AS (
     {{inspect/replay.state()}} AS state,
     {{inspect/replay.is_consumed()}} AS is_consumed
   FROM {{scans.events_of(ids="SELECT id FROM recent UNION SELECT id FROM failed UNION SELECT id FROM left_behind")}}
-  LIMIT {{rules/common.highest_id()}} -- Or each column is worked out again wherever it is named.
+  LIMIT {{spelling.highest_id()}} -- Or each column is worked out again wherever it is named.
 ),
 bounds AS (
   SELECT
     {{scans.previous_run(dag_id=":dag_id", run_after=times.end_of_time())}} AS last_run,
-    {{rules/resume.schedule_made(dag_id=":dag_id")}} AS subscribed_at,
+    {{model/subscriptions.oldest_row_at(dag_id=":dag_id")}} AS subscribed_at,
     MIN(CASE WHEN is_consumed THEN timestamp END) AS first_consumed_at
   FROM facts
 ),
 fates AS (
   SELECT e.id, e.asset_id, e.timestamp, CASE
     /* if has_record */
-    WHEN {{rules/dismiss.is_dismissed(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}} THEN 'dismissed'
-    WHEN {{rules/marks.is_asked_again(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}} THEN 'waiting'
+    WHEN {{model/mark.is_dismissed(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}} THEN 'dismissed'
+    WHEN {{model/mark.is_asked_again(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}} THEN 'waiting'
     /* end has_record */
     WHEN e.id IN (SELECT id FROM failed) THEN 'failed'
-    WHEN is_consumed OR {{rules/marks.was_had(state="e.state")}} THEN 'delivered'
+    WHEN is_consumed OR {{model/mark.was_delivered(state="e.state")}} THEN 'delivered'
     /* if is_partitioned */
-    WHEN e.id IN ({{inspect/dag/waiting.in_pending_partitions()}}) THEN 'waiting'
+    WHEN e.id IN ({{model/partition.pending_event_ids(dag_id=":dag_id")}}) THEN 'waiting'
     -- Only the key log could say more, and it has no index on the event.
-    WHEN {{rules/releases.of_event(column="partition_key")}} IS NOT NULL THEN NULL
+    WHEN {{model/releases.of_event(column="partition_key")}} IS NOT NULL THEN NULL
     /* end is_partitioned */
-    WHEN {{rules/releases.queued(dag_id=":dag_id", event_id="e.id")}} THEN 'waiting'
+    WHEN {{model/releases.queued(dag_id=":dag_id", event_id="e.id")}} THEN 'waiting'
     WHEN e.state = 'lost' OR (e.id IN (SELECT id FROM left_behind) AND e.id NOT IN (SELECT id FROM recent)) THEN 'lost'
     WHEN e.state IS NULL AND e.timestamp <= subscribed_at THEN NULL
-    WHEN {{inspect/causes.allowed(dag_id=":dag_id", event_id="e.id")}} IS FALSE THEN NULL
-    WHEN NOT :queue_names_events AND NOT :is_partitioned AND {{rules/marks.is_owed(
+    WHEN {{inspect/inferred/causes.allowed(dag_id=":dag_id", event_id="e.id")}} IS FALSE THEN NULL
+    WHEN NOT :queue_names_events AND NOT :is_partitioned AND {{model/mark.is_owed(
       state="CASE WHEN :unconsumed THEN e.state END", event_at="e.timestamp", last_run="last_run")}} THEN 'waiting'
     -- A clean takes the oldest runs first, so those before any that is linked may have been theirs.
     WHEN e.state IS NOT NULL OR (e.timestamp <= last_run) IS NOT TRUE OR e.timestamp > first_consumed_at THEN 'lost'
@@ -85,12 +85,12 @@ fates AS (
 SELECT asset_id, {{times.end_of_time()}} AS until, COALESCE(
   {{inspect/dag/schedule.of_nth_last_event(column="timestamp", asset_id="own.asset_id", offset=how_many())}}, {{times.beginning_of_time()}}
 ) AS since
-FROM ({{rules/common.assets(dag_id=":dag_id")}}) AS own
-LIMIT {{rules/common.highest_id()}}
+FROM ({{model/subscriptions.assets(dag_id=":dag_id")}}) AS own
+LIMIT {{spelling.highest_id()}}
 
 -- name: newest_of_aliases()
 SELECT COALESCE(MAX({{scans.nth_newest_of_alias(alias_id="by_alias.alias_id", offset=how_many())}}), 0) AS first_id,
-  CASE WHEN {{rules/common.keeps(dag_id=":dag_id", kind="alias")}} THEN {{rules/common.highest_id()}} ELSE 0 END AS last_id
+  CASE WHEN {{model/subscriptions.condition_has(dag_id=":dag_id", kind="alias")}} THEN {{spelling.highest_id()}} ELSE 0 END AS last_id
 FROM dag_schedule_asset_alias_reference AS by_alias
 WHERE dag_id = :dag_id
 

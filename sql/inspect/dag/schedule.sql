@@ -19,23 +19,23 @@ SELECT
       AND ({{is_active(asset="twin")}} OR ({{has_producer(asset="twin")}} AND NOT {{has_producer(asset="asset")}}))
   ) AS twin_id
 FROM (
-  SELECT 'direct' AS route, NULL AS via, asset_id FROM dag_schedule_asset_reference WHERE dag_id = :dag_id AND {{rules/common.keeps(dag_id=":dag_id", kind="asset")}}
+  SELECT 'direct' AS route, NULL AS via, asset_id FROM dag_schedule_asset_reference WHERE dag_id = :dag_id AND {{model/subscriptions.condition_has(dag_id=":dag_id", kind="asset")}}
   UNION ALL
   SELECT 'alias', asset_alias.name, resolved.asset_id
   FROM dag_schedule_asset_alias_reference AS by_alias
   JOIN asset_alias ON asset_alias.id = by_alias.alias_id
   LEFT JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
-  WHERE dag_id = :dag_id AND {{rules/common.keeps(dag_id=":dag_id", kind="alias")}}
+  WHERE dag_id = :dag_id AND {{model/subscriptions.condition_has(dag_id=":dag_id", kind="alias")}}
   UNION ALL
   SELECT 'reference', by_name.name, asset.id
   FROM dag_schedule_asset_name_reference AS by_name
   LEFT JOIN asset ON asset.name = by_name.name AND {{is_active(asset="asset")}}
-  WHERE dag_id = :dag_id AND {{rules/common.keeps(dag_id=":dag_id", kind="asset_ref.name")}}
+  WHERE dag_id = :dag_id AND {{model/subscriptions.condition_has(dag_id=":dag_id", kind="asset_ref.name")}}
   UNION ALL
   SELECT 'reference', by_uri.uri, asset.id
   FROM dag_schedule_asset_uri_reference AS by_uri
   LEFT JOIN asset ON asset.uri = by_uri.uri AND {{is_active(asset="asset")}}
-  WHERE dag_id = :dag_id AND {{rules/common.keeps(dag_id=":dag_id", kind="asset_ref.uri")}}
+  WHERE dag_id = :dag_id AND {{model/subscriptions.condition_has(dag_id=":dag_id", kind="asset_ref.uri")}}
 ) AS scheduled
 LEFT JOIN asset ON asset.id = scheduled.asset_id
 
@@ -59,7 +59,7 @@ LEFT JOIN asset ON asset.id = scheduled.asset_id
   SELECT 1
   FROM asset_dag_run_queue AS entry
   WHERE entry.target_dag_id = :dag_id AND entry.asset_id = assets.asset_id
-    AND NOT {{rules/queue.is_spent(dag_id=":dag_id", event_id="entry.asset_event_id")}}
+    AND NOT {{model/queue.is_spent(dag_id=":dag_id", event_id="entry.asset_event_id")}}
   LIMIT 1
 ) IS NOT NULL)
 /* else queue_names_events */ assets.queued /* end queue_names_events */

@@ -72,5 +72,5 @@ WHERE rival.dag_id <> ours.dag_id
     rival.next_dagrun_create_after <= CURRENT_TIMESTAMP
     OR (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = rival.dag_id LIMIT 1) = 1
   )
-  AND NOT {{rules/releases.dag_flag(dag_id="rival.dag_id", column="exceeds_max_non_backfill")}}
-  AND NOT {{rules/releases.dag_flag(dag_id="rival.dag_id", column="is_draining")}}
+  AND NOT {{model/releases.dag_flag(dag_id="rival.dag_id", column="exceeds_max_non_backfill")}}
+  AND NOT {{model/releases.dag_flag(dag_id="rival.dag_id", column="is_draining")}}

@@ -6,11 +6,11 @@
 subscriptions AS (
   SELECT asset_id, route, created_at, 0 AS alias_id
   FROM (
-    {{rules/common.asset_subscriptions(which_dags="dag_id = :dag_id")}}
+    {{model/subscriptions.to_assets(which_dags="dag_id = :dag_id", dag_id=":dag_id")}}
   ) AS by_asset
   UNION ALL
   SELECT resolved.asset_id, 'alias', by_alias.created_at, by_alias.alias_id
-  FROM ({{rules/common.alias_subscriptions(which_dags="dag_id = :dag_id")}}) AS by_alias
+  FROM ({{model/subscriptions.to_aliases(which_dags="dag_id = :dag_id")}}) AS by_alias
   JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
 ),
 dags AS (
@@ -22,7 +22,7 @@ dags AS (
     {{scans.previous_run(dag_id=":dag_id", run_after=times.end_of_time())}}
     /* end is_gated */ AS last_run,
     -- Where any asset starts a run, one queue row stands for the others too. A capped Dag's can do so for long.
-    CASE WHEN NOT :queue_names_events AND {{rules/cap.needs_several_assets(dag_id=":dag_id")}} IS FALSE THEN (
+    CASE WHEN NOT :queue_names_events AND {{model/subscriptions.needs_several_assets(dag_id=":dag_id")}} IS FALSE THEN (
       SELECT MAX(created_at) FROM asset_dag_run_queue WHERE target_dag_id = :dag_id
     ) END AS next_run_after
   FROM dag
@@ -50,18 +50,18 @@ recent AS (
 ),
 reached AS (
   -- With the rank of its best route. None leads here from before the Dag subscribed, or through another alias.
-  SELECT recent.id, MIN({{rules/routes.rank_of_route()}}) AS route
+  SELECT recent.id, MIN({{model/subscriptions.rank_of_route()}}) AS route
   FROM recent
   JOIN subscriptions AS way
     ON way.asset_id = (SELECT asset_id FROM asset_event WHERE id = recent.id) AND way.created_at < recent.timestamp
   WHERE (way.route <> 'alias' OR (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = way.alias_id AND event_id = recent.id) = 1)
-    /* if queue_names_events */ AND NOT {{rules/releases.queued(dag_id=":dag_id", event_id="recent.id")}} /* end queue_names_events */
+    /* if queue_names_events */ AND NOT {{model/releases.queued(dag_id=":dag_id", event_id="recent.id")}} /* end queue_names_events */
   GROUP BY recent.id
   /* if unconsumed */ /* if has_record */
   UNION ALL
   SELECT id, 1
   FROM (
-    {{rules/marks.owed_events(dag_id=":dag_id", condition="NOT :queue_names_events AND e.timestamp <= (SELECT lower_bound FROM bounds)")}}
+    {{model/owed.exceptions(dag_id=":dag_id", condition="NOT :queue_names_events AND e.timestamp <= (SELECT lower_bound FROM bounds)")}}
     LIMIT {{most_events}}
   ) AS late
   /* end has_record */ /* end unconsumed */
@@ -73,29 +73,29 @@ reached AS (
 ),
 /* if is_partitioned */
 in_pending AS (
-  {{in_pending_partitions()}}
+  {{model/partition.pending_event_ids(dag_id=":dag_id")}}
 ),
 /* end is_partitioned */
 facts AS (
   SELECT
     e.asset_id, e.timestamp, next_run_after,
     (e.timestamp <= last_run) IS TRUE AS is_behind_last_run,
-    {{inspect/causes.cause(route="NULL", is_partitioned=":is_partitioned", end_of_airflow_2="NULL", by_window="FALSE")}} AS cause,
+    {{inspect/inferred/causes.cause(route="NULL", is_partitioned=":is_partitioned", end_of_airflow_2="NULL", by_window="FALSE")}} AS cause,
     /* if queue_names_events */
-    {{rules/releases.queued(dag_id=":dag_id", event_id="e.id")}}
+    {{model/releases.queued(dag_id=":dag_id", event_id="e.id")}}
     /* else queue_names_events */
     EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_id = e.asset_id)
     /* end queue_names_events */ AS is_queued,
-    {{rules/requeue.out_of_reach(
-      route=rules/routes.route_of_rank(rank="reached.route"), is_partitioned=":is_partitioned", last_run="last_run",
+    {{model/requeuing.out_of_reach(
+      route=model/subscriptions.route_of_rank(rank="reached.route"), is_partitioned=":is_partitioned", last_run="last_run",
       queue_names_events=":queue_names_events", ignores_aliases=":ignores_aliases", unconsumed=":unconsumed")}} AS out_of_reach
   FROM reached
   CROSS JOIN dags
   CROSS JOIN asset_event AS e
   WHERE e.id = reached.id AND {{times.before_deadline(column="e.id")}}
-    AND {{rules/replay.is_wanted(dag_id=":dag_id")}}
+    AND {{model/mark.is_undelivered_or_replayed(dag_id=":dag_id")}}
     /* if has_record */
-    AND {{rules/marks.may_wait(dag_id=":dag_id")}}
+    AND {{model/mark.may_wait(dag_id=":dag_id")}}
     /* end has_record */
     /* if is_partitioned */
     -- The key log outlives a run. It has no index on the event, so it is asked last.
@@ -133,9 +133,3 @@ waiting AS (
 
 -- name: is_cut(most_events)
 ((SELECT COUNT(*) FROM recent) >= {{most_events}} OR (SELECT COUNT(*) FROM reached) >= {{most_events}})
-
--- name: in_pending_partitions()
-SELECT DISTINCT logged.asset_event_id AS id
-FROM asset_partition_dag_run AS pending
-JOIN partitioned_asset_key_log AS logged ON logged.asset_partition_dag_run_id = pending.id
-WHERE pending.target_dag_id = :dag_id AND pending.created_dag_run_id IS NULL

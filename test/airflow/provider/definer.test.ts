@@ -1,7 +1,7 @@
 // On MySQL, `airflow db migrate` makes Airflow's account the definer of the routines wherever it may.
 import { describe, expect } from "vitest";
 import { migrate, status } from "../../../src/index.js";
-import { latestByRoutine, readMigrations } from "../../../src/install/shipped.js";
+import { latestByRoutine, readMigrations, TABLES } from "../../../src/install/shipped.js";
 import { engine } from "../../support/context.js";
 import {
   createManualAccounts,
@@ -16,7 +16,7 @@ import { sqlalchemyUrl } from "../releases.js";
 import { deployWheel } from "./wheel.js";
 
 const SUCCESS = { status: 0, stderr: "" };
-const ROUTINES = [...latestByRoutine(readMigrations("mysql")).keys()];
+const ROUTINES = [...latestByRoutine(readMigrations("mysql")).keys()].filter((name) => name !== TABLES);
 
 const tookOver = (routines: string[]) => ({ status: 0, isUpToDate: true, routines });
 

@@ -167,6 +167,7 @@ export const ARGUMENTS = {
   boolean: { values: [true, false] },
   id: { values: [2] },
   count: { values: [2] },
+  limit: { values: [2] },
 };
 
 /** Where a routine needs other arguments than the rest. */

@@ -7,7 +7,13 @@ from typing import Any
 from airflow_asset_link.api.catalogue import say
 from airflow_asset_link.api.sessions import Row
 from airflow_asset_link.api.survey import Survey, surveying
-from airflow_asset_link.db.shipped import Migration, latest_by_routine, newer_than_shipped, read_migrations
+from airflow_asset_link.db.shipped import (
+    TABLES,
+    Migration,
+    latest_by_routine,
+    newer_than_shipped,
+    read_migrations,
+)
 
 
 def status(**options: Any) -> Row:
@@ -18,9 +24,9 @@ def status(**options: Any) -> Row:
         shipped = {migration.name: migration for migration in read_migrations(session.dialect)}
         applied = [row["name"] for row in survey.ask("inspect/status.ledger")] if found["has_ledger"] else []
         promised = [each for each in latest_by_routine(shipped.values()) if each.name in applied]
+        promised = [each for each in promised if each.routine != TABLES or not found["has_all_our_tables"]]
         installed = session.find_routines([migration.routine for migration in promised])
-        installed.pop(found["incomplete_routine"], None)
-        lacking = _lacking(survey, "inspect/status.rights")
+        lacking = _lacking(survey, "inspect/rights.all")
         [protection] = survey.ask("inspect/status.protection")
 
     pending = [name for name in shipped if name not in applied]

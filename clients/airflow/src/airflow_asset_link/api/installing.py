@@ -14,7 +14,7 @@ from airflow_asset_link.api.catalogue import AssetLinkError, refusal
 from airflow_asset_link.api.database import Database, take_place
 from airflow_asset_link.api.sessions import Row
 from airflow_asset_link.db.installer import Installer, Refusal, explain, installer_on
-from airflow_asset_link.db.shipped import latest_by_routine, read_migrations
+from airflow_asset_link.db.shipped import TABLES, latest_by_routine, read_migrations
 from airflow_asset_link.db.templates import render_for_people
 
 _USE_SCHEMA = {"postgres": ("SET LOCAL search_path = {};", '"'), "mysql": ("USE {};", "`")}
@@ -42,9 +42,9 @@ def sql(dialect: str | None = None, **options: Any) -> Row:
     dialect = dialect.replace("postgresql", "postgres")
     shipped = read_migrations(dialect)
     latest = latest_by_routine(shipped)
-    # The sweep comes first, since it brings our tables, and the migrations that convert what was stored need them.
+    # Our tables come first, since the migrations that convert what was stored need them.
     current = [each for each in shipped if each.is_once or each in latest]
-    current.sort(key=lambda each: each.routine != "asset_link_sweep")
+    current.sort(key=lambda each: each.routine != TABLES)
     script = render_for_people(
         dialect,
         "install.script",

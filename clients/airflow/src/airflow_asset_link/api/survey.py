@@ -81,12 +81,10 @@ def _plugin_settings() -> dict[str, object]:
         options = Options.read()
     except WrongOption as error:
         raise AssetLinkError(f"AL002: {error}", "AL002") from None
-    # The plugin's "stock" is our window rule, which on 3.0 takes aliases too.
-    rule = "window" if options.rule == "stock" else options.rule
     # This counts only until a scheduler has noted its rule. The default is no sign that any has the plugin.
     is_set = options.mode == "on" and os.environ.get("AIRFLOW__ASSET_LINK__RULE")
     return {
-        "plugin_rule": rule if is_set else None,
+        "plugin_rule": options.rule if is_set else None,
         "plugin_lookback_seconds": options.lookback_seconds,
         "plugin_max_events": options.max_events_per_run if options.mode == "on" else 0,
     }

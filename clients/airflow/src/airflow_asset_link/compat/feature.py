@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from airflow_asset_link.db.templates import shared_text
+
 
 class Release(NamedTuple):
     """Patch releases count too: 3.3.1 changed which events a run consumes, and left the schema alone."""
@@ -14,9 +16,14 @@ class Release(NamedTuple):
         return f"{self.major}.{self.minor}.{self.patch}"
 
 
-PARTITIONS = Release(3, 2, 0)
-ALIAS_HISTORY_STAYS_UNLOADED = Release(3, 3, 1)
-EACH_EVENT_IS_QUEUED = Release(3, 4, 0)
+def _since(fact: str) -> Release:
+    return Release(*map(int, shared_text(f"model/releases.{fact}_since").split(".")))
+
+
+PARTITIONS = _since("partitions")
+FIRST_RUN_HAS_A_FLOOR = _since("first_run_has_a_floor")
+ALIAS_HISTORY_STAYS_UNLOADED = _since("alias_history_stays_unloaded")
+EACH_EVENT_IS_QUEUED = _since("each_event_is_queued")
 
 
 class Internals(NamedTuple):

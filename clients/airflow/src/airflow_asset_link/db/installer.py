@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from airflow_asset_link.db.routines import sqlstate_of
 from airflow_asset_link.db.shipped import (
+    TABLES,
     Migration,
     latest_by_routine,
     newer_than_shipped,
@@ -114,7 +115,9 @@ class Installer(ABC):
         definitions = {row.name: row.definition for row in self._find_routines(tables)}
 
         def is_damaged(migration: Migration) -> bool:
-            if migration.routine not in definitions or migration.routine == tables.incomplete_routine:
+            if migration.routine == TABLES:
+                return not tables.has_all_our_tables
+            if migration.routine not in definitions:
                 return True
             # MySQL hides the text from all but the account that made it.
             definition = definitions[migration.routine]

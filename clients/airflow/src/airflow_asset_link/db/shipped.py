@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 _PACKAGE = Path(__file__).parent.parent
+# Stands among the routines, since its migration too is safe to repeat, and restores what is missing.
+TABLES = "asset_link_tables"
 
 
 class Migration(NamedTuple):
-    """Defines one routine and is named for it, or else changes our tables once."""
+    """Defines one routine, or our tables, and is named for that. Or else it changes our tables once."""
 
     name: str
     sql: str

@@ -52,6 +52,12 @@ def render_for_people(dialect: str, name: str, /, **arguments: str) -> str:
     return expand(_sections_of(file if "/" in file else f"{dialect}/{file}")[section])
 
 
+def shared_text(name: str) -> str:
+    """The value of a section that is one quoted text for every engine."""
+    file, section = name.split(".")
+    return _sections_of(file)[section].split("\n")[-1].strip("'")
+
+
 def choose_branches(sql: str, values: Mapping[str, object]) -> str:
     """Settles each "if" by the value of that name, which counts as true unless it is null or false."""
 

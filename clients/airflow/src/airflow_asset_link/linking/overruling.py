@@ -1,7 +1,7 @@
 """
 Airflow 3.4 asks whether a Dag has consumed an event in several queries, which all build the same clause.
 
-For a Dag with dismissals or replays, that clause is made to agree with `unless_overruled` in sql/rules/queue.sql.
+For a Dag with dismissals or replays, that clause is made to agree with `unless_overruled` in sql/model/queue.sql.
 """
 
 from __future__ import annotations

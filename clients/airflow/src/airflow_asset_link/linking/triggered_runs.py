@@ -7,12 +7,11 @@ from typing import Any
 
 from airflow.models.asset import AssetDagRunQueue as Queue
 from airflow.models.dagrun import DagRun
-from sqlalchemy import select, text
+from sqlalchemy import select
 
-from airflow_asset_link.compat.feature import Release
+from airflow_asset_link.compat.feature import FIRST_RUN_HAS_A_FLOOR, Release
 from airflow_asset_link.compat.hooks import intercepting, wrapping
 from airflow_asset_link.db.routines import CAPPED, UNCONSUMED, WINDOW
-from airflow_asset_link.db.templates import render
 from airflow_asset_link.linking.calls import blaming
 from airflow_asset_link.linking.caps import Caps
 from airflow_asset_link.linking.linker import Linker
@@ -47,19 +46,12 @@ def by_window(runner: object, linker: Linker, caps: Caps, release: Release) -> A
     ) -> None:
         runs = _create_without_events(linker, create, dag_models, arguments, WINDOW)
         with linker.linking(runs, WINDOW):
-            always_keeps_backlog = bool(runs) and _keeps_backlog_without_catchup(linker, release)
             for run in runs:
                 caps.say_not_capped(run.dag, "a cap needs [asset_link] rule = unconsumed")
-                linker.link(run, WINDOW, include_backlog=run.dag.catchup or always_keeps_backlog)
+                linker.link(run, WINDOW, include_backlog=run.dag.catchup or release < FIRST_RUN_HAS_A_FLOOR)
             linker.record_runs(runs)
 
     return wrapping(runner, {CREATE: create_and_link})
-
-
-def _keeps_backlog_without_catchup(linker: Linker, release: Release) -> bool:
-    asked = text(f"SELECT NOT {render('sqlite', 'inspect/run.has_floor')}")
-    values = {"airflow_release": f"{release.major}.{release.minor}", "airflow_version": str(release)}
-    return bool(linker.session.connection().scalar(asked, values))
 
 
 def _create_without_events(

@@ -1,0 +1,421 @@
+-- Made from sql/routines/maintain/sweep.sql by "npm run migrations". Never edit it.
+
+DELIMITER $$
+CREATE PROCEDURE IF NOT EXISTS asset_link_sweep() SQL SECURITY INVOKER DO 0$$
+DROP PROCEDURE asset_link_sweep$$
+CREATE PROCEDURE asset_link_sweep(
+  p_lookback_seconds BIGINT,
+  p_most_events BIGINT
+)
+MODIFIES SQL DATA
+SQL SECURITY INVOKER
+BEGIN
+  DECLARE v_now DATETIME(6);
+  DECLARE v_swept_at DATETIME(6);
+  DECLARE v_swept_id_at DATETIME(6);
+  DECLARE v_oldest_new_at DATETIME(6);
+  DECLARE v_newest_new_at DATETIME(6);
+  DECLARE v_swept_id BIGINT;
+  DECLARE v_gaps_below BIGINT;
+  DECLARE v_highest_id BIGINT;
+  DECLARE v_most_events BIGINT;
+  DECLARE v_new_events BIGINT;
+  DECLARE v_new_id BIGINT;
+  DECLARE v_page_from BIGINT;
+  DECLARE v_ids_restarted BOOLEAN;
+  DECLARE v_is_after_a_stop BOOLEAN;
+  DECLARE v_has_gaps BOOLEAN;
+  DECLARE v_default_rule_is_active BOOLEAN;
+  DECLARE v_filled_from LONGTEXT CHARACTER SET utf8mb4;
+  DECLARE v_filled_to LONGTEXT CHARACTER SET utf8mb4;
+
+  IF p_lookback_seconds IS NULL THEN
+    SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: lookback_seconds must be an integer';
+  END IF;
+  IF p_lookback_seconds NOT BETWEEN 0 AND 2147483647 THEN
+    SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: lookback_seconds must be from 0 to 2147483647';
+  END IF;
+  IF p_most_events IS NULL THEN
+    SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: most_events must be an integer';
+  END IF;
+
+  routine: BEGIN
+    -- Under autocommit each lock would end with its statement. So does a savepoint, which is the only
+    -- sign of a transaction that a procedure can see.
+    BEGIN
+      DECLARE EXIT HANDLER FOR 1305 -- No such savepoint.
+        SIGNAL SQLSTATE 'AL005' SET MYSQL_ERRNO = 45005, MESSAGE_TEXT = 'AL005: call this inside a transaction';
+      SAVEPOINT asset_link_probe;
+      RELEASE SAVEPOINT asset_link_probe;
+    END;
+
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
+    FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below;
+    IF v_swept_id IS NULL THEN
+      -- The first sweep starts a little way back, where a producer may still be at work.
+      INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_progress (id, swept_id, gaps_below, pruned_below)
+      SELECT 1, GREATEST(COALESCE((SELECT MAX(id) FROM asset_event), 0) - 10000, 0), 0, 0
+      WHERE NOT EXISTS (SELECT 1 FROM asset_link_progress)
+      ON DUPLICATE KEY UPDATE asset_link_progress.id = asset_link_progress.id;
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
+      FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below;
+    END IF;
+
+    IF v_swept_id IS NOT NULL THEN
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */
+        UTC_TIMESTAMP(6),
+        (SELECT MAX(id) FROM asset_event),
+        CASE
+          WHEN (SELECT timestamp FROM asset_event WHERE id = v_swept_id) = v_swept_id_at THEN FALSE
+          ELSE (SELECT id <= v_swept_id AND timestamp > v_swept_at FROM asset_event ORDER BY id LIMIT 1)
+        END,
+        EXISTS (SELECT 1 FROM asset_link_gap),
+        EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'unconsumed'),
+        v_swept_id, '[]', '[]'
+      INTO v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_default_rule_is_active, v_new_id, v_filled_from, v_filled_to;
+
+      IF v_ids_restarted THEN
+        DELETE /*+ SET_VAR(time_zone = '+00:00') */ FROM asset_link_gap;
+        DELETE /*+ SET_VAR(time_zone = '+00:00') */ FROM asset_link_unqueued;
+        DELETE /*+ SET_VAR(time_zone = '+00:00') */ FROM asset_link_failed_run;
+        UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_mark SET alias_event_id = 0;
+        SELECT 0, 0 INTO v_swept_id, v_new_id;
+      END IF;
+
+      -- 1. Read the new events.
+      IF v_highest_id > v_swept_id THEN
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ ((
+          SELECT timestamp FROM asset_event WHERE id > v_swept_id + 10000 ORDER BY id LIMIT 1
+        ) < v_now - INTERVAL p_lookback_seconds SECOND) IS TRUE
+        INTO v_is_after_a_stop;
+        SELECT CASE WHEN v_is_after_a_stop THEN 10000 ELSE p_most_events END INTO v_most_events;
+
+        -- A timestamp from the future must not take the marks with it. A producer's clock may be a minute ahead.
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), COALESCE(MAX(id), v_swept_id), MIN(timestamp),
+          MAX(CASE WHEN timestamp <= v_now - INTERVAL (-60) SECOND THEN timestamp END)
+        FROM (SELECT id, timestamp FROM asset_event WHERE id > v_swept_id ORDER BY id LIMIT v_most_events) AS unswept
+        INTO v_new_events, v_new_id, v_oldest_new_at, v_newest_new_at;
+
+        IF v_new_events < v_new_id - v_swept_id THEN
+          -- All of them become one gap, which is then split like any other.
+          INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_gap (first_id, last_id, watched_until)
+          SELECT v_swept_id + 1, v_new_id, LEAST(v_now - INTERVAL (-p_lookback_seconds) SECOND, TIMESTAMP '2038-01-19 03:14:07.999999');
+          SELECT TRUE INTO v_has_gaps;
+        END IF;
+      END IF;
+
+      -- 2. Split the gaps in which events have appeared. A cluster that numbers rows in steps has a gap after every event,
+      -- so each sweep looks at the newest, and a page of the others.
+      IF v_has_gaps THEN
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < v_gaps_below ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)
+        INTO v_page_from;
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(CAST(JSON_ARRAYAGG(first_id) AS CHAR CHARACTER SET utf8mb4), '[]'), COALESCE(CAST(JSON_ARRAYAGG(last_id) AS CHAR CHARACTER SET utf8mb4), '[]')
+        FROM (
+          SELECT DISTINCT gap.first_id, gap.last_id
+          FROM (
+            SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= v_page_from AND first_id < v_gaps_below
+            UNION
+            SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 100) AS newest
+          ) AS gap
+          STRAIGHT_JOIN asset_event AS e FORCE INDEX (PRIMARY) ON e.id >= gap.first_id AND e.id <= gap.last_id
+        ) AS filled
+        INTO v_filled_from, v_filled_to;
+
+        IF v_filled_from <> '[]' THEN
+          -- One statement, so that every id is either seen or still in a gap.
+          INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_gap (first_id, last_id, watched_until)
+          SELECT previous_id + 1, id - 1, watched_until
+          FROM (
+            SELECT id, watched_until, COALESCE(LAG(id) OVER (PARTITION BY first_id ORDER BY id), first_id - 1) AS previous_id
+            FROM (
+              SELECT gap.first_id, gap.watched_until, e.id FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.id FROM JSON_TABLE(v_filled_from, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed)
+                AND (last_id IN (
+                  SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                    SELECT listed.id FROM JSON_TABLE(v_filled_to, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+                  ) AS members (id)
+                )) IS TRUE) AS gap
+              STRAIGHT_JOIN asset_event AS e FORCE INDEX (PRIMARY) ON e.id >= gap.first_id AND e.id <= gap.last_id
+              UNION ALL
+              SELECT first_id, watched_until, last_id + 1 FROM asset_link_gap WHERE first_id IN (SELECT listed.id FROM JSON_TABLE(v_filled_from, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed)
+                AND (last_id IN (
+                  SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                    SELECT listed.id FROM JSON_TABLE(v_filled_to, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+                  ) AS members (id)
+                )) IS TRUE
+            ) AS bounds
+          ) AS pairs
+          WHERE id > previous_id + 1;
+        END IF;
+      END IF;
+
+      -- 3. Note the events that are behind a mark as owed. Airflow's own rule may have delivered one already.
+      IF v_oldest_new_at <= v_swept_at OR v_filled_from <> '[]' THEN
+        BEGIN
+          DECLARE v_locked BIGINT;
+          SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*) INTO v_locked
+          FROM (
+            WITH seen AS (
+              SELECT id, asset_id, timestamp FROM asset_event WHERE id > v_swept_id AND id <= v_new_id AND timestamp <= v_swept_at
+              UNION ALL
+              SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.id FROM JSON_TABLE(v_filled_from, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed)
+                AND (last_id IN (
+                  SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                    SELECT listed.id FROM JSON_TABLE(v_filled_to, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+                  ) AS members (id)
+                )) IS TRUE) AS gap
+              STRAIGHT_JOIN asset_event AS e FORCE INDEX (PRIMARY) ON e.id >= gap.first_id AND e.id <= gap.last_id
+              WHERE gap.first_id <= v_swept_id
+            ),
+            -- A Dag has no schedule rows while its file is broken or missing. Its mark still lists its assets, and its condition names its aliases.
+            broken AS (
+              SELECT dag.dag_id
+              FROM (
+                SELECT dag_id FROM asset_link_mark
+                WHERE event_at >= (SELECT MIN(timestamp) FROM seen) OR alias_event_id >= (SELECT MIN(id) FROM seen)
+              ) AS mark
+              STRAIGHT_JOIN dag ON dag.dag_id = JSON_UNQUOTE(JSON_QUOTE(mark.dag_id))
+              WHERE dag.is_stale OR dag.has_import_errors
+            )
+            SELECT DISTINCT reached.dag_id, reached.id, reached.timestamp
+            FROM (
+              SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind
+              FROM seen AS e
+              STRAIGHT_JOIN dag_schedule_asset_reference AS direct ON direct.asset_id = e.asset_id
+              UNION ALL
+              SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name'
+              FROM seen AS e
+              STRAIGHT_JOIN dag_schedule_asset_name_reference AS by_name ON by_name.name = (SELECT name FROM asset WHERE id = e.asset_id)
+              UNION ALL
+              SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri'
+              FROM seen AS e
+              STRAIGHT_JOIN dag_schedule_asset_uri_reference AS by_uri ON by_uri.uri = (SELECT uri FROM asset WHERE id = e.asset_id)
+              UNION ALL
+              SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
+              FROM seen AS e
+              STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.event_id = e.id
+              STRAIGHT_JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
+              UNION ALL
+              SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'former asset'
+              FROM broken
+              STRAIGHT_JOIN asset_link_mark AS its_mark ON its_mark.dag_id = broken.dag_id
+              CROSS JOIN JSON_TABLE(its_mark.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+              STRAIGHT_JOIN seen AS e ON e.asset_id = listed.value
+              UNION ALL
+              SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
+              FROM broken
+              STRAIGHT_JOIN dag ON dag.dag_id = broken.dag_id
+              CROSS JOIN JSON_TABLE(JSON_EXTRACT(dag.asset_expression, '$**.name'), '$[*]' COLUMNS (value JSON PATH '$', place FOR ORDINALITY)) AS listed
+              STRAIGHT_JOIN asset_alias ON asset_alias.name = JSON_UNQUOTE(listed.value)
+              STRAIGHT_JOIN seen AS e
+                ON (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = asset_alias.id AND event_id = e.id) = 1
+              WHERE (SELECT 1 FROM asset WHERE name = asset_alias.name LIMIT 1) IS NULL
+            ) AS reached
+            STRAIGHT_JOIN asset_link_mark AS mark ON mark.dag_id = reached.dag_id
+            WHERE reached.timestamp > mark.since AND CASE
+              WHEN reached.kind = 'alias' AND reached.id > mark.alias_event_id THEN FALSE
+              WHEN reached.kind <> 'alias' AND (reached.timestamp, reached.id) > (mark.event_at, mark.event_id) THEN FALSE
+              ELSE CASE reached.kind
+                WHEN 'asset' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT FALSE)
+                WHEN 'alias' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT FALSE)
+                WHEN 'name' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT FALSE)
+                WHEN 'uri' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT FALSE)
+                ELSE TRUE
+              END
+                AND (SELECT state FROM asset_link_exception AS noted
+                  WHERE noted.dag_id = mark.dag_id AND noted.event_at = reached.timestamp AND noted.event_id = reached.id) IS NULL
+            END
+          ) AS chosen
+          STRAIGHT_JOIN asset_link_exception AS noted FORCE INDEX (PRIMARY)
+            ON noted.dag_id = chosen.dag_id AND noted.event_at = chosen.timestamp AND noted.event_id = chosen.id
+          FOR UPDATE OF noted NOWAIT;
+        END;
+        INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+        SELECT chosen.dag_id, chosen.timestamp, chosen.id, CASE WHEN ((
+          SELECT 1
+          FROM dagrun_asset_event AS link
+          WHERE link.event_id = chosen.id
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = chosen.dag_id
+          ORDER BY link.event_id
+          LIMIT 1
+        ) IS NOT NULL) THEN 'delivered' ELSE 'owed' END, NULL
+        FROM (
+          WITH seen AS (
+            SELECT id, asset_id, timestamp FROM asset_event WHERE id > v_swept_id AND id <= v_new_id AND timestamp <= v_swept_at
+            UNION ALL
+            SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.id FROM JSON_TABLE(v_filled_from, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed)
+              AND (last_id IN (
+                SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                  SELECT listed.id FROM JSON_TABLE(v_filled_to, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+                ) AS members (id)
+              )) IS TRUE) AS gap
+            STRAIGHT_JOIN asset_event AS e FORCE INDEX (PRIMARY) ON e.id >= gap.first_id AND e.id <= gap.last_id
+            WHERE gap.first_id <= v_swept_id
+          ),
+          -- A Dag has no schedule rows while its file is broken or missing. Its mark still lists its assets, and its condition names its aliases.
+          broken AS (
+            SELECT dag.dag_id
+            FROM (
+              SELECT dag_id FROM asset_link_mark
+              WHERE event_at >= (SELECT MIN(timestamp) FROM seen) OR alias_event_id >= (SELECT MIN(id) FROM seen)
+            ) AS mark
+            STRAIGHT_JOIN dag ON dag.dag_id = JSON_UNQUOTE(JSON_QUOTE(mark.dag_id))
+            WHERE dag.is_stale OR dag.has_import_errors
+          )
+          SELECT DISTINCT reached.dag_id, reached.id, reached.timestamp
+          FROM (
+            SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind
+            FROM seen AS e
+            STRAIGHT_JOIN dag_schedule_asset_reference AS direct ON direct.asset_id = e.asset_id
+            UNION ALL
+            SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name'
+            FROM seen AS e
+            STRAIGHT_JOIN dag_schedule_asset_name_reference AS by_name ON by_name.name = (SELECT name FROM asset WHERE id = e.asset_id)
+            UNION ALL
+            SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri'
+            FROM seen AS e
+            STRAIGHT_JOIN dag_schedule_asset_uri_reference AS by_uri ON by_uri.uri = (SELECT uri FROM asset WHERE id = e.asset_id)
+            UNION ALL
+            SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
+            FROM seen AS e
+            STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.event_id = e.id
+            STRAIGHT_JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
+            UNION ALL
+            SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'former asset'
+            FROM broken
+            STRAIGHT_JOIN asset_link_mark AS its_mark ON its_mark.dag_id = broken.dag_id
+            CROSS JOIN JSON_TABLE(its_mark.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+            STRAIGHT_JOIN seen AS e ON e.asset_id = listed.value
+            UNION ALL
+            SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
+            FROM broken
+            STRAIGHT_JOIN dag ON dag.dag_id = broken.dag_id
+            CROSS JOIN JSON_TABLE(JSON_EXTRACT(dag.asset_expression, '$**.name'), '$[*]' COLUMNS (value JSON PATH '$', place FOR ORDINALITY)) AS listed
+            STRAIGHT_JOIN asset_alias ON asset_alias.name = JSON_UNQUOTE(listed.value)
+            STRAIGHT_JOIN seen AS e
+              ON (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = asset_alias.id AND event_id = e.id) = 1
+            WHERE (SELECT 1 FROM asset WHERE name = asset_alias.name LIMIT 1) IS NULL
+          ) AS reached
+          STRAIGHT_JOIN asset_link_mark AS mark ON mark.dag_id = reached.dag_id
+          WHERE reached.timestamp > mark.since AND CASE
+            WHEN reached.kind = 'alias' AND reached.id > mark.alias_event_id THEN FALSE
+            WHEN reached.kind <> 'alias' AND (reached.timestamp, reached.id) > (mark.event_at, mark.event_id) THEN FALSE
+            ELSE CASE reached.kind
+              WHEN 'asset' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT FALSE)
+              WHEN 'alias' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT FALSE)
+              WHEN 'name' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT FALSE)
+              WHEN 'uri' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = reached.dag_id) IS NOT FALSE)
+              ELSE TRUE
+            END
+              AND (SELECT state FROM asset_link_exception AS noted
+                WHERE noted.dag_id = mark.dag_id AND noted.event_at = reached.timestamp AND noted.event_id = reached.id) IS NULL
+          END
+        ) AS chosen
+        ON DUPLICATE KEY UPDATE asset_link_exception.state = asset_link_exception.state;
+      END IF;
+
+      -- 4. Note the events that lack a queue row. A producer that finds one writes none, and a run may then take that row
+      -- without its event. The last event of each source stands for the others, since one row brings them all.
+      IF v_default_rule_is_active AND (v_new_id > v_swept_id OR v_filled_from <> '[]') THEN
+        INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_unqueued (dag_id, event_id)
+        WITH seen AS (
+          SELECT e.id, e.asset_id, e.timestamp
+          FROM (
+            SELECT DISTINCT MAX(fresh.id) AS id
+            FROM (
+              SELECT id, asset_id, timestamp FROM asset_event WHERE id > v_swept_id AND id <= v_new_id AND TRUE
+              UNION ALL
+              SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.id FROM JSON_TABLE(v_filled_from, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed)
+                AND (last_id IN (
+                  SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                    SELECT listed.id FROM JSON_TABLE(v_filled_to, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+                  ) AS members (id)
+                )) IS TRUE) AS gap
+              STRAIGHT_JOIN asset_event AS e FORCE INDEX (PRIMARY) ON e.id >= gap.first_id AND e.id <= gap.last_id
+              WHERE gap.first_id <= v_swept_id
+            ) AS fresh
+            GROUP BY fresh.asset_id, (SELECT MIN(alias_id + 0) FROM asset_alias_asset_event WHERE event_id = fresh.id),
+              (SELECT source_dag_id FROM asset_event WHERE id = fresh.id)
+          ) AS wanted
+          STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+        )
+        SELECT DISTINCT reached.dag_id, reached.id
+        FROM (
+          SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind
+          FROM seen AS e
+          STRAIGHT_JOIN dag_schedule_asset_reference AS direct ON direct.asset_id = e.asset_id
+          UNION ALL
+          SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name'
+          FROM seen AS e
+          STRAIGHT_JOIN dag_schedule_asset_name_reference AS by_name ON by_name.name = (SELECT name FROM asset WHERE id = e.asset_id)
+          UNION ALL
+          SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri'
+          FROM seen AS e
+          STRAIGHT_JOIN dag_schedule_asset_uri_reference AS by_uri ON by_uri.uri = (SELECT uri FROM asset WHERE id = e.asset_id)
+          UNION ALL
+          SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
+          FROM seen AS e
+          STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.event_id = e.id
+          STRAIGHT_JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
+        ) AS reached
+        STRAIGHT_JOIN asset_link_mark AS mark ON mark.dag_id = reached.dag_id
+        WHERE CASE WHEN reached.timestamp <= GREATEST(mark.linked_at, COALESCE(mark.withdrawn_at, mark.linked_at)) - INTERVAL (-300) SECOND
+          AND (SELECT 1 FROM asset_dag_run_queue WHERE asset_id = reached.asset_id AND target_dag_id = reached.dag_id LIMIT 1) IS NULL
+        THEN
+          (reached.timestamp <= GREATEST(mark.linked_at, COALESCE(mark.withdrawn_at, mark.linked_at)) OR (SELECT is_paused FROM dag WHERE dag_id = reached.dag_id) IS NOT TRUE)
+          AND (
+            SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = reached.id)
+            FROM (SELECT NULL AS partition_key) AS earlier_release
+          ) IS NULL
+        END
+        ON DUPLICATE KEY UPDATE asset_link_unqueued.event_id = asset_link_unqueued.event_id;
+      END IF;
+
+      -- 5. Forget the gaps that have been split or watched for long enough, and move on.
+      IF v_has_gaps THEN
+        IF v_filled_from <> '[]' THEN
+          BEGIN
+            DECLARE v_locked BIGINT;
+            SELECT /*+ SET_VAR(time_zone = '+00:00') */ SUM(1) INTO v_locked FROM asset_link_gap WHERE first_id IN (SELECT listed.id FROM JSON_TABLE(v_filled_from, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed)
+              AND (last_id IN (
+                SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                  SELECT listed.id FROM JSON_TABLE(v_filled_to, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+                ) AS members (id)
+              )) IS TRUE FOR UPDATE NOWAIT;
+          END;
+          -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
+          DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
+          FROM (SELECT first_id, last_id FROM asset_link_gap WHERE first_id IN (SELECT listed.id FROM JSON_TABLE(v_filled_from, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed)
+            AND (last_id IN (
+              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                SELECT listed.id FROM JSON_TABLE(v_filled_to, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+              ) AS members (id)
+            )) IS TRUE FOR UPDATE SKIP LOCKED) AS unlocked
+          STRAIGHT_JOIN asset_link_gap AS doomed FORCE INDEX (PRIMARY) USING (first_id, last_id);
+        END IF;
+        -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
+        DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
+        FROM (SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= v_page_from AND first_id < v_gaps_below AND watched_until < v_now FOR UPDATE SKIP LOCKED) AS unlocked
+        STRAIGHT_JOIN asset_link_gap AS doomed FORCE INDEX (PRIMARY) USING (first_id, last_id);
+        UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_progress SET gaps_below = v_page_from WHERE gaps_below <> v_page_from;
+      END IF;
+
+      IF v_new_id > v_swept_id THEN
+        IF v_is_after_a_stop THEN
+          -- No mark moved meanwhile, and what is older than the lookback has committed. So the sweep need not see it.
+          SELECT /*+ SET_VAR(time_zone = '+00:00') */ GREATEST(id, v_new_id), GREATEST(timestamp, COALESCE(v_newest_new_at, timestamp))
+          FROM asset_event
+          WHERE timestamp < v_now - INTERVAL p_lookback_seconds SECOND
+          ORDER BY id DESC
+          LIMIT 1
+          INTO v_new_id, v_newest_new_at;
+        END IF;
+
+        UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_progress
+        SET swept_id = v_new_id, swept_id_at = (SELECT timestamp FROM asset_event WHERE id = v_new_id),
+          swept_at = GREATEST(COALESCE(swept_at, v_newest_new_at), COALESCE(v_newest_new_at, swept_at))
+        WHERE id = 1;
+      END IF;
+    END IF;
+  END;
+END$$
+DELIMITER ;

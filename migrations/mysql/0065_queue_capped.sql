@@ -1,0 +1,334 @@
+-- Made from sql/routines/link/queue_capped.sql by "npm run migrations". Never edit it.
+
+DELIMITER $$
+CREATE PROCEDURE IF NOT EXISTS asset_link_queue_capped() SQL SECURITY INVOKER DO 0$$
+DROP PROCEDURE asset_link_queue_capped$$
+CREATE PROCEDURE asset_link_queue_capped(
+  p_dag_run_id BIGINT,
+  p_max_events BIGINT,
+  p_catchup BOOLEAN
+)
+MODIFIES SQL DATA
+SQL SECURITY INVOKER
+BEGIN
+  DECLARE v_run_after DATETIME(6);
+  DECLARE v_links BIGINT;
+  DECLARE v_and_one_more BIGINT;
+  DECLARE v_first_waiting BIGINT;
+  DECLARE v_settle_replays_has_replays BOOLEAN;
+  DECLARE v_quoted_dag_id LONGTEXT CHARACTER SET utf8mb4;
+
+  IF p_dag_run_id IS NULL THEN
+    SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: dag_run_id must be an integer';
+  END IF;
+  IF p_max_events IS NULL THEN
+    SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: max_events must be an integer';
+  END IF;
+  IF p_max_events NOT BETWEEN 1 AND 2147483647 THEN
+    SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: max_events must be from 1 to 2147483647';
+  END IF;
+  IF (p_catchup IN (0, 1)) IS NOT TRUE THEN
+    SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: catchup must be true or false';
+  END IF;
+
+  -- A CALL is not atomic, so a `body` that writes more than once is undone by hand.
+  SAVEPOINT asset_link_call;
+  routine: BEGIN
+    DECLARE EXIT HANDLER FOR SQLEXCEPTION
+    BEGIN
+      BEGIN
+        DECLARE CONTINUE HANDLER FOR 1305 BEGIN END; -- A deadlock has already undone everything.
+        ROLLBACK TO SAVEPOINT asset_link_call;
+      END;
+      RESIGNAL;
+    END;
+
+    -- Asking information_schema would cost more than a small link does.
+    BEGIN
+      DECLARE v_present BOOLEAN DEFAULT FALSE;
+      DECLARE CONTINUE HANDLER FOR 1054, 1146 BEGIN END; -- No such column, no such table.
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(asset_event_id) = 0 INTO v_present FROM asset_dag_run_queue WHERE FALSE;
+      IF v_present <> TRUE THEN
+        SIGNAL SQLSTATE 'AL003' SET MYSQL_ERRNO = 45003, MESSAGE_TEXT = 'AL003: the queue rule needs Airflow 3.4 or later; before it use the window rule';
+      END IF;
+    END;
+    -- Under autocommit each lock would end with its statement. So does a savepoint, which is the only
+    -- sign of a transaction that a procedure can see.
+    BEGIN
+      DECLARE EXIT HANDLER FOR 1305 -- No such savepoint.
+        SIGNAL SQLSTATE 'AL005' SET MYSQL_ERRNO = 45005, MESSAGE_TEXT = 'AL005: call this inside a transaction';
+      SAVEPOINT asset_link_probe;
+      RELEASE SAVEPOINT asset_link_probe;
+    END;
+    -- The Dag before the run, as the scheduler does.
+    BEGIN
+      DECLARE v_found BOOLEAN;
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*) INTO v_found FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) FOR UPDATE;
+    END;
+    -- Locks the run, refuses it if it is missing or there is a `misfit`, and counts the links that it has already.
+    BEGIN
+      DECLARE v_found BOOLEAN;
+      DECLARE v_message TEXT CHARACTER SET utf8mb4;
+      -- The subquery reads the snapshot. A run too new for it is refused, since its bounds would be wrong.
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), MAX(dag_id), MAX(run_after) INTO v_found, v_quoted_dag_id, v_run_after
+      FROM dag_run
+      WHERE id = p_dag_run_id AND (SELECT 1 FROM dag_run WHERE id = p_dag_run_id)
+      FOR UPDATE;
+      SET v_quoted_dag_id = JSON_QUOTE(v_quoted_dag_id);
+      IF NOT v_found THEN
+        SET v_message = CONCAT('AL001: no Dag run has id ', p_dag_run_id);
+        SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = v_message;
+      END IF;
+
+      -- Subqueries in SET are locking reads, so this sees the latest rows at any isolation level.
+      SET v_message = CONCAT('AL004: ', ((
+        SELECT (
+          SELECT COALESCE(
+            CASE
+              WHEN run.run_type <> 'asset_triggered' AND NOT (
+                run.run_type = 'scheduled'
+                AND EXISTS (SELECT 1 FROM dag WHERE dag_id = run.dag_id AND timetable_asset_gated)
+              ) THEN 'the run is neither asset-triggered nor asset-gated'
+              WHEN partition_key IS NOT NULL THEN 'the run is partitioned; use the partition rule'
+              ELSE CASE
+                WHEN run.start_date IS NOT NULL
+                  AND NOT EXISTS (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id)
+                THEN 'the run started with no events, and would take those of the next run'
+              END
+            END,
+            CASE WHEN CASE
+              WHEN ((
+                SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = run.dag_id)
+                FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+              ) IS TRUE) THEN 'partitioned'
+              WHEN ((
+                SELECT (SELECT timetable_asset_gated FROM dag AS later WHERE later.dag_id = run.dag_id)
+                FROM (SELECT FALSE AS timetable_asset_gated) AS earlier_release
+              ) IS TRUE) THEN 'asset_gated'
+              WHEN (SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.all[1]') FROM dag AS asked WHERE asked.dag_id = run.dag_id) THEN 'and_condition'
+            END IS NOT NULL THEN 'the Dag cannot be capped; asset_link_cap says why' END
+          )
+          FROM dag_run AS run
+          WHERE run.id = p_dag_run_id
+        )
+        FROM (SELECT NULL AS partition_key) AS before_3_2
+      )));
+      IF v_message IS NOT NULL THEN
+        SIGNAL SQLSTATE 'AL004' SET MYSQL_ERRNO = 45004, MESSAGE_TEXT = v_message;
+      END IF;
+    END;
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id FOR SHARE INTO v_links;
+    IF v_links > 0 THEN
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ 0 AS linked, v_links AS consumed, (SELECT asset_event_id AS id
+      FROM asset_dag_run_queue FORCE INDEX (PRIMARY)
+      WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (CASE
+        WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+        THEN ((
+          SELECT 1 FROM asset_link_dismissal AS dismissal
+          WHERE dismissal.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND dismissal.event_id = asset_event_id
+        ) IS NOT NULL)
+        ELSE FALSE
+      END OR CASE
+        WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = 'owed' AND noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+        THEN NOT ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+          WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND noted.event_id = asset_event_id) IS TRUE)
+        ELSE TRUE
+      END AND ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id = asset_event_id
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+        ORDER BY link.event_id
+        LIMIT 1
+      ) IS NOT NULL))
+      ORDER BY asset_event_id
+      LIMIT 1) IS NOT NULL AS more;
+      LEAVE routine;
+    END IF;
+
+    -- Queue rows for the oldest of what only catchup brings in. One more than a run takes keeps the Dag queued.
+    SELECT p_max_events + 1 INTO v_and_one_more;
+    IF p_catchup THEN
+      INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
+      SELECT e.asset_id, dag.dag_id, e.timestamp, e.id
+      FROM (
+        SELECT id
+        FROM (
+          SELECT DISTINCT unconsumed.id
+          FROM (
+            SELECT kept.id
+            FROM (
+              SELECT direct.id
+              FROM (
+                SELECT /*+ INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ e.id, e.timestamp
+                FROM (
+                  SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND p_catchup
+                ) AS wanted
+                -- Joined by =, MySQL reads all of an asset's history. Joined by a range, it plans an index range
+                -- for each asset, and that range takes in the bounds.
+                STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+                WHERE e.timestamp > TIMESTAMP '1970-01-01 00:00:01.000000' AND e.timestamp <= TIMESTAMP '2038-01-19 03:14:07.999999'
+              ) AS direct
+              UNION ALL
+              SELECT aliased.id
+              FROM (
+                SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
+                FROM (
+                  -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
+                  SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
+                  FROM (
+                    SELECT 0 AS first_id, 9223372036854775807 AS last_id WHERE p_catchup
+                  ) AS span
+                  STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
+                  STRAIGHT_JOIN asset_alias_asset_event AS emitted
+                    ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
+                  WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+                ) AS reached
+              ) AS aliased
+            ) AS kept
+            WHERE NOT (kept.id IN (
+              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                SELECT /*+ INDEX(link `PRIMARY`) NO_BNL(link) */ link.event_id
+                FROM dag_run AS consumer
+                STRAIGHT_JOIN dagrun_asset_event AS link ON link.dag_run_id = consumer.id
+                WHERE consumer.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+              ) AS members (id)
+            ))
+          ) AS unconsumed
+          WHERE p_catchup AND NOT (unconsumed.id IN (
+            SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+              SELECT asset_event_id AS id
+              FROM asset_dag_run_queue
+              -- As a range on the key, this lets MySQL scan the whole queue once rollbacks have made it look empty.
+              WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND asset_event_id + 0 <= 9223372036854775807
+            ) AS members (id)
+          ))
+            AND NOT CASE
+              WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+              THEN ((
+                SELECT 1 FROM asset_link_dismissal AS dismissal
+                WHERE dismissal.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = unconsumed.id) AND dismissal.event_id = unconsumed.id
+              ) IS NOT NULL)
+              ELSE FALSE
+            END
+        ) AS backlog
+        ORDER BY id
+        LIMIT v_and_one_more
+      ) AS wanted
+      STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+      CROSS JOIN dag
+      WHERE dag.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND EXISTS (SELECT 1 FROM asset WHERE id = e.asset_id)
+      ON DUPLICATE KEY UPDATE asset_dag_run_queue.asset_id = asset_dag_run_queue.asset_id;
+    END IF;
+
+    -- Writes the rule's events and counts them. InnoDB stores links in key order, so nothing is sorted.
+    INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO dagrun_asset_event (dag_run_id, event_id)
+    SELECT p_dag_run_id, selected.id
+    FROM (
+      SELECT e.id, e.timestamp FROM (
+        SELECT asset_event_id AS id
+        FROM asset_dag_run_queue FORCE INDEX (PRIMARY)
+        WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (CASE
+          WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+          THEN ((
+            SELECT 1 FROM asset_link_dismissal AS dismissal
+            WHERE dismissal.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND dismissal.event_id = asset_event_id
+          ) IS NOT NULL)
+          ELSE FALSE
+        END OR CASE
+          WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = 'owed' AND noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+          THEN NOT ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+            WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND noted.event_id = asset_event_id) IS TRUE)
+          ELSE TRUE
+        END AND ((
+          SELECT 1
+          FROM dagrun_asset_event AS link
+          WHERE link.event_id = asset_event_id
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+          ORDER BY link.event_id
+          LIMIT 1
+        ) IS NOT NULL))
+        ORDER BY asset_event_id
+        LIMIT p_max_events
+      ) AS wanted
+      STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+    ) AS selected;
+    SET v_links = ROW_COUNT();
+    -- As Airflow sets it.
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(MAX(e.timestamp), v_run_after)
+    FROM (
+      SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id
+    ) AS wanted
+    STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+    INTO v_run_after;
+    UPDATE /*+ SET_VAR(time_zone = '+00:00') */ dag_run SET run_after = v_run_after WHERE id = p_dag_run_id;
+    -- What was asked for again, and this run has, is spent from now on.
+    -- It is asked first, since on MySQL the UPDATE would wait for a row that a sweep has yet to commit.
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ EXISTS (SELECT 1 FROM asset_link_exception WHERE state = 'owed' AND dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at <= v_run_after AND again_at IS NOT NULL)
+    INTO v_settle_replays_has_replays;
+    IF v_settle_replays_has_replays THEN
+      UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_exception SET state = 'replayed', dag_run_id = p_dag_run_id
+      WHERE state = 'owed' AND dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at <= v_run_after AND again_at IS NOT NULL
+        AND ((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_link_exception.event_id) IS NOT NULL);
+    END IF;
+
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ (SELECT asset_event_id AS id
+    FROM asset_dag_run_queue FORCE INDEX (PRIMARY)
+    WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND NOT (CASE
+      WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+      THEN ((
+        SELECT 1 FROM asset_link_dismissal AS dismissal
+        WHERE dismissal.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND dismissal.event_id = asset_event_id
+      ) IS NOT NULL)
+      ELSE FALSE
+    END OR CASE
+      WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = 'owed' AND noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+      THEN NOT ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+        WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND noted.event_id = asset_event_id) IS TRUE)
+      ELSE TRUE
+    END AND ((
+      SELECT 1
+      FROM dagrun_asset_event AS link
+      WHERE link.event_id = asset_event_id
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+      ORDER BY link.event_id
+      LIMIT 1
+    ) IS NOT NULL))
+    ORDER BY asset_event_id
+    LIMIT 1) INTO v_first_waiting;
+    BEGIN
+      DECLARE v_spent_ids LONGTEXT CHARACTER SET utf8mb4;
+      -- Each row is asked, since one with a lower id may have committed meanwhile.
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ JSON_ARRAYAGG(asset_event_id) INTO v_spent_ids
+      FROM asset_dag_run_queue FORCE INDEX (PRIMARY)
+      WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND asset_event_id < COALESCE(v_first_waiting, 9223372036854775807) AND NOT NOT (CASE
+        WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+        THEN ((
+          SELECT 1 FROM asset_link_dismissal AS dismissal
+          WHERE dismissal.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND dismissal.event_id = asset_event_id
+        ) IS NOT NULL)
+        ELSE FALSE
+      END OR CASE
+        WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = 'owed' AND noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+        THEN NOT ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+          WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND noted.event_id = asset_event_id) IS TRUE)
+        ELSE TRUE
+      END AND ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id = asset_event_id
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+        ORDER BY link.event_id
+        LIMIT 1
+      ) IS NOT NULL))
+      FOR UPDATE SKIP LOCKED;
+      DELETE /*+ SET_VAR(time_zone = '+00:00') INDEX(queued `PRIMARY`) */ queued
+      FROM JSON_TABLE(v_spent_ids, '$[*]' COLUMNS (event_id BIGINT PATH '$')) AS spent
+      STRAIGHT_JOIN asset_dag_run_queue AS queued ON queued.asset_event_id = spent.event_id
+      WHERE queued.target_dag_id = JSON_UNQUOTE(v_quoted_dag_id);
+    END;
+    SELECT v_links AS linked, v_links AS consumed, v_first_waiting IS NOT NULL AS more;
+  END;
+  RELEASE SAVEPOINT asset_link_call;
+END$$
+DELIMITER ;

@@ -1,0 +1,157 @@
+-- What a scheduler does between its steps, in a short transaction that waits for no lock.
+
+-- name: asset_link_tend()
+-- A scheduler's round between its steps. It sweeps, notes the rule in use, gives one Dag back the queue rows that were
+-- taken too soon, and names one run that Airflow has linked alone. Record that run, commit, and call again while there is more.
+PROCEDURE (rule text, lookback_seconds count) RETURNS (run_to_record integer, more boolean)
+DECLARE
+  v_dag_id dag;
+  v_now, v_swept_at time;
+  v_swept_id, v_lowest_id, v_pruned_below, v_checked_run_id, v_highest_run_id, v_missed_run_id, v_run_to_record integer;
+  v_is_behind, v_has_leftovers, v_has_unqueued, v_has_rows_to_give, v_was_away, v_may_have_teams, v_queue_names_events boolean;
+BEGIN
+  {{steps.refuse(
+    if="p_rule NOT IN ('unconsumed', 'window', 'queue', 'stock')", code="002", message="rule must be unconsumed, window, queue or stock")}}
+  {{guards.require_fresh_snapshots(rule="tend")}}
+  {{steps.take_write_lock()}}
+
+  CALL try_to_sweep(p_lookback_seconds, {{model/mark.sweep_batch()}}, v_swept);
+
+  -- 1. Note the rule. The notes are the only sign that Airflow may have had 3.4's queue to itself since the last round,
+  -- and making up for that takes the sweep's lock.
+  SELECT {{times.clock()}}, p_rule = 'queue' AND (
+    EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'stock')
+    OR NOT EXISTS (SELECT 1 FROM asset_link_scheduler WHERE noted_at > {{times.seconds_before(time=times.clock(), seconds="10")}})
+  ), FALSE, FALSE, FALSE
+  INTO v_now, v_was_away, v_has_unqueued, v_may_have_teams, v_queue_names_events;
+  IF v_swept_id IS NOT NULL OR NOT v_was_away THEN
+    {{steps.begin_unless_blocked(name="note")}}
+    {{steps.lock_at_once(table="asset_link_scheduler", condition="TRUE")}}
+    INSERT INTO asset_link_scheduler (rule, noted_at)
+    SELECT p_rule, v_now
+    {{steps.or_update(key="rule", assignments="noted_at = v_now")}};
+    DELETE FROM asset_link_scheduler
+    WHERE noted_at < {{times.seconds_before(time="v_now", seconds=model/requeuing.seconds_that_a_rule_stays_noted())}};
+    {{steps.end_unless_blocked()}}
+  END IF;
+
+  IF v_swept_id IS NOT NULL THEN
+    SELECT
+      COALESCE((SELECT MIN(id) FROM asset_event), v_swept_id + 1),
+      (SELECT MAX(id) FROM asset_event) > v_swept_id + 100,
+      (SELECT COALESCE(MAX(id), 0) FROM dag_run),
+      checked_run_id,
+      pruned_below
+    FROM asset_link_progress
+    INTO v_lowest_id, v_is_behind, v_highest_run_id, v_checked_run_id, v_pruned_below;
+
+    -- 2. Forget the events that have been cleaned. Rows that are locked wait for a later round.
+    IF v_pruned_below <> v_lowest_id THEN
+      {{model/mark.delete_unlocked_exceptions(condition="event_id < v_lowest_id")}}
+      {{delete_unqueued(condition="event_id < v_lowest_id")}}
+      {{steps.delete_unlocked(table="asset_link_failed_run", key="dag_id, run_id", condition="last_event_id < v_lowest_id")}}
+      SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE event_id < v_lowest_id)
+        OR EXISTS (SELECT 1 FROM asset_link_unqueued WHERE event_id < v_lowest_id)
+        OR EXISTS (SELECT 1 FROM asset_link_failed_run WHERE last_event_id < v_lowest_id)
+      INTO v_has_leftovers;
+      UPDATE asset_link_progress SET pruned_below = v_lowest_id WHERE id = 1 AND NOT v_has_leftovers;
+    END IF;
+
+    -- 3. Find a run that Airflow has linked alone since the first call. The newest hundred are looked at again, as some may commit late.
+    SELECT LEAST(COALESCE(v_checked_run_id, v_highest_run_id), v_highest_run_id) INTO v_checked_run_id;
+    SELECT (
+      SELECT run.id
+      FROM dag_run AS run
+      WHERE run.id > v_checked_run_id AND run.id <= v_checked_run_id + {{model/mark.sweep_batch()}}
+        AND CASE WHEN run.run_type = 'asset_triggered' AND NOT {{model/mark.covers_run()}} THEN
+          {{model/releases.later_column(table="dag_run", column="partition_key", key="id", value="run.id", otherwise="NULL")}} IS NULL
+          AND (SELECT 1 FROM dag WHERE dag_id = run.dag_id) = 1
+        END
+      ORDER BY run.id
+      LIMIT 1
+    )
+    INTO v_missed_run_id;
+    SELECT GREATEST(v_checked_run_id, LEAST(
+      COALESCE(v_missed_run_id - 1, v_checked_run_id + {{model/mark.sweep_batch()}}), v_highest_run_id - 100))
+    INTO v_checked_run_id;
+    UPDATE asset_link_progress SET checked_run_id = v_checked_run_id WHERE COALESCE(checked_run_id, -1) <> v_checked_run_id;
+
+    IF v_missed_run_id IS NOT NULL THEN
+      -- It stays locked, with its Dag, for the caller to record. If it cannot be, another call at once would do no better.
+      SELECT run.id
+      FROM dag_run AS run
+      {{scans.join_in_this_order()}} dag ON dag.dag_id = run.dag_id
+      WHERE run.id = v_missed_run_id AND p_rule <> 'stock' AND v_is_behind IS NOT TRUE {{steps.for_update_skip_locked()}}
+      INTO v_run_to_record;
+      SELECT v_highest_run_id INTO v_checked_run_id;
+    END IF;
+
+    -- 4. Left to itself, Airflow 3.4 deletes the queue row of any event that a run has had, and so those of replays.
+    IF v_was_away THEN
+      INSERT INTO asset_link_unqueued (dag_id, event_id)
+      SELECT noted.dag_id, e.id
+      FROM dag
+      {{scans.join_in_this_order()}} asset_link_exception AS noted ON noted.state = 'owed' AND noted.dag_id = dag.dag_id
+      {{scans.join_event(event_id="noted.event_id")}}
+      WHERE noted.again_at IS NOT NULL AND e.timestamp = noted.event_at AND {{model/subscriptions.has_its_asset()}}
+        AND NOT {{model/releases.queued(dag_id="dag.dag_id", event_id="e.id")}}
+        AND (SELECT 1 FROM asset_link_unqueued WHERE dag_id = noted.dag_id AND event_id = e.id) IS NULL
+      {{steps.unless_there(table="asset_link_unqueued", column="event_id")}};
+    END IF;
+
+    -- 5. Give one Dag its queue rows back. A run that has yet to be recorded may have had a replay.
+    SELECT EXISTS (SELECT 1 FROM asset_link_unqueued)
+      AND (p_rule = 'unconsumed' OR (p_rule = 'queue' AND v_missed_run_id IS NULL AND v_checked_run_id >= v_highest_run_id - 100))
+    INTO v_has_rows_to_give;
+    IF v_has_rows_to_give THEN
+      -- A producer that is queueing for the Dag shares a lock on its row. So with this one, we can be in no producer's way.
+      SELECT dag.dag_id, TRUE
+      FROM asset_link_unqueued AS unqueued
+      {{scans.join_in_this_order()}} dag ON dag.dag_id = {{spelling.as_airflows(text="unqueued.dag_id")}}
+      LIMIT 1 {{steps.lock_or_skip(table="unqueued, dag")}}
+      INTO v_dag_id, v_has_unqueued;
+      {{model/releases.find_teams(into="v_may_have_teams")}}
+      {{model/releases.find_queue_of_events(into="v_queue_names_events")}}
+    END IF;
+  END IF;
+
+  -- A statement for each kind of release, since one must not name tables or columns that its release lacks.
+  IF v_has_unqueued AND NOT v_may_have_teams THEN
+    {{give_back(dag_id="v_dag_id", now="v_now", is_allowed="TRUE")}};
+    {{delete_unqueued(condition="dag_id = v_dag_id")}}
+  END IF;
+  {{steps.stop_unless(condition="v_may_have_teams")}}
+  IF v_has_unqueued AND v_may_have_teams AND NOT v_queue_names_events THEN
+    {{give_back(dag_id="v_dag_id", now="v_now", is_allowed=model/teams.allowed_if_any(dag_id="v_dag_id", event_id="e.id"))}};
+    {{delete_unqueued(condition="dag_id = v_dag_id")}}
+  END IF;
+  {{steps.stop_unless(condition="v_queue_names_events")}}
+  IF v_has_unqueued AND v_queue_names_events THEN
+    INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
+    SELECT e.asset_id, v_dag_id, v_now, e.id
+    FROM {{unqueued_events(dag_id="v_dag_id")}}
+    WHERE {{model/mark.is_asked_again(dag_id="v_dag_id", event_id="e.id", event_at="e.timestamp")}} AND {{model/subscriptions.has_its_asset()}}
+    {{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};
+    {{delete_unqueued(condition="dag_id = v_dag_id")}}
+  END IF;
+
+  -- `more` says that another call would find work at once.
+  RETURN SELECT v_run_to_record AS run_to_record,
+    (v_is_behind OR v_has_unqueued OR v_run_to_record IS NOT NULL OR v_checked_run_id < v_highest_run_id - 100) IS TRUE AS more;
+END
+
+-- name: unqueued_events(dag_id)
+{{scans.events_of(ids="SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = {{dag_id}}")}}
+
+-- name: delete_unqueued(condition)
+{{steps.delete_unlocked(table="asset_link_unqueued", key="dag_id, event_id", condition)}}
+
+-- name: give_back(dag_id, now, is_allowed)
+INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
+SELECT DISTINCT e.asset_id, {{dag_id}}, {{now}}
+FROM {{unqueued_events(dag_id)}}
+WHERE {{model/mark.state(dag_id, event_id="e.id", event_at="e.timestamp")}} IN ('waiting', 'owed')
+  AND {{model/mark.is_undelivered_or_replayed(dag_id)}}
+  AND {{model/subscriptions.has_its_asset()}} AND NOT {{model/releases.is_partitioned(dag_id)}}
+  AND {{is_allowed}}
+{{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}}
