@@ -23,6 +23,8 @@ const ROUTINE =
   /^(?:INLINE )?PROCEDURE \((?<parameters>.*?)\)(?:\sRETURNS \((?<results>.*?)\))?\n(?:DECLARE\n(?<variables>.*?))?^BEGIN\n(?<body>.*)\nEND$/ms;
 const CALL = /^( *)CALL (\w+)\((.*?)\);$/gms;
 const REFUSAL_ON_SQLITE = /^SELECT 'AL\d+' AS error_code.*?;\n/gms;
+// The commands share some sections, and leave out the branches that a database or a Dag has no use for.
+const IN_A_ROUTINE = { has_record: true, may_read_versions: true, may_read_changes: true, has_gained: true };
 /** The least value of each type of parameter that has a range. */
 const LEAST: Record<string, number> = { count: 0, limit: 1 };
 const MOST = 2 ** 31 - 1;
@@ -41,7 +43,7 @@ function procedureSections(): Map<string, string> {
         const [name = ""] = sectionsOf("postgres", file).keys();
         return [name, `${file}.${name}`];
       })
-      .sort(),
+      .sort(([one], [other]) => (one < other ? -1 : 1)),
   );
 }
 
@@ -62,8 +64,7 @@ function declarationsIn(list = ""): Declaration[] {
 function parse(dialect: DialectName, name: string): Routine {
   const section = procedureSections().get(name);
   if (!section) throw new Error(`sql/routines has no procedure ${name}`);
-  // The commands share some sections, and work without our tables. A routine always has them.
-  const [purpose, text] = splitOpeningComment(chooseBranches(render(dialect, section), { has_record: true }));
+  const [purpose, text] = splitOpeningComment(chooseBranches(render(dialect, section), IN_A_ROUTINE));
   const parts = ROUTINE.exec(text)?.groups;
   if (!parts) throw new Error(`${name} is not written as a PROCEDURE`);
   const routine = {

@@ -7,7 +7,7 @@ import { splitAtTopLevel, topLevelOf } from "./sql-text.js";
 
 const VARIABLE = /\bv_\w+/g;
 const OPENING_IF = /^IF (.*?) THEN\n/s;
-const ASSIGNMENT = /^(?<query>.*)\sINTO (?<variables>v_[\w, ]+)$/s;
+const ASSIGNMENT = /^(?<query>.*)\sINTO (?<variables>v_[\w,\s]+)$/s;
 const INSERTION = /^(?<into>INSERT[^)]*\))\n(?<rows>.*?)(?<onConflict>\n\s*ON CONFLICT.*)?$/s;
 
 interface Step {

@@ -7,6 +7,8 @@ import { namesIn, only, refuseUnknown } from "./options.js";
 
 export type Id = number | bigint;
 
+const LONGEST_MATCH = 500;
+
 export function requireInteger(name: string, value: Id): Id {
   const fits = typeof value === "bigint" ? BigInt.asIntN(64, value) === value : Number.isSafeInteger(value);
   if (!fits) throw refusal("not_an_integer", { name });
@@ -25,6 +27,28 @@ export function requireText(name: string, value: unknown): string {
   return String(value);
 }
 
+/** A regular expression for plain text in any letter case, whether or not JSON has escaped it. */
+function patternFor(text: string): string {
+  if (text === "" || Array.from(text).length > LONGEST_MATCH) throw refusal("no_pattern");
+  const asCodes = (letter: string): string =>
+    letter.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const spellings = (character: string): string[] =>
+    [character, character.toLowerCase(), character.toUpperCase()].flatMap((letter) => [
+      letter,
+      JSON.stringify(letter).slice(1, -1),
+      asCodes(letter),
+    ]);
+  const literally = (spelling: string): string => spelling.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+  return Array.from(text, (each) => `(?:${[...new Set(spellings(each))].map(literally).join("|")})`).join("");
+}
+
+function fatesIn(name: string, list: unknown[]): string {
+  const fates = list.map((item) => String(item).toLowerCase());
+  if (!fates.every((fate) => catalogue.fates.includes(fate)))
+    throw refusal("not_a_choice", { name, choices: catalogue.fates.join(", ") });
+  return JSON.stringify(fates);
+}
+
 function checked(name: string, { type, choices, most }: OptionSpec, value: unknown): Value {
   if (choices && !choices.includes(value as string))
     throw refusal("not_a_choice", { name, choices: choices.join(", ") });
@@ -33,6 +57,8 @@ function checked(name: string, { type, choices, most }: OptionSpec, value: unkno
   if (list.length === 0) return null;
   if (type === "names") return JSON.stringify(list.map((item) => requireText(name, item)));
   if (type === "kinds") return JSON.stringify(list.map((item) => requireText(name, item).toLowerCase()));
+  if (type === "fates") return fatesIn(name, list);
+  if (type === "pattern") return patternFor(requireText(name, value));
   if (type === "integers") return `[${list.map((item) => requireInteger(name, item as Id)).join()}]`;
   if (type === "integer") return requireInteger(name, value as Id);
   if (type === "start" || type === "end") return utcText(name, value as Time, type);

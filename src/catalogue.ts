@@ -19,9 +19,11 @@ interface Commands {
   groups: Record<string, Record<string, OptionSpec>>;
   commands: Record<string, { help: string; arguments: Record<string, string>; groups: string[] }>;
   kinds: Record<string, { check: string; counts: string; only_with: string | null; also_with?: string }>;
+  fates: string[];
   survey: string[];
   dag_questions: string[];
-  columns: { events: string[]; unlinked: string[]; truths: string; integers: string[] };
+  listing_questions: string[];
+  columns: { events: string[]; fates: string[]; unlinked: string[]; truths: string; integers: string[] };
 }
 
 export const catalogue: Commands = commandsFile;
@@ -35,6 +37,7 @@ export const BLOCKS = namesIn(dagSentences.blocks);
 export const POSSIBILITIES = namesIn(dagSentences.possibilities);
 export const REFUSALS = namesIn(sentencesFile.refusals);
 
+export type Fate = "waiting" | "paused" | "running" | "processed" | "failed" | "lost" | "dismissed";
 export type FindingKind = (typeof KINDS)[number];
 export type Cause = (typeof CAUSES)[number];
 export type Reason = (typeof REASONS)[number];
@@ -57,11 +60,22 @@ function forShell(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
 }
 
-/** Three more placeholders make a command that can be pasted. */
+function flagsFor(names: string[], values: object): string {
+  return names
+    .map((name) => (Reflect.get(values, name) ? ` --${name} ${Reflect.get(values, name)}` : ""))
+    .join("");
+}
+
+/** These placeholders make a command that can be pasted. `events` selects just a finding's. */
 function fillIn(key: string, values: object): string {
   if (key === "program") return "asset-link";
   if (key === "dag") return forShell(String(Reflect.get(values, "dag_id")));
   if (key === "ids") return asRanges(Reflect.get(values, "event_ids"));
+  if (key === "span") return flagsFor(["since", "until"], values);
+  if (key === "events")
+    return (
+      (flagsFor(["finding"], values).trim() || `--event ${fillIn("ids", values)}`) + fillIn("span", values)
+    );
   return String(Reflect.get(values, key));
 }
 

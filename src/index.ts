@@ -1,5 +1,5 @@
 export type { Id } from "./arguments.js";
-export type { Block, Cause, FindingKind, Possibility, Reason, Refusal } from "./catalogue.js";
+export type { Block, Cause, Fate, FindingKind, Possibility, Reason, Refusal } from "./catalogue.js";
 export { type Database, type DatabaseOptions, type Transaction, transaction } from "./db/database.js";
 export type { DialectName } from "./db/dialects/dialect.js";
 export type { SurveyOptions } from "./db/survey.js";
@@ -16,6 +16,8 @@ export {
 } from "./inspect/dismiss.js";
 export { type DryRunResult, dryRun } from "./inspect/dry-run.js";
 export {
+  type DagEvent,
+  type DagEventOptions,
   type EventOptions,
   events,
   type RunEvent,
@@ -31,6 +33,7 @@ export {
   type RequeueTarget,
   requeue,
 } from "./inspect/requeue.js";
+export type { Selection } from "./inspect/selection.js";
 export type { Time } from "./inspect/time-span.js";
 export {
   type MigrateResult,
@@ -53,7 +56,7 @@ export {
 export type { Rule, RuleOptions, RunName } from "./link/choose-rule.js";
 export { type EventsPage, eventsJson } from "./link/events-json.js";
 export { type LinkOptions, type LinkResult, link } from "./link/link.js";
-export { queueWaiting, stranded, type Waiting, waiting } from "./link/monitoring.js";
+export { type FateCounts, fates, queueWaiting, stranded, type Waiting, waiting } from "./link/monitoring.js";
 export {
   type LinkCounts,
   linkPartition,

@@ -6,15 +6,15 @@ import { refusal } from "./errors.js";
 /** By their groups in the catalogue. A function that is not here takes only `schema`. */
 export const GROUPS_OF = {
   audit: ["audit", "schedulers", "timeout"],
-  dismiss: ["dismiss", "schedulers", "timeout"],
+  dagEvents: ["events", "selection", "schedulers"],
+  dismiss: ["dismiss", "selection", "finding", "schedulers", "timeout"],
   dismissals: ["schedulers", "timeout"],
   events: ["events"],
   explain: ["rule", "timeout"],
   explainDag: ["schedulers", "timeout"],
   link: ["rule", "timeout"],
-  requeue: ["requeue", "schedulers", "timeout"],
+  requeue: ["requeue", "selection", "finding", "schedulers", "timeout"],
   uninstall: ["uninstall"],
-  unlinkedEvents: ["events", "schedulers"],
 };
 
 const MOST_TYPING_MISTAKES = 2;

@@ -62,19 +62,52 @@ groups:
         annotations:
           summary: Events have no run and no queue row. The scheduler's log names the Dag and the cure.
 
+      # The alerts by Dag are silent for one that is paused, draining or gone.
       - alert: AssetLinkEventsWaitTooLong
-        expr: min by (dag_id) (last_over_time(airflow_asset_link_oldest_waiting_seconds[10m])) > 3600
+        expr: >
+          min by (dag_id) (last_over_time(airflow_asset_link_oldest_waiting_seconds[10m])) > 3600
+          unless on (dag_id) last_over_time(airflow_asset_link_dag_switched_off[10m]) == 1
         for: 5m
         labels: { severity: warning }
         annotations:
           summary: An event has waited over an hour. Run airflow-asset-link explain --dag {{ $labels.dag_id }}
 
       - alert: AssetLinkBacklog
-        expr: min by (dag_id) (last_over_time(airflow_asset_link_events_waiting[10m])) >= 5000
+        expr: >
+          min by (dag_id) (last_over_time(airflow_asset_link_events_waiting[10m])) >= 5000
+          unless on (dag_id) last_over_time(airflow_asset_link_dag_switched_off[10m]) == 1
         for: 15m
         labels: { severity: warning }
         annotations:
           summary: "{{ $value }} events wait for {{ $labels.dag_id }}."
+
+      - alert: AssetLinkEventsFailed
+        expr: >
+          min by (dag_id) (last_over_time(airflow_asset_link_events_failed[10m])) > 0
+          unless on (dag_id) last_over_time(airflow_asset_link_dag_switched_off[10m]) == 1
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value }} events have failed. Run airflow-asset-link events --dag {{ $labels.dag_id }} --fate failed"
+
+      - alert: AssetLinkEventsLost
+        expr: >
+          min by (dag_id) (last_over_time(airflow_asset_link_events_lost[10m])) > 0
+          unless on (dag_id) last_over_time(airflow_asset_link_dag_switched_off[10m]) == 1
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value }} events are lost. Run airflow-asset-link audit --dag {{ $labels.dag_id }}"
+
+      # It fires once the Dag is switched on again, which is when somebody has to choose.
+      - alert: AssetLinkEventsPaused
+        expr: >
+          min by (dag_id) (last_over_time(airflow_asset_link_events_paused[10m])) > 0
+          unless on (dag_id) last_over_time(airflow_asset_link_dag_switched_off[10m]) == 1
+        for: 15m
+        labels: { severity: info }
+        annotations:
+          summary: "{{ $value }} events came while {{ $labels.dag_id }} was paused. Requeue or dismiss them with --fate paused."
 
       - alert: AssetLinkFailing
         expr: sum(increase({__name__=~"airflow_asset_link_failures(_total)?"}[5m])) > 0

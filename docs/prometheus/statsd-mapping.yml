@@ -2,7 +2,7 @@
 # Put these before your other regular expressions. A glob that matches wins wherever it stands, so narrow any such.
 mappings:
   # Plain StatsD has no tags, so the Dag comes in the name.
-  - match: '^airflow\.asset_link\.(events_waiting|oldest_waiting_seconds)\.(.+)$'
+  - match: '^airflow\.asset_link\.(events_(?:waiting|paused|failed|lost)|oldest_waiting_seconds|dag_switched_off)\.(.+)$'
     match_type: regex
     name: airflow_asset_link_${1}
     labels:

@@ -47,7 +47,7 @@ CREATE TABLE IF NOT EXISTS asset_link_exception (
   PRIMARY KEY (dag_id, event_at, event_id), KEY by_state (state, dag_id, event_at, event_id)
 )$$
 
--- Events whose queue row a run took, until a scheduler gives it back.
+-- Events whose queue row a run or an upgrade took, until a scheduler gives it back.
 CREATE TABLE IF NOT EXISTS asset_link_unqueued (
   dag_id VARCHAR(250) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin NOT NULL,
   event_id BIGINT NOT NULL,

@@ -13,6 +13,8 @@ SQL SECURITY INVOKER
 BEGIN
   DECLARE v_run_after DATETIME(6);
   DECLARE v_dag_made_at DATETIME(6);
+  DECLARE v_last_gain_at DATETIME(6);
+  DECLARE v_earliest_gain_at DATETIME(6);
   DECLARE v_doubt_until DATETIME(6);
   DECLARE v_dag_is_new BOOLEAN;
   DECLARE v_has_mark BOOLEAN;
@@ -78,7 +80,6 @@ BEGIN
       END IF;
     END;
 
-    -- Airflow deletes a Dag's runs, schedule and versions with it. A broken file costs it only the schedule.
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ CASE
       WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
         SELECT MIN(created_at)
@@ -101,7 +102,7 @@ BEGIN
       ) <= mark.linked_at THEN FALSE
       ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)) > mark.linked_at
         AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND id <> p_dag_run_id AND queued_at <= mark.linked_at)
-    END
+    END IS TRUE
     FROM asset_link_mark AS mark
     WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
     INTO v_dag_is_new;
@@ -221,10 +222,18 @@ BEGIN
         SELECT event_id FROM dagrun_asset_event FORCE INDEX (PRIMARY) WHERE dag_run_id = run.id
         ORDER BY dag_run_id DESC, event_id DESC LIMIT 1
       )) FROM dag_run AS run WHERE run.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
-    END
+    END, CASE WHEN NOT p_catchup THEN CASE WHEN mark.asset_ids IS NOT NULL AND ((SELECT created_at FROM dag_version WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS TRUE THEN (
+      SELECT MAX(created_at) FROM (SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+      UNION ALL
+      SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+      UNION ALL
+      SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+      UNION ALL
+      SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS schedule_row
+    ) END END
     FROM asset_link_mark AS mark
     WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
-    INTO v_mark_max_id_linked_by_airflow;
+    INTO v_mark_max_id_linked_by_airflow, v_last_gain_at;
     UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_mark SET shared_up_to = v_mark_max_id_linked_by_airflow
     WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND shared_up_to < v_mark_max_id_linked_by_airflow;
 
@@ -263,7 +272,7 @@ BEGIN
       WHERE NOT ((
         SELECT 1
         FROM dag_schedule_asset_alias_reference AS by_alias
-        WHERE by_alias.dag_id = e.dag_id
+        WHERE by_alias.dag_id = e.dag_id AND TRUE
           AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
           AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = e.dag_id) IS NOT FALSE)
         LIMIT 1
@@ -294,7 +303,7 @@ BEGIN
     WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND mark.dag_run_id > 0 AND NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
       AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id LIMIT 1) = 1
     INTO v_doubt_until;
-    IF v_doubt_until > TIMESTAMP '1970-01-01 00:00:01.000000' THEN
+    IF v_doubt_until > TIMESTAMP '1970-01-01 00:00:01.000000' OR v_last_gain_at IS NOT NULL THEN
       -- Locks the mark, and reads it with today's schedule.
       SELECT /*+ SET_VAR(time_zone = '+00:00') */ since, event_at, event_id, alias_event_id, shared_up_to
       FROM asset_link_mark WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) FOR UPDATE
@@ -320,62 +329,266 @@ BEGIN
         ) AS subscription
       ) AS assets
       INTO v_mark_assets, v_mark_has_aliases;
-      INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
-      SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'unknown', NULL
-      FROM (
-        SELECT JSON_UNQUOTE(v_quoted_dag_id) AS dag_id, own.id, own.timestamp
+      -- The Dag is not owed what came before its schedule gained the asset.
+      IF v_last_gain_at IS NOT NULL THEN
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ CASE
+          WHEN (
+            SELECT MIN(created_at)
+            FROM (
+              SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+              UNION ALL
+              SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+              UNION ALL
+              SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+              UNION ALL
+              SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+            ) AS schedule_row
+            WHERE CASE kind
+              WHEN 'asset' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+              WHEN 'alias' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+              WHEN 'name' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+              WHEN 'uri' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+              ELSE TRUE
+            END
+          ) <= mark.linked_at THEN NULL
+          WHEN mark.asset_ids = '[]' THEN (
+            SELECT MIN(since)
+            FROM (
+              SELECT (
+                SELECT MIN(created_at)
+                FROM (
+                  SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  UNION ALL
+                  SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  UNION ALL
+                  SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  UNION ALL
+                  SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                ) AS schedule_row
+                WHERE CASE kind
+                  WHEN 'asset' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                  WHEN 'alias' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                  WHEN 'name' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                  WHEN 'uri' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                  ELSE TRUE
+                END
+              ) AS since
+              UNION ALL
+              SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)) >= (
+                SELECT MIN(created_at)
+                FROM (
+                  SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  UNION ALL
+                  SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  UNION ALL
+                  SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  UNION ALL
+                  SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                ) AS schedule_row
+                WHERE CASE kind
+                  WHEN 'asset' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                  WHEN 'alias' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                  WHEN 'name' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                  WHEN 'uri' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                  ELSE TRUE
+                END
+              )) IS NOT TRUE
+                THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)) END
+              UNION ALL
+              SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) - INTERVAL 1 MICROSECOND
+              FROM (
+                SELECT asset_id, MIN(created_at) AS created_at FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) GROUP BY asset_id
+              ) AS queued
+              WHERE queued.created_at < (
+                SELECT MIN(created_at)
+                FROM (
+                  SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  UNION ALL
+                  SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  UNION ALL
+                  SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                  UNION ALL
+                  SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                ) AS schedule_row
+                WHERE CASE kind
+                  WHEN 'asset' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                  WHEN 'alias' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                  WHEN 'name' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                  WHEN 'uri' THEN ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                  ELSE TRUE
+                END
+              )
+            ) AS signs
+          )
+          ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND created_at > mark.linked_at)
+        END
+        FROM asset_link_mark AS mark
+        WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+        INTO v_earliest_gain_at;
+        INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+        SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'delivered', NULL
         FROM (
-          SELECT e.id, e.timestamp
+          SELECT JSON_UNQUOTE(v_quoted_dag_id) AS dag_id, e.id, e.timestamp
+          FROM (
+            SELECT id FROM (SELECT JSON_UNQUOTE(v_quoted_dag_id) AS dag_id, own.id, own.timestamp
+            FROM (
+              SELECT e.id, e.timestamp
+              FROM (
+                SELECT e.id, e.timestamp
+                FROM (
+                  SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+                  FROM (
+                    SELECT id AS asset_id, CAST(v_mark_event_at AS DATETIME(6)) AS since, v_last_gain_at AS until
+                    FROM (SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed) AS assets
+                  ) AS wanted
+                  -- Joined by a range, for the reason given in `asset_events`.
+                  STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+                    AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
+                ) AS e
+                WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id)
+                UNION ALL
+                SELECT e.id, e.timestamp
+                FROM (
+                  SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
+                  FROM (
+                    -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
+                    SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
+                    FROM (
+                      SELECT v_mark_alias_event_id + 1 AS first_id, CASE WHEN v_mark_has_aliases THEN 9223372036854775807 ELSE 0 END AS last_id
+                    ) AS span
+                    STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
+                    STRAIGHT_JOIN asset_alias_asset_event AS emitted
+                      ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
+                    WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+                  ) AS reached
+                ) AS wanted
+                STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+                WHERE e.timestamp > v_mark_since AND NOT (e.asset_id IN (
+                  SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                    SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+                  ) AS members (id)
+                ))
+              ) AS e
+              WHERE NOT ((
+                SELECT 1
+                FROM dagrun_asset_event AS link
+                WHERE link.event_id = e.id
+                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+                ORDER BY link.event_id
+                LIMIT 1
+              ) IS NOT NULL)
+                AND (SELECT state FROM asset_link_exception AS noted
+                  WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+            ) AS own
+            WHERE own.timestamp <= v_last_gain_at) AS listed_events
+          ) AS wanted
+          STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+          WHERE (
+            (
+              SELECT 1
+              FROM (
+                SELECT way.asset_id, way.created_at,
+                  way.created_at <= mark.linked_at OR (way.asset_id IN (
+                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                      SELECT listed.value FROM asset_link_mark AS its_mark CROSS JOIN JSON_TABLE(its_mark.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed WHERE its_mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                    ) AS members (id)
+                  ))
+                    -- It may have had the asset through an alias.
+                    OR EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND asset_id = way.asset_id AND created_at < way.created_at)
+                    AS is_old
+                FROM (SELECT dag_id, asset_id, 'direct' AS route, created_at
+                FROM dag_schedule_asset_reference AS scheduled
+                WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                UNION ALL
+                SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                FROM dag_schedule_asset_name_reference AS scheduled
+                JOIN asset ON asset.name = scheduled.name
+                WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                UNION ALL
+                SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                FROM dag_schedule_asset_uri_reference AS scheduled
+                JOIN asset ON asset.uri = scheduled.uri
+                WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)) AS way
+                CROSS JOIN asset_link_mark AS mark
+                WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                LIMIT 9223372036854775807 -- Or it is worked out again for each event.
+              ) AS way
+              WHERE way.asset_id = e.asset_id AND (way.is_old OR way.created_at < e.timestamp OR v_earliest_gain_at < e.timestamp)
+              LIMIT 1
+            ) IS NULL
+            AND NOT ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND (
+                by_alias.created_at < e.timestamp OR CAST(v_earliest_gain_at AS DATETIME(6)) IS NOT NULL
+                OR by_alias.created_at <= (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+              )
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)
+          )
+        ) AS chosen
+        ON DUPLICATE KEY UPDATE asset_link_exception.state = asset_link_exception.state;
+      END IF;
+      IF v_doubt_until > TIMESTAMP '1970-01-01 00:00:01.000000' THEN
+        INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+        SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'unknown', NULL
+        FROM (
+          SELECT JSON_UNQUOTE(v_quoted_dag_id) AS dag_id, own.id, own.timestamp
           FROM (
             SELECT e.id, e.timestamp
             FROM (
-              SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+              SELECT e.id, e.timestamp
               FROM (
-                SELECT id AS asset_id, v_mark_event_at AS since, v_doubt_until AS until
-                FROM (SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed) AS assets
-              ) AS wanted
-              -- Joined by a range, for the reason given in `asset_events`.
-              STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
-                AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
-            ) AS e
-            WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id)
-            UNION ALL
-            SELECT e.id, e.timestamp
-            FROM (
-              SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
-              FROM (
-                -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
-                SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
+                SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
                 FROM (
-                  SELECT v_mark_alias_event_id + 1 AS first_id, CASE WHEN v_mark_has_aliases THEN 9223372036854775807 ELSE 0 END AS last_id
-                ) AS span
-                STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
-                STRAIGHT_JOIN asset_alias_asset_event AS emitted
-                  ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
-                WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
-              ) AS reached
-            ) AS wanted
-            STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
-            WHERE e.timestamp > v_mark_since AND NOT (e.asset_id IN (
-              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
-              ) AS members (id)
-            ))
-          ) AS e
-          WHERE NOT ((
-            SELECT 1
-            FROM dagrun_asset_event AS link
-            WHERE link.event_id = e.id
-              AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
-            ORDER BY link.event_id
-            LIMIT 1
-          ) IS NOT NULL)
-            AND (SELECT state FROM asset_link_exception AS noted
-              WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
-        ) AS own
-        WHERE own.timestamp <= v_doubt_until
-      ) AS chosen
-      ON DUPLICATE KEY UPDATE asset_link_exception.state = asset_link_exception.state;
+                  SELECT id AS asset_id, CAST(v_mark_event_at AS DATETIME(6)) AS since, v_doubt_until AS until
+                  FROM (SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed) AS assets
+                ) AS wanted
+                -- Joined by a range, for the reason given in `asset_events`.
+                STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+                  AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
+              ) AS e
+              WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id)
+              UNION ALL
+              SELECT e.id, e.timestamp
+              FROM (
+                SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
+                FROM (
+                  -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
+                  SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
+                  FROM (
+                    SELECT v_mark_alias_event_id + 1 AS first_id, CASE WHEN v_mark_has_aliases THEN 9223372036854775807 ELSE 0 END AS last_id
+                  ) AS span
+                  STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
+                  STRAIGHT_JOIN asset_alias_asset_event AS emitted
+                    ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
+                  WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+                ) AS reached
+              ) AS wanted
+              STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+              WHERE e.timestamp > v_mark_since AND NOT (e.asset_id IN (
+                SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                  SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+                ) AS members (id)
+              ))
+            ) AS e
+            WHERE NOT ((
+              SELECT 1
+              FROM dagrun_asset_event AS link
+              WHERE link.event_id = e.id
+                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+              ORDER BY link.event_id
+              LIMIT 1
+            ) IS NOT NULL)
+              AND (SELECT state FROM asset_link_exception AS noted
+                WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+          ) AS own
+          WHERE own.timestamp <= v_doubt_until
+        ) AS chosen
+        ON DUPLICATE KEY UPDATE asset_link_exception.state = asset_link_exception.state;
+      END IF;
     END IF;
   END;
 END$$

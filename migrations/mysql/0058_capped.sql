@@ -181,12 +181,18 @@ BEGIN
           ORDER BY other.dag_id DESC, other.id DESC
           LIMIT 1
         ), 0) > mark.dag_run_id)
-          AND ((SELECT created_at FROM dag_version WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS NOT TRUE
+          AND NOT ((SELECT created_at FROM dag_version WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS TRUE
         FROM asset_link_mark AS mark
         WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
       ) IS TRUE,
       NOT ((
-        SELECT run.id <= mark.dag_run_id AND (((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (run.id < mark.dag_run_id AND run.run_after <= mark.run_after))
+        SELECT run.id <= mark.dag_run_id AND (((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
+          run.id < mark.dag_run_id AND run.run_after <= mark.run_after
+          AND (run.queued_at > mark.linked_at AND (
+            SELECT (SELECT created_at FROM dag_run AS later WHERE later.id = run.id)
+            FROM (SELECT TIMESTAMP '1970-01-01 00:00:01.000000' AS created_at) AS earlier_release
+          ) > mark.linked_at) IS NOT TRUE
+        ))
         FROM asset_link_mark AS mark
         WHERE mark.dag_id = run.dag_id
       ) IS TRUE)
@@ -258,7 +264,7 @@ BEGIN
         ELSE e.id <= v_mark_alias_event_id AND ((
           SELECT 1
           FROM dag_schedule_asset_alias_reference AS by_alias
-          WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+          WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND TRUE
             AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
             AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
           LIMIT 1
@@ -424,7 +430,7 @@ BEGIN
           FROM (
             SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
             FROM (
-              SELECT id AS asset_id, v_mark_event_at AS since, v_horizon_at AS until
+              SELECT id AS asset_id, CAST(v_mark_event_at AS DATETIME(6)) AS since, v_horizon_at AS until
               FROM (SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed) AS assets
             ) AS wanted
             -- Joined by a range, for the reason given in `asset_events`.
@@ -450,14 +456,14 @@ BEGIN
           FROM asset_link_exception AS noted
           STRAIGHT_JOIN asset_event AS e ON e.id = noted.event_id
           WHERE noted.state = 'owed' AND noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND e.timestamp = noted.event_at
-            AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.again_at IS NOT NULL OR NOT ((
+            AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.state = 'owed' AND (noted.again_at IS NOT NULL OR NOT ((
               SELECT 1
               FROM dagrun_asset_event AS link
               WHERE link.event_id = e.id
                 AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
               ORDER BY link.event_id
               LIMIT 1
-            ) IS NOT NULL))
+            ) IS NOT NULL)))
           ORDER BY noted.event_at, noted.event_id
           LIMIT v_and_one_more
         ) AS late
@@ -617,7 +623,7 @@ BEGIN
           OR ((
             SELECT 1
             FROM dag_schedule_asset_alias_reference AS by_alias
-            WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+            WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND TRUE
               AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = link.event_id) = 1
               AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
             LIMIT 1

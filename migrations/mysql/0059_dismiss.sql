@@ -85,7 +85,9 @@ BEGIN
     IF p_undo THEN
       SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(CAST(JSON_ARRAYAGG(e.id) AS CHAR CHARACTER SET utf8mb4), '[]')
       FROM (
-        SELECT DISTINCT id FROM (SELECT listed.id FROM JSON_TABLE(p_event_ids, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed) AS given
+        SELECT DISTINCT id FROM (
+          SELECT listed.id FROM JSON_TABLE(p_event_ids, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+        ) AS given
       ) AS wanted
       STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
       WHERE (SELECT state = 'dismissed' AND was_queued FROM asset_link_exception AS noted
@@ -109,7 +111,9 @@ BEGIN
       INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_dismissal (dag_id, event_at, event_id, dismissed_at, note)
       SELECT JSON_UNQUOTE(v_quoted_dag_id), e.timestamp, e.id, NOW(6), p_note
       FROM (
-        SELECT DISTINCT id FROM (SELECT listed.id FROM JSON_TABLE(p_event_ids, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed) AS given
+        SELECT DISTINCT id FROM (
+          SELECT listed.id FROM JSON_TABLE(p_event_ids, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+        ) AS given
       ) AS wanted
       STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
       ON DUPLICATE KEY UPDATE asset_link_dismissal.note = asset_link_dismissal.note;
@@ -138,7 +142,9 @@ BEGIN
       FROM (
         SELECT JSON_UNQUOTE(v_quoted_dag_id) AS dag_id, e.id, e.timestamp
         FROM (
-          SELECT DISTINCT id FROM (SELECT listed.id FROM JSON_TABLE(p_event_ids, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed) AS given
+          SELECT DISTINCT id FROM (
+            SELECT listed.id FROM JSON_TABLE(p_event_ids, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+          ) AS given
         ) AS wanted
         STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
         WHERE (NOT ((
@@ -343,7 +349,7 @@ BEGIN
             FROM (
               SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
               FROM (
-                SELECT id AS asset_id, v_mark_event_at AS since, TIMESTAMP '2038-01-19 03:14:07.999999' AS until
+                SELECT id AS asset_id, CAST(v_mark_event_at AS DATETIME(6)) AS since, TIMESTAMP '2038-01-19 03:14:07.999999' AS until
                 FROM (SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed) AS assets
               ) AS wanted
               -- Joined by a range, for the reason given in `asset_events`.
@@ -389,14 +395,14 @@ BEGIN
           FROM asset_link_exception AS noted
           STRAIGHT_JOIN asset_event AS e ON e.id = noted.event_id
           WHERE noted.state = 'owed' AND noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND e.timestamp = noted.event_at
-            AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.again_at IS NOT NULL OR NOT ((
+            AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.state = 'owed' AND (noted.again_at IS NOT NULL OR NOT ((
               SELECT 1
               FROM dagrun_asset_event AS link
               WHERE link.event_id = e.id
                 AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
               ORDER BY link.event_id
               LIMIT 1
-            ) IS NOT NULL))
+            ) IS NOT NULL)))
         ) AS owed
       ) AS wanted
       STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id) AS with_news

@@ -166,12 +166,18 @@ BEGIN
           WHERE COALESCE(other.dag_id) = v_dag_id AND other.run_type = 'asset_triggered' AND other.id > mark.dag_run_id AND other.id <> p_dag_run_id
         )
       END
-        AND ((SELECT created_at FROM dag_version WHERE dag_id = v_dag_id ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS NOT TRUE
+        AND NOT ((SELECT created_at FROM dag_version WHERE dag_id = v_dag_id ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS TRUE
       FROM asset_link_mark AS mark
       WHERE mark.dag_id = v_dag_id
     ) IS TRUE,
     NOT ((
-      SELECT run.id <= mark.dag_run_id AND (((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (run.id < mark.dag_run_id AND run.run_after <= mark.run_after))
+      SELECT run.id <= mark.dag_run_id AND (((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
+        run.id < mark.dag_run_id AND run.run_after <= mark.run_after
+        AND (run.queued_at > mark.linked_at AND (
+          SELECT (SELECT created_at FROM dag_run AS later WHERE later.id = run.id)
+          FROM (SELECT timestamptz '-infinity' AS created_at) AS earlier_release
+        ) > mark.linked_at) IS NOT TRUE
+      ))
       FROM asset_link_mark AS mark
       WHERE mark.dag_id = run.dag_id
     ) IS TRUE)
@@ -240,7 +246,7 @@ BEGIN
       ELSE e.id <= v_mark_alias_event_id AND ((
         SELECT 1
         FROM dag_schedule_asset_alias_reference AS by_alias
-        WHERE by_alias.dag_id = v_dag_id
+        WHERE by_alias.dag_id = v_dag_id AND TRUE
           AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
           AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
             '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT FALSE)
@@ -369,13 +375,14 @@ BEGIN
         FROM (
           SELECT wanted.*, e.id, e.timestamp
           FROM (
-            SELECT id AS asset_id, v_mark_event_at AS since, v_horizon_at AS until
+            SELECT id AS asset_id, CAST(v_mark_event_at AS timestamptz) AS since, v_horizon_at AS until
             FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS assets
           ) AS wanted
           CROSS JOIN LATERAL (
             SELECT id, timestamp
             FROM asset_event
             WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+            ORDER BY timestamp
             OFFSET 0
           ) AS e
         ) AS e
@@ -398,14 +405,14 @@ BEGIN
         FROM asset_link_exception AS noted
         CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = noted.event_id OFFSET 0) AS e
         WHERE noted.state = 'owed' AND noted.dag_id = v_dag_id AND e.timestamp = noted.event_at
-          AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.again_at IS NOT NULL OR NOT ((
+          AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.state = 'owed' AND (noted.again_at IS NOT NULL OR NOT ((
             SELECT 1
             FROM dagrun_asset_event AS link
             WHERE link.event_id BETWEEN e.id AND e.id
               AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
             ORDER BY link.event_id
             LIMIT 1
-          ) IS NOT NULL))
+          ) IS NOT NULL)))
         ORDER BY noted.event_at, noted.event_id
         LIMIT v_and_one_more
       ) AS late
@@ -552,7 +559,7 @@ BEGIN
         OR ((
           SELECT 1
           FROM dag_schedule_asset_alias_reference AS by_alias
-          WHERE by_alias.dag_id = v_dag_id
+          WHERE by_alias.dag_id = v_dag_id AND TRUE
             AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = link.event_id) = 1
             AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
               '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT FALSE)

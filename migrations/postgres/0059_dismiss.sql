@@ -69,7 +69,9 @@ BEGIN
   IF p_undo THEN
     SELECT COALESCE(json_agg(e.id)::text, '[]')
     FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
-      SELECT DISTINCT id FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(p_event_ids AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS given
+      SELECT DISTINCT id FROM (
+        SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(p_event_ids AS jsonb)) WITH ORDINALITY AS listed (value, place)
+      ) AS given
     )) OFFSET 0) AS e
     WHERE (SELECT state = 'dismissed' AND was_queued FROM asset_link_exception AS noted
       WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id)
@@ -88,7 +90,9 @@ BEGIN
     INSERT INTO asset_link_dismissal (dag_id, event_at, event_id, dismissed_at, note)
     SELECT p_dag_id, e.timestamp, e.id, now(), p_note
     FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
-      SELECT DISTINCT id FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(p_event_ids AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS given
+      SELECT DISTINCT id FROM (
+        SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(p_event_ids AS jsonb)) WITH ORDINALITY AS listed (value, place)
+      ) AS given
     )) OFFSET 0) AS e
     ON CONFLICT DO NOTHING;
 
@@ -116,7 +120,9 @@ BEGIN
     FROM (
       SELECT p_dag_id AS dag_id, e.id, e.timestamp
       FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
-        SELECT DISTINCT id FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(p_event_ids AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS given
+        SELECT DISTINCT id FROM (
+          SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(p_event_ids AS jsonb)) WITH ORDINALITY AS listed (value, place)
+        ) AS given
       )) OFFSET 0) AS e
       WHERE (NOT ((
         SELECT 1
@@ -338,13 +344,14 @@ BEGIN
           FROM (
             SELECT wanted.*, e.id, e.timestamp
             FROM (
-              SELECT id AS asset_id, v_mark_event_at AS since, timestamptz 'infinity' AS until
+              SELECT id AS asset_id, CAST(v_mark_event_at AS timestamptz) AS since, timestamptz 'infinity' AS until
               FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS assets
             ) AS wanted
             CROSS JOIN LATERAL (
               SELECT id, timestamp
               FROM asset_event
               WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+              ORDER BY timestamp
               OFFSET 0
             ) AS e
           ) AS e
@@ -387,14 +394,14 @@ BEGIN
         FROM asset_link_exception AS noted
         CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = noted.event_id OFFSET 0) AS e
         WHERE noted.state = 'owed' AND noted.dag_id = p_dag_id AND e.timestamp = noted.event_at
-          AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.again_at IS NOT NULL OR NOT ((
+          AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.state = 'owed' AND (noted.again_at IS NOT NULL OR NOT ((
             SELECT 1
             FROM dagrun_asset_event AS link
             WHERE link.event_id BETWEEN e.id AND e.id
               AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = p_dag_id
             ORDER BY link.event_id
             LIMIT 1
-          ) IS NOT NULL))
+          ) IS NOT NULL)))
       ) AS owed
     )) OFFSET 0) AS e) AS with_news
     INTO v_assets_with_news;

@@ -47,7 +47,7 @@ CREATE TABLE IF NOT EXISTS asset_link_exception (
   PRIMARY KEY (dag_id, event_at, event_id)
 ) WITHOUT ROWID;
 
--- Events whose queue row a run took, until a scheduler gives it back.
+-- Events whose queue row a run or an upgrade took, until a scheduler gives it back.
 CREATE TABLE IF NOT EXISTS asset_link_unqueued (
   dag_id TEXT NOT NULL,
   event_id BIGINT NOT NULL,

@@ -46,7 +46,9 @@ WHERE dag_id = :dag_id AND (event_at = (SELECT timestamp FROM asset_event WHERE 
 ('asset_link_dismiss', 11,
 'UPDATE asset_link_v15b03b SET (v_to_queue) = (SELECT json_group_array(e.id)
   FROM (
-    SELECT DISTINCT id FROM (SELECT listed.value AS id FROM json_each(:event_ids) AS listed) AS given
+    SELECT DISTINCT id FROM (
+      SELECT listed.value AS id FROM json_each(:event_ids) AS listed
+    ) AS given
   ) AS wanted
   CROSS JOIN asset_event AS e ON e.id = wanted.id
   WHERE (SELECT state = ''dismissed'' AND was_queued FROM asset_link_exception AS noted
@@ -72,7 +74,9 @@ WHERE dag_id = :dag_id AND (event_at = (SELECT timestamp FROM asset_event WHERE 
 SELECT new_row.* FROM (
   SELECT :dag_id, e.timestamp, e.id, strftime(''%Y-%m-%d %H:%M:%f000'', ''now''), :note
   FROM (
-    SELECT DISTINCT id FROM (SELECT listed.value AS id FROM json_each(:event_ids) AS listed) AS given
+    SELECT DISTINCT id FROM (
+      SELECT listed.value AS id FROM json_each(:event_ids) AS listed
+    ) AS given
   ) AS wanted
   CROSS JOIN asset_event AS e ON e.id = wanted.id
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v15b03b)
@@ -104,7 +108,9 @@ SELECT new_row.* FROM (
   FROM (
     SELECT :dag_id AS dag_id, e.id, e.timestamp
     FROM (
-      SELECT DISTINCT id FROM (SELECT listed.value AS id FROM json_each(:event_ids) AS listed) AS given
+      SELECT DISTINCT id FROM (
+        SELECT listed.value AS id FROM json_each(:event_ids) AS listed
+      ) AS given
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
     WHERE (NOT ((
@@ -357,14 +363,14 @@ SELECT new_row.* FROM (
       FROM asset_link_exception AS noted
       CROSS JOIN asset_event AS e ON e.id = noted.event_id
       WHERE noted.state = ''owed'' AND noted.dag_id = :dag_id AND e.timestamp = noted.event_at
-        AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.again_at IS NOT NULL OR NOT ((
+        AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.state = ''owed'' AND (noted.again_at IS NOT NULL OR NOT ((
           SELECT 1
           FROM dagrun_asset_event AS link
           WHERE link.event_id = e.id
             AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = :dag_id
           ORDER BY link.event_id
           LIMIT 1
-        ) IS NOT NULL))
+        ) IS NOT NULL)))
     ) AS owed
   ) AS wanted
   CROSS JOIN asset_event AS e ON e.id = wanted.id) AS with_news) WHERE v_if_1'),

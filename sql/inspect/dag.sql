@@ -57,12 +57,12 @@ FROM limits
 {{model/releases.dag_flag(dag_id="dag.dag_id", column)}}
 
 -- name: assets()
--- What waits on each: the events that are queued, in a pending partition, or later than the last run.
+-- What waits on each.
 {{assets_up_to(most_events=spelling.highest_id(), more_columns="")}}
 
 -- name: assets_at_a_glance()
 -- For the Dag's tab, which must answer behind any backlog. `is_cut` says that more may wait than it has counted.
-{{assets_up_to(most_events=enough_for_a_glance(), more_columns="{{inspect/dag/waiting.is_cut(most_events=enough_for_a_glance())}} AS is_cut,")}}
+{{assets_up_to(most_events=enough_for_a_glance(), more_columns="holds.judged >= {{enough_for_a_glance()}} AS is_cut,")}}
 
 -- name: enough_for_a_glance()
 5000
@@ -76,13 +76,14 @@ SELECT
   assets.*, {{more_columns}}
   COALESCE(own.events, 0) AS waiting,
   {{times.iso_text(time="own.since")}} AS waiting_since,
-  holds.*
+  not_queued, holds.partition_key, no_partition_key, unmapped_key, team
 FROM assets
 LEFT JOIN (
   SELECT asset_id, SUM(events) AS events, MIN(since) AS since FROM waiting GROUP BY asset_id
 ) AS own ON own.asset_id = assets.asset_id
 CROSS JOIN (
   SELECT
+    COALESCE(SUM(judged), 0) AS judged,
     {{holds(block="not_queued")}},
     {{holds(block="partition_key")}},
     {{holds(block="no_partition_key")}},
@@ -99,12 +100,9 @@ COUNT(CASE WHEN held_by = '{{block}}' THEN 1 END) > 0 AS {{block}}
 -- No row unless the plugin's option or a tag asks for a cap.
 SELECT max_events, exemption, wrong_tag, COALESCE(exemption, CASE WHEN max_events > 0 THEN 'capped' ELSE 'uncapped' END) AS verdict
 FROM (
-  {{model/cap.of_dag(dag_id=":dag_id", max_events="COALESCE(:plugin_max_events, 0)", tags=readable_tags())}}
+  {{inspect/survey.cap(dag_id=":dag_id")}}
 ) AS cap
 WHERE max_events > 0 OR exemption IS NOT NULL OR wrong_tag IS NOT NULL
-
--- name: readable_tags()
-/* if may_read_tags */ {{model/cap.tags(dag_id=":dag_id")}} /* else may_read_tags */ SELECT '' AS name /* end may_read_tags */
 
 -- name: pending_partitions()
 /* if is_partitioned */

@@ -3,6 +3,7 @@
 -- name: request()
 SELECT
   TRUE AS needs_catchup_dags,
+  /* if fate */ TRUE /* else fate */ :failed /* end fate */ AS needs_selection,
   CASE
     WHEN NOT :has_record THEN 'no_record'
     WHEN SUBSTR(COALESCE(:note, ''), 1001) <> '' THEN 'long_note'
@@ -11,16 +12,16 @@ SELECT
 -- name: chosen()
 -- `is_still_due` says that the event cannot be withdrawn.
 /* if undo */
-SELECT event_id, FALSE AS is_still_due, NULL AS error
+SELECT event_id, FALSE AS is_still_due, FALSE AS is_in_failed_run, NULL AS error
 FROM ({{dismissals()}}) AS dismissals
-WHERE {{is_asked(event_id="event_id", time="event_at")}}
+WHERE {{inspect/selection.is_asked(event_id="dismissals.event_id", time="event_at")}}
 ORDER BY event_at, event_id
 /* else undo */
 WITH {{inspect/inferred/unlinked.deliverable(which_dags="dag_id = :dag_id")}},
 /* if event_ids */
 others AS (
   SELECT e.id AS event_id, e.timestamp
-  FROM {{scans.events_of(ids=scans.without(ids=inspect/requeue.named(), set="SELECT event_id FROM unlinked"))}}
+  FROM {{scans.events_of(ids=scans.without(ids=inspect/selection.named(), set="SELECT event_id FROM unlinked"))}}
 ),
 /* else event_ids */
 {{inspect/audit/doubled.doubles()}},
@@ -29,7 +30,7 @@ others AS (
   FROM (
     SELECT event_id, timestamp FROM doubles
     UNION
-    SELECT event_id, timestamp FROM ({{inspect/failed.events(which_dags="dag_id = :dag_id")}}) AS failures
+    SELECT event_id, timestamp FROM ({{model/fates.failed_events(which_dags="dag_id = :dag_id")}}) AS failures
     UNION
     SELECT id, timestamp FROM ({{inspect/audit/clean.asked_again(which_dags="dag_id = :dag_id")}}) AS asked_again
   ) AS had
@@ -50,14 +51,11 @@ chosen AS (
   FROM others
   WHERE NOT {{model/mark.is_dismissed(dag_id=":dag_id", event_id="others.event_id", event_at="others.timestamp")}}
 )
-SELECT event_id, is_still_due, error
+SELECT event_id, is_still_due, {{model/runs.in_run(dag_id=":dag_id", event_id="each_once.event_id", that="holder.state = 'failed'")}} AS is_in_failed_run, error
 FROM (SELECT DISTINCT * FROM chosen) AS each_once
-WHERE {{is_asked(event_id="event_id", time="timestamp")}}
+WHERE {{inspect/selection.is_asked(event_id="each_once.event_id", time="each_once.timestamp")}}
 ORDER BY timestamp, event_id
 /* end undo */
-
--- name: is_asked(event_id, time)
-/* if event_ids */ {{scans.is_in(value=event_id, set=inspect/requeue.named())}} IS TRUE /* else event_ids */ {{time}} <= :until /* end event_ids */
 
 -- name: is_the_dags(event_id)
 -- So that a mistyped id is refused.
@@ -66,7 +64,7 @@ ORDER BY timestamp, event_id
   (SELECT asset_id FROM asset_event WHERE id = {{event_id}}) IN ({{model/subscriptions.assets(dag_id=":dag_id")}})
   OR {{model/subscriptions.came_by_alias(dag_id=":dag_id", event_id)}}
   OR {{scans.consumed(dag_id=":dag_id", event_id)}}
-  OR {{event_id}} IN (SELECT event_id FROM ({{inspect/failed.failures(which_dags="dag_id = :dag_id")}}) AS failures)
+  OR {{event_id}} IN (SELECT event_id FROM ({{model/fates.failures(which_dags="dag_id = :dag_id")}}) AS failures)
   /* else event_ids */ TRUE /* end event_ids */
 )
 

@@ -28,7 +28,7 @@ WITH
 {{fit(misfit=model/runs.is_not_plainly_triggered())}},
 /* end by_window */
 /* if by_unconsumed */
-{{by_unconsumed(run_after=run_after())}},
+{{by_unconsumed()}},
 {{fit(misfit=model/owed.misfit())}},
 /* end by_unconsumed */
 /* if by_queue */
@@ -51,38 +51,23 @@ printed_bounds AS (
   bounds=model/window.bounds(dag_id=":dag_id", run_after, include_backlog),
   events=model/window.events(dag_id=":dag_id", lower_bound=lower_bound(), upper_bound=upper_bound()))}}
 
--- name: by_unconsumed(run_after)
--- From the Dag's mark, or from where that would start.
+-- name: by_unconsumed()
 bounds AS (
-  SELECT
-    COALESCE(
-      {{inspect/survey.of_mark(dag_id=":dag_id", column="event_at")}},
-      {{model/mark.start(dag_id=":dag_id", run_after, catchup=inspect/run.catchup())}}
-    ) AS lower_bound,
-    {{times.end_of_time()}} AS upper_bound
-),
-offered AS (
-  SELECT id, timestamp
-  FROM (
-    {{model/subscriptions.events_between(
-      dag_id=":dag_id", assets=model/subscriptions.assets(dag_id=":dag_id"), lower_bound=lower_bound(), upper_bound=times.end_of_time())}}
-  ) AS e
-  WHERE COALESCE({{inspect/survey.state(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}}, 'waiting') = 'waiting'
-    AND (
-      {{model/subscriptions.condition_has(dag_id=":dag_id", kind="alias")}}
-      OR (SELECT asset_id FROM asset_event WHERE id = e.id) IN ({{model/subscriptions.assets(dag_id=":dag_id")}})
-    )
-  /* if has_record */
-  UNION ALL
-  {{model/owed.exceptions(dag_id=":dag_id", condition="TRUE")}}
-  /* end has_record */
+  SELECT {{times.typed(time=":outlook_event_at")}} AS lower_bound, {{times.end_of_time()}} AS upper_bound
 ),
 selected AS (
-  SELECT id, timestamp
-  FROM offered AS e
-  WHERE {{model/mark.is_undelivered_or_replayed(dag_id=":dag_id")}} AND {{model/teams.let_default_rule_link(
-    dag_id=":dag_id", event_id="e.id", is_allowed=inspect/inferred/causes.allowed(dag_id=":dag_id", event_id="e.id"))}}
+  SELECT e.id, e.timestamp
+  FROM {{scans.events_of(ids=spelling.each_once(ids=ahead()))}}
+  WHERE {{model/outlook.is_owed(dag_id=":dag_id", outlook=":outlook", is_allowed=inspect/outlook.is_allowed())}}
 )
+
+-- name: ahead()
+-- With no mark, the model finds an alias's events by its assets. A link finds those of a deleted asset too.
+{{model/outlook.ahead(dag_id=":dag_id", outlook=":outlook", most_events=spelling.highest_id())}}
+/* if outlook_has_mark */ /* else outlook_has_mark */
+UNION ALL
+{{scans.alias_events(dag_id=":dag_id", span=model/plans.alias_span(dag_id=":dag_id", lower_bound=lower_bound(), upper_bound=times.end_of_time()))}}
+/* end outlook_has_mark */
 
 -- name: by_queue(bounds)
 {{selection(bounds, events=model/queue.events(

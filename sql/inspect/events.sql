@@ -8,6 +8,25 @@ LEFT JOIN asset ON asset.id = e.asset_id
 WHERE link.dag_run_id = :dag_run_id
 ORDER BY e.timestamp, e.id
 
+-- name: first_page_of_dag()
+/* if page_end */ {{with_fates(ids=inspect/selection.first_page())}} /* end page_end */
+
+-- name: rest_of_dag()
+{{with_fates(ids=inspect/selection.other_pages())}}
+
+-- name: with_fates(ids)
+SELECT {{columns()}}, fate,
+  (SELECT run_id FROM dag_run WHERE id = (
+    SELECT MAX(link.dag_run_id) {{model/runs.links_of_event(dag_id=":dag_id", event_id="e.id", that="TRUE")}}
+  )) AS run_id
+  {{payload()}}
+FROM (
+  {{inspect/selection.among(ids)}}
+) AS selected
+{{scans.join_in_this_order()}} asset_event AS e ON e.id = selected.id
+LEFT JOIN asset ON asset.id = e.asset_id
+ORDER BY selected.timestamp, selected.id
+
 -- name: unlinked()
 -- What the audit counts as stranded or skipped.
 WITH {{inspect/inferred/unlinked.since_asked()}}
@@ -15,7 +34,7 @@ SELECT {{columns()}}, kind, is_certain AS certain, cause {{payload()}}
 FROM judged
 JOIN asset_event AS e ON e.id = judged.event_id
 LEFT JOIN asset ON asset.id = e.asset_id
-WHERE {{inspect/inferred/unlinked.is_lost()}}
+WHERE {{inspect/inferred/unlinked.is_lost()}} AND {{inspect/selection.is_asked(event_id="e.id", time="e.timestamp")}}
 ORDER BY judged.timestamp, judged.event_id
 
 -- name: columns()

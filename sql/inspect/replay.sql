@@ -1,20 +1,5 @@
 -- Which events `requeue --again` hands to the routine asset_link_replay.
 
--- name: request()
-SELECT CASE
-  WHEN NOT :again THEN CASE WHEN :failed OR {{has_since()}} OR {{has_until()}} THEN 'not_again' END
-  WHEN :all OR :uncertain OR (:failed AND {{has_ids()}}) OR NOT (:failed OR {{has_ids()}} OR {{has_since()}}) THEN 'no_replay_target'
-END AS error
-
--- name: has_since()
-/* if since */ TRUE /* else since */ FALSE /* end since */
-
--- name: has_until()
-/* if until */ TRUE /* else until */ FALSE /* end until */
-
--- name: has_ids()
-/* if event_ids */ TRUE /* else event_ids */ FALSE /* end event_ids */
-
 -- name: outcomes()
 -- A row for each outcome, with its events as one JSON array, since there may be very many.
 -- run_id names a run that has some of the refused ones, and so could be cleared instead.
@@ -47,14 +32,13 @@ FROM (
 ) AS grouped
 
 -- name: chosen()
-/* if failed */
-SELECT DISTINCT event_id AS id
-FROM (
-  {{inspect/failed.events(which_dags="dag_id = :dag_id")}}
-    AND NOT {{model/runs.in_unfinished_run(dag_id=":dag_id", event_id="e.id")}}
-) AS failures
-/* else failed */ /* if event_ids */
-{{inspect/requeue.named()}}
+/* if event_ids */
+{{inspect/selection.named()}}
+/* if failed */ /* if is_linked_by_us */
+-- Those that have been asked for already, so that a second request says so.
+UNION
+{{failed_and_asked_again()}}
+/* end is_linked_by_us */ /* end failed */
 /* else event_ids */
 SELECT DISTINCT e.id
 FROM (
@@ -63,7 +47,7 @@ FROM (
 ) AS e
 -- Airflow makes the schedule rows anew after a Dag's file was broken.
 WHERE e.timestamp > e.created_at OR {{state()}} IS NOT NULL OR {{is_consumed()}}
-/* end event_ids */ /* end failed */
+/* end event_ids */
 
 -- name: is_queued()
 -- Whether the Dag's next run takes the event `e` as things stand.
@@ -78,3 +62,10 @@ AND {{model/mark.is_undelivered_or_replayed(dag_id=":dag_id")}}
 
 -- name: is_consumed()
 {{model/runs.is_consumed(dag_id=":dag_id")}}
+
+-- name: failed_and_asked_again()
+SELECT e.id
+FROM ({{model/fates.failures(which_dags="dag_id = :dag_id")}}) AS failure
+{{scans.join_event(event_id="failure.event_id")}}
+WHERE {{inspect/selection.fits_span_and_text(event_id="e.id", time="e.timestamp")}}
+  AND {{model/mark.is_asked_again(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}}

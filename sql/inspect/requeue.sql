@@ -1,9 +1,32 @@
 -- Which events the requeue command hands to the routine asset_link_requeue, and what follows.
 
+-- name: request()
+-- `is_exact` says that only what is selected goes, and not the Dag's certain losses too.
+SELECT
+  {{has(option="fate")}} OR :failed OR {{has(option="match")}} OR ({{has(option="event_ids")}} AND {{has_span()}}) AS needs_selection,
+  {{has(option="fate")}} OR :failed OR {{has(option="match")}} OR ({{has(option="event_ids")}} AND {{has_span()}}) OR {{has(option="finding")}} AS is_exact,
+  CASE
+    WHEN :all AND (:again OR {{has(option="fate")}} OR :failed OR {{has(option="match")}} OR {{has(option="finding")}})
+      THEN CASE WHEN :again THEN 'no_replay_target' ELSE 'no_target' END
+    WHEN NOT :again THEN CASE WHEN {{asks_for(fate="'failed'")}} OR {{asks_for(fate="'running'")}} OR {{asks_for(fate="'processed'")}} THEN 'not_again' END
+    WHEN :uncertain OR NOT (
+      {{has(option="fate")}} OR :failed OR {{has(option="match")}} OR {{has(option="event_ids")}} OR {{has(option="since")}} OR {{has(option="finding")}}
+    ) THEN 'no_replay_target'
+  END AS error
+
+-- name: has(option)
+/* if {{option}} */ TRUE /* else {{option}} */ FALSE /* end {{option}} */
+
+-- name: has_span()
+({{has(option="since")}} OR {{has(option="until")}})
+
+-- name: asks_for(fate)
+(({{has(option="fate")}} OR :failed) AND {{inspect/selection.is_wanted(fate)}})
+
 -- name: unknown_event()
 /* if event_ids */
 SELECT MIN(named.id) AS event_id, CASE WHEN COUNT(*) > 0 THEN 'no_event' END AS error
-FROM ({{named()}}) AS named
+FROM ({{inspect/selection.named()}}) AS named
 WHERE (SELECT 1 FROM asset_event WHERE id = named.id) IS NULL
 /* end event_ids */
 
@@ -11,7 +34,8 @@ WHERE (SELECT 1 FROM asset_event WHERE id = named.id) IS NULL
 -- A row for each event that is due or asked for. `outcome` is requeued, already_queued or a refusal.
 WITH {{inspect/inferred/unlinked.asked(more_events="")}},
 candidates AS (
-  SELECT judged.*, needs_requeuing /* if has_record */ OR (:unconsumed AND NOT :queue_names_events AND {{model/requeuing.may_go_with_the_mark(
+  SELECT judged.*, needs_requeuing OR (:unconsumed AND NOT :queue_names_events AND state = 'waiting' AND is_behind_last_run) IS TRUE
+    /* if has_record */ OR (:unconsumed AND NOT :queue_names_events AND {{model/requeuing.may_go_with_the_mark(
     dag_id="judged.dag_id", event_id="judged.event_id", event_at="judged.timestamp", last_run="judged.last_run")}})
     /* end has_record */ AS needs_own_call
   FROM judged
@@ -28,10 +52,12 @@ outcomes AS (
       ELSE 'requeued'
     END AS outcome
   FROM candidates
-  WHERE ({{is_due()}} AND NOT (waits AND timestamp <= queued_until))
-    OR (:uncertain AND {{inspect/inferred/unlinked.is_lost()}})
+  WHERE (NOT :is_exact AND {{inspect/audit/common.in_span(time="timestamp")}} AND (
+    ({{is_due()}} AND (waits AND timestamp <= queued_until) IS NOT TRUE)
+    OR (:uncertain AND {{inspect/inferred/unlinked.lacks_a_run()}})
+  ))
   /* if event_ids */
-    OR {{scans.is_in(value="event_id", set=named())}}
+    OR {{scans.is_in(value="event_id", set=inspect/selection.named())}}
   UNION ALL
   SELECT
     dag.dag_id, e.id, e.asset_id, e.timestamp, FALSE,
@@ -42,7 +68,7 @@ outcomes AS (
       WHEN {{scans.is_in(value="e.id", set=named_and_subscribed())}} THEN 'partitioned'
       ELSE 'not_subscribed'
     END
-  FROM {{scans.events_of(ids=scans.without(ids=named(), set="SELECT event_id FROM unlinked"))}}
+  FROM {{scans.events_of(ids=scans.without(ids=inspect/selection.named(), set="SELECT event_id FROM unlinked"))}}
   CROSS JOIN dag
   WHERE dag.dag_id = :dag_id
   /* end event_ids */
@@ -62,19 +88,34 @@ ORDER BY timestamp, event_id
 -- run has been made since.
 (is_certain OR (waits AND NOT is_behind_last_run AND NOT is_dismissed AND refusal IS NULL AND is_allowed IS TRUE))
 
--- name: named()
-SELECT DISTINCT id FROM ({{spelling.numbers(array=":event_ids")}}) AS given
-
 -- name: named_and_subscribed()
 SELECT event_id
 {{inspect/inferred/unlinked.reached(
   which_dags="dag_id = :dag_id", which_events=inspect/inferred/unlinked.after_subscribing())}}
-  AND event_id IN ({{named()}})
+  AND event_id IN ({{inspect/selection.named()}})
 
 -- name: next_run()
--- All that the Dag's rule would give its next run, once :event_ids were back in the queue.
+{{next_events()}}
+ORDER BY timestamp, event_id
+
+-- name: next_runs()
+-- How those events would be dealt out. `warning` names one of the catalogue's remarks, by Airflow's default max_map_length.
+SELECT runs, largest_run, CASE WHEN runs > 100 THEN 'many_runs' WHEN largest_run > 1024 THEN 'large_run' END AS warning
+FROM (
+  SELECT
+    CASE WHEN events <= most THEN 1 WHEN most > 0 THEN (events + most - 1 - (events + most - 1) % most) / most ELSE 1 END AS runs,
+    CASE WHEN most BETWEEN 1 AND events THEN most ELSE events END AS largest_run
+  FROM (SELECT COUNT(*) AS events FROM ({{next_events()}}) AS next_events) AS counted
+  CROSS JOIN (
+    SELECT CASE WHEN NOT :is_batched THEN 1 WHEN :is_linked_by_us THEN max_events ELSE 0 END AS most
+    FROM ({{inspect/survey.cap(dag_id=":dag_id")}}) AS cap
+  ) AS each_run
+) AS dealt
+
+-- name: next_events()
+-- All that the Dag's rule would give its next runs, once :event_ids were back in the queue.
 WITH requeued AS (
-  SELECT e.id, e.timestamp FROM {{scans.events_of(ids=named())}}
+  SELECT e.id, e.timestamp FROM {{scans.events_of(ids=inspect/selection.named())}}
 ),
 /* if queue_names_events */
 {{inspect/dry_run.by_queue(bounds="SELECT {{times.end_of_time()}} AS upper_bound")}}
@@ -94,7 +135,7 @@ next_run AS (
   ) AS queue
 ),
 /* if unconsumed */
-{{inspect/dry_run.by_unconsumed(run_after=times.end_of_time())}}
+{{inspect/dry_run.by_unconsumed()}}
 SELECT id AS event_id, timestamp FROM requeued
 UNION
 /* else unconsumed */
@@ -105,4 +146,3 @@ FROM selected
 WHERE NOT :ignores_aliases
   OR (SELECT asset_id FROM asset_event WHERE id = selected.id) IN ({{model/subscriptions.direct_assets(dag_id=":dag_id")}})
 /* end queue_names_events */
-ORDER BY timestamp, event_id

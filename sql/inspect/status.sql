@@ -26,7 +26,7 @@ FROM (
   FROM (
     SELECT {{inspect/survey.noted_rule()}} AS rule,
       /* if has_record */ {{inspect/survey.last_note()}}
-      /* else has_record */ {{inspect/survey.no_time()}} /* end has_record */ AS noted_at
+      /* else has_record */ {{times.no_time()}} /* end has_record */ AS noted_at
   ) AS noted
 ) AS judged
 

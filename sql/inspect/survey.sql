@@ -57,6 +57,7 @@ SELECT
   linking = 'unconsumed' AS unconsumed,
   -- Only then do replays and dismissals count.
   linking IN ('unconsumed', 'queue') AND :has_record AS is_linked_by_us,
+  :has_record AND :may_read_versions AS may_read_changes,
   {{lookback()}} AS lookback,
   -- Going on would report what has been delivered or dismissed.
   CASE WHEN :has_dismissals AND NOT :has_record THEN 'no_record' END AS error
@@ -98,6 +99,12 @@ EXISTS (
 -- name: lookback()
 COALESCE(:lookback_seconds, :plugin_lookback_seconds, 3600)
 
+-- name: cap(dag_id)
+{{model/cap.of_dag(dag_id, max_events="COALESCE(:plugin_max_events, 0)", tags=readable_tags(dag_id))}}
+
+-- name: readable_tags(dag_id)
+/* if may_read_tags */ {{model/cap.tags(dag_id)}} /* else may_read_tags */ SELECT '' AS name /* end may_read_tags */
+
 -- name: state(dag_id, event_id, event_at)
 -- As model/mark has it, or NULL where we have no tables.
 /* if has_record */ {{model/mark.state(dag_id, event_id, event_at)}} /* else has_record */ NULLIF('', '') /* end has_record */
@@ -105,11 +112,7 @@ COALESCE(:lookback_seconds, :plugin_lookback_seconds, 3600)
 -- name: of_mark(dag_id, column)
 -- One of the mark's times.
 /* if has_record */ {{model/mark.of_dag(dag_id, column)}}
-/* else has_record */ {{no_time()}} /* end has_record */
-
--- name: no_time()
--- A NULL that has the type of a time.
-NULLIF({{times.end_of_time()}}, {{times.end_of_time()}})
+/* else has_record */ {{times.no_time()}} /* end has_record */
 
 -- name: dag()
 /* if dag_id */

@@ -7,7 +7,7 @@
 --   dismissed  It would be owed, but an operator has withdrawn it.
 --   lost       No run has had it, and none takes it unasked.
 --   unknown    The same, except that a run which is gone may have had it.
---   delivered  A run has had it. It needs a row only until the mark has passed it.
+--   delivered  A run has had it, or it is from before the Dag subscribed. It needs a row only until the mark has passed it.
 --   replayed   A run has had it once more, because an operator asked.
 --   doubled    More than one run has had it, unasked.
 -- Rows match on an event's time as well as its id, since `airflow db reset` starts the ids again.
@@ -48,12 +48,30 @@ COALESCE(
 ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
 
 -- name: covers_run()
--- Whether the dag_run row `run` has been linked by us, or recorded.
+-- Whether the dag_run row `run` has been linked by us, or recorded. Once the mark's own run is gone, SQLite may have used
+-- its ids again, and on 3.4 a replay's run_after is old. Clearing a run resets queued_at, and created_at came with 3.2.
 ((
-  SELECT run.id <= mark.dag_run_id AND ({{has_its_run()}} OR (run.id < mark.dag_run_id AND run.run_after <= mark.run_after))
+  SELECT run.id <= mark.dag_run_id AND ({{has_its_run()}} OR (
+    run.id < mark.dag_run_id AND run.run_after <= mark.run_after
+    AND (run.queued_at > mark.linked_at AND {{model/releases.later_column(
+      table="dag_run", column="created_at", key="id", value="run.id", otherwise=times.beginning_of_time())}} > mark.linked_at) IS NOT TRUE
+  ))
   FROM asset_link_mark AS mark
   WHERE mark.dag_id = run.dag_id
 ) IS TRUE)
+
+-- name: is_of_a_deleted_dag(dag_id, other_than)
+-- Of the row `mark`, leaving the run `other_than` aside. Airflow deletes a Dag's runs, schedule and versions with it.
+-- A broken file costs it only the schedule.
+CASE
+  WHEN {{has_its_run()}} OR {{model/subscriptions.oldest_row_at(dag_id)}} <= mark.linked_at THEN FALSE
+  ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = {{dag_id}}) > mark.linked_at
+    AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = {{dag_id}} AND id <> {{other_than}} AND queued_at <= mark.linked_at)
+END IS TRUE
+
+-- name: is_redefined(dag_id)
+-- Whether the Dag has a version that is newer than the last run that moved the row `mark`.
+((SELECT created_at FROM dag_version WHERE dag_id = {{dag_id}} ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS TRUE
 
 -- name: cannot_cover()
 -- Why the dag_run row `run` can move no mark, or NULL.
@@ -86,10 +104,6 @@ COALESCE({{exception(dag_id, event_id, event_at, column="state")}}, (
 -- name: is_owed(state, event_at, last_run)
 -- Of an event that no run links. A Dag's mark starts at its last run.
 COALESCE({{state}} IN ('waiting', 'owed'), {{event_at}} > {{last_run}}, TRUE)
-
--- name: may_wait(dag_id)
--- Whether our tables leave the event `e` for a run to take, or know nothing of it.
-COALESCE({{state(dag_id, event_id="e.id", event_at="e.timestamp")}}, 'waiting') IN ('waiting', 'owed')
 
 -- name: exception(dag_id, event_id, event_at, column)
 (SELECT {{column}} FROM asset_link_exception AS noted

@@ -33,7 +33,7 @@ FROM {{scans.events_of(ids=scans.alias_events(
 WHERE {{comes_only_by_alias(mark)}}
 
 -- name: asset_ranges(mark, until)
-SELECT id AS asset_id, {{mark}}_event_at AS since, {{until}} AS until
+SELECT id AS asset_id, {{times.typed(time="{{mark}}_event_at")}} AS since, {{until}} AS until
 FROM ({{spelling.numbers(array="{{mark}}_assets")}}) AS assets
 
 -- name: is_after_the_marked_event(mark)
@@ -61,7 +61,11 @@ WHERE noted.state = 'owed' AND noted.dag_id = {{dag_id}} AND e.timestamp = noted
 
 -- name: due_exceptions(dag_id)
 -- Those of them that the next run takes.
-{{exceptions(dag_id, condition="(noted.again_at IS NOT NULL OR NOT {{model/runs.is_consumed(dag_id)}})")}}
+{{exceptions(dag_id, condition=is_due(dag_id))}}
+
+-- name: is_due(dag_id)
+-- Of the exception `noted`, and its event `e`.
+(noted.state = 'owed' AND (noted.again_at IS NOT NULL OR NOT {{model/runs.is_consumed(dag_id)}}))
 
 -- name: is_late(mark, came_by_alias)
 -- Whether the mark has passed the event `e` on the route by which it comes.

@@ -49,6 +49,12 @@ FROM (
 -- Those that Airflow's own rules take the Dag to be scheduled on.
 SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = {{dag_id}}
 
+-- name: assets_of_aliases(dag_id)
+-- Those that the Dag's aliases have stood for.
+SELECT DISTINCT resolved.asset_id
+FROM ({{to_aliases(which_dags="dag_id = {{dag_id}}")}}) AS by_alias
+JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id
+
 -- name: schedule_rows(which_dags)
 -- With any that Airflow has left behind.
 SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE {{which_dags}}
@@ -76,9 +82,11 @@ SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE {{w
   SELECT MIN(since)
   FROM (
     SELECT {{oldest_row_at(dag_id)}} AS since
+    /* if may_read_versions */
     UNION ALL
     SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = {{dag_id}}) >= {{oldest_row_at(dag_id)}}) IS NOT TRUE
       THEN {{last_redefined_at(dag_id)}} END
+    /* end may_read_versions */
     UNION ALL
     SELECT {{times.just_before(time=event_that_queued(queue_row="queued"))}}
     FROM (
@@ -127,11 +135,26 @@ WHERE e.timestamp > {{lower_bound}} AND e.timestamp <= {{upper_bound}}
 -- Whether the event `e` comes by any route of today's schedule.
 ({{scans.is_in(value="e.asset_id", set=assets(dag_id))}} OR {{came_by_alias(dag_id, event_id="e.id")}})
 
+-- name: was_subscribed(dag_id)
+-- Whether the event `e` comes by a route whose schedule row is older than it.
+(
+  (
+    SELECT 1 FROM ({{to_assets(which_dags="dag_id = {{dag_id}}", dag_id)}}) AS way
+    WHERE way.asset_id = e.asset_id AND way.created_at < e.timestamp
+    LIMIT 1
+  ) IS NOT NULL
+  OR {{came_by_alias_that(dag_id, event_id="e.id", condition="by_alias.created_at < e.timestamp")}}
+)
+
 -- name: came_by_alias(dag_id, event_id)
+{{came_by_alias_that(dag_id, event_id, condition="TRUE")}}
+
+-- name: came_by_alias_that(dag_id, event_id, condition)
+-- `condition` is on the schedule row `by_alias`.
 ((
   SELECT 1
   FROM dag_schedule_asset_alias_reference AS by_alias
-  WHERE by_alias.dag_id = {{dag_id}}
+  WHERE by_alias.dag_id = {{dag_id}} AND {{condition}}
     AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = {{event_id}}) = 1
     AND {{condition_has(dag_id, kind="alias")}}
   LIMIT 1

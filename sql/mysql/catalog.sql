@@ -19,8 +19,8 @@ SELECT
 FROM information_schema.routines
 WHERE routine_schema = DATABASE() AND routine_type = 'PROCEDURE' AND LEFT(routine_name, 11) = 'asset_link_'
 
--- name: catchup()
--- Only the serialized Dag knows. Some releases leave the key out when it is false.
+-- name: settings()
+-- Only the serialized Dag knows its catchup, and whether a run takes several events. Either key may be left out.
 /* if has_serialized_dags */
 WITH versions AS (
   SELECT data, data_compressed, created_at
@@ -28,7 +28,9 @@ WITH versions AS (
   -- Unlike every other dag_id, this one ignores case.
   WHERE dag_id = :dag_id AND CAST(dag_id AS BINARY) = CAST(:dag_id AS BINARY)
 )
-SELECT data ->> '$.dag.catchup' AS written, HEX(data_compressed) AS compressed
+SELECT data ->> '$.dag.catchup' AS written_catchup,
+  data ->> '$.dag.timetable.__var.batch_asset_events' AS written_batching,
+  HEX(data_compressed) AS compressed
 FROM versions
 -- Sorting rows with large JSON would overrun sort_buffer_size.
 WHERE created_at = (SELECT MAX(created_at) FROM versions)

@@ -67,6 +67,15 @@ FROM (
   WHERE reference.dag_id = {{dag_id}} AND emitted.event_id BETWEEN span.first_id AND span.last_id
 ) AS reached
 
+-- name: next_alias_events(dag_id, after_id, most_events)
+-- Ids of so many of the events that came through the Dag's aliases after that one. An event may be named twice.
+SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
+FROM dag_schedule_asset_alias_reference AS reference
+-- Joined by a range, for the reason given in `asset_events`.
+STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
+WHERE reference.dag_id = {{dag_id}} AND emitted.event_id > {{after_id}}
+LIMIT {{most_events}}
+
 -- name: aliases_exceed(dag_id, events)
 -- Whether more than so many events have come through the Dag's aliases.
 ((

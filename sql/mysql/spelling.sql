@@ -16,8 +16,10 @@ JSON_UNQUOTE(listed.value)
 -- name: numbers(array)
 SELECT listed.id FROM JSON_TABLE({{array}}, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
 
--- name: distinct_numbers(array)
-SELECT DISTINCT id FROM ({{numbers(array)}}) AS given
+-- name: each_once(ids)
+SELECT DISTINCT id FROM (
+  {{ids}}
+) AS given
 
 -- name: join_numbers(array)
 -- Joins a row `listed` for each of them, which is `listed.value`.
@@ -88,3 +90,7 @@ JSON_CONTAINS({{json}}, JSON_QUOTE({{text}}))
 -- name: highest_id()
 -- Stands for "no limit".
 9223372036854775807
+
+-- name: contains(text, pattern)
+-- `pattern` is a regular expression, in which case does not count.
+REGEXP_LIKE({{widened(column=text)}}, {{pattern}}, 'i')

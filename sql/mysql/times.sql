@@ -40,3 +40,15 @@ DATE_FORMAT({{time}}, '%Y-%m-%d %H:%i:%s.%f+00:00')
 
 -- name: as_key(time)
 {{time}}
+
+-- name: typed(time)
+-- A time that a client has bound as text.
+CAST({{time}} AS DATETIME(6))
+
+-- name: bindable(time)
+-- Such text, for a session in UTC.
+DATE_FORMAT({{time}}, '%Y-%m-%d %H:%i:%s.%f')
+
+-- name: no_time()
+-- A NULL that has the type of a time.
+NULLIF({{end_of_time()}}, {{end_of_time()}})

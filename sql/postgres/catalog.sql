@@ -25,10 +25,12 @@ FROM pg_proc
 JOIN pg_namespace ON pg_namespace.oid = pronamespace
 WHERE nspname = current_schema() AND starts_with(proname, 'asset_link_')
 
--- name: catchup()
--- Only the serialized Dag knows. Some releases leave the key out when it is false.
+-- name: settings()
+-- Only the serialized Dag knows its catchup, and whether a run takes several events. Either key may be left out.
 /* if has_serialized_dags */
-SELECT data -> 'dag' ->> 'catchup' AS written, encode(data_compressed, 'hex') AS compressed
+SELECT data -> 'dag' ->> 'catchup' AS written_catchup,
+  data -> 'dag' -> 'timetable' -> '__var' ->> 'batch_asset_events' AS written_batching,
+  encode(data_compressed, 'hex') AS compressed
 FROM serialized_dag
 WHERE dag_id = :dag_id
 ORDER BY created_at DESC

@@ -46,6 +46,7 @@ CROSS JOIN LATERAL (
   SELECT id, timestamp
   FROM asset_event
   WHERE asset_id = wanted.asset_id AND timestamp > {{lower_bound}} AND timestamp <= {{upper_bound}}
+  ORDER BY timestamp -- Or 3.4's index on (asset_id, partition_key) may seem as good.
   OFFSET 0 -- One index range for each asset, whatever the statistics say.
 ) AS e
 
@@ -59,6 +60,7 @@ CROSS JOIN LATERAL (
   SELECT id, timestamp
   FROM asset_event
   WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+  ORDER BY timestamp
   OFFSET 0
 ) AS e
 
@@ -79,6 +81,20 @@ CROSS JOIN LATERAL (
   OFFSET 0
 ) AS emitted
 WHERE reference.dag_id = {{dag_id}}
+
+-- name: next_alias_events(dag_id, after_id, most_events)
+-- Ids of so many of the events that came through the Dag's aliases after that one. An event may be named twice.
+SELECT emitted.event_id AS id
+FROM dag_schedule_asset_alias_reference AS reference
+CROSS JOIN LATERAL (
+  -- Only the primary key can serve this comparison and this order.
+  SELECT event_id FROM asset_alias_asset_event
+  WHERE (alias_id, event_id) > (reference.alias_id, {{after_id}}) AND alias_id <= reference.alias_id
+  ORDER BY alias_id, event_id
+  OFFSET 0
+) AS emitted
+WHERE reference.dag_id = {{dag_id}}
+LIMIT {{most_events}}
 
 -- name: aliases_exceed(dag_id, events)
 -- Whether more than so many events have come through the Dag's aliases.

@@ -16,8 +16,10 @@ listed.place
 -- name: numbers(array)
 SELECT CAST(listed.value AS bigint) AS id FROM {{items(array)}}
 
--- name: distinct_numbers(array)
-SELECT DISTINCT id FROM ({{numbers(array)}}) AS given
+-- name: each_once(ids)
+SELECT DISTINCT id FROM (
+  {{ids}}
+) AS given
 
 -- name: join_numbers(array)
 -- Joins a row `listed` for each of them, which is `listed.value`.
@@ -88,3 +90,7 @@ CAST({{json}} AS text)
 -- name: highest_id()
 -- Stands for "no limit".
 9223372036854775807
+
+-- name: contains(text, pattern)
+-- `pattern` is a regular expression, in which case does not count.
+{{text}} ~* {{pattern}}

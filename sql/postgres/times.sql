@@ -39,3 +39,15 @@ to_char({{time}} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US+00:00')
 
 -- name: as_key(time)
 {{time}}
+
+-- name: typed(time)
+-- A time that a client has bound as text.
+CAST({{time}} AS timestamptz)
+
+-- name: bindable(time)
+-- Such text, for a session in UTC.
+CAST({{time}} AS text)
+
+-- name: no_time()
+-- A NULL that has the type of a time.
+NULLIF({{end_of_time()}}, {{end_of_time()}})

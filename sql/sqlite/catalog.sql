@@ -18,10 +18,12 @@ FROM (
 )
 GROUP BY routine
 
--- name: catchup()
--- Only the serialized Dag knows. Some releases leave the key out when it is false.
+-- name: settings()
+-- Only the serialized Dag knows its catchup, and whether a run takes several events. Either key may be left out.
 /* if has_serialized_dags */
-SELECT json_type(data, '$.dag.catchup') AS written, hex(data_compressed) AS compressed
+SELECT json_type(data, '$.dag.catchup') AS written_catchup,
+  json_type(data, '$.dag.timetable.__var.batch_asset_events') AS written_batching,
+  hex(data_compressed) AS compressed
 FROM serialized_dag
 WHERE dag_id = :dag_id
 ORDER BY created_at DESC

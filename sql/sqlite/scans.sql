@@ -57,6 +57,14 @@ CROSS JOIN dag_schedule_asset_alias_reference AS reference
 CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
 WHERE reference.dag_id = {{dag_id}} AND emitted.event_id BETWEEN span.first_id AND span.last_id
 
+-- name: next_alias_events(dag_id, after_id, most_events)
+-- Ids of so many of the events that came through the Dag's aliases after that one. An event may be named twice.
+SELECT emitted.event_id AS id
+FROM dag_schedule_asset_alias_reference AS reference
+CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+WHERE reference.dag_id = {{dag_id}} AND emitted.event_id > {{after_id}}
+LIMIT {{most_events}}
+
 -- name: aliases_exceed(dag_id, events)
 -- Whether more than so many events have come through the Dag's aliases.
 ((

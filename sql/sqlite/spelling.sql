@@ -16,8 +16,10 @@ listed.value
 -- name: numbers(array)
 SELECT listed.value AS id FROM {{items(array)}}
 
--- name: distinct_numbers(array)
-SELECT DISTINCT id FROM ({{numbers(array)}}) AS given
+-- name: each_once(ids)
+SELECT DISTINCT id FROM (
+  {{ids}}
+) AS given
 
 -- name: join_numbers(array)
 -- Joins a row `listed` for each of them, which is `listed.value`.
@@ -86,3 +88,7 @@ EXISTS (SELECT 1 FROM json_each({{json}}) WHERE value = {{text}})
 -- name: highest_id()
 -- Stands for "no limit".
 9223372036854775807
+
+-- name: contains(text, pattern)
+-- `pattern` is a regular expression, in which case does not count. A client gives its connection this function.
+asset_link_contains({{text}}, {{pattern}})

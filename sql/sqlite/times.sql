@@ -53,3 +53,15 @@ asset_link_in_time({{column}})
 -- name: as_key(time)
 -- One of Airflow's times, to look up a row of ours by. Without the plus, its column's type would keep SQLite from using our key.
 +{{time}}
+
+-- name: typed(time)
+-- A time that a client has bound as text.
+{{time}}
+
+-- name: bindable(time)
+-- Such text, for a session in UTC.
+{{time}}
+
+-- name: no_time()
+-- A NULL that has the type of a time.
+NULLIF({{end_of_time()}}, {{end_of_time()}})

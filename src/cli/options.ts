@@ -43,6 +43,7 @@ const PARSERS: Record<string, (text: string, earlier?: never) => unknown> = {
   integer: wholeNumber,
   integers: (text, earlier: number[] = []) => words(text).reduce(addIds, earlier),
   names: (text, earlier: string[] = []) => [...earlier, ...words(text)],
+  fates: (text, earlier: string[] = []) => [...earlier, ...words(text)],
   kinds: (text, earlier: string[] = []) => [...earlier, ...words(text)],
   name(text, earlier = text as never) {
     if (earlier === text) return text;

@@ -1,17 +1,18 @@
 import { Readable } from "node:stream";
+import { setImmediate } from "node:timers/promises";
 import { type Database, type DatabaseOptions, whileReading, withSession } from "./database.js";
 import type { Session } from "./dialects/dialect.js";
 import { type Survey, typed } from "./survey.js";
 import type { Line } from "./turns.js";
 
 /**
- * Yields the rows of the query `name`, no faster than they are taken. If another call
+ * Yields the rows of the queries `names`, one after another and no faster than they are taken. If another call
  * wants the connection, the rest are read into memory: that call may be the loop's own.
  */
 export async function* streamRows<Result>(
   database: Database,
   { schema }: DatabaseOptions,
-  name: string,
+  names: string[],
   prepare: (session: Session) => Promise<Survey>,
 ): AsyncGenerator<Result, void> {
   let goOn = (): void => {};
@@ -20,14 +21,19 @@ export async function* streamRows<Result>(
 
   const pump = async (session: Session, line: Line): Promise<void> => {
     const survey = await prepare(session);
-    for await (const row of session.stream(survey.sqlOf(name), survey.values)) {
+    for (const sql of names.map((name) => survey.sqlOf(name)).filter(Boolean)) {
+      for await (const row of session.stream(sql, survey.values)) {
+        if (rows.destroyed) return;
+        if (rows.push(typed(row)) || line.length > 1) continue;
+        await new Promise<void>((resolve) => {
+          goOn = resolve;
+          line.onJoin = wake;
+        });
+        line.onJoin = undefined;
+      }
+      // SQLite's next query would keep the thread from the reader, who may have seen enough.
+      await setImmediate();
       if (rows.destroyed) return;
-      if (rows.push(typed(row)) || line.length > 1) continue;
-      await new Promise<void>((resolve) => {
-        goOn = resolve;
-        line.onJoin = wake;
-      });
-      line.onJoin = undefined;
     }
   };
   const pumped = withSession(database, { schema }, (session, line) =>

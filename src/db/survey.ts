@@ -61,21 +61,30 @@ export class Survey {
     return this;
   }
 
-  /** Null if the Dag is not serialized. */
-  async catchupOf(dag_id: string): Promise<boolean | null> {
-    type Serialized = { written: string | null; compressed: string | null };
-    const [row] = await this.ask<Serialized>("catalog.catchup", { dag_id });
-    if (!row?.compressed) return row ? row.written === "true" : null;
-    const { dag }: { dag: { catchup?: boolean } } = JSON.parse(
-      inflateSync(Buffer.from(row.compressed, "hex")).toString(),
-    );
-    return dag.catchup === true;
+  /** `catchup` is null if the Dag is not serialized. Before 3.4 every Dag is batched. */
+  async settingsOf(dag_id: string): Promise<{ catchup: boolean | null; is_batched: boolean }> {
+    type Serialized = Record<"written_catchup" | "written_batching" | "compressed", string | null>;
+    const [row] = await this.ask<Serialized>("catalog.settings", { dag_id });
+    if (!row?.compressed)
+      return {
+        catchup: row ? row.written_catchup === "true" : null,
+        is_batched: row?.written_batching !== "false",
+      };
+    type Dag = { catchup?: boolean; timetable?: { __var?: { batch_asset_events?: boolean } } };
+    const { dag }: { dag: Dag } = JSON.parse(inflateSync(Buffer.from(row.compressed, "hex")).toString());
+    return { catchup: dag.catchup === true, is_batched: dag.timetable?.__var?.batch_asset_events !== false };
+  }
+
+  /** What every question about the fates of a Dag's events needs. */
+  async learnOutlook(dag_id = String(this.values.dag_id)): Promise<this> {
+    Object.assign(this.values, { dag_id }, await this.settingsOf(dag_id));
+    return this.learn("inspect/outlook.of_dag");
   }
 
   async learnCatchupDags(): Promise<void> {
     const withCatchup: string[] = [];
     for (const { dag_id } of await this.ask<{ dag_id: string }>("inspect/audit/common.dags_to_read"))
-      if (await this.catchupOf(dag_id)) withCatchup.push(dag_id);
+      if ((await this.settingsOf(dag_id)).catchup) withCatchup.push(dag_id);
     this.values.catchup_dags = JSON.stringify(withCatchup);
   }
 }

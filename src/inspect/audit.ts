@@ -53,10 +53,8 @@ export interface AuditResult {
   safe_cutoff?: string;
 }
 
-type Flagged = Finding & { place: number; remedy: string | null } & Record<
-    "event_id" | "dag_run_id",
-    number | null
-  >;
+type Flagged = Finding & { place: number } & Record<"event_id" | "dag_run_id", number | null> &
+  Record<"remedy" | "finding" | "since" | "until", string | null>;
 
 /** A kind that is never looked for would make an alert that never fires. */
 function checksFor(values: Values): Set<string> {
@@ -82,18 +80,23 @@ function findingsIn(rows: Flagged[]): Finding[] {
     else groups.at(-1)?.push(row);
   }
   return groups.map((group) => {
-    const { place: _place, event_id: _event, dag_run_id: _run, remedy, ...finding } = group[0];
+    const { kind, dag_id, certain, cause, count, earliest, latest, partition_key, remedy } = group[0];
     const ids = (column: "event_id" | "dag_run_id", most?: number): number[] => [
       ...new Set(group.slice(0, most).flatMap((row) => row[column] ?? [])),
     ];
-    const named = { ...finding, event_ids: ids("event_id") };
-    const advice = paragraph(say("causes", finding.cause, named), say("remedies", remedy, named));
-    const isCutShort = advice.includes("--event") && finding.count > group.length;
+    const named = { ...group[0], event_ids: ids("event_id") };
     return {
-      ...finding,
+      kind,
+      dag_id,
+      certain,
+      cause,
+      count,
+      earliest,
+      latest,
+      partition_key,
       event_ids: ids("event_id", 5),
       dag_run_ids: ids("dag_run_id", 5),
-      advice: paragraph(advice, say("remarks", isCutShort && "first_hundred")),
+      advice: paragraph(say("causes", cause, named), say("remedies", remedy, named)),
     };
   });
 }

@@ -1,23 +1,22 @@
 // sql/inspect/dismiss.sql chooses the events, and the routine asset_link_dismiss writes their rows.
-import { type Id, requireText, valuesOf } from "../arguments.js";
-import { catalogue } from "../catalogue.js";
+import { requireText, valuesOf } from "../arguments.js";
+import { catalogue, optionsIn } from "../catalogue.js";
 import { type Database, whileReading, withSession } from "../db/database.js";
 import { Survey, type SurveyOptions, timeoutMsOf, withSurvey } from "../db/survey.js";
 import { inTransaction } from "../db/transaction.js";
 import { refusal } from "../errors.js";
 import { GROUPS_OF } from "../options.js";
-import type { Time } from "./time-span.js";
+import { resolveSelection, type SelectionBy, type SelectionToWrite } from "./selection.js";
 
-/** Some of a Dag's events, or all its waiting, lost, failed and doubled ones up to a time. */
-export type DismissTarget = { dagId: string } & (
-  | { eventIds: Id[]; until?: never }
-  | { until: Time; eventIds?: never }
-);
+/** With no fate, ids or finding, the selection is among the Dag's waiting, paused, lost, failed and doubled events. */
+export type DismissTarget = { dagId: string } & SelectionBy<keyof SelectionToWrite>;
 
 export interface DismissOptions extends SurveyOptions {
   note?: string;
   /** Takes the dismissals back. */
   undo?: boolean;
+  /** Writes nothing. */
+  dryRun?: boolean;
 }
 
 export interface DismissResult {
@@ -27,6 +26,10 @@ export interface DismissResult {
   event_ids: number[];
   /** Those of them that cannot be withdrawn. */
   still_delivered: number[];
+  /** Those of them that a failed run has, if any. Clearing that run gives them to it again. */
+  in_failed_run?: number[];
+  /** Only in a dry run. */
+  dry_run?: true;
 }
 
 export interface Dismissal {
@@ -43,6 +46,7 @@ export interface Dismissals {
 interface Chosen {
   event_id: number;
   is_still_due: boolean;
+  is_in_failed_run: boolean;
 }
 
 /** Withdraws events from a Dag. They then start no run, reach none, and are no finding. */
@@ -52,9 +56,10 @@ export async function dismiss(
   options: DismissOptions = {},
 ): Promise<DismissResult> {
   const values = valuesOf(GROUPS_OF.dismiss, { ...options, ...target });
-  const { dag_id, event_ids, until, note = null } = values;
+  const { dag_id, note = null } = values;
+  const isSelected = optionsIn(["selection", "finding"]).some(([name]) => values[name]);
   const [undo, timeoutMs] = [Boolean(values.undo), timeoutMsOf(values)];
-  if (typeof dag_id !== "string" || !event_ids === !until || (undo && note !== null))
+  if (typeof dag_id !== "string" || !isSelected || (undo && note !== null))
     throw refusal("no_dismissal_target");
 
   return withSession(database, { schema: options.schema }, async (session) => {
@@ -62,14 +67,24 @@ export async function dismiss(
     const choose = async (): Promise<Chosen[]> => {
       await survey.learn(...catalogue.survey, "inspect/dismiss.request", "inspect/requeue.unknown_event");
       await survey.learnCatchupDags();
+      await resolveSelection(survey);
       return survey.ask<Chosen>("inspect/dismiss.chosen");
     };
     const chosen = await whileReading(session, choose, timeoutMs);
     const idsOf = (rows: Chosen[]): number[] => rows.map(({ event_id }) => event_id);
     const args = { dag_id, event_ids: JSON.stringify(idsOf(chosen)), note, undo };
-    await inTransaction(session, () => session.call("asset_link_dismiss", args), timeoutMs);
+    if (!values.dry_run)
+      await inTransaction(session, () => session.call("asset_link_dismiss", args), timeoutMs);
     const still_delivered = idsOf(chosen.filter(({ is_still_due }) => is_still_due));
-    return { dag_id, undo, event_ids: idsOf(chosen), still_delivered };
+    const in_failed_run = idsOf(chosen.filter(({ is_in_failed_run }) => is_in_failed_run));
+    return {
+      dag_id,
+      undo,
+      event_ids: idsOf(chosen),
+      still_delivered,
+      ...(in_failed_run.length > 0 && { in_failed_run }),
+      ...(values.dry_run === true && { dry_run: true }),
+    };
   });
 }
 

@@ -27,7 +27,7 @@ export async function dryRun(
 ): Promise<DryRunResult> {
   return withSurvey(database, options, valuesOf(GROUPS_OF.link, options), async (survey) => {
     const plan = await planLink(survey, run);
-    await survey.learn("inspect/survey.schedulers");
+    await survey.learn("inspect/survey.schedulers", "inspect/outlook.of_run");
     const [{ misfit: _, ...preview } = {}] = await survey.ask("inspect/dry_run.preview");
     return { ...plan, ...preview } as DryRunResult;
   });

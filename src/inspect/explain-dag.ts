@@ -18,7 +18,7 @@ export interface ScheduledAsset {
   twin_id: number | null;
   /** Whether the Dag's queue has a row for it. */
   queued: boolean;
-  /** Events that no run has, and that are queued or later than the last run. */
+  /** Events whose fate is `waiting`. */
   waiting: number;
   /** ISO 8601, in UTC. */
   waiting_since: string | null;
@@ -32,8 +32,8 @@ export interface DagExplanation {
   explanations: string[];
   /** What may hold it back, where the rows cannot tell. */
   possible: { cause: Possibility; explanation: string }[];
-  /** Those of its recent events whose run has failed, and those that are in no run. */
-  unprocessed: { kind: "failed_run" | "lost"; event_ids: number[]; explanation: string }[];
+  /** Those of its recent events that have failed, are lost, or came in a pause on 3.4. */
+  unprocessed: { kind: "failed_run" | "lost" | "paused"; event_ids: number[]; explanation: string }[];
   assets: ScheduledAsset[];
   pending_partitions: { partition_key: string; since: string }[];
   /** Only where the plugin's option or a tag asks for a cap. */
@@ -59,12 +59,13 @@ export async function explainDag(
   return withSurvey(database, options, values, async (survey) => {
     survey.values.dialect = survey.session.dialect.name;
     await survey.learn(...catalogue.survey, ...catalogue.dag_questions);
+    await survey.learnOutlook();
     const assets = await survey.ask("inspect/dag.assets");
     const found: Row = { ...survey.values, ...assets[0] };
     const blocked_by = BLOCKS.filter((block) => isTrue(found[block]));
     const open = POSSIBILITIES.filter((cause) => found[`may_be_${cause}`] && !isTrue(found[cause]));
     const [cap] = await survey.ask("inspect/dag.cap");
-    type Listed = { kind: "failed_run" | "lost"; event_ids: string };
+    type Listed = { kind: "failed_run" | "lost" | "paused"; event_ids: string };
     const unprocessed = await survey.ask<Listed>("inspect/dag/fates.unprocessed");
     return {
       dag_id: values.dag_id,

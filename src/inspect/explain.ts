@@ -35,7 +35,7 @@ export async function explain(
   values.event_id = requireInteger("event_id", eventId);
   return withSurvey(database, options, values, async (survey) => {
     const plan = await planLink(survey, run);
-    await survey.learn("inspect/survey.schedulers", "inspect/explain.event");
+    await survey.learn("inspect/survey.schedulers", "inspect/explain.event", "inspect/outlook.of_run");
     const [{ stated_reason, remark, ...verdict } = {}] = await survey.ask("inspect/explain.verdict");
     const explanation = paragraph(
       say("reasons", stated_reason),

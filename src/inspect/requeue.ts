@@ -1,5 +1,5 @@
 // sql/inspect/requeue.sql and replay.sql choose the events, and the routines of those names write their rows.
-import { type Id, valuesOf } from "../arguments.js";
+import { valuesOf } from "../arguments.js";
 import { catalogue, firstFew, idsIn, paragraph, REFUSALS, type Refusal, say } from "../catalogue.js";
 import { type Database, translated, whileReading, withSession } from "../db/database.js";
 import { Survey, type SurveyOptions, timeoutMsOf } from "../db/survey.js";
@@ -7,19 +7,17 @@ import { inTransaction } from "../db/transaction.js";
 import { refusal } from "../errors.js";
 import { GROUPS_OF } from "../options.js";
 import { byDag } from "./audit.js";
-import type { Time } from "./time-span.js";
+import { resolveSelection, type Selection, type SelectionBy, type SelectionToWrite } from "./selection.js";
 
-type Choice = "all" | "dagId" | "eventIds" | "uncertain" | "again" | "failed" | "since" | "until";
-type Only<Chosen> = Chosen & Partial<Record<Exclude<Choice, keyof Chosen>, never>>;
-type Replay = { dagId: string; again: true; since?: Time; until?: Time };
+type Choice = "all" | "dagId" | "uncertain" | "again" | keyof SelectionToWrite;
+type Without<Left extends Choice> = Partial<Record<Left, never>>;
 
-/** One Dag's lost events, with some or all of its uncertain ones; or every Dag's; or events to deliver once more. */
+/** One Dag's lost or selected events; or every Dag's certain losses; or selected events to deliver once more. */
 export type RequeueTarget =
-  | Only<{ dagId: string; eventIds?: Id[]; uncertain?: boolean }>
-  | Only<{ all: true }>
-  | Only<Replay & { failed: boolean }>
-  | Only<Replay & { eventIds: Id[]; failed?: false }>
-  | Only<Replay & { since: Time; failed?: false }>;
+  | ({ dagId: string; uncertain?: boolean } & SelectionToWrite & Without<"all" | "again" | "failed">)
+  | ({ all: true } & Pick<Selection, "since" | "until"> & Without<Exclude<Choice, "all" | "since" | "until">>)
+  | ({ dagId: string; again: true } & SelectionBy<Exclude<keyof SelectionToWrite, "until">> &
+      Without<"all" | "uncertain">);
 
 export interface RequeueOptions extends SurveyOptions {
   /** Writes nothing, and needs nothing installed. */
@@ -33,13 +31,19 @@ export interface RequeuedDag {
   /** Named events that the queue already covers. */
   already_queued: number[];
   undeliverable: { reason: Refusal; explanation: string; event_ids: number[] }[];
-  /** In a dry run: every event that the Dag's next run would then get. Empty if none is requeued. */
+  /** In a dry run: every event that the Dag's next runs would then get. Empty if none is requeued. */
   next_run?: number[];
+  /** In a dry run: how many runs those would be, if more than one. */
+  runs?: number;
+  /** Where a run would be too large to map over, or the runs very many. */
+  warning?: string;
 }
 
 export interface RequeueResult {
   dry_run: boolean;
   dags: RequeuedDag[];
+  /** Why a selection has found no event. */
+  explanation?: string;
 }
 
 interface Outcome {
@@ -91,10 +95,26 @@ async function replay({ session }: Survey, { dag_id, requeued }: RequeuedDag): P
   return requeued;
 }
 
-async function nextRun(survey: Survey, { dag_id, requeued }: RequeuedDag): Promise<number[]> {
-  if (requeued.length === 0) return [];
-  const values = { dag_id, event_ids: JSON.stringify(requeued), catchup: await survey.catchupOf(dag_id) };
-  return (await survey.ask<Outcome>("inspect/requeue.next_run", values)).map(({ event_id }) => event_id);
+/** What the requeue would come to. Only a dry run lists the events. */
+async function foresee(survey: Survey, { dag_id, requeued }: RequeuedDag): Promise<Partial<RequeuedDag>> {
+  const { dry_run } = survey.values;
+  if (requeued.length === 0) return dry_run ? { next_run: [] } : {};
+  const ofDag = await new Survey(survey.session, {
+    ...survey.values,
+    event_ids: JSON.stringify(requeued),
+  }).learnOutlook(dag_id);
+  const { runs, largest_run, warning } = (await ofDag.learn("inspect/requeue.next_runs")).values;
+  const listed = dry_run && (await ofDag.ask<Outcome>("inspect/requeue.next_run"));
+  return {
+    ...(listed && { next_run: listed.map(({ event_id }) => event_id) }),
+    ...(dry_run && Number(runs) > 1 && { runs: Number(runs) }),
+    ...(warning && { warning: say("remarks", warning, { runs, largest_run }) }),
+  };
+}
+
+async function whyNone(survey: Survey): Promise<string> {
+  const { values } = await (await survey.learnOutlook()).learn("inspect/selection.why_none");
+  return say("remarks", values.reason, { ...values, event_ids: idsIn(String(values.event_ids)) });
 }
 
 /** Returns those that a row was written for. A scheduler or a producer may have seen to the rest meanwhile. */
@@ -143,13 +163,17 @@ export async function requeue(
         if (!rowsByDag.get(row.dag_id)?.push(row)) rowsByDag.set(row.dag_id, [row]);
       return [...rowsByDag].map(([name, rows]) => describe(name, groupsOf(rows))).sort(byDag);
     };
-    const plan = async (): Promise<RequeuedDag[]> => {
-      await survey.learn("inspect/replay.request", ...catalogue.survey, "inspect/requeue.unknown_event");
+    const plan = async (): Promise<RequeueResult> => {
+      await survey.learn("inspect/requeue.request", ...catalogue.survey, "inspect/requeue.unknown_event");
+      const asked = { ...values };
+      await resolveSelection(survey);
       const dags = await (values.again ? planReplay(survey) : planLosses());
-      if (dry_run) for (const dag of dags) dag.next_run = await nextRun(survey, dag);
-      return dags;
+      for (const dag of dags) Object.assign(dag, await foresee(survey, dag));
+      if (dags.length > 0 || !(values.again || values.is_exact)) return { dry_run, dags };
+      return { dry_run, dags, explanation: await whyNone(new Survey(session, asked)) };
     };
-    const dags = await whileReading(session, plan, timeoutMs);
+    const result = await whileReading(session, plan, timeoutMs);
+    const { dags } = result;
     // In the caller's transaction, no Dag is done until that commits.
     const commitsEach = all && !(await session.inCallersTransaction());
     for (const dag of dry_run ? [] : dags.filter(({ requeued }) => requeued.length > 0)) {
@@ -159,6 +183,6 @@ export async function requeue(
         throw commitsEach ? sayHowFar(translated(session, error), dags, dag) : error;
       });
     }
-    return { dry_run, dags };
+    return result;
   });
 }

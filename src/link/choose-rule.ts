@@ -48,7 +48,7 @@ export function findRun(survey: Survey, run: RunName): Promise<Survey> {
 
 export async function planLink(survey: Survey, run: RunName): Promise<Plan> {
   const { values } = await (await findRun(survey, run)).learn("inspect/run.rule", "inspect/run.partition");
-  if (values.needs_catchup) values.catchup = await survey.catchupOf(String(values.dag_id));
+  if (values.needs_catchup) values.catchup = (await survey.settingsOf(String(values.dag_id))).catchup;
   const [args] = await survey.ask<Values>("inspect/run.arguments");
   const { dag_run_id, dag_id, run_id, chosen_rule } = Object.assign(values, args);
   return { dag_run_id, dag_id, run_id, rule: chosen_rule, arguments: args } as Plan;

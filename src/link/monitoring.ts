@@ -58,3 +58,34 @@ export async function queueWaiting(
   const args = { dag_id: dagId, most_events: requireInteger("most_events", mostEvents) };
   return waitingOf(await call(database, options, "asset_link_queue_waiting", args));
 }
+
+export interface FateCounts extends Record<"waiting" | "paused" | "failed" | "lost", number> {
+  /** Since when the first has waited, as UTC text. */
+  oldest: string | null;
+  /** Whether the Dag is paused, draining or gone. */
+  switched_off: boolean;
+}
+
+export async function fates(
+  database: Database,
+  dagId: string,
+  unconsumed: boolean,
+  catchup: boolean,
+  mostEvents: number,
+  options: DatabaseOptions = {},
+): Promise<FateCounts> {
+  const row = await call(database, options, "asset_link_fates", {
+    dag_id: dagId,
+    unconsumed: requireBoolean("unconsumed", unconsumed),
+    catchup: requireBoolean("catchup", catchup),
+    most_events: requireInteger("most_events", mostEvents),
+  });
+  return {
+    waiting: Number(row.waiting),
+    oldest: row.oldest as string | null,
+    paused: Number(row.paused),
+    failed: Number(row.failed),
+    lost: Number(row.lost),
+    switched_off: Number(row.switched_off) === 1,
+  };
+}

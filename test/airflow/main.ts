@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
-import { installPlugin, installRelease, RELEASES } from "./releases.js";
+import { installPlugin, installRelease, RELEASES } from "./support/releases.js";
 
 const EVERY_FILE = ["--reporter=default", "--reporter=./test/support/every-file.ts"];
 

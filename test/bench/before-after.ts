@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import { migrate } from "../../src/index.js";
-import { deployForMeasuring, measureOn } from "../airflow/plugin/measure.js";
-import { isInstalled } from "../airflow/releases.js";
-import { clearRunsAndEvents, queueBacklog } from "../airflow/tables.js";
+import { deployForMeasuring, measureOn } from "../airflow/support/measure.js";
+import { isInstalled } from "../airflow/support/releases.js";
+import { clearRunsAndEvents, queueBacklog } from "../airflow/support/tables.js";
 import { createAirflowTables } from "../support/airflow-tables.js";
 import { addEvents, secondsIn } from "../support/bulk.js";
 import { createDatabase } from "../support/database.js";

@@ -8,12 +8,12 @@ import { addLongServedDag, WAITING } from "../support/long-served.js";
 import { DAG } from "../support/state.js";
 import { progress, race } from "./timing.js";
 
-async function build(serverUrl: string, shape: string, events: number) {
+export async function buildLongServed(serverUrl: string, shape: string, events: number, waiting = WAITING) {
   const database = await createDatabase(serverUrl);
   const db = await database.connect();
-  progress(`${db.engine}: building ${events} events to explain a Dag behind, as in ${shape}`);
+  progress(`${db.engine}: building ${events + waiting} events of one Dag, as in ${shape}`);
   await createAirflowTables(db, shape);
-  await addLongServedDag(db, shape, events);
+  await addLongServedDag(db, shape, events, waiting);
   // On an open connection, so that connecting does not flatter the ratio.
   async function time() {
     const started = performance.now();
@@ -28,7 +28,10 @@ async function build(serverUrl: string, shape: string, events: number) {
 export async function measureExplainDag(engine, serverUrl, { oldEvents }) {
   const rows = [];
   for (const name of ["3.3", "3.4"]) {
-    const [short, long] = [await build(serverUrl, name, 1000), await build(serverUrl, name, oldEvents)];
+    const [short, long] = [
+      await buildLongServed(serverUrl, name, 1000),
+      await buildLongServed(serverUrl, name, oldEvents),
+    ];
     for (const statistics of [false, true]) {
       if (statistics) for (const { db } of [short, long]) await gatherStatistics(db);
       const milliseconds = await race({ short: short.time, long: long.time }, 15);

@@ -1,10 +1,10 @@
 // What a 50,000-event run costs once it exists. docs/reference/performance.md has the method.
 import assert from "node:assert/strict";
-import { type ApiServer, startApiServer } from "../airflow/api-server.js";
-import { type Deployment, deploy } from "../airflow/deployment.js";
-import { runEndings } from "../airflow/large-runs/endings.js";
-import { takeJourney } from "../airflow/large-runs/journey.js";
-import { clearRunsAndEvents, pauseAllBut } from "../airflow/tables.js";
+import { type ApiServer, startApiServer } from "../airflow/support/api-server.js";
+import { type Deployment, deploy } from "../airflow/support/deployment.js";
+import { runEndings } from "../airflow/support/endings.js";
+import { takeJourney } from "../airflow/support/journey.js";
+import { clearRunsAndEvents, pauseAllBut } from "../airflow/support/tables.js";
 import { addEvents } from "../support/bulk.js";
 import { median, progress, race } from "./timing.js";
 
@@ -157,7 +157,7 @@ async function measureOn(
   parts: [string, (deployment: Deployment) => Promise<object[]>][],
 ) {
   if (parts.length === 0) return [];
-  const deployment = await deploy(release, serverUrl, "large-runs/dags/large.py");
+  const deployment = await deploy(release, serverUrl, "dags/large.py");
   const rows = [];
   try {
     for (const [name, measure] of parts) {

@@ -8,6 +8,7 @@ import { startServer } from "../support/servers.js";
 import { measureLinking, measurePayload, measureScheduler } from "./before-after.js";
 import { drawChart } from "./chart.js";
 import { measureExplainDag } from "./explain-dag.js";
+import { measureListing } from "./listing.js";
 import { measureHistory } from "./history.js";
 import { measureFanOut, measureInspection } from "./inspection.js";
 import { measureDrains, measureLargeRuns } from "./large-runs.js";
@@ -30,6 +31,7 @@ const SUITES = {
   inspection: measureInspection,
   fanout: measureFanOut,
   explainDag: measureExplainDag,
+  listing: measureListing,
   page: measurePage,
   writes: measureWrites,
 };

@@ -2,10 +2,10 @@
 import assert from "node:assert/strict";
 import { setTimeout } from "node:timers/promises";
 import { linkUnconsumed } from "../../src/index.js";
-import { startApiServer } from "../airflow/api-server.js";
-import { deploy } from "../airflow/deployment.js";
-import { isInstalled } from "../airflow/releases.js";
-import { addRun, queueBacklog } from "../airflow/tables.js";
+import { startApiServer } from "../airflow/support/api-server.js";
+import { deploy } from "../airflow/support/deployment.js";
+import { isInstalled } from "../airflow/support/releases.js";
+import { addRun, queueBacklog } from "../airflow/support/tables.js";
 import { addEvents } from "../support/bulk.js";
 import { progress } from "./timing.js";
 
@@ -25,7 +25,7 @@ async function timed(request: () => Promise<Response>) {
 
 export async function measurePage(engine, serverUrl, { oldEvents }) {
   if (!isInstalled(RELEASE)) return [];
-  const deployment = await deploy(RELEASE, serverUrl, "plugin/dags/single.py");
+  const deployment = await deploy(RELEASE, serverUrl, "dags/single.py");
   try {
     const { db } = deployment;
     const server = await startApiServer(deployment, { plugin: true });

@@ -1,14 +1,8 @@
 // What it costs a task to emit events, and how many tasks fail when they finish together. docs/reference/performance.md has the method.
 import assert from "node:assert/strict";
-import { startApiServer } from "../airflow/api-server.js";
-import { type Deployment, deploy } from "../airflow/deployment.js";
-import {
-  addAliasHistory,
-  FAN,
-  finishTogether,
-  startProducers,
-  WAVE,
-} from "../airflow/producing/producers.js";
+import { startApiServer } from "../airflow/support/api-server.js";
+import { type Deployment, deploy } from "../airflow/support/deployment.js";
+import { addAliasHistory, FAN, finishTogether, startProducers, WAVE } from "../airflow/support/producers.js";
 import { progress, race } from "./timing.js";
 
 const HISTORY = 100_000;

@@ -287,6 +287,7 @@ export function writeReport({
   inspection,
   fanout = [],
   explainDag = [],
+  listing = [],
   page = [],
   writes = [],
 }) {
@@ -399,6 +400,17 @@ export function writeReport({
         figure(short),
         figure(long),
         against(long / short, 2),
+      ]),
+    ),
+    ...section(
+      `\`events --dag\` with 1,000 events and with ${old}`,
+      ["Engine", "Airflow and listing", "Short ms", "Long ms", "Ratio"],
+      listing.map(({ engine, name, target, milliseconds: { short, long } }) => [
+        ENGINE_NAMES[engine],
+        name,
+        figure(short),
+        figure(long),
+        against(long / short, target),
       ]),
     ),
     ...section(

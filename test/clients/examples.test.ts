@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sqlalchemyUrl, uv } from "../airflow/releases.js";
+import { sqlalchemyUrl, uv } from "../airflow/support/releases.js";
 import { pipeIntoClient } from "../support/client-programs.js";
 import { engine } from "../support/context.js";
 import { useAirflow } from "../support/fixture.js";

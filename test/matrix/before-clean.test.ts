@@ -1,4 +1,4 @@
-// test/airflow/lost-events/cleans.test.ts holds these forecasts against each release's own `db clean`.
+// test/airflow/api/cleans.test.ts holds these forecasts against each release's own `db clean`.
 import { expect, test } from "vitest";
 import { dismiss, recordRun } from "../../src/index.js";
 import { engine } from "../support/context.js";

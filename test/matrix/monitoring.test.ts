@@ -50,7 +50,7 @@ describe.each(["3.0", "3.3"])("on Airflow %s", (shape) => {
     ["another Dag's queue row", { queue: [{ dag: "Consumer" }] }, [[1, 2]], from(2, 2)],
     ["a later run", { runs: [...burst.runs, { id: 2, at: 2 }] }, [], from(1, 3)],
     ["a later manual run", { runs: [...burst.runs, { id: 2, at: 9, type: "manual" }] }, [[1, 2]], from(2, 2)],
-    ["a pause", { dags: { [DAG]: { is_paused: true } } }, [[1, 2]], NOTHING],
+    ["a pause", { dags: { [DAG]: { is_paused: true } } }, [[1, 2]], from(2, 2)],
     ["a pause with a queue", { dags: { [DAG]: { is_paused: true } }, queue: [{}] }, [], from(2, 2)],
     ["no run yet", { references: [{ asset: 1, at: 1.5 }], runs: [], queue: [{ at: 2 }] }, [], from(2, 2)],
     ["a reference by name", { references: [{ name: 1 }] }, [], from(2, 2)],
@@ -68,10 +68,13 @@ describe.each(["3.0", "3.3"])("on Airflow %s", (shape) => {
     expect(await ask()).toEqual({ stranded: [[1, 3]], waiting: from(3, 2) });
   });
 
-  test.runIf(shape >= "3.2")("an event with a partition key is for other Dags", async () => {
-    await airflow.load({ ...burst, events: [{ id: 1 }, { id: 2, key: "k" }, { id: 3 }] });
-    expect(await ask()).toEqual({ stranded: [[1, 1]], waiting: from(1, 3) });
-  });
+  test.runIf(shape >= "3.2")(
+    "an event with a partition key starts no run, but the next one takes it",
+    async () => {
+      await airflow.load({ ...burst, events: [{ id: 1 }, { id: 2, key: "k" }, { id: 3 }] });
+      expect(await ask()).toEqual({ stranded: [[1, 1]], waiting: from(2, 2) });
+    },
+  );
 
   test("under the unconsumed rule, what a run took does not wait, and an event that committed late does", async () => {
     await airflow.load({ ...burst, events: numbered(1, 3), runs: [{ id: 1, at: 1 }] });

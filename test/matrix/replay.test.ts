@@ -54,7 +54,7 @@ describe("a failed run's events", () => {
     expect((await waiting(airflow.url, DAG, true, 10)).events).toBe(2);
     expect(await world.step()).toEqual([1, 2]);
     await endRun("running");
-    expect(await summarise(airflow)).toEqual(["failed_run 1,2"]);
+    expect(await summarise(airflow)).toEqual([]);
     expect((await requeue(airflow.url, again({ failed: true }))).dags).toEqual([]);
 
     await endRun("success");
@@ -156,7 +156,8 @@ test.each([
   { dagId: DAG, failed: true },
   again({}),
   again({ until: iso(1) }),
-  again({ failed: true, eventIds: [1] }),
+  { dagId: DAG, fate: ["lost", "processed"] },
+  { all: true, match: "orders" },
 ])("%j is refused", (target) =>
   expect(requeue(airflow.url, target)).rejects.toMatchObject({ code: "AL002" }),
 );
@@ -265,4 +266,15 @@ describe("on 3.4", () => {
     await dismiss(queueEra.url, named(1, 2), { undo: true });
     expect(await queueEra.queue()).toEqual([2]);
   });
+});
+
+test("on 3.4 a replay is spent by a run that has an id which SQLite has used before", async () => {
+  const run = (id: number, created: number) => ({ id, at: 1, created, events: [1] });
+  await queueEra.load({ references: direct, events: numbered(1), runs: [run(5, 2)] });
+  await recordRun(queueEra.url, 5, LOOKBACK);
+  await queueEra.db.query("DELETE FROM dag_run");
+  await callAndCommit(queueEra.db, "replay", DAG, "[1]");
+  await queueEra.add({ runs: [run(1, 9)] });
+  await recordRun(queueEra.url, 1, LOOKBACK);
+  expect(await queueEra.db.column("SELECT state FROM asset_link_exception")).toEqual(["replayed"]);
 });

@@ -27,14 +27,14 @@ export async function mend(url: string): Promise<void> {
   await requeue(url, { dagId, again: true, since: "7d" });
   // @ts-expect-error Every Dag, and one.
   await requeue(url, { all: true, dagId });
-  // @ts-expect-error Only a replay has a span of time.
-  await requeue(url, { dagId, since: "7d" });
+  // @ts-expect-error Only a replay takes failed events.
+  await requeue(url, { dagId, failed: true });
   // @ts-expect-error A replay of nothing.
   await requeue(url, { dagId, again: true });
-  // @ts-expect-error Two ways to choose.
-  await requeue(url, { dagId, again: true, failed: true, eventIds: [1] });
-  // @ts-expect-error Likewise.
-  await dismiss(url, { dagId, eventIds: [1], until: "1h" });
+  // @ts-expect-error No such fate.
+  await requeue(url, { dagId, again: true, fate: "late" });
+  // @ts-expect-error A dismissal of nothing.
+  await dismiss(url, { dagId });
 }`;
 
 /** Offers the checkout's build of better-sqlite3 as a prebuilt one, or each install might compile it for a minute. */

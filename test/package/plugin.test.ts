@@ -3,7 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { installPlugin } from "../airflow/releases.js";
+import { installPlugin } from "../airflow/support/releases.js";
 import { output, projectRoot } from "../support/programs.js";
 
 const source = join(projectRoot, "clients/airflow/src");

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
-import { uv } from "../airflow/releases.js";
+import { uv } from "../airflow/support/releases.js";
 import { projectRoot } from "../support/programs.js";
 import { scratch, snapshot } from "./snapshot.js";
 

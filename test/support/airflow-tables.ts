@@ -30,6 +30,12 @@ const TYPES = {
   },
 };
 
+const RANDOM_ID = {
+  sqlite: "hex(randomblob(16))",
+  postgres: "gen_random_uuid()",
+  mysql: "REPLACE(UUID(), '-', '')",
+};
+
 const references = (column, table, key = "id") =>
   `FOREIGN KEY (${column}) REFERENCES ${table} (${key}) ON DELETE CASCADE`;
 
@@ -105,8 +111,9 @@ export function airflowTables(engine, shape: string) {
     },
     dag_version: {
       parts: [
+        `id ${engine === "postgres" ? "UUID" : "CHAR(32)"} NOT NULL DEFAULT (${RANDOM_ID[engine]})`,
         `version_number INTEGER NOT NULL, dag_id ${id} NOT NULL, created_at ${time} NOT NULL`,
-        "UNIQUE (dag_id, version_number)",
+        "PRIMARY KEY (id), UNIQUE (dag_id, version_number)",
         references("dag_id", "dag", "dag_id"),
       ],
     },

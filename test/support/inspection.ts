@@ -79,7 +79,7 @@ export const explainDag: typeof wrapper.explainDag = (database, dagId, options =
 export const events = (database, run, options = {}) =>
   comparedListing(
     wrapper.events(database, run, options),
-    askTwin(database, "events", runFlags(run), options),
+    askTwin(database, "events", run.dagId && !run.runId ? [`--dag=${run.dagId}`] : runFlags(run), options),
   );
 
 export const unlinkedEvents = (database, dagId, options = {}) =>

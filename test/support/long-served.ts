@@ -5,10 +5,15 @@ import { quotient } from "./history.js";
 import { DAG, insertBasics } from "./state.js";
 
 export const WAITING = 10;
-const EVENTS_PER_RUN = 50;
 
 /** Odd events are on an asset of the schedule, and even ones come through its alias. The last `waiting` are queued. */
-export async function addLongServedDag(db: Connection, shape: string, events: number, waiting = WAITING) {
+export async function addLongServedDag(
+  db: Connection,
+  shape: string,
+  events: number,
+  waiting = WAITING,
+  eventsPerRun = 50,
+) {
   const at = (seconds) => secondsIn(db.engine, seconds);
   await insertBasics(db);
   await addEvents(db, { count: events + waiting, asset: "2 - n % 2" });
@@ -19,10 +24,10 @@ export async function addLongServedDag(db: Connection, shape: string, events: nu
     "INSERT INTO asset_alias_asset VALUES (1, 2)",
     "INSERT INTO asset_alias_asset_event SELECT 1, id FROM asset_event WHERE asset_id = 2 ORDER BY id",
     `INSERT INTO dag_run (id, dag_id, run_id, run_type, state, run_after)
-     SELECT n, '${DAG}', n, 'asset_triggered', 'success', ${at(`n * ${EVENTS_PER_RUN}`)}
-     FROM ${series(db.engine, events / EVENTS_PER_RUN)}`,
+     SELECT n, '${DAG}', n, 'asset_triggered', 'success', ${at(`n * ${eventsPerRun}`)}
+     FROM ${series(db.engine, events / eventsPerRun)}`,
     `INSERT INTO dagrun_asset_event
-     SELECT 1 + ${quotient(db.engine, "id - 1", EVENTS_PER_RUN)}, id FROM asset_event WHERE id <= ${events} ORDER BY id`,
+     SELECT 1 + ${quotient(db.engine, "id - 1", eventsPerRun)}, id FROM asset_event WHERE id <= ${events} ORDER BY id`,
     shape >= "3.4"
       ? `INSERT INTO asset_dag_run_queue (target_dag_id, asset_id, created_at, asset_event_id)
          SELECT '${DAG}', asset_id, timestamp, id FROM asset_event WHERE id > ${events}`

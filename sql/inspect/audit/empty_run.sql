@@ -1,7 +1,7 @@
 -- name: check()
 -- empty_run: asset-triggered runs with no events, for as long as the event that started one is lost.
 WITH empty_runs AS (
-  SELECT run.id, run.dag_id, run.run_after
+  SELECT run.id, run.dag_id, run.run_after, run.state
   FROM dag_run AS run
   WHERE {{inspect/survey.asked_for(dag_id="run.dag_id")}}
     AND run.run_type = 'asset_triggered'
@@ -49,11 +49,11 @@ flagged AS (
     AND {{inspect/audit/common.in_span(time="happened_at")}}
     AND (previous_run IS NULL OR lost_at > {{inspect/audit/common.longest_stall(time="previous_run")}})
   UNION ALL
-  -- db clean deletes the oldest events first, so it may have taken all of this run's.
+  -- db clean deletes the oldest events first, so it may have taken all of this run's. That harms only one that has yet to end.
   SELECT 'empty_run', empty_runs.dag_id, FALSE, NULL, '', run_after, NULL, id
   FROM empty_runs
   LEFT JOIN oldest ON oldest.dag_id = empty_runs.dag_id
-  WHERE (oldest.timestamp <= run_after) IS NOT TRUE
+  WHERE (oldest.timestamp <= run_after) IS NOT TRUE AND (state IN ('success', 'failed')) IS NOT TRUE
 )
 {{inspect/audit/common.summary()}}
 

@@ -11,6 +11,8 @@ foreseen AS (
       -- With catchup, 3.4 takes every event that no run has, however old.
       WHEN {{inspect/audit/common.has_catchup()}} AND route <> 'reference'
         THEN CASE WHEN is_dismissed OR (is_behind_last_run AND NOT is_certain) THEN 'repeated_by_upgrade' END
+      -- A scheduler with the plugin queues these once it is back.
+      WHEN :unconsumed AND state = 'owed' THEN NULL
       -- Airflow's migration queues the events of assets that have a row, up to the Dag's latest row.
       WHEN queued_until IS NOT NULL AND NOT is_behind_last_run
         AND timestamp <= (SELECT MAX(created_at) FROM asset_dag_run_queue WHERE target_dag_id = judged.dag_id)

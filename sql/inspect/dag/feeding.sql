@@ -69,24 +69,35 @@ FROM (
 WHERE place = 1 AND NOT :is_met
 
 -- name: stopped_producer()
--- A task that failed or was skipped in its Dag's last finished run, where its asset has had no event since.
+-- A task whose asset or alias has had no event since its Dag's last finished run began, however the task ended there.
 /* if may_read_tasks */
-SELECT TRUE AS may_be_producer_stopped, starved_asset, task.dag_id AS stopped_dag, task.task_id AS stopped_task,
-  task.run_id AS stopped_run, REPLACE(task.state, '_', ' ') AS stopped_state
+SELECT task.state <> 'success' AS may_be_producer_stopped, task.state = 'success' AS may_be_producer_silent,
+  starved_asset, task.dag_id AS stopped_dag, task.task_id AS stopped_task, task.run_id AS stopped_run, REPLACE(task.state, '_', ' ') AS stopped_state
 FROM (
-  SELECT assets.name AS starved_asset, outlet.dag_id, outlet.task_id,
-    {{inspect/dag/schedule.of_last_event(column="timestamp", asset_id="assets.asset_id")}} AS last_event_at,
+  SELECT feeder.*,
     -- Without + 0, the search could walk back through every Dag's runs.
-    (SELECT MAX(id + 0) FROM dag_run WHERE dag_id = outlet.dag_id AND state IN ('success', 'failed')) AS last_run_id
-  FROM ({{inspect/dag/schedule.assets()}}) AS assets
-  JOIN task_outlet_asset_reference AS outlet ON outlet.asset_id = assets.asset_id
-  WHERE NOT queued AND NOT :is_met
+    (SELECT MAX(id + 0) FROM dag_run WHERE dag_id = feeder.dag_id AND state IN ('success', 'failed')) AS last_run_id
+  FROM (
+    SELECT assets.name AS starved_asset, route <> 'alias' AS is_its_route, outlet.dag_id, outlet.task_id,
+      {{inspect/dag/schedule.of_last_event(column="timestamp", asset_id="assets.asset_id")}} AS last_event_at
+    FROM ({{inspect/dag/schedule.assets()}}) AS assets
+    JOIN task_outlet_asset_reference AS outlet ON outlet.asset_id = assets.asset_id
+    WHERE NOT queued
+    UNION ALL
+    -- Airflow has no row for an outlet that is an alias, so its last event names the task.
+    SELECT asset_alias.name, TRUE, e.source_dag_id, e.source_task_id, e.timestamp
+    FROM ({{model/subscriptions.to_aliases(which_dags="dag_id = :dag_id")}}) AS by_alias
+    JOIN asset_alias ON asset_alias.id = by_alias.alias_id
+    {{scans.join_in_this_order()}} asset_event AS e ON e.id = {{scans.nth_newest_of_alias(alias_id="by_alias.alias_id", offset="0")}}
+  ) AS feeder
+  WHERE NOT :is_met
   LIMIT 100
 ) AS producer
 JOIN dag_run AS run ON run.id = producer.last_run_id
 JOIN task_instance AS task ON task.dag_id = run.dag_id AND task.run_id = run.run_id AND task.task_id = producer.task_id
-WHERE task.state IN ('failed', 'skipped', 'upstream_failed') AND (last_event_at >= COALESCE(run.start_date, run.run_after)) IS NOT TRUE
-ORDER BY starved_asset, stopped_dag, stopped_task, stopped_state
+WHERE (task.state IN ('failed', 'skipped', 'upstream_failed') OR (task.state = 'success' AND is_its_route))
+  AND (last_event_at >= COALESCE(run.start_date, run.run_after)) IS NOT TRUE
+ORDER BY task.state = 'success', starved_asset, stopped_dag, stopped_task, stopped_state
 LIMIT 1
 /* end may_read_tasks */
 

@@ -1,9 +1,10 @@
 -- What `explain --dag` can see beyond the tables that it needs. What it cannot see, it calls possible.
 
+-- name: engine()
+SELECT :dialect = 'mysql' AS is_mysql, :dialect = 'postgres' AS is_postgres
+
 -- name: tables()
 SELECT
-  :dialect = 'mysql' AS is_mysql,
-  :dialect = 'postgres' AS is_postgres,
   {{may_read(table="job")}} AS may_read_jobs,
   {{may_read(table="task_instance")}} AS may_read_tasks,
   {{may_read(table="job")}} AND {{may_read(table="trigger")}} AS may_read_triggers,

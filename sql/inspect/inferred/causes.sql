@@ -11,9 +11,8 @@ CASE
     THEN CASE WHEN {{is_partitioned}} THEN 'unmapped_key' ELSE 'partition_key' END
   WHEN {{is_partitioned}} THEN 'no_partition_key'
   WHEN e.timestamp <= {{end_of_airflow_2}} THEN 'major_upgrade'
-  -- 3.4 records which try of a task emitted an event. Earlier releases did not.
   WHEN :queue_names_events THEN CASE
-    WHEN e.source_task_id IS NOT NULL AND {{model/releases.of_event(column="source_task_instance_id")}} IS NULL THEN 'upgrade'
+    WHEN {{model/releases.is_from_before_3_4()}} THEN 'upgrade'
   END
   WHEN {{by_window}} THEN {{model/window.ignored_route(route, ignores_aliases=":ignores_aliases")}}
 END

@@ -1,4 +1,4 @@
--- What the rows still show of subscriptions that the schedule rows do not. Airflow deletes those while a Dag's
+-- Infers past subscriptions from old links and queue rows. Airflow deletes the schedule rows while a Dag's
 -- file is broken or missing, and makes them anew.
 
 -- name: events(which_dags, which_events, more_signs)
@@ -102,7 +102,7 @@ FROM (SELECT dag_id FROM dag WHERE {{which_dags}}) AS dags
 WHERE e.timestamp = noted.event_at
 /* if may_read_versions */ /* if is_linked_by_us */
 UNION ALL
-{{model/left_schedule.events(which_dags)}}
+{{model/schedule_changes.left_behind(which_dags)}}
 /* end is_linked_by_us */ /* end may_read_versions */
 /* else has_record */
 SELECT target_dag_id AS dag_id, asset_id AS id, created_at AS timestamp FROM asset_dag_run_queue WHERE FALSE

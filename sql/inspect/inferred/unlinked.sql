@@ -24,12 +24,12 @@ dags AS (
       OR {{model/releases.dag_flag(dag_id="dag.dag_id", column="is_draining")}} AS is_switched_off,
     MAX(CASE WHEN is_stale THEN 1 ELSE 0 END) = 1 AS is_stale,
     MAX(run_after) AS last_run,
-    -- When the last run that the mark takes in was made, unless one has been made without it since.
+    -- When the last run that the mark covers was made, unless one has been made without it since.
     /* if has_record */
     CASE WHEN (MAX(runs.id) > {{model/mark.of_dag(dag_id="dag.dag_id", column="dag_run_id")}}) IS NOT TRUE
       THEN {{model/mark.of_dag(dag_id="dag.dag_id", column="linked_at")}}
     END
-    /* else has_record */ {{inspect/survey.no_time()}} /* end has_record */ AS recorded_until,
+    /* else has_record */ {{times.no_time()}} /* end has_record */ AS recorded_until,
     MAX(CASE WHEN place = 1 THEN {{creation()}} END) AS last_run_created,
     -- A late commit queues one more run. Until that run is there, it may have been deleted.
     MAX(CASE WHEN place > 1 OR is_empty THEN run_after END) AS followed_until,
@@ -125,7 +125,7 @@ judged AS (
 -- name: gets_its_row_back()
 -- Whether a scheduler is about to queue the Dag of a row of `facts`, or has yet to see its event.
 /* if has_record */
-(:unconsumed AND NOT :queue_names_events AND {{model/requeuing.default_rule_is_active()}} AND (
+(:unconsumed AND NOT :queue_names_events AND NOT is_switched_off AND {{model/requeuing.default_rule_is_active()}} AND (
   EXISTS (SELECT 1 FROM asset_link_unqueued WHERE dag_id = facts.dag_id)
   OR facts.event_id > (SELECT swept_id FROM asset_link_progress)
 ))
@@ -165,9 +165,13 @@ reached.timestamp > reached.created_at
   :queue_names_events OR dag_id NOT IN (SELECT dag_id FROM dag_run WHERE run_type = 'asset_triggered')
 )))
 
+-- name: lacks_a_run()
+-- Whether nothing is about to bring the event of a row of `judged` to a run: it is lost, is from a pause, or waits with no trigger.
+NOT is_dismissed AND is_allowed IS NOT FALSE AND (is_abandoned OR NOT waits)
+
 -- name: is_lost()
--- Whether a row of `judged` is a finding. What comes while a Dag is switched off is not lost yet.
-NOT is_dismissed AND is_allowed IS NOT FALSE AND (is_abandoned OR (NOT waits AND (is_behind_last_run OR NOT is_switched_off)))
+-- Whether it is a finding. What comes while a Dag is switched off is none yet.
+{{lacks_a_run()}} AND (is_abandoned OR is_behind_last_run OR NOT is_switched_off)
 
 -- name: is_taken_by_next_run()
 -- Of a row of `judged`, with nothing requeued.

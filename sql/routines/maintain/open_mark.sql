@@ -11,7 +11,7 @@ BEGIN
   SELECT
     (
       SELECT {{model/mark.has_its_run()}} AND NOT {{scans.has_later_run(dag_id="p_dag_id", after_id="mark.dag_run_id", other_than="p_dag_run_id")}}
-        AND ((SELECT created_at FROM dag_version WHERE dag_id = p_dag_id ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS NOT TRUE
+        AND NOT {{model/mark.is_redefined(dag_id="p_dag_id")}}
       FROM asset_link_mark AS mark
       WHERE mark.dag_id = p_dag_id
     ) IS TRUE,

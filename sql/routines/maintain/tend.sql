@@ -8,7 +8,8 @@ DECLARE
   v_dag_id dag;
   v_now, v_swept_at time;
   v_swept_id, v_lowest_id, v_pruned_below, v_checked_run_id, v_highest_run_id, v_missed_run_id, v_run_to_record integer;
-  v_is_behind, v_has_leftovers, v_has_unqueued, v_has_rows_to_give, v_was_away, v_may_have_teams, v_queue_names_events boolean;
+  v_is_behind, v_has_leftovers, v_has_unqueued, v_has_rows_to_give, v_may_have_teams, v_queue_names_events boolean;
+  v_was_away, v_was_upgraded, v_has_lost_its_schedule boolean;
 BEGIN
   {{steps.refuse(
     if="p_rule NOT IN ('unconsumed', 'window', 'queue', 'stock')", code="002", message="rule must be unconsumed, window, queue or stock")}}
@@ -20,10 +21,10 @@ BEGIN
   -- 1. Note the rule. The notes are the only sign that Airflow may have had 3.4's queue to itself since the last round,
   -- and making up for that takes the sweep's lock.
   SELECT {{times.clock()}}, p_rule = 'queue' AND (
-    EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'stock')
+    EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule IN ('stock', 'unconsumed'))
     OR NOT EXISTS (SELECT 1 FROM asset_link_scheduler WHERE noted_at > {{times.seconds_before(time=times.clock(), seconds="10")}})
-  ), FALSE, FALSE, FALSE
-  INTO v_now, v_was_away, v_has_unqueued, v_may_have_teams, v_queue_names_events;
+  ), {{model/requeuing.default_rule_is_active()}}, FALSE, FALSE, FALSE
+  INTO v_now, v_was_away, v_was_upgraded, v_has_unqueued, v_may_have_teams, v_queue_names_events;
   IF v_swept_id IS NOT NULL OR NOT v_was_away THEN
     {{steps.begin_unless_blocked(name="note")}}
     {{steps.lock_at_once(table="asset_link_scheduler", condition="TRUE")}}
@@ -31,7 +32,8 @@ BEGIN
     SELECT p_rule, v_now
     {{steps.or_update(key="rule", assignments="noted_at = v_now")}};
     DELETE FROM asset_link_scheduler
-    WHERE noted_at < {{times.seconds_before(time="v_now", seconds=model/requeuing.seconds_that_a_rule_stays_noted())}};
+    WHERE noted_at < {{times.seconds_before(time="v_now", seconds=model/requeuing.seconds_that_a_rule_stays_noted())}}
+      OR (rule = 'unconsumed' AND p_rule = 'queue');
     {{steps.end_unless_blocked()}}
   END IF;
 
@@ -87,19 +89,39 @@ BEGIN
     END IF;
 
     -- 4. Left to itself, Airflow 3.4 deletes the queue row of any event that a run has had, and so those of replays.
+    -- And the upgrade to it queues nothing that is older than a Dag's last run.
     IF v_was_away THEN
       INSERT INTO asset_link_unqueued (dag_id, event_id)
       SELECT noted.dag_id, e.id
       FROM dag
       {{scans.join_in_this_order()}} asset_link_exception AS noted ON noted.state = 'owed' AND noted.dag_id = dag.dag_id
       {{scans.join_event(event_id="noted.event_id")}}
-      WHERE noted.again_at IS NOT NULL AND e.timestamp = noted.event_at AND {{model/subscriptions.has_its_asset()}}
+      WHERE (noted.again_at IS NOT NULL OR v_was_upgraded) AND e.timestamp = noted.event_at AND {{model/subscriptions.has_its_asset()}}
         AND NOT {{model/releases.queued(dag_id="dag.dag_id", event_id="e.id")}}
         AND (SELECT 1 FROM asset_link_unqueued WHERE dag_id = noted.dag_id AND event_id = e.id) IS NULL
       {{steps.unless_there(table="asset_link_unqueued", column="event_id")}};
     END IF;
 
-    -- 5. Give one Dag its queue rows back. A run that has yet to be recorded may have had a replay.
+    -- 5. Note that a Dag has been taken off its assets, or a schedule that is put back would look like a broken file that was
+    -- mended. Airflow numbers versions by time. Events that still wait keep the assets on the mark, and so come with the schedule.
+    SELECT dag.dag_id, TRUE
+    FROM (SELECT dag_id, created_at FROM dag_version ORDER BY id DESC LIMIT 20) AS latest
+    {{scans.join_in_this_order()}} dag ON dag.dag_id = latest.dag_id
+    WHERE COALESCE({{spelling.json_text(json="dag.asset_expression")}}, 'null') = 'null' AND (dag.is_stale OR dag.has_import_errors) IS NOT TRUE
+      AND {{model/mark.of_dag(dag_id="dag.dag_id", column="asset_ids <> '[]' AND linked_at < latest.created_at")}}
+    LIMIT 1
+    INTO v_dag_id, v_has_lost_its_schedule;
+    IF v_has_lost_its_schedule THEN
+      SELECT NOT EXISTS ({{model/schedule_changes.still_waiting(dag_id="v_dag_id")}})
+        AND {{model/subscriptions.oldest_row_at(dag_id="v_dag_id")}} IS NULL
+        AND (SELECT 1 FROM asset_link_mark WHERE dag_id = v_dag_id {{steps.for_update_skip_locked()}}) = 1
+      INTO v_has_lost_its_schedule;
+      IF v_has_lost_its_schedule THEN
+        UPDATE asset_link_mark SET asset_ids = '[]' WHERE dag_id = v_dag_id;
+      END IF;
+    END IF;
+
+    -- 6. Give one Dag its queue rows back. A run that has yet to be recorded may have had a replay.
     SELECT EXISTS (SELECT 1 FROM asset_link_unqueued)
       AND (p_rule = 'unconsumed' OR (p_rule = 'queue' AND v_missed_run_id IS NULL AND v_checked_run_id >= v_highest_run_id - 100))
     INTO v_has_rows_to_give;
@@ -130,7 +152,8 @@ BEGIN
     INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
     SELECT e.asset_id, v_dag_id, v_now, e.id
     FROM {{unqueued_events(dag_id="v_dag_id")}}
-    WHERE {{model/mark.is_asked_again(dag_id="v_dag_id", event_id="e.id", event_at="e.timestamp")}} AND {{model/subscriptions.has_its_asset()}}
+    WHERE {{model/mark.exception(dag_id="v_dag_id", event_id="e.id", event_at="e.timestamp", column=model/owed.is_due(dag_id="v_dag_id"))}}
+      AND {{model/subscriptions.has_its_asset()}}
     {{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};
     {{delete_unqueued(condition="dag_id = v_dag_id")}}
   END IF;

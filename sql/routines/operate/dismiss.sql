@@ -84,7 +84,7 @@ BEGIN
 END
 
 -- name: events_in(list)
-{{scans.events_of(ids=spelling.distinct_numbers(array=list))}}
+{{scans.events_of(ids=spelling.each_once(ids=spelling.numbers(array=list)))}}
 
 -- name: is_in(list, value)
 -- Without IS TRUE, PostgreSQL makes this a join, and reads the whole list for each row.

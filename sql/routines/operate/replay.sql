@@ -14,7 +14,7 @@ BEGIN
   {{model/releases.find_queue_of_events(into="v_queue_names_events")}}
 
   SELECT {{spelling.json_list(item="e.id")}}, COUNT(*)
-  FROM {{scans.events_of(ids=spelling.distinct_numbers(array="p_event_ids"))}}
+  FROM {{scans.events_of(ids=spelling.each_once(ids=spelling.numbers(array="p_event_ids")))}}
   WHERE NOT {{model/releases.is_partitioned(dag_id="p_dag_id")}} AND {{model/subscriptions.has_its_asset()}}
     AND {{model/subscriptions.reaches(dag_id="p_dag_id")}}
     AND NOT {{model/mark.is_dismissed(dag_id="p_dag_id", event_id="e.id", event_at="e.timestamp")}}

@@ -45,6 +45,8 @@ BEGIN
       NOT {{model/mark.is_owed(state="e.state", event_at="e.timestamp", last_run="v_last_run_at")}}
       -- A first run starts where the Dag subscribed.
       OR (e.state IS NULL AND e.timestamp <= way.subscribed_at)
+      -- Only an exception carries such an event through the upgrade to 3.4.
+      OR (e.state = 'waiting' AND e.timestamp <= v_last_run_at) IS TRUE
     ),
     p_unconsumed AND NOT v_queue_names_events
       AND {{model/requeuing.may_go_with_the_mark(dag_id="p_dag_id", event_id="e.id", event_at="e.timestamp", last_run="v_last_run_at")}}

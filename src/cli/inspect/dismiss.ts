@@ -12,36 +12,38 @@ import { GROUPS_OF, only } from "../../options.js";
 import { addCommand, databaseUrl, withPlugin } from "../options.js";
 import { counted, print, printNamingDatabase } from "../output.js";
 
-type DismissFlags = DismissOptions & { eventIds?: number[]; until?: string };
-
 const events = (ids: number[]): string => `${counted(ids.length, "event")}: ${firstFew(ids)}`;
 
 function describeDismissal({ dismissed_at, note, event_ids }: Dismissal): string {
   return `${dismissed_at}  ${events(event_ids)}${note ? ` (${note})` : ""}`;
 }
 
-function describeChange({ dag_id, undo, event_ids, still_delivered }: DismissResult): string[] {
+function describeChange(result: DismissResult): string[] {
+  const { dag_id, undo, dry_run, event_ids, still_delivered, in_failed_run = [] } = result;
   if (event_ids.length === 0) return [say("remarks", undo ? "nothing_to_undo" : "nothing_to_dismiss")];
+  const [done, wouldDo] = undo ? ["took back", "would take back"] : ["dismissed", "would dismiss"];
+  const remark = (name: string, ids: number[]): string[] =>
+    ids.length > 0 ? [say("remarks", name, { dag_id, some: events(ids) })] : [];
   return [
-    `${dag_id}: ${undo ? "took back" : "dismissed"} ${events(event_ids)}`,
-    ...(still_delivered.length > 0
-      ? [say("remarks", "still_delivered", { events: events(still_delivered) })]
-      : []),
+    `${dag_id}: ${dry_run ? wouldDo : done} ${events(event_ids)}`,
+    ...remark("still_delivered", still_delivered),
+    ...remark("in_failed_run", in_failed_run),
   ];
 }
 
 export function addDismissCommand(program: Command): void {
-  addCommand<DismissFlags>(program, "dismiss", async (flags, command) => {
-    const { dagId, eventIds, until, note, undo } = flags;
+  addCommand<DismissOptions>(program, "dismiss", async (flags, command) => {
+    const { dagId, note, undo, dryRun } = flags;
+    const { schema: _, ...selection } = only(["selection", "finding"], flags);
     if (dagId === undefined) return command.error(say("usage", "dismiss"));
-    if ((eventIds ?? until ?? note ?? undo) === undefined) {
+    if ([...Object.values(selection), note, undo, dryRun].every((flag) => flag === undefined)) {
       const listed = await dismissals(databaseUrl(command), dagId, only(GROUPS_OF.dismissals, flags));
       const lines = listed.dismissals.map(describeDismissal);
       return print(flags, listed, lines.length > 0 ? lines : [say("remarks", "nothing_dismissed")]);
     }
     const result = await dismiss(
       databaseUrl(command),
-      { dagId, eventIds, until } as DismissTarget,
+      { dagId, ...selection } as DismissTarget,
       withPlugin(GROUPS_OF.dismiss, flags, command),
     );
     printNamingDatabase(command, result, describeChange(result));

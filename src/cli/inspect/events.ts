@@ -1,13 +1,13 @@
 import { once } from "node:events";
 import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
-import { catalogue, say } from "../../catalogue.js";
-import { events, type UnlinkedEvent, unlinkedEvents } from "../../inspect/events.js";
+import { camelCase, catalogue, optionsIn, say } from "../../catalogue.js";
+import { type DagEvent, events, type UnlinkedEvent, unlinkedEvents } from "../../inspect/events.js";
 import { GROUPS_OF, only } from "../../options.js";
 import { addCommand, databaseUrl, type Flags, runName, withPlugin } from "../options.js";
 import { printable } from "../output.js";
 
-type Listed = Partial<UnlinkedEvent>;
+type Listed = Partial<UnlinkedEvent & DagEvent>;
 type Column = keyof Listed;
 
 interface EventFlags extends Flags {
@@ -33,9 +33,9 @@ const AS_JSON: EventFormat = {
   closing: "\n]\n",
 };
 
-function asTabs({ unlinked, extra }: EventFlags): EventFormat {
+function asTabs({ unlinked, extra }: EventFlags, ofDag: boolean): EventFormat {
   const columns = catalogue.columns.events.concat(
-    unlinked ? catalogue.columns.unlinked : [],
+    ofDag ? catalogue.columns[unlinked ? "unlinked" : "fates"] : [],
     extra ? ["extra"] : [],
   ) as Column[];
   return {
@@ -61,21 +61,27 @@ async function printEvents(rows: AsyncIterable<Listed>, format: EventFormat): Pr
   process.stdout.write(pending + format.closing);
 }
 
+const isOfDag = ({ dagId, runId }: EventFlags, id?: string): boolean =>
+  dagId !== undefined && (id ?? runId) === undefined;
+
 function chooseEvents(id: string | undefined, flags: EventFlags, command: Command): AsyncIterable<Listed> {
-  if (!flags.unlinked) {
-    const run = runName(command, id);
-    return events(databaseUrl(command), run, only(GROUPS_OF.events, flags));
+  if (isOfDag(flags, id)) {
+    const [url, dagId] = [databaseUrl(command), String(flags.dagId)];
+    const options = withPlugin(GROUPS_OF.dagEvents, flags, command);
+    return flags.unlinked ? unlinkedEvents(url, dagId, options) : events(url, { dagId }, options);
   }
-  if (flags.dagId === undefined || (id ?? flags.runId) !== undefined) command.error(say("usage", "unlinked"));
-  return unlinkedEvents(
-    databaseUrl(command),
-    flags.dagId,
-    withPlugin(GROUPS_OF.unlinkedEvents, flags, command),
-  );
+  if (flags.unlinked) command.error(say("usage", "unlinked"));
+  if (optionsIn(["selection"]).some(([name]) => command.getOptionValue(camelCase(name)) !== undefined))
+    command.error(say("usage", "selection"));
+  const run = runName(command, id);
+  return events(databaseUrl(command), run, only(GROUPS_OF.events, flags));
 }
 
 export function addEventsCommand(program: Command): void {
   addCommand<EventFlags>(program, "events", (flags, command) =>
-    printEvents(chooseEvents(command.args[0], flags, command), flags.json ? AS_JSON : asTabs(flags)),
+    printEvents(
+      chooseEvents(command.args[0], flags, command),
+      flags.json ? AS_JSON : asTabs(flags, isOfDag(flags, command.args[0])),
+    ),
   );
 }

@@ -5,14 +5,16 @@ import { GROUPS_OF, only } from "../../options.js";
 import { addCommand, databaseUrl, withPlugin } from "../options.js";
 import { counted, EXIT, printNamingDatabase } from "../output.js";
 
-type RequeueFlags = { all?: true; eventIds?: number[]; uncertain?: boolean; again?: boolean };
+type RequeueFlags = { all?: true; eventIds?: number[]; uncertain?: boolean };
 
-function describeDag({ dag_id, requeued, already_queued, undeliverable, next_run }: RequeuedDag): string[] {
+function describeDag(dag: RequeuedDag): string[] {
+  const { dag_id, requeued, already_queued, undeliverable, next_run, runs, warning } = dag;
   const line = (what: string, ids: number[]): string[] =>
     ids.length > 0 ? [`${dag_id}: ${what} ${counted(ids.length, "event")}: ${firstFew(ids)}`] : [];
   return [
+    ...(warning ? [`${dag_id}: ${warning}`] : []),
     ...line(next_run ? "would requeue" : "requeued", requeued),
-    ...line("its next run would get", next_run ?? []),
+    ...line(`its next ${runs ? counted(runs, "run") : "run"} would get`, next_run ?? []),
     ...line("the queue already covers", already_queued),
     ...undeliverable.flatMap(({ reason, explanation, event_ids }) => [
       ...line("cannot deliver", event_ids),
@@ -28,12 +30,12 @@ export function addRequeueCommand(program: Command): void {
       command.error(say("usage", "requeue"));
     const result = await requeue(
       databaseUrl(command),
-      only(["requeue"], flags) as RequeueTarget,
+      only(["requeue", "selection", "finding"], flags) as RequeueTarget,
       withPlugin(GROUPS_OF.requeue, flags, command),
     );
     const lines = result.dags.flatMap(describeDag);
     if (lines.length === 0)
-      lines.push(say("remarks", uncertain || flags.again ? "nothing_to_requeue" : "nothing_certain"));
+      lines.push(result.explanation ?? say("remarks", uncertain ? "nothing_uncertain" : "nothing_certain"));
     const served = result.dags.find(({ requeued }) => requeued.length > 0);
     if (served && !result.dry_run) lines.push(say("remarks", "after_requeue", served));
     printNamingDatabase(command, result, lines);

@@ -2,10 +2,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { startApiServer } from "../api-server.js";
-import { slowTest } from "../combinations.js";
-import { installProvider } from "../releases.js";
-import { deployShop, HOSTILE } from "./shop.js";
+import { startApiServer } from "../support/api-server.js";
+import { slowTest } from "../support/combinations.js";
+import { installProvider } from "../support/releases.js";
+import { deployShop, HOSTILE } from "../support/shop.js";
 
 const applies = (version: string) => version >= "3.1";
 
@@ -41,7 +41,7 @@ slowTest(
     onTestFinished(deployment.remove);
     const passwords = join(deployment.airflow.home, "passwords.json");
     writeFileSync(passwords, JSON.stringify({ viewer: "secret", narrow: "secret" }));
-    deployment.copyInto("config", "page/narrow_auth.py");
+    deployment.copyInto("config", "drivers/narrow_auth.py");
     const env = {
       AIRFLOW__CORE__AUTH_MANAGER: "narrow_auth.NarrowAuthManager",
       AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS: "False",
@@ -70,7 +70,7 @@ slowTest(
     // That user may read this Dag but not its asset refunds, and the next but not its producer.
     expect((await visit("daily_report", narrow)).status).toBe(403);
     const own = await visit("load_orders", narrow);
-    expect([own.status, own.text.includes("30 delivered")]).toEqual([200, version < "3.3.2"]);
+    expect([own.status, own.text.includes("30 processed")]).toEqual([200, version < "3.3.2"]);
   },
 );
 
@@ -114,8 +114,10 @@ slowTest("FAB decides who reads the tab", { usual: { "3.4.0": "mysql" }, applies
     AIRFLOW__CORE__AUTH_MANAGER: "airflow.providers.fab.auth_manager.fab_auth_manager.FabAuthManager",
   });
   await airflow.cli(["fab-db", "migrate"]);
-  await deployment.drive("page/fab_users.py");
-  const server = await startApiServer(deployment, { plugin: true });
+  await deployment.drive("drivers/fab_users.py");
+  // Airflow 3.2 heeds this option under any auth manager.
+  const env = { AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS: "False" };
+  const server = await startApiServer(deployment, { plugin: true, env });
   const { visit, signIn, expectNothingToBeLearned } = visitorOf(server);
 
   const [reader, blind] = [await signIn("reader"), await signIn("no_assets")];

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { chromium } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import { findProgram } from "../../support/programs.js";
-import { startApiServer } from "../api-server.js";
-import { slowTest } from "../combinations.js";
-import { deployShop, HOSTILE } from "./shop.js";
+import { startApiServer } from "../support/api-server.js";
+import { slowTest } from "../support/combinations.js";
+import { deployShop, HOSTILE } from "../support/shop.js";
 
 const HEADLINES = {
   load_orders: "This Dag is waiting for an event on orders.",

@@ -3,11 +3,11 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { series } from "../../support/bulk.js";
 import { connect } from "../../support/connection.js";
 import { engine, serverUrl } from "../../support/context.js";
-import { type ApiServer, startApiServer } from "../api-server.js";
-import { isChosen } from "../combinations.js";
-import { type Deployment, deploy } from "../deployment.js";
-import { fullSize, releases } from "../selection.js";
-import { addAliasHistory, FAN, finishTogether, startProducers, WAVE } from "./producers.js";
+import { type ApiServer, startApiServer } from "../support/api-server.js";
+import { isChosen } from "../support/combinations.js";
+import { type Deployment, deploy } from "../support/deployment.js";
+import { fullSize, releases } from "../support/selection.js";
+import { addAliasHistory, FAN, finishTogether, startProducers, WAVE } from "../support/producers.js";
 
 const USUAL = { "3.1.8": "mysql" } as const;
 const CONSUMERS = 6;
@@ -19,7 +19,7 @@ describe.for(releases)("Airflow %s", (version) => {
 
   beforeAll(async () => {
     deployment = await deploy(version, serverUrl, FAN);
-    deployment.copyInto("plugins", "large-runs/instruments/api_probe.py");
+    deployment.copyInto("plugins", "instruments/api_probe.py");
     server = await startApiServer(deployment, { plugin: true });
   });
   afterAll(() => deployment?.remove());

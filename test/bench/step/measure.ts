@@ -2,8 +2,8 @@
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { recordRun, tend } from "../../../src/index.js";
-import { type Deployment, deploy, optionsAsEnvironment } from "../../airflow/deployment.js";
-import { isInstalled } from "../../airflow/releases.js";
+import { type Deployment, deploy, optionsAsEnvironment } from "../../airflow/support/deployment.js";
+import { isInstalled } from "../../airflow/support/releases.js";
 import { addEvents, secondsIn, series } from "../../support/bulk.js";
 import { gatherStatistics, joined, quotient } from "../../support/history.js";
 import { RECORD_TABLES } from "../../support/released.js";

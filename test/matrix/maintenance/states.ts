@@ -26,6 +26,9 @@ const EVERY_ROUTE = {
 const tend = { routine: "tend", rule: "unconsumed" };
 const link = (dag_run_id: number) => ({ routine: "unconsumed", dag_run_id, catchup: true });
 const sql = (...statements: string[]) => statements.map((statement) => ({ statement }));
+const redefine = sql(
+  `INSERT INTO dag_version (version_number, dag_id, created_at) SELECT 1, '${DAG}', MAX(timestamp) FROM asset_event`,
+);
 
 /** Run 1 has taken events 1 and 4 and the queue, and only then have 2 and 5 committed. Airflow alone has made run 4. */
 const afterARace = (more = {}) => ({
@@ -103,9 +106,30 @@ export const STATES = [
       link(1),
       ...sql("DELETE FROM dag_run", "DELETE FROM asset_event", "DELETE FROM dag_schedule_asset_reference"),
       { add: { references: [{ asset: 1, at: 8 }], events: [{ id: 3, at: 9 }], runs: [{ id: 2, at: 9 }] } },
-      ...sql(
-        `INSERT INTO dag_version (version_number, dag_id, created_at) SELECT 1, '${DAG}', timestamp FROM asset_event`,
-      ),
+      ...redefine,
+    ],
+  },
+  {
+    name: "a schedule that has gained an asset",
+    shape: "3.0",
+    rows: { references: [{ asset: 1 }], events: numbered(1), runs: [{ id: 1, at: 1 }] },
+    first: [
+      tend,
+      link(1),
+      { add: { references: [{ asset: 2, at: 3 }], events: [{ id: 3, asset: 2 }], runs: [{ id: 2, at: 5 }] } },
+      ...redefine,
+    ],
+  },
+  {
+    name: "a schedule that has been removed",
+    shape: "3.0",
+    rows: { references: [{ asset: 1 }], events: numbered(1), runs: [{ id: 1, at: 1 }] },
+    first: [
+      tend,
+      link(1),
+      { add: { events: [{ id: 3, asset: 2 }], runs: [{ id: 2, at: 5 }] } },
+      ...sql("DELETE FROM dag_schedule_asset_reference"),
+      ...redefine,
     ],
   },
   {
@@ -172,6 +196,7 @@ export const ARGUMENTS = {
 
 /** Where a routine needs other arguments than the rest. */
 export const ARGUMENTS_OF = {
+  fates: { unconsumed: { values: [true], also: [false] }, catchup: { values: [false], also: [true] } },
   partition: { dag_run_id: { values: [3], also: [1, 404] } },
   events_json: { dag_run_id: { values: [1], also: [404] } },
 };

@@ -83,9 +83,10 @@ export class PostgresSession implements Session {
     await this.query(`DECLARE asset_link_rows NO SCROLL CURSOR FOR ${sql}`, values);
     for (;;) {
       const rows = await this.query<Result>("FETCH 250 FROM asset_link_rows");
-      if (rows.length === 0) return;
+      if (rows.length === 0) break;
       yield* rows;
     }
+    await this.query("CLOSE asset_link_rows");
   }
 
   async inCallersTransaction(): Promise<boolean> {

@@ -28,8 +28,11 @@ function prepareOnce(database: Database, sql: string): Statement<Values> {
 // Defining a function makes SQLite prepare every statement again, so it is done once for each connection.
 const readingDeadlines = new WeakMap<Database, Deadline>();
 
-function defineInTime(database: Database): void {
+function defineFunctions(database: Database): void {
   if (readingDeadlines.has(database)) return;
+  database.function("asset_link_contains", (text: string | null, pattern: string) =>
+    Number(new RegExp(pattern, "i").test(text ?? "")),
+  );
   database.function("asset_link_in_time", { varargs: true }, () => {
     readingDeadlines.get(database)?.check();
     return 1;
@@ -128,7 +131,7 @@ export class SqliteSession implements Session {
 
   async beginReading(timeoutMs?: number): Promise<Undo> {
     if (timeoutMs === undefined) return async () => {};
-    defineInTime(this.database);
+    defineFunctions(this.database);
     this.readingTimeoutMs = timeoutMs;
     // An audit probes all over the file, unlike a link. A caller's connection keeps its own setting.
     const usualCache = Number(this.database.pragma("cache_size", { simple: true }));

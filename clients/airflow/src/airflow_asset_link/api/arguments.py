@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, datetime, time, timedelta, timezone
 from difflib import get_close_matches
 from typing import Any
 
 from airflow_asset_link.api.catalogue import CATALOGUE, options_in, refusal
 
+_LONGEST_MATCH = 500
 _AGE = re.compile(r"(\d+) ?([SMHDW])", re.ASCII)
 _SECONDS_IN = {"S": 1, "M": 60, "H": 3600, "D": 86_400, "W": 604_800}
 _ISO = re.compile(
@@ -59,10 +60,14 @@ def _checked(name: str, spec: Mapping[str, Any], value: Any) -> object:
         raise refusal("not_a_choice", name=name, choices=", ".join(spec["choices"]))
     if "most" in spec and not (isinstance(value, (int, float)) and 0 <= value <= spec["most"]):
         raise refusal("out_of_range", name=name, most=spec["most"])
-    if kind in ("names", "kinds", "integers"):
+    if kind in ("names", "kinds", "fates", "integers"):
         items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         listed = [(require_integer if kind == "integers" else require_text)(name, item) for item in items]
-        return (json.dumps(listed).lower() if kind == "kinds" else json.dumps(listed)) if listed else None
+        if kind == "fates" and any(str(fate).lower() not in CATALOGUE["fates"] for fate in listed):
+            raise refusal("not_a_choice", name=name, choices=", ".join(CATALOGUE["fates"]))
+        return (json.dumps(listed) if kind == "names" else json.dumps(listed).lower()) if listed else None
+    if kind == "pattern":
+        return _pattern_for(require_text(name, value))
     if kind in ("truth", "switch") and not isinstance(value, bool):
         raise refusal("not_a_truth", name=name)
     if kind in ("start", "end"):
@@ -70,6 +75,20 @@ def _checked(name: str, spec: Mapping[str, Any], value: Any) -> object:
     if kind == "integer":
         return require_integer(name, value)
     return require_text(name, value) if kind in ("text", "name") else value
+
+
+def _pattern_for(text: str) -> str:
+    """A regular expression for plain text in any letter case, whether or not JSON has escaped it."""
+    if not 0 < len(text) <= _LONGEST_MATCH:
+        raise refusal("no_pattern")
+
+    def spellings(character: str) -> Iterator[str]:
+        for letter in (character, character.lower(), character.upper()):
+            as_codes = re.sub("(....)", r"\\u\1", letter.encode("utf-16-be").hex())
+            for spelling in (letter, json.dumps(letter)[1:-1], as_codes):
+                yield re.sub(r"[$()*+.?[\\\]^{|}]", r"\\\g<0>", spelling)
+
+    return "".join(f"(?:{'|'.join(dict.fromkeys(spellings(each)))})" for each in text)
 
 
 def _utc_text(name: str, text: str, time_of_bare_date: time) -> str:

@@ -43,11 +43,18 @@ def say(table: str, name: str | None, values: Mapping[str, object] | None = None
 
 
 def _fill_in(key: str, values: Mapping[str, Any]) -> str:
-    """Three more placeholders make a command that can be pasted."""
+    """These placeholders make a command that can be pasted. `events` selects just a finding's."""
     if key == "program":
         return program.get()
     if key == "dag":
         return shlex.quote(values["dag_id"])
+    if key == "span":
+        return "".join(f" --{name} {values[name]}" for name in ("since", "until") if values.get(name))
+    if key == "events":
+        named = (
+            f"--finding {values['finding']}" if values["finding"] else f"--event {_fill_in('ids', values)}"
+        )
+        return named + _fill_in("span", values)
     return _as_ranges(set(values["event_ids"])) if key == "ids" else str(values[key])
 
 

@@ -24,6 +24,7 @@ def explanation_by(survey: Survey, *, at_a_glance: bool = False) -> Row:
     blocks = SENTENCES["blocks"]
     survey.values["dialect"] = survey.session.dialect
     survey.learn(*CATALOGUE["survey"], *CATALOGUE["dag_questions"])
+    survey.learn_outlook()
     assets = survey.ask("inspect/dag.assets_at_a_glance" if at_a_glance else "inspect/dag.assets")
     found = {**survey.values, **next(iter(assets), {})}
     blocked_by = [block for block in blocks if found.get(block)]

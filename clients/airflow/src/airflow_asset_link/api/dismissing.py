@@ -5,28 +5,40 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from airflow_asset_link.api.catalogue import CATALOGUE, refusal
+from airflow_asset_link.api import selection
+from airflow_asset_link.api.catalogue import CATALOGUE, options_in, refusal
 from airflow_asset_link.api.sessions import Row
 from airflow_asset_link.api.survey import surveying
 
 
 def dismiss(dag_id: str, **options: Any) -> Row:
     """Withdraws events from a Dag. They then start no run, reach none, and are no finding."""
-    with surveying(["dismiss", "schedulers", "timeout"], {**options, "dag_id": str(dag_id)}) as survey:
+    with surveying(
+        ["dismiss", *selection.GROUPS, "schedulers", "timeout"], {**options, "dag_id": str(dag_id)}
+    ) as survey:
         session, values = survey.session, survey.values
         note, undo = values["note"], values["undo"]
-        if bool(values["event_ids"]) == bool(values["until"]) or (undo and note is not None):
+        if not any(map(values.get, options_in(selection.GROUPS))) or (undo and note is not None):
             raise refusal("no_dismissal_target")
         survey.learn(*CATALOGUE["survey"], "inspect/dismiss.request", "inspect/requeue.unknown_event")
         survey.learn_catchup_dags()
+        selection.resolve_selection(survey)
         chosen = survey.ask("inspect/dismiss.chosen")
         event_ids = [row["event_id"] for row in chosen]
 
-        session.end_reading()
-        arguments = {"dag_id": dag_id, "event_ids": json.dumps(event_ids), "note": note, "undo": undo}
-        session.write(lambda: session.call(values["schema_name"], "asset_link_dismiss", arguments))
-    still_delivered = [row["event_id"] for row in chosen if row["is_still_due"]]
-    return {"dag_id": dag_id, "undo": undo, "event_ids": event_ids, "still_delivered": still_delivered}
+        if not values["dry_run"]:
+            session.end_reading()
+            arguments = {"dag_id": dag_id, "event_ids": json.dumps(event_ids), "note": note, "undo": undo}
+            session.write(lambda: session.call(values["schema_name"], "asset_link_dismiss", arguments))
+    in_failed_run = [row["event_id"] for row in chosen if row["is_in_failed_run"]]
+    return {
+        "dag_id": dag_id,
+        "undo": undo,
+        "event_ids": event_ids,
+        "still_delivered": [row["event_id"] for row in chosen if row["is_still_due"]],
+        **({"in_failed_run": in_failed_run} if in_failed_run else {}),
+        **({"dry_run": True} if values["dry_run"] else {}),
+    }
 
 
 def dismissals(dag_id: str, **options: Any) -> Row:

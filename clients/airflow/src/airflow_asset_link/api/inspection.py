@@ -15,6 +15,9 @@ from airflow_asset_link.api.survey import Survey, surveying
 # dag_run.id, or the dag_id and run_id that Airflow shows.
 RunName = Union[int, tuple[str, str]]
 
+_OF_A_DAG = ["events", "selection", "schedulers"]
+_FIELDS_OF_A_FINDING = ("kind", "dag_id", "certain", "cause", "count", "earliest", "latest", "partition_key")
+
 
 def audit(**options: Any) -> Row:
     """Finds lost, failed and doubled events."""
@@ -36,7 +39,7 @@ def explain(run: RunName, event_id: int, **options: Any) -> Row:
     """Says why an event is in or out of a run."""
     with surveying(["rule", "timeout"], options, event_id=require_integer("event_id", event_id)) as survey:
         plan = _plan_link(survey, run)
-        survey.learn("inspect/survey.schedulers", "inspect/explain.event")
+        survey.learn("inspect/survey.schedulers", "inspect/explain.event", "inspect/outlook.of_run")
         [verdict] = survey.ask("inspect/explain.verdict")
     explanation = paragraph(
         say("reasons", verdict.pop("stated_reason")),
@@ -46,17 +49,32 @@ def explain(run: RunName, event_id: int, **options: Any) -> Row:
     return {**plan, "event_id": event_id, **verdict, "explanation": explanation}
 
 
-def events(run: RunName, **options: Any) -> Iterator[Row]:
-    """Streams a run's events by timestamp, then id. There is no timeout, since the reader sets the pace."""
-    with surveying(["events"], options, timeout_seconds=0) as survey:
-        _find_run(survey, run)
-        yield from survey.stream("inspect/events.of_run")
+def events(run: RunName | None = None, *, dag_id: str | None = None, **options: Any) -> Iterator[Row]:
+    """Streams a run's events, or a Dag's with their fates, by timestamp and then id.
+
+    There is no timeout, since the reader sets the pace.
+    """
+    if run is None and dag_id is not None:
+        with surveying(_OF_A_DAG, options, dag_id=str(dag_id), timeout_seconds=0) as survey:
+            survey.values["dialect"] = survey.session.dialect
+            survey.learn(*CATALOGUE["survey"], *CATALOGUE["listing_questions"])
+            survey.learn_outlook()
+            survey.learn("inspect/selection.end_of_first_page")
+            yield from survey.stream("inspect/events.first_page_of_dag", "inspect/events.rest_of_dag")
+    elif run is not None and dag_id is None:
+        with surveying(["events"], options, timeout_seconds=0) as survey:
+            _find_run(survey, run)
+            yield from survey.stream("inspect/events.of_run")
+    else:
+        raise refusal("run_or_dag")
 
 
 def unlinked_events(dag_id: str, **options: Any) -> Iterator[Row]:
     """Streams every event that the audit counts as stranded or skipped for the Dag, in the same order."""
-    with surveying(["events", "schedulers"], options, dag_id=str(dag_id), timeout_seconds=0) as survey:
+    with surveying(_OF_A_DAG, options, dag_id=str(dag_id), timeout_seconds=0) as survey:
         survey.learn(*CATALOGUE["survey"])
+        if survey.values["fate"] or survey.values["failed"]:
+            raise refusal("unlinked_by_fate")
         yield from survey.stream("inspect/events.unlinked")
 
 
@@ -82,17 +100,13 @@ def _findings_in(rows: list[Row]) -> Iterator[Row]:
     for start, end in zip(starts, [*starts[1:], len(rows)]):
         group, first = rows[start:end], rows[start]
         named = {**first, "event_ids": _ids(group, "event_id")}
-        advice = paragraph(say("causes", first["cause"], named), say("remedies", first["remedy"], named))
-        is_cut_short = "--event" in advice and first["count"] > len(group)
         yield {
-            **{
-                name: first[name]
-                for name in first
-                if name not in ("place", "event_id", "dag_run_id", "remedy")
-            },
+            **{name: first[name] for name in _FIELDS_OF_A_FINDING},
             "event_ids": _ids(group[:5], "event_id"),
             "dag_run_ids": _ids(group[:5], "dag_run_id"),
-            "advice": paragraph(advice, say("remarks", "first_hundred" if is_cut_short else None)),
+            "advice": paragraph(
+                say("causes", first["cause"], named), say("remedies", first["remedy"], named)
+            ),
         }
 
 
@@ -114,7 +128,7 @@ def _plan_link(survey: Survey, run: RunName) -> Row:
     _find_run(survey, run)
     survey.learn("inspect/run.rule", "inspect/run.partition")
     if values["needs_catchup"]:
-        values["catchup"] = survey.catchup_of(values["dag_id"])
+        values["catchup"] = survey.settings_of(values["dag_id"]).catchup
     [arguments] = survey.ask("inspect/run.arguments")
     values.update(arguments)
     identity = {name: values[name] for name in ("dag_run_id", "dag_id", "run_id")}

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy.exc import DBAPIError
 
+from airflow_asset_link.api import selection
 from airflow_asset_link.api.catalogue import (
     CATALOGUE,
     SENTENCES,
@@ -24,7 +25,8 @@ from airflow_asset_link.db.routines import CallFailed
 
 def requeue(dag_id: str | None = None, **options: Any) -> Row:
     """Hands events back to Airflow's scheduler, through its queue. Each Dag has a transaction of its own."""
-    with surveying(["requeue", "schedulers", "timeout"], {**options, "dag_id": dag_id}) as survey:
+    groups = ["requeue", *selection.GROUPS, "schedulers", "timeout"]
+    with surveying(groups, {**options, "dag_id": dag_id}) as survey:
         values = survey.values
         if (
             (dag_id is not None or values["event_ids"] or values["uncertain"])
@@ -32,7 +34,9 @@ def requeue(dag_id: str | None = None, **options: Any) -> Row:
             else dag_id is None
         ):
             raise refusal("no_target")
-        survey.learn("inspect/replay.request", *CATALOGUE["survey"], "inspect/requeue.unknown_event")
+        survey.learn("inspect/requeue.request", *CATALOGUE["survey"], "inspect/requeue.unknown_event")
+        as_asked = Survey(survey.session, dict(values))
+        selection.resolve_selection(survey)
         rows_by_dag = defaultdict(list)
         if values["again"]:
             dags = _plan_replay(survey)
@@ -41,10 +45,11 @@ def requeue(dag_id: str | None = None, **options: Any) -> Row:
                 rows_by_dag[row["dag_id"]].append(row)
             dags = [_describe(name, _groups_of(rows_by_dag[name])) for name in sorted(rows_by_dag)]
 
-        if values["dry_run"]:
-            for dag in dags:
-                dag["next_run"] = _next_run(survey, dag)
-        elif to_write := [dag for dag in dags if dag["requeued"]]:
+        for dag in dags:
+            dag.update(_foresee(survey, dag))
+        if not dags and (values["again"] or values["is_exact"]):
+            return {"dry_run": values["dry_run"], "dags": dags, "explanation": _why_none(as_asked)}
+        if not values["dry_run"] and (to_write := [dag for dag in dags if dag["requeued"]]):
             survey.session.end_reading()
             if values["again"]:
                 _replay(survey, to_write[0])
@@ -64,6 +69,7 @@ def _groups_of(rows: list[Row]) -> dict[str, Row]:
 
 
 def _plan_replay(survey: Survey) -> list[Row]:
+    survey.session.keep_cache_small()
     groups = {
         row["outcome"]: {**row, "event_ids": sorted(json.loads(row["event_ids"]))}
         for row in survey.ask("inspect/replay.outcomes")
@@ -88,14 +94,29 @@ def _describe(dag_id: str, groups: dict[str, Row]) -> Row:
     }
 
 
-def _next_run(survey: Survey, dag: Row) -> list[int]:
+def _foresee(survey: Survey, dag: Row) -> Row:
+    """What the requeue would come to. Only a dry run lists the events."""
+    foreseen: Row = {"next_run": []} if survey.values["dry_run"] else {}
     if not dag["requeued"]:
-        return []
-    dag_id, event_ids = dag["dag_id"], json.dumps(dag["requeued"])
-    rows = survey.ask(
-        "inspect/requeue.next_run", dag_id=dag_id, event_ids=event_ids, catchup=survey.catchup_of(dag_id)
+        return foreseen
+    of_dag = Survey(
+        survey.session, {**survey.values, "dag_id": dag["dag_id"], "event_ids": json.dumps(dag["requeued"])}
     )
-    return [row["event_id"] for row in rows]
+    of_dag.learn_outlook()
+    [runs] = of_dag.ask("inspect/requeue.next_runs")
+    if survey.values["dry_run"]:
+        foreseen["next_run"] = [row["event_id"] for row in of_dag.ask("inspect/requeue.next_run")]
+        if runs["runs"] > 1:
+            foreseen["runs"] = runs["runs"]
+    if runs["warning"]:
+        foreseen["warning"] = say("remarks", runs["warning"], runs)
+    return foreseen
+
+
+def _why_none(survey: Survey) -> str:
+    survey.learn_outlook()
+    [found] = survey.ask("inspect/selection.why_none")
+    return say("remarks", found["reason"], {**survey.values, "event_ids": json.loads(found["event_ids"])})
 
 
 def _replay(survey: Survey, dag: Row) -> None:

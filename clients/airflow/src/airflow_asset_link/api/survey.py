@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from airflow_asset_link.api.arguments import require_text, values_of
 from airflow_asset_link.api.catalogue import CATALOGUE, AssetLinkError, refusal
 from airflow_asset_link.api.database import Database, take_place
 from airflow_asset_link.api.sessions import Row, Session, reading_session
+from airflow_asset_link.db.dag_settings import DagSettings, settings_in
 from airflow_asset_link.db.templates import choose_branches
 from airflow_asset_link.options import Options, WrongOption
 
@@ -41,21 +41,22 @@ class Survey:
             for row in self.ask(name):
                 self.values.update(row)
 
-    def stream(self, name: str) -> Iterator[Row]:
-        for row in self.session.stream(choose_branches(self.session.render(name), self.values), self.values):
-            yield _typed(row)
+    def stream(self, *names: str) -> Iterator[Row]:
+        for name in names:
+            if (sql := choose_branches(self.session.render(name), self.values)).strip():
+                yield from map(_typed, self.session.stream(sql, self.values))
 
-    def catchup_of(self, dag_id: str) -> bool | None:
-        """None if the Dag is not serialized."""
-        for row in self.ask("catalog.catchup", dag_id=dag_id):
-            if not row["compressed"]:
-                return bool(row["written"] == "true")
-            return json.loads(zlib.decompress(bytes.fromhex(row["compressed"])))["dag"].get("catchup") is True
-        return None
+    def settings_of(self, dag_id: str) -> DagSettings:
+        return settings_in(next(iter(self.ask("catalog.settings", dag_id=dag_id)), None))
+
+    def learn_outlook(self) -> None:
+        """What every question about the fates of a Dag's events needs."""
+        self.values.update(self.settings_of(self.values["dag_id"])._asdict())
+        self.learn("inspect/outlook.of_dag")
 
     def learn_catchup_dags(self) -> None:
         dags = [row["dag_id"] for row in self.ask("inspect/audit/common.dags_to_read")]
-        self.values["catchup_dags"] = json.dumps(list(filter(self.catchup_of, dags)))
+        self.values["catchup_dags"] = json.dumps([each for each in dags if self.settings_of(each).catchup])
 
 
 @contextmanager

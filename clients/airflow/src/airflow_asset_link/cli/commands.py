@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any, TextIO
@@ -31,6 +31,9 @@ class Call:
 
     def options(self, *groups: str) -> dict[str, Any]:
         return {name: self.flags[name] for name in ("url", "schema", *options_in(groups))}
+
+    def has_any(self, *groups: str) -> bool:
+        return any(self.flags[name] not in (None, False) for name in options_in(groups))
 
     def run_name(self, ids: list[str]) -> RunName:
         dag_id, run_id = self.flags["dag_id"], self.flags["run_id"]
@@ -63,14 +66,17 @@ def _audit(call: Call) -> int:
 
 def _events(call: Call) -> int:
     flags = call.flags
-    if not flags["unlinked"]:
-        rows = api.events(call.run_name(call.arguments), **call.options("events"))
-    elif flags["dag_id"] is None or flags["run_id"] is not None or call.arguments:
-        raise WrongUsage(say("usage", "unlinked"))
-    else:
-        rows = api.unlinked_events(flags["dag_id"], **call.options("events", "schedulers"))
     names = CATALOGUE["columns"]
-    columns = names["events"] + names["unlinked"] * flags["unlinked"] + ["extra"] * flags["extra"]
+    columns = list(names["events"])
+    if flags["dag_id"] is not None and flags["run_id"] is None and not call.arguments:
+        listing: Callable[..., Iterator[Row]] = api.unlinked_events if flags["unlinked"] else api.events
+        rows = listing(dag_id=flags["dag_id"], **call.options("events", "selection", "schedulers"))
+        columns += names["unlinked" if flags["unlinked"] else "fates"]
+    elif flags["unlinked"] or call.has_any("selection"):
+        raise WrongUsage(say("usage", "unlinked" if flags["unlinked"] else "selection"))
+    else:
+        rows = api.events(call.run_name(call.arguments), **call.options("events"))
+    columns += ["extra"] * flags["extra"]
     call.out.writelines(text.events_as_json(rows) if flags["json"] else text.events_as_tabs(rows, columns))
     return FINE
 
@@ -94,10 +100,8 @@ def _requeue(call: Call) -> int:
     of_one_dag = flags["dag_id"] is not None or flags["event_ids"] or flags["uncertain"]
     if of_one_dag if flags["all"] else flags["dag_id"] is None:
         raise WrongUsage(say("usage", "requeue"))
-    result = api.requeue(**call.options("requeue", "schedulers", "timeout"))
-    call.print_naming_database(
-        result, text.describe_requeue(result, takes_more=flags["uncertain"] or flags["again"])
-    )
+    result = api.requeue(**call.options("requeue", "selection", "finding", "schedulers", "timeout"))
+    call.print_naming_database(result, text.describe_requeue(result, uncertain=flags["uncertain"]))
     return FOUND if any(dag["undeliverable"] for dag in result["dags"]) else FINE
 
 
@@ -105,8 +109,8 @@ def _dismiss(call: Call) -> int:
     flags = call.flags
     if flags["dag_id"] is None:
         raise WrongUsage(say("usage", "dismiss"))
-    if flags["undo"] or any(flags[name] is not None for name in ("event_ids", "until", "note")):
-        result = api.dismiss(**call.options("dismiss", "schedulers", "timeout"))
+    if flags["undo"] or flags["dry_run"] or flags["note"] is not None or call.has_any("selection", "finding"):
+        result = api.dismiss(**call.options("dismiss", "selection", "finding", "schedulers", "timeout"))
         call.print_naming_database(result, text.describe_dismissing(result))
     else:
         listed = api.dismissals(flags["dag_id"], **call.options("timeout"))

@@ -78,6 +78,7 @@ _READING: dict[str, dict[str, Any]] = {
     "truth": {"action": argparse.BooleanOptionalAction},
     "name": {"action": _OnlyOne},
     "names": {"action": "extend", "type": _words},
+    "fates": {"action": "extend", "type": _words},
     "kinds": {"action": "extend", "type": _words},
     "integer": {"type": _whole_number},
     "integers": {"action": _AddIds, "type": _ranges},

@@ -59,21 +59,24 @@ def describe_explanation(result: Row) -> Iterator[str]:
     )
 
 
-def describe_requeue(result: Row, *, takes_more: bool) -> list[str]:
-    """`takes_more` is whether more than the certain losses were asked for."""
+def describe_requeue(result: Row, *, uncertain: bool) -> list[str]:
     lines = [line for dag in result["dags"] for line in _describe_requeued(dag)]
     if not result["dry_run"] and (served := [dag for dag in result["dags"] if dag["requeued"]]):
         lines.append(say("remarks", "after_requeue", served[0]))
-    return lines or [say("remarks", "nothing_to_requeue" if takes_more else "nothing_certain")]
+    return lines or [
+        result.get("explanation") or say("remarks", "nothing_uncertain" if uncertain else "nothing_certain")
+    ]
 
 
 def describe_dismissing(result: Row) -> Iterator[str]:
     if not result["event_ids"]:
         yield say("remarks", "nothing_to_undo" if result["undo"] else "nothing_to_dismiss")
         return
-    yield f"{result['dag_id']}: {'took back' if result['undo'] else 'dismissed'} {_events(result['event_ids'])}"
-    if result["still_delivered"]:
-        yield say("remarks", "still_delivered", {"events": _events(result["still_delivered"])})
+    done, would_do = ("took back", "would take back") if result["undo"] else ("dismissed", "would dismiss")
+    yield f"{result['dag_id']}: {would_do if 'dry_run' in result else done} {_events(result['event_ids'])}"
+    for remark in ("still_delivered", "in_failed_run"):
+        if ids := result.get(remark):
+            yield say("remarks", remark, {**result, "some": _events(ids)})
 
 
 def describe_dismissals(dismissals: list[Row]) -> Iterator[str]:
@@ -154,8 +157,13 @@ def _describe_requeued(dag: Row) -> Iterator[str]:
     def line(what: str, ids: list[int]) -> list[str]:
         return [f"{dag['dag_id']}: {what} {_events(ids)}"] if ids else []
 
+    if "warning" in dag:
+        yield "{dag_id}: {warning}".format_map(dag)
     yield from line("would requeue" if "next_run" in dag else "requeued", dag["requeued"])
-    yield from line("its next run would get", dag.get("next_run", []))
+    yield from line(
+        f"its next {_counted(dag['runs'], 'run') if 'runs' in dag else 'run'} would get",
+        dag.get("next_run", []),
+    )
     yield from line("the queue already covers", dag["already_queued"])
     for refused in dag["undeliverable"]:
         yield from line("cannot deliver", refused["event_ids"])

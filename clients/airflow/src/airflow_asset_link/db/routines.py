@@ -27,8 +27,7 @@ FOR_THE_RECORD = {RECORD, TEND, "asset_link_resume", "asset_link_sweep"}
 OUTCOMES = "asset_link_outcomes"
 LOCKED_DAGS = "asset_link_locked_dags"
 STRANDED = "asset_link_stranded"
-WAITING = "asset_link_waiting"
-QUEUE_WAITING = "asset_link_queue_waiting"
+FATES = "asset_link_fates"
 EVENTS_JSON = "asset_link_events_json"
 
 MIGRATE = "run `airflow db migrate` or `airflow-asset-link migrate`"

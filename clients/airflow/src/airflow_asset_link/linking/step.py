@@ -86,7 +86,6 @@ class RunCreation:
         self._stalls = Stalls()
         self._backlogs = Backlogs(
             options.gauge_seconds,
-            each_event_is_queued=self._rule == "queue",
             unconsumed=self._rule == "unconsumed" and options.mode == "on",
         )
 

@@ -11,8 +11,8 @@ from airflow_asset_link.api.catalogue import say
 from airflow_asset_link.api.dags import sum_up_wide_aliases
 from airflow_asset_link.api.sessions import Row
 
-_FATES = ("delivered", "waiting", "failed", "lost")
-_LISTED_FATES = ("failed", "lost", "waiting")
+_FATES = ("processed", "running", "waiting", "paused", "failed", "lost")
+_LISTED_FATES = ("failed", "lost", "paused", "waiting")
 _EVENTS_ON_A_PAGE = 25
 _BARS = 48
 # These pass by themselves.
@@ -36,7 +36,7 @@ def of(found: Row, fate: str, page: int) -> Row:
         "notes": notes,
         "warning": found["warning"] if found["assets"] else "",
         "chart": _chart(found["events"]),
-        "counts": {each: counts[each] for each in _FATES},
+        "counts": {each: counts[each] for each in _FATES if counts[each] or each != "paused"},
         "assets": sum_up_wide_aliases(found["assets"]),
         "is_cut": any(asset["is_cut"] for asset in found["assets"]),
         "fates": fates,

@@ -15,6 +15,7 @@ from airflow_asset_link.api.sessions import Row
 _NAMING = {
     "producer_off": "idle_producer",
     "producer_stopped": "stopped_dag",
+    "producer_silent": "stopped_dag",
     "partitions_crowded_out": "crowding_dag",
 }
 
@@ -31,7 +32,7 @@ def visible_to(user: object, found: Row) -> Row:
     dags = {None, *manager.get_authorized_dag_ids(user=user)}
     hidden = {cause for cause, fact in _NAMING.items() if found["facts"].get(fact) not in dags}
     if found["facts"].get("stopped_dag") and not _may_read_tasks(user, found["facts"]["stopped_dag"]):
-        hidden.add("producer_stopped")
+        hidden.update(["producer_stopped", "producer_silent"])
     visible = {
         **found,
         "blocks": {

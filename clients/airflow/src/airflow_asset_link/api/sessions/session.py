@@ -93,6 +93,10 @@ class Session(ABC):
     def begin_reading(self) -> None:
         """From now on, queries run in Airflow's schema, in UTC and within the timeout."""
 
+    def keep_cache_small(self) -> None:
+        """For what reads each row once. Only SQLite's cache is in this process."""
+        return
+
     def end_reading(self) -> None:
         """Only PostgreSQL reads in a transaction."""
         return

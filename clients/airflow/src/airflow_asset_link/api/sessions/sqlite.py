@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -30,6 +31,7 @@ class SqliteSession(Session):
         if self._schema not in (None, "", '"main"'):
             raise refusal("no_schemas")
         self._connection.connection.create_function("asset_link_in_time", 1, self._in_time)
+        self._connection.connection.create_function("asset_link_contains", 2, _contains)
         # An audit probes all over the file.
         self._run(f"PRAGMA cache_size = -{self._AUDIT_CACHE_KB}")
 
@@ -47,8 +49,11 @@ class SqliteSession(Session):
 
     def stream(self, sql: str, values: Mapping[str, object]) -> Iterator[Row]:
         # Sorting takes as much memory as the cache may.
-        self._run(f"PRAGMA cache_size = -{self._STREAM_CACHE_KB}")
+        self.keep_cache_small()
         return super().stream(sql, values)
+
+    def keep_cache_small(self) -> None:
+        self._run(f"PRAGMA cache_size = -{self._STREAM_CACHE_KB}")
 
     @cached_property
     def _routines(self) -> Routines:
@@ -83,3 +88,7 @@ class SqliteSession(Session):
 
     def _code_of(self, cause: BaseException) -> object:
         return str(cause)
+
+
+def _contains(text: str | None, pattern: str) -> bool:
+    return re.search(pattern, text or "", re.IGNORECASE) is not None

@@ -1,0 +1,513 @@
+-- Made from sql/routines/link/unconsumed.sql by "npm run migrations". Never edit it.
+
+DELIMITER $$
+CREATE PROCEDURE IF NOT EXISTS asset_link_unconsumed() SQL SECURITY INVOKER DO 0$$
+DROP PROCEDURE asset_link_unconsumed$$
+CREATE PROCEDURE asset_link_unconsumed(
+  p_dag_run_id BIGINT,
+  p_catchup BOOLEAN,
+  p_lookback_seconds BIGINT
+)
+MODIFIES SQL DATA
+SQL SECURITY INVOKER
+BEGIN
+  DECLARE v_run_after DATETIME(6);
+  DECLARE v_swept_at DATETIME(6);
+  DECLARE v_swept_id BIGINT;
+  DECLARE v_run_is_new BOOLEAN;
+  DECLARE v_mark_since DATETIME(6);
+  DECLARE v_mark_event_at DATETIME(6);
+  DECLARE v_mark_event_id BIGINT;
+  DECLARE v_mark_alias_event_id BIGINT;
+  DECLARE v_mark_max_id_linked_by_airflow BIGINT;
+  DECLARE v_mark_assets LONGTEXT CHARACTER SET utf8mb4;
+  DECLARE v_mark_has_aliases BOOLEAN;
+  DECLARE v_links_count BIGINT;
+  DECLARE v_links_highest_id BIGINT;
+  DECLARE v_links_pass_id BIGINT;
+  DECLARE v_links_pass_alias_id BIGINT;
+  DECLARE v_links_oldest_at DATETIME(6);
+  DECLARE v_links_newest_at DATETIME(6);
+  DECLARE v_links_pass_at DATETIME(6);
+  DECLARE v_open_mark_mark_is_current BOOLEAN;
+  DECLARE v_note_unswept_late_events_late LONGTEXT CHARACTER SET utf8mb4;
+  DECLARE v_finish_link_has_reference BOOLEAN;
+  DECLARE v_finish_link_may_have_teams BOOLEAN;
+  DECLARE v_finish_link_barred LONGTEXT CHARACTER SET utf8mb4;
+  DECLARE v_finish_link_move_mark_may_settle BOOLEAN;
+  DECLARE v_quoted_dag_id LONGTEXT CHARACTER SET utf8mb4;
+
+  IF p_dag_run_id IS NULL THEN
+    SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: dag_run_id must be an integer';
+  END IF;
+  IF (p_catchup IN (0, 1)) IS NOT TRUE THEN
+    SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: catchup must be true or false';
+  END IF;
+  IF p_lookback_seconds IS NULL THEN
+    SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: lookback_seconds must be an integer';
+  END IF;
+  IF p_lookback_seconds NOT BETWEEN 0 AND 2147483647 THEN
+    SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: lookback_seconds must be from 0 to 2147483647';
+  END IF;
+
+  -- A CALL is not atomic, so a `body` that writes more than once is undone by hand.
+  SAVEPOINT asset_link_call;
+  routine: BEGIN
+    DECLARE EXIT HANDLER FOR SQLEXCEPTION
+    BEGIN
+      BEGIN
+        DECLARE CONTINUE HANDLER FOR 1305 BEGIN END; -- A deadlock has already undone everything.
+        ROLLBACK TO SAVEPOINT asset_link_call;
+      END;
+      RESIGNAL;
+    END;
+
+    -- Every column that these rules read is still there in 3.4, so only this stops them giving a wrong answer.
+    -- Asking information_schema would cost more than a small link does.
+    BEGIN
+      DECLARE v_present BOOLEAN DEFAULT FALSE;
+      DECLARE CONTINUE HANDLER FOR 1054, 1146 BEGIN END; -- No such column, no such table.
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(asset_id) = 0 INTO v_present FROM asset_dag_run_queue WHERE FALSE;
+      IF v_present <> TRUE THEN
+        SIGNAL SQLSTATE 'AL003' SET MYSQL_ERRNO = 45003, MESSAGE_TEXT = 'AL003: the unconsumed rule needs Airflow 3.0 to 3.3; from 3.4 use the queue rule';
+      END IF;
+    END;
+    -- Asking information_schema would cost more than a small link does.
+    BEGIN
+      DECLARE v_present BOOLEAN DEFAULT FALSE;
+      DECLARE CONTINUE HANDLER FOR 1054, 1146 BEGIN END; -- No such column, no such table.
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(asset_event_id) = 0 INTO v_present FROM asset_dag_run_queue WHERE FALSE;
+      IF v_present <> FALSE THEN
+        SIGNAL SQLSTATE 'AL003' SET MYSQL_ERRNO = 45003, MESSAGE_TEXT = 'AL003: the unconsumed rule needs Airflow 3.0 to 3.3; from 3.4 use the queue rule';
+      END IF;
+    END;
+    -- Under autocommit each lock would end with its statement. So does a savepoint, which is the only
+    -- sign of a transaction that a procedure can see.
+    BEGIN
+      DECLARE EXIT HANDLER FOR 1305 -- No such savepoint.
+        SIGNAL SQLSTATE 'AL005' SET MYSQL_ERRNO = 45005, MESSAGE_TEXT = 'AL005: call this inside a transaction';
+      SAVEPOINT asset_link_probe;
+      RELEASE SAVEPOINT asset_link_probe;
+    END;
+    -- The Dag before the run, as the scheduler does.
+    BEGIN
+      DECLARE v_found BOOLEAN;
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*) INTO v_found FROM dag WHERE dag_id = (SELECT dag_id FROM dag_run WHERE id = p_dag_run_id) FOR UPDATE;
+    END;
+    -- Locks the run, refuses it if it is missing or there is a `misfit`, and counts the links that it has already.
+    BEGIN
+      DECLARE v_found BOOLEAN;
+      DECLARE v_message TEXT CHARACTER SET utf8mb4;
+      -- The subquery reads the snapshot. A run too new for it is refused, since its bounds would be wrong.
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), MAX(dag_id), MAX(run_after) INTO v_found, v_quoted_dag_id, v_run_after
+      FROM dag_run
+      WHERE id = p_dag_run_id AND (SELECT 1 FROM dag_run WHERE id = p_dag_run_id)
+      FOR UPDATE;
+      SET v_quoted_dag_id = JSON_QUOTE(v_quoted_dag_id);
+      IF NOT v_found THEN
+        SET v_message = CONCAT('AL001: no Dag run has id ', p_dag_run_id);
+        SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = v_message;
+      END IF;
+
+      -- Subqueries in SET are locking reads, so this sees the latest rows at any isolation level.
+      SET v_message = CONCAT('AL004: ', ((
+      SELECT (
+        SELECT COALESCE(
+          CASE
+            WHEN run.run_type <> 'asset_triggered' THEN 'the run is not asset-triggered'
+            WHEN partition_key IS NOT NULL THEN 'the run is partitioned; use the partition rule'
+          END,
+          CASE
+            WHEN run.start_date IS NOT NULL
+              AND NOT EXISTS (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id)
+            THEN 'the run started with no events, and would take those of the next run'
+          END
+        )
+        FROM dag_run AS run
+        WHERE run.id = p_dag_run_id
+      )
+      FROM (SELECT NULL AS partition_key) AS before_3_2
+    )));
+      IF v_message IS NOT NULL THEN
+        SIGNAL SQLSTATE 'AL004' SET MYSQL_ERRNO = 45004, MESSAGE_TEXT = v_message;
+      END IF;
+    END;
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id FOR SHARE INTO v_links_count;
+    IF v_links_count > 0 THEN
+      SELECT 0 AS linked, v_links_count AS consumed;
+      LEAVE routine;
+    END IF;
+
+    -- The whole backlog is about to be read, so the sweep may read it too.
+    -- Readies a Dag's mark for a run, sweeps, and reads the mark.
+    -- A mark is current if the Dag has had no run, and no new version, since the run that last moved it.
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */
+      (
+        SELECT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE AND NOT (COALESCE((
+          SELECT /*+ INDEX(other idx_dag_run_dag_id) */ other.id
+          FROM dag_run AS other
+          WHERE other.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND other.id <> p_dag_run_id AND other.run_type = 'asset_triggered'
+          ORDER BY other.dag_id DESC, other.id DESC
+          LIMIT 1
+        ), 0) > mark.dag_run_id)
+          AND NOT ((SELECT created_at FROM dag_version WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS TRUE
+        FROM asset_link_mark AS mark
+        WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+      ) IS TRUE,
+      NOT ((
+        SELECT run.id <= mark.dag_run_id AND (((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
+          run.id < mark.dag_run_id AND run.run_after <= mark.run_after
+          AND (run.queued_at > mark.linked_at AND (
+            SELECT (SELECT created_at FROM dag_run AS later WHERE later.id = run.id)
+            FROM (SELECT TIMESTAMP '1970-01-01 00:00:01.000000' AS created_at) AS earlier_release
+          ) > mark.linked_at) IS NOT TRUE
+        ))
+        FROM asset_link_mark AS mark
+        WHERE mark.dag_id = run.dag_id
+      ) IS TRUE)
+    FROM dag_run AS run
+    WHERE run.id = p_dag_run_id
+    INTO v_open_mark_mark_is_current, v_run_is_new;
+    IF NOT v_open_mark_mark_is_current THEN
+      CALL asset_link_resume(p_dag_run_id, p_catchup, p_lookback_seconds);
+    END IF;
+
+    -- Sweeps, and says how far. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
+    IF (@asset_link_sweep_rests_until > UTC_TIMESTAMP()) IS NOT TRUE THEN
+      SAVEPOINT asset_link_attempt;
+      BEGIN
+        DECLARE EXIT HANDLER FOR 3572 ROLLBACK TO SAVEPOINT asset_link_attempt; -- NOWAIT has met a lock.
+        DECLARE EXIT HANDLER FOR 1205 -- A wait has timed out.
+        BEGIN
+          DECLARE EXIT HANDLER FOR 1305 -- Under innodb_rollback_on_timeout, that has ended the transaction.
+            SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1205, MESSAGE_TEXT = 'Lock wait timeout exceeded';
+          ROLLBACK TO SAVEPOINT asset_link_attempt;
+          SET @asset_link_sweep_rests_until = UTC_TIMESTAMP() + INTERVAL 5 SECOND;
+        END;
+    CALL asset_link_sweep(p_lookback_seconds, 9223372036854775807);
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ swept_id, swept_at FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id, v_swept_at;
+      END;
+    END IF;
+
+    -- Locks the mark, and reads it with today's schedule.
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ since, event_at, event_id, alias_event_id, shared_up_to
+    FROM asset_link_mark WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) FOR UPDATE
+    INTO v_mark_since, v_mark_event_at, v_mark_event_id, v_mark_alias_event_id, v_mark_max_id_linked_by_airflow;
+
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(CAST(JSON_ARRAYAGG(asset_id) AS CHAR CHARACTER SET utf8mb4), '[]'), ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+    FROM (
+      SELECT DISTINCT asset_id
+      FROM (
+        SELECT dag_id, asset_id, 'direct' AS route, created_at
+        FROM dag_schedule_asset_reference AS scheduled
+        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+        UNION ALL
+        SELECT dag_id, asset.id, 'reference', scheduled.created_at
+        FROM dag_schedule_asset_name_reference AS scheduled
+        JOIN asset ON asset.name = scheduled.name
+        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+        UNION ALL
+        SELECT dag_id, asset.id, 'reference', scheduled.created_at
+        FROM dag_schedule_asset_uri_reference AS scheduled
+        JOIN asset ON asset.uri = scheduled.uri
+        WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+      ) AS subscription
+    ) AS assets
+    INTO v_mark_assets, v_mark_has_aliases;
+    -- Whoever holds the sweep's lock may never commit, so without it we look for this Dag's late events ourselves.
+    IF v_swept_id IS NULL THEN
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(CAST(JSON_ARRAYAGG(e.id) AS CHAR CHARACTER SET utf8mb4), '[]')
+      FROM (
+        SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 500) AS newest
+        UNION ALL
+        SELECT swept_id + 1, swept_id + 10000 FROM asset_link_progress
+      ) AS unswept
+      STRAIGHT_JOIN asset_event AS e FORCE INDEX (PRIMARY) ON e.id >= unswept.first_id AND e.id <= unswept.last_id
+      WHERE CASE
+        WHEN e.timestamp <= v_mark_since THEN FALSE
+        WHEN (e.asset_id IN (
+          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+            SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+          ) AS members (id)
+        )) THEN (e.timestamp, e.id) <= (v_mark_event_at, v_mark_event_id)
+        ELSE e.id <= v_mark_alias_event_id AND ((
+          SELECT 1
+          FROM dag_schedule_asset_alias_reference AS by_alias
+          WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND TRUE
+            AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+            AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+          LIMIT 1
+        ) IS NOT NULL)
+      END
+        AND NOT ((
+          SELECT 1
+          FROM dagrun_asset_event AS link
+          WHERE link.event_id = e.id
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+          ORDER BY link.event_id
+          LIMIT 1
+        ) IS NOT NULL)
+          AND (SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+      INTO v_note_unswept_late_events_late;
+    END IF;
+    IF v_note_unswept_late_events_late <> '[]' THEN
+      IF (@asset_link_late_rests_until > UTC_TIMESTAMP()) IS NOT TRUE THEN
+        SAVEPOINT asset_link_attempt;
+        BEGIN
+          DECLARE EXIT HANDLER FOR 3572 ROLLBACK TO SAVEPOINT asset_link_attempt; -- NOWAIT has met a lock.
+          DECLARE EXIT HANDLER FOR 1205 -- A wait has timed out.
+          BEGIN
+            DECLARE EXIT HANDLER FOR 1305 -- Under innodb_rollback_on_timeout, that has ended the transaction.
+              SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1205, MESSAGE_TEXT = 'Lock wait timeout exceeded';
+            ROLLBACK TO SAVEPOINT asset_link_attempt;
+            SET @asset_link_late_rests_until = UTC_TIMESTAMP() + INTERVAL 5 SECOND;
+          END;
+      BEGIN
+        DECLARE v_locked BIGINT;
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*) INTO v_locked
+        FROM (
+          SELECT JSON_UNQUOTE(v_quoted_dag_id) AS dag_id, e.id, e.timestamp FROM (
+            SELECT listed.id FROM JSON_TABLE(v_note_unswept_late_events_late, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+          ) AS wanted
+          STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+        ) AS chosen
+        STRAIGHT_JOIN asset_link_exception AS noted FORCE INDEX (PRIMARY)
+          ON noted.dag_id = chosen.dag_id AND noted.event_at = chosen.timestamp AND noted.event_id = chosen.id
+        FOR UPDATE OF noted NOWAIT;
+      END;
+      INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+      SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'owed', NULL
+      FROM (
+        SELECT JSON_UNQUOTE(v_quoted_dag_id) AS dag_id, e.id, e.timestamp FROM (
+          SELECT listed.id FROM JSON_TABLE(v_note_unswept_late_events_late, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+        ) AS wanted
+        STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+      ) AS chosen
+      ON DUPLICATE KEY UPDATE asset_link_exception.state = asset_link_exception.state;
+        END;
+      END IF;
+    END IF;
+
+    INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO dagrun_asset_event (dag_run_id, event_id)
+    SELECT p_dag_run_id, owed.id
+    FROM (
+      SELECT e.id, e.timestamp
+      FROM (
+        SELECT e.id, e.timestamp
+        FROM (
+          SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+          FROM (
+            SELECT id AS asset_id, CAST(v_mark_event_at AS DATETIME(6)) AS since, TIMESTAMP '2038-01-19 03:14:07.999999' AS until
+            FROM (SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed) AS assets
+          ) AS wanted
+          -- Joined by a range, for the reason given in `asset_events`.
+          STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+            AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
+        ) AS e
+        WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id)
+        UNION ALL
+        SELECT e.id, e.timestamp
+        FROM (
+          SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
+          FROM (
+            -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
+            SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
+            FROM (
+              SELECT v_mark_alias_event_id + 1 AS first_id, CASE WHEN v_mark_has_aliases THEN 9223372036854775807 ELSE 0 END AS last_id
+            ) AS span
+            STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
+            STRAIGHT_JOIN asset_alias_asset_event AS emitted
+              ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
+            WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+          ) AS reached
+        ) AS wanted
+        STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+        WHERE e.timestamp > v_mark_since AND NOT (e.asset_id IN (
+          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+            SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+          ) AS members (id)
+        ))
+      ) AS e
+      WHERE NOT (CASE WHEN e.id <= v_mark_max_id_linked_by_airflow THEN ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id = e.id
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+        ORDER BY link.event_id
+        LIMIT 1
+      ) IS NOT NULL) ELSE FALSE END)
+        AND (SELECT state FROM asset_link_exception AS noted
+          WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+      UNION ALL
+      SELECT e.id, e.timestamp
+      FROM asset_link_exception AS noted
+      STRAIGHT_JOIN asset_event AS e ON e.id = noted.event_id
+      WHERE noted.state = 'owed' AND noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND e.timestamp = noted.event_at
+        AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.state = 'owed' AND (noted.again_at IS NOT NULL OR NOT ((
+          SELECT 1
+          FROM dagrun_asset_event AS link
+          WHERE link.event_id = e.id
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+          ORDER BY link.event_id
+          LIMIT 1
+        ) IS NOT NULL)))
+    ) AS owed
+    ORDER BY owed.timestamp, owed.id;
+
+    -- How far these links take the mark. It passes only what has been swept, so it stays put if the sweep was not ours.
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
+      MAX(CASE WHEN e.timestamp <= v_swept_at THEN e.timestamp END), 9223372036854775807,
+      LEAST(COALESCE(MAX(e.id), 0), COALESCE(v_swept_id, 0))
+    FROM (
+      SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id
+    ) AS wanted
+    STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+    INTO v_links_count, v_links_oldest_at, v_links_newest_at, v_links_highest_id, v_links_pass_at, v_links_pass_id, v_links_pass_alias_id;
+    -- What follows the links of the default rule, capped or not. is_cut says that the Dag is owed more.
+    -- Airflow's own window can then take over from this run, and repeat nothing.
+    UPDATE /*+ SET_VAR(time_zone = '+00:00') */ dag_run SET run_after = LEAST(v_links_newest_at, UTC_TIMESTAMP(6))
+    WHERE id = p_dag_run_id AND run_after < LEAST(v_links_newest_at, UTC_TIMESTAMP(6)) AND v_links_count > 0;
+
+    IF v_links_pass_at > v_mark_event_at OR (v_links_pass_at = v_mark_event_at AND v_links_pass_id > v_mark_event_id) THEN
+      SELECT v_links_pass_at, v_links_pass_id INTO v_mark_event_at, v_mark_event_id;
+    END IF;
+    SELECT GREATEST(v_mark_alias_event_id, v_links_pass_alias_id) INTO v_mark_alias_event_id;
+
+    UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_mark
+    SET event_at = v_mark_event_at, event_id = v_mark_event_id, alias_event_id = v_mark_alias_event_id, asset_ids = v_mark_assets,
+      linked_at = GREATEST(linked_at, COALESCE(
+        (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id AND v_run_is_new), linked_at))
+    WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id);
+    -- Without the sweep's lock, the run is left for a scheduler to record once it has that lock.
+    IF v_run_is_new AND v_swept_id IS NOT NULL AND (v_links_count > 0) THEN
+      UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_mark
+      SET dag_run_id = p_dag_run_id, run_id = (SELECT run_id FROM dag_run WHERE id = p_dag_run_id),
+        run_after = GREATEST(run_after, (SELECT run_after FROM dag_run WHERE id = p_dag_run_id))
+      WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id);
+    END IF;
+
+    -- What has been delivered has a row only until the mark has passed it.
+    IF v_links_newest_at > v_mark_event_at OR v_links_highest_id > LEAST(v_mark_event_id, v_mark_alias_event_id) THEN
+      INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+      SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'delivered', p_dag_run_id
+      FROM (
+        SELECT JSON_UNQUOTE(v_quoted_dag_id) AS dag_id, e.id, e.timestamp
+        FROM (
+          SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id
+        ) AS wanted
+        STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+        WHERE NOT ((e.timestamp, e.id) <= (v_mark_event_at, v_mark_event_id) AND e.id <= v_mark_alias_event_id)
+          AND (v_swept_id IS NOT NULL OR NOT CASE
+            WHEN e.timestamp <= v_mark_since THEN FALSE
+            WHEN (e.asset_id IN (
+              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+              ) AS members (id)
+            )) THEN (e.timestamp, e.id) <= (v_mark_event_at, v_mark_event_id)
+            ELSE e.id <= v_mark_alias_event_id AND TRUE
+          END)
+      ) AS chosen
+      ON DUPLICATE KEY UPDATE asset_link_exception.state = asset_link_exception.state;
+    END IF;
+    -- Asked first, since on MySQL the UPDATE would wait for a row that a sweep has yet to commit.
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')) INTO v_finish_link_move_mark_may_settle;
+    IF v_finish_link_move_mark_may_settle THEN
+      UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_exception
+      SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = p_dag_run_id
+      WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')
+        AND CASE WHEN again_at IS NULL THEN ((
+          SELECT 1
+          FROM dagrun_asset_event AS link
+          WHERE link.event_id = asset_link_exception.event_id
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+          ORDER BY link.event_id
+          LIMIT 1
+        ) IS NOT NULL) ELSE (((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_link_exception.event_id) IS NOT NULL)) END;
+    END IF;
+    IF v_swept_id IS NOT NULL THEN
+      -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
+      DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
+      FROM (SELECT dag_id, event_at, event_id FROM asset_link_exception WHERE state = 'delivered' AND dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at <= v_mark_event_at
+        AND ((event_at, event_id) <= (v_mark_event_at, v_mark_event_id) AND event_id <= v_mark_alias_event_id) FOR UPDATE SKIP LOCKED) AS unlocked
+      STRAIGHT_JOIN asset_link_exception AS doomed FORCE INDEX (PRIMARY) USING (dag_id, event_at, event_id);
+    END IF;
+
+    -- With no link and no sweep, a row may stand for a late event that another scheduler is just noting.
+    IF NOT FALSE AND (v_links_count > 0 OR v_swept_id IS NOT NULL) THEN
+      DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ queued
+      FROM (SELECT asset_id FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) FOR UPDATE SKIP LOCKED) AS unlocked
+      STRAIGHT_JOIN asset_dag_run_queue AS queued FORCE INDEX (PRIMARY)
+        ON queued.asset_id = unlocked.asset_id AND queued.target_dag_id = JSON_UNQUOTE(v_quoted_dag_id);
+    END IF;
+
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ EXISTS (SELECT 1 FROM dag_schedule_asset_name_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+      OR EXISTS (SELECT 1 FROM dag_schedule_asset_uri_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)), FALSE
+    INTO v_finish_link_has_reference, v_finish_link_may_have_teams;
+    IF v_finish_link_has_reference THEN
+      BEGIN
+        DECLARE CONTINUE HANDLER FOR 1054 BEGIN END; -- No such column.
+        SET v_finish_link_may_have_teams = FALSE;
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(allow_producer_teams) = 0 INTO v_finish_link_may_have_teams FROM dag_schedule_asset_reference WHERE FALSE;
+      END;
+    END IF;
+
+    -- It takes links back, since the statement that writes them must prepare where the teams' tables are missing.
+    IF v_finish_link_may_have_teams THEN
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(CAST(JSON_ARRAYAGG(link.event_id) AS CHAR CHARACTER SET utf8mb4), '[]')
+      FROM dagrun_asset_event AS link
+      WHERE link.dag_run_id = p_dag_run_id AND EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1)
+        AND (
+          (
+            SELECT CASE
+              WHEN ours.team_name = theirs.team_name THEN TRUE
+              WHEN ours.team_name IS NULL THEN outlet.allow_global_consumers IS NOT FALSE
+              WHEN CAST(outlet.allow_consumer_teams AS CHAR) <> 'null'
+                AND NOT JSON_CONTAINS(outlet.allow_consumer_teams, JSON_QUOTE(ours.team_name)) THEN FALSE
+              WHEN theirs.team_name IS NULL THEN welcome.allow_global_producers IS NOT FALSE
+              ELSE JSON_CONTAINS(welcome.allow_producer_teams, JSON_QUOTE(theirs.team_name)) IS TRUE
+            END
+            FROM asset_event AS sent
+            JOIN dag AS sender ON sender.dag_id = sent.source_dag_id
+            CROSS JOIN dag AS receiver
+            LEFT JOIN dag_bundle_team AS theirs ON theirs.dag_bundle_name = sender.bundle_name
+            LEFT JOIN dag_bundle_team AS ours ON ours.dag_bundle_name = receiver.bundle_name
+            LEFT JOIN task_outlet_asset_reference AS outlet
+              ON outlet.asset_id = sent.asset_id AND outlet.dag_id = sent.source_dag_id AND outlet.task_id = sent.source_task_id
+            LEFT JOIN dag_schedule_asset_reference AS welcome
+              ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
+            WHERE sent.id = link.event_id AND receiver.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+          )
+          OR (SELECT asset_id FROM asset_event WHERE id = link.event_id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+          OR ((
+            SELECT 1
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND TRUE
+              AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = link.event_id) = 1
+              AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+            LIMIT 1
+          ) IS NOT NULL)
+        ) IS NOT TRUE
+      INTO v_finish_link_barred;
+      DELETE /*+ SET_VAR(time_zone = '+00:00') */ FROM dagrun_asset_event
+      WHERE dag_run_id = p_dag_run_id AND (event_id IN (
+        SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+          SELECT listed.id FROM JSON_TABLE(v_finish_link_barred, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+        ) AS members (id)
+      )) IS TRUE;
+      INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+      SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'unknown', NULL
+      FROM (
+        SELECT JSON_UNQUOTE(v_quoted_dag_id) AS dag_id, e.id, e.timestamp FROM (
+          SELECT listed.id FROM JSON_TABLE(v_finish_link_barred, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+        ) AS wanted
+        STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+      ) AS chosen
+      ON DUPLICATE KEY UPDATE state = 'unknown', dag_run_id = NULL;
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id INTO v_links_count;
+    END IF;
+    SELECT v_links_count AS linked, v_links_count AS consumed;
+  END;
+  RELEASE SAVEPOINT asset_link_call;
+END$$
+DELIMITER ;

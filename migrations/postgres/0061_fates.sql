@@ -1,0 +1,1763 @@
+-- Made from sql/routines/read/fates.sql by "npm run migrations". Never edit it.
+
+SELECT set_config('search_path', relnamespace::regnamespace || ', pg_temp', true) AS search_path
+FROM pg_class
+WHERE oid = to_regclass('dagrun_asset_event');
+
+-- Counts a Dag's events that wait, came in a pause, have failed or are lost, looking at about most_events of each. oldest is
+-- how long the first has waited. unconsumed says whether the schedulers use that rule before 3.4. Writes nothing and locks nothing.
+CREATE OR REPLACE PROCEDURE asset_link_fates(
+  p_dag_id text,
+  p_unconsumed boolean,
+  p_catchup boolean,
+  p_most_events bigint,
+  INOUT waiting integer DEFAULT NULL,
+  INOUT oldest text DEFAULT NULL,
+  INOUT paused integer DEFAULT NULL,
+  INOUT failed integer DEFAULT NULL,
+  INOUT lost integer DEFAULT NULL,
+  INOUT switched_off boolean DEFAULT NULL
+)
+LANGUAGE plpgsql
+-- A routine's own settings, which PostgreSQL undoes when it returns.
+SET search_path FROM CURRENT
+-- One plan of index probes serves every call. Statistics lag behind a burst of events, and a
+-- plan made from them can read all of history, or compile for longer than it runs.
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_bitmapscan = off
+SET enable_hashjoin = off
+SET enable_mergejoin = off
+SET enable_sort = off
+SET enable_incremental_sort = off
+SET jit = off
+AS $$
+#variable_conflict use_column
+DECLARE
+  v_queue_names_events boolean;
+  v_may_have_teams boolean;
+  v_waiting bigint;
+  v_paused bigint;
+  v_failed bigint;
+  v_lost bigint;
+  v_oldest_at timestamptz;
+  v_outlook_since timestamptz;
+  v_outlook_event_at timestamptz;
+  v_outlook_last_gain_at timestamptz;
+  v_outlook_earliest_gain_at timestamptz;
+  v_outlook_event_id bigint;
+  v_outlook_alias_event_id bigint;
+  v_outlook_assets text;
+  v_outlook_alias_assets text;
+  v_outlook_has_aliases boolean;
+  v_outlook_has_mark boolean;
+  v_outlook_is_partitioned boolean;
+  v_outlook_has_catchup boolean;
+  v_outlook_is_by_mark boolean;
+  v_outlook_is_by_queue boolean;
+BEGIN
+  IF p_dag_id IS NULL THEN
+    RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: dag_id must be text';
+  END IF;
+  IF p_unconsumed IS NULL THEN
+    RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: unconsumed must be true or false';
+  END IF;
+  IF p_catchup IS NULL THEN
+    RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: catchup must be true or false';
+  END IF;
+  IF p_most_events IS NULL THEN
+    RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: most_events must be an integer';
+  END IF;
+  IF p_most_events NOT BETWEEN 0 AND 2147483647 THEN
+    RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: most_events must be from 0 to 2147483647';
+  END IF;
+  SELECT EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass('asset_dag_run_queue') AND attname = 'asset_event_id') INTO v_queue_names_events;
+  SELECT EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass('dag_schedule_asset_reference') AND attname = 'allow_producer_teams') INTO v_may_have_teams;
+  SELECT
+    since,
+    CASE WHEN mark_at >= since THEN mark_at ELSE since END AS event_at,
+    last_gain_at,
+    CASE WHEN last_gain_at IS NOT NULL THEN (SELECT CASE
+      WHEN (
+        SELECT MIN(created_at)
+        FROM (
+          SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
+          UNION ALL
+          SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
+          UNION ALL
+          SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
+          UNION ALL
+          SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
+        ) AS schedule_row
+        WHERE CASE kind
+          WHEN 'asset' THEN ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+            '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+          WHEN 'alias' THEN ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+            '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+          WHEN 'name' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+            '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+          WHEN 'uri' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+            '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+          ELSE TRUE
+        END
+      ) <= mark.linked_at THEN NULL
+      WHEN mark.asset_ids = '[]' THEN (
+        SELECT MIN(since)
+        FROM (
+          SELECT (
+            SELECT MIN(created_at)
+            FROM (
+              SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
+              UNION ALL
+              SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
+              UNION ALL
+              SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
+              UNION ALL
+              SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
+            ) AS schedule_row
+            WHERE CASE kind
+              WHEN 'asset' THEN ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              WHEN 'alias' THEN ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              WHEN 'name' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              WHEN 'uri' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              ELSE TRUE
+            END
+          ) AS since
+          UNION ALL
+          SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = p_dag_id) >= (
+            SELECT MIN(created_at)
+            FROM (
+              SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
+              UNION ALL
+              SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
+              UNION ALL
+              SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
+              UNION ALL
+              SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
+            ) AS schedule_row
+            WHERE CASE kind
+              WHEN 'asset' THEN ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              WHEN 'alias' THEN ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              WHEN 'name' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              WHEN 'uri' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              ELSE TRUE
+            END
+          )) IS NOT TRUE
+            THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = p_dag_id) END
+          UNION ALL
+          SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) - interval '1 microsecond'
+          FROM (
+            SELECT asset_id, MIN(created_at) AS created_at FROM asset_dag_run_queue WHERE target_dag_id = p_dag_id GROUP BY asset_id
+          ) AS queued
+          WHERE queued.created_at < (
+            SELECT MIN(created_at)
+            FROM (
+              SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
+              UNION ALL
+              SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
+              UNION ALL
+              SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
+              UNION ALL
+              SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
+            ) AS schedule_row
+            WHERE CASE kind
+              WHEN 'asset' THEN ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              WHEN 'alias' THEN ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              WHEN 'name' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              WHEN 'uri' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              ELSE TRUE
+            END
+          )
+        ) AS signs
+      )
+      ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = p_dag_id AND created_at > mark.linked_at)
+    END FROM asset_link_mark AS mark WHERE mark.dag_id = p_dag_id) END
+     AS earliest_gain_at,
+    CASE WHEN mark_at >= since THEN mark_id ELSE 9223372036854775807 END AS event_id,
+    COALESCE(alias_mark_id, 0) AS alias_event_id,
+    -- A Dag whose file is broken has no schedule rows, but may come back.
+    CASE WHEN assets = '[]' AND is_broken THEN COALESCE(mark_assets, assets) ELSE assets END AS assets,
+    (SELECT COALESCE(json_agg(asset_id)::text, '[]') FROM (SELECT DISTINCT resolved.asset_id
+    FROM (SELECT dag_id, alias_id, created_at
+    FROM dag_schedule_asset_alias_reference AS scheduled
+    WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = scheduled.dag_id) IS NOT FALSE)) AS by_alias
+    JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id) AS resolved) AS alias_assets,
+    ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE) AS has_aliases,
+    (p_unconsumed OR v_queue_names_events) AND mark_at IS NOT NULL AS has_mark,
+    ((
+      SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = p_dag_id)
+      FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+    ) IS TRUE) AS is_partitioned,
+    p_catchup AS has_catchup,
+    (p_unconsumed OR v_queue_names_events) AS is_by_mark,
+    v_queue_names_events AS is_by_queue
+  FROM (
+    SELECT kept.mark_at, kept.mark_id, kept.alias_mark_id, kept.mark_assets, kept.last_gain_at,
+      COALESCE(CASE WHEN (p_unconsumed OR v_queue_names_events) THEN kept.since END, COALESCE(
+        CASE
+          WHEN (SELECT 1 FROM dag_run WHERE dag_id = p_dag_id LIMIT 1 OFFSET 1000) IS NULL
+          -- A Dag with few runs: read them all.
+          THEN (
+            SELECT MAX(COALESCE(run_after))
+            FROM dag_run
+            WHERE dag_id = p_dag_id AND run_type = 'asset_triggered' AND COALESCE(run_after) < COALESCE((SELECT run_after FROM dag_run WHERE id = 0), timestamptz 'infinity')
+          )
+          -- A Dag with many: its previous run is near, so walk back through every Dag's runs.
+          ELSE (
+            SELECT run_after
+            FROM dag_run
+            WHERE COALESCE(dag_id) = p_dag_id AND run_type = 'asset_triggered' AND run_after < COALESCE((SELECT run_after FROM dag_run WHERE id = 0), timestamptz 'infinity')
+            ORDER BY run_after DESC
+            LIMIT 1
+          )
+        END,
+        CASE WHEN NOT p_catchup THEN (
+          SELECT MIN(since)
+          FROM (
+            SELECT (
+              SELECT MIN(created_at)
+              FROM (
+                SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
+                UNION ALL
+                SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
+                UNION ALL
+                SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
+                UNION ALL
+                SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
+              ) AS schedule_row
+              WHERE CASE kind
+                WHEN 'asset' THEN ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                WHEN 'alias' THEN ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                WHEN 'name' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                WHEN 'uri' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                ELSE TRUE
+              END
+            ) AS since
+            UNION ALL
+            SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = p_dag_id) >= (
+              SELECT MIN(created_at)
+              FROM (
+                SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
+                UNION ALL
+                SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
+                UNION ALL
+                SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
+                UNION ALL
+                SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
+              ) AS schedule_row
+              WHERE CASE kind
+                WHEN 'asset' THEN ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                WHEN 'alias' THEN ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                WHEN 'name' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                WHEN 'uri' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                ELSE TRUE
+              END
+            )) IS NOT TRUE
+              THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = p_dag_id) END
+            UNION ALL
+            SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) - interval '1 microsecond'
+            FROM (
+              SELECT asset_id, MIN(created_at) AS created_at FROM asset_dag_run_queue WHERE target_dag_id = p_dag_id GROUP BY asset_id
+            ) AS queued
+            WHERE queued.created_at < (
+              SELECT MIN(created_at)
+              FROM (
+                SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
+                UNION ALL
+                SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
+                UNION ALL
+                SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
+                UNION ALL
+                SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
+              ) AS schedule_row
+              WHERE CASE kind
+                WHEN 'asset' THEN ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                WHEN 'alias' THEN ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                WHEN 'name' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                WHEN 'uri' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                ELSE TRUE
+              END
+            )
+          ) AS signs
+        ) END,
+        timestamptz '-infinity'
+      )) AS since,
+      (SELECT COALESCE(json_agg(asset_id)::text, '[]') FROM (SELECT DISTINCT asset_id
+      FROM (
+        SELECT dag_id, asset_id, 'direct' AS route, created_at
+        FROM dag_schedule_asset_reference AS scheduled
+        WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+          '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+        UNION ALL
+        SELECT dag_id, asset.id, 'reference', scheduled.created_at
+        FROM dag_schedule_asset_name_reference AS scheduled
+        JOIN asset ON asset.name = scheduled.name
+        WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+          '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+        UNION ALL
+        SELECT dag_id, asset.id, 'reference', scheduled.created_at
+        FROM dag_schedule_asset_uri_reference AS scheduled
+        JOIN asset ON asset.uri = scheduled.uri
+        WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+          '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+      ) AS subscription) AS own) AS assets,
+      (SELECT is_stale AND has_import_errors FROM dag WHERE dag_id = p_dag_id) IS TRUE AS is_broken
+    FROM (SELECT 1 AS one) AS one
+    LEFT JOIN (
+      SELECT since, event_at AS mark_at, event_id AS mark_id, alias_event_id AS alias_mark_id, asset_ids AS mark_assets,
+         CASE WHEN (p_unconsumed OR v_queue_names_events) AND NOT p_catchup THEN CASE WHEN mark.asset_ids IS NOT NULL AND ((SELECT created_at FROM dag_version WHERE dag_id = p_dag_id ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS TRUE THEN (
+          SELECT MAX(created_at) FROM (SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
+          UNION ALL
+          SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
+          UNION ALL
+          SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
+          UNION ALL
+          SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id) AS schedule_row
+        ) END END
+         AS last_gain_at
+      FROM asset_link_mark AS mark
+      WHERE mark.dag_id = p_dag_id
+         AND NOT CASE
+          WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
+            SELECT MIN(created_at)
+            FROM (
+              SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id
+              UNION ALL
+              SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = p_dag_id
+              UNION ALL
+              SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = p_dag_id
+              UNION ALL
+              SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = p_dag_id
+            ) AS schedule_row
+            WHERE CASE kind
+              WHEN 'asset' THEN ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              WHEN 'alias' THEN ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              WHEN 'name' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              WHEN 'uri' THEN ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              ELSE TRUE
+            END
+          ) <= mark.linked_at THEN FALSE
+          ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = p_dag_id) > mark.linked_at
+            AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = p_dag_id AND id <> 0 AND queued_at <= mark.linked_at)
+        END IS TRUE
+    ) AS kept ON TRUE
+    LIMIT 1 -- Or each column is worked out again wherever it is named.
+  ) AS found
+  INTO v_outlook_since, v_outlook_event_at, v_outlook_last_gain_at, v_outlook_earliest_gain_at,
+  v_outlook_event_id, v_outlook_alias_event_id, v_outlook_assets, v_outlook_alias_assets, v_outlook_has_aliases, v_outlook_has_mark, v_outlook_is_partitioned,
+  v_outlook_has_catchup, v_outlook_is_by_mark, v_outlook_is_by_queue;
+
+  -- A statement for each kind of release, since one must not name tables or columns that its release lacks.
+  IF NOT v_may_have_teams THEN
+    SELECT
+      COUNT(CASE fate WHEN 'waiting' THEN 1 END), MIN(CASE fate WHEN 'waiting' THEN COALESCE((SELECT again_at FROM asset_link_exception AS noted
+        WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), e.timestamp) END),
+      COUNT(CASE fate WHEN 'paused' THEN 1 END), COUNT(CASE fate WHEN 'failed' THEN 1 END), COUNT(CASE fate WHEN 'lost' THEN 1 END)
+    FROM (
+      SELECT e.id, e.timestamp,
+        CASE
+          WHEN ((
+            SELECT 1 FROM asset_link_dismissal AS dismissal
+            WHERE dismissal.dag_id = p_dag_id AND dismissal.event_at = e.timestamp AND dismissal.event_id = e.id
+          ) IS NOT NULL) THEN 'dismissed'
+          WHEN CASE
+            WHEN v_outlook_is_partitioned THEN FALSE
+            WHEN v_outlook_is_by_queue THEN CASE
+              WHEN ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+                WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)  THEN TRUE
+              WHEN (
+                SELECT EXISTS (
+                  SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = p_dag_id AND asset_event_id = e.id
+                )
+                FROM (SELECT 0 AS asset_event_id) AS before_3_4
+              ) OR (v_outlook_has_catchup AND (
+                e.asset_id IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id) OR ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = p_dag_id AND TRUE
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              )) THEN NOT ((
+                SELECT 1
+                FROM dagrun_asset_event AS link
+                WHERE link.event_id BETWEEN e.id AND e.id
+                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = p_dag_id
+                ORDER BY link.event_id
+                LIMIT 1
+              ) IS NOT NULL)
+              ELSE FALSE
+            END
+            ELSE CASE
+              WHEN (SELECT state FROM asset_link_exception AS noted
+                WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NOT NULL THEN
+                (SELECT (noted.state = 'owed' AND (noted.again_at IS NOT NULL OR NOT ((
+                  SELECT 1
+                  FROM dagrun_asset_event AS link
+                  WHERE link.event_id BETWEEN e.id AND e.id
+                    AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = p_dag_id
+                  ORDER BY link.event_id
+                  LIMIT 1
+                ) IS NOT NULL))) FROM asset_link_exception AS noted
+                  WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id)
+                AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (v_outlook_is_by_mark OR e.timestamp > v_outlook_since)
+              WHEN e.timestamp <= v_outlook_since OR ((
+                SELECT 1
+                FROM dagrun_asset_event AS link
+                WHERE link.event_id BETWEEN e.id AND e.id
+                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = p_dag_id
+                ORDER BY link.event_id
+                LIMIT 1
+              ) IS NOT NULL) OR NOT (
+                (e.asset_id IN (SELECT unnest(ARRAY(
+                  SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+                ))))
+                OR ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = p_dag_id AND TRUE
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              ) THEN FALSE
+              WHEN CASE
+                WHEN e.timestamp <= v_outlook_since THEN FALSE
+                WHEN (e.asset_id IN (SELECT unnest(ARRAY(
+                  SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+                )))) THEN (e.timestamp, e.id) <= (v_outlook_event_at, v_outlook_event_id)
+                ELSE e.id <= v_outlook_alias_event_id AND TRUE
+              END THEN v_outlook_is_by_mark AND (
+                e.id > (SELECT swept_id FROM asset_link_progress) OR EXISTS (SELECT 1 FROM asset_link_gap WHERE e.id BETWEEN first_id AND last_id)
+              )
+              ELSE NOT
+              CASE WHEN e.timestamp <= v_outlook_last_gain_at
+                THEN (
+                  (
+                    SELECT 1
+                    FROM (
+                      SELECT way.asset_id, way.created_at,
+                        way.created_at <= mark.linked_at OR (way.asset_id IN (SELECT unnest(ARRAY(
+                          SELECT listed.value FROM asset_link_mark AS its_mark CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(its_mark.asset_ids AS jsonb)) AS item) AS listed WHERE its_mark.dag_id = p_dag_id
+                        ))))
+                          -- It may have had the asset through an alias.
+                          OR EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = p_dag_id AND asset_id = way.asset_id AND created_at < way.created_at)
+                          AS is_old
+                      FROM (SELECT dag_id, asset_id, 'direct' AS route, created_at
+                      FROM dag_schedule_asset_reference AS scheduled
+                      WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                      UNION ALL
+                      SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                      FROM dag_schedule_asset_name_reference AS scheduled
+                      JOIN asset ON asset.name = scheduled.name
+                      WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                      UNION ALL
+                      SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                      FROM dag_schedule_asset_uri_reference AS scheduled
+                      JOIN asset ON asset.uri = scheduled.uri
+                      WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)) AS way
+                      CROSS JOIN asset_link_mark AS mark
+                      WHERE mark.dag_id = p_dag_id
+                      LIMIT 9223372036854775807 -- Or it is worked out again for each event.
+                    ) AS way
+                    WHERE way.asset_id = e.asset_id AND (way.is_old OR way.created_at < e.timestamp OR v_outlook_earliest_gain_at < e.timestamp)
+                    LIMIT 1
+                  ) IS NULL
+                  AND NOT ((
+                    SELECT 1
+                    FROM dag_schedule_asset_alias_reference AS by_alias
+                    WHERE by_alias.dag_id = p_dag_id AND (
+                      by_alias.created_at < e.timestamp OR CAST(v_outlook_earliest_gain_at AS timestamptz) IS NOT NULL
+                      OR by_alias.created_at <= (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = p_dag_id)
+                    )
+                      AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                      AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                    LIMIT 1
+                  ) IS NOT NULL)
+                )
+                ELSE FALSE
+              END
+            END IS TRUE
+            AND (
+              TRUE
+              OR (SELECT asset_id FROM asset_event WHERE id = e.id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id)
+              OR ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = p_dag_id AND TRUE
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            ) IS TRUE
+          END THEN 'waiting'
+          WHEN ((SELECT 1 FROM (SELECT 1 AS one) AS one
+          CROSS JOIN LATERAL (
+            -- In order, for the reason given in `consumed`.
+            SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+          ) AS link
+          WHERE (SELECT holder.dag_id = p_dag_id AND holder.state IN ('queued', 'running') FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) THEN 'running'
+          WHEN (
+            (
+              SELECT 1
+              FROM (SELECT 1 AS one) AS one
+              CROSS JOIN LATERAL (
+                -- In order, for the reason given in `consumed`.
+                SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+              ) AS link
+              WHERE (
+                SELECT CASE WHEN failure.dag_id = p_dag_id AND failure.state = 'failed'
+                  THEN (NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
+                  CROSS JOIN LATERAL (
+                    -- In order, for the reason given in `consumed`.
+                    SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+                  ) AS link
+                  WHERE (SELECT holder.dag_id = p_dag_id AND (
+                    (holder.id > failure.id AND NOT ((
+                      SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = p_dag_id)
+                      FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+                    ) IS TRUE))
+                    OR (holder.state = 'success' AND COALESCE(holder.end_date, holder.run_after) >= COALESCE(failure.end_date, failure.run_after))
+                  ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) AND NOT ((SELECT state IN ('replayed', 'doubled') AND (dag_run_id > failure.id OR again_at > COALESCE(failure.end_date, failure.run_after)) FROM asset_link_exception AS noted
+                    WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)) END
+                FROM dag_run AS failure WHERE failure.id = link.dag_run_id
+              )
+              LIMIT 1
+            ) IS NOT NULL
+             OR (e.id IN (SELECT unnest(ARRAY(
+              SELECT e.id
+              FROM (
+                SELECT dags.dag_id, noted.dag_run_id AS id, TRUE AS is_gone, noted.failed_at, listed.value AS event_id
+                FROM (SELECT dag_id FROM dag WHERE dag_id = p_dag_id) AS dags
+                JOIN asset_link_failed_run AS noted ON noted.dag_id = dags.dag_id
+                  AND (SELECT state = 'failed' AND run_id = noted.run_id FROM dag_run WHERE id = noted.dag_run_id) IS NOT TRUE
+                CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(noted.event_ids AS jsonb)) AS item) AS listed
+              ) AS failure
+              CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = failure.event_id OFFSET 0) AS e
+              WHERE NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
+              CROSS JOIN LATERAL (
+                -- In order, for the reason given in `consumed`.
+                SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+              ) AS link
+              WHERE (SELECT holder.dag_id = p_dag_id AND (
+                (holder.id > failure.id AND NOT ((
+                  SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = p_dag_id)
+                  FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+                ) IS TRUE))
+                OR (holder.state = 'success' AND COALESCE(holder.end_date, holder.run_after) >= failure.failed_at)
+              ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL)
+                AND NOT ((SELECT state IN ('replayed', 'doubled') AND (dag_run_id > failure.id OR again_at > failure.failed_at) FROM asset_link_exception AS noted
+                  WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)
+            ))))
+          ) THEN 'failed'
+          ELSE CASE
+            WHEN ((
+              SELECT 1
+              FROM dagrun_asset_event AS link
+              WHERE link.event_id BETWEEN e.id AND e.id
+                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = p_dag_id
+              ORDER BY link.event_id
+              LIMIT 1
+            ) IS NOT NULL) OR v_outlook_is_partitioned THEN 'processed'
+            WHEN (SELECT state IN ('delivered', 'replayed', 'doubled') AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
+              WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id)
+              THEN 'processed'
+            WHEN (COALESCE((SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+              SELECT CASE
+                WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
+                ELSE 'waiting'
+              END
+              FROM asset_link_mark AS mark
+              WHERE mark.dag_id = p_dag_id AND e.timestamp > mark.since
+            )) IN ('delivered', 'replayed', 'doubled')) IS TRUE
+              THEN CASE WHEN (
+                (
+                  SELECT 1 FROM (SELECT dag_id, asset_id, 'direct' AS route, created_at
+                  FROM dag_schedule_asset_reference AS scheduled
+                  WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                  UNION ALL
+                  SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                  FROM dag_schedule_asset_name_reference AS scheduled
+                  JOIN asset ON asset.name = scheduled.name
+                  WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                  UNION ALL
+                  SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                  FROM dag_schedule_asset_uri_reference AS scheduled
+                  JOIN asset ON asset.uri = scheduled.uri
+                  WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)) AS way
+                  WHERE way.asset_id = e.asset_id AND way.created_at < e.timestamp
+                  LIMIT 1
+                ) IS NOT NULL
+                OR ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = p_dag_id AND by_alias.created_at < e.timestamp
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              ) THEN 'processed' END
+            WHEN TRUE IS FALSE THEN NULL
+            WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+              SELECT CASE
+                WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
+                ELSE 'waiting'
+              END
+              FROM asset_link_mark AS mark
+              WHERE mark.dag_id = p_dag_id AND e.timestamp > mark.since
+            )) IN ('lost', 'unknown') THEN 'lost'
+            WHEN (
+              (
+                SELECT 1 FROM (SELECT dag_id, asset_id, 'direct' AS route, created_at
+                FROM dag_schedule_asset_reference AS scheduled
+                WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                UNION ALL
+                SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                FROM dag_schedule_asset_name_reference AS scheduled
+                JOIN asset ON asset.name = scheduled.name
+                WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                UNION ALL
+                SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                FROM dag_schedule_asset_uri_reference AS scheduled
+                JOIN asset ON asset.uri = scheduled.uri
+                WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)) AS way
+                WHERE way.asset_id = e.asset_id AND way.created_at < e.timestamp
+                LIMIT 1
+              ) IS NOT NULL
+              OR ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = p_dag_id AND by_alias.created_at < e.timestamp
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            ) THEN CASE WHEN v_outlook_is_by_queue AND NOT v_outlook_is_partitioned AND e.timestamp > v_outlook_since
+              AND (
+                SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+                FROM (SELECT NULL AS partition_key) AS earlier_release
+              ) IS NULL AND NOT ((
+                SELECT (SELECT source_task_instance_id FROM asset_event AS later WHERE later.id = e.id)
+                FROM (SELECT NULL AS source_task_instance_id) AS earlier_release
+              ) IS NULL AND (SELECT source_task_id FROM asset_event WHERE id = e.id) IS NOT NULL) THEN 'paused' ELSE 'lost' END
+            -- Its schedule row is gone or newer, as after a broken file, but the mark shows that the Dag had subscribed.
+            WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+              SELECT CASE
+                WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
+                ELSE 'waiting'
+              END
+              FROM asset_link_mark AS mark
+              WHERE mark.dag_id = p_dag_id AND e.timestamp > mark.since
+            )) = 'owed' THEN 'lost'
+            WHEN v_outlook_has_mark AND e.timestamp > v_outlook_since AND (
+              (e.asset_id IN (SELECT unnest(ARRAY(
+                SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+              ))))
+              OR ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = p_dag_id AND TRUE
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            )
+              THEN CASE WHEN NOT v_outlook_has_catchup AND NOT
+              CASE WHEN e.timestamp <= v_outlook_last_gain_at
+                THEN (
+                  (
+                    SELECT 1
+                    FROM (
+                      SELECT way.asset_id, way.created_at,
+                        way.created_at <= mark.linked_at OR (way.asset_id IN (SELECT unnest(ARRAY(
+                          SELECT listed.value FROM asset_link_mark AS its_mark CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(its_mark.asset_ids AS jsonb)) AS item) AS listed WHERE its_mark.dag_id = p_dag_id
+                        ))))
+                          -- It may have had the asset through an alias.
+                          OR EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = p_dag_id AND asset_id = way.asset_id AND created_at < way.created_at)
+                          AS is_old
+                      FROM (SELECT dag_id, asset_id, 'direct' AS route, created_at
+                      FROM dag_schedule_asset_reference AS scheduled
+                      WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                      UNION ALL
+                      SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                      FROM dag_schedule_asset_name_reference AS scheduled
+                      JOIN asset ON asset.name = scheduled.name
+                      WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                      UNION ALL
+                      SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                      FROM dag_schedule_asset_uri_reference AS scheduled
+                      JOIN asset ON asset.uri = scheduled.uri
+                      WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)) AS way
+                      CROSS JOIN asset_link_mark AS mark
+                      WHERE mark.dag_id = p_dag_id
+                      LIMIT 9223372036854775807 -- Or it is worked out again for each event.
+                    ) AS way
+                    WHERE way.asset_id = e.asset_id AND (way.is_old OR way.created_at < e.timestamp OR v_outlook_earliest_gain_at < e.timestamp)
+                    LIMIT 1
+                  ) IS NULL
+                  AND NOT ((
+                    SELECT 1
+                    FROM dag_schedule_asset_alias_reference AS by_alias
+                    WHERE by_alias.dag_id = p_dag_id AND (
+                      by_alias.created_at < e.timestamp OR CAST(v_outlook_earliest_gain_at AS timestamptz) IS NOT NULL
+                      OR by_alias.created_at <= (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = p_dag_id)
+                    )
+                      AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                      AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                    LIMIT 1
+                  ) IS NOT NULL)
+                )
+                ELSE FALSE
+              END
+               THEN 'lost' END
+            WHEN (e.id IN (SELECT unnest(ARRAY(
+              SELECT id FROM (SELECT e.dag_id, e.id, e.timestamp
+              FROM (
+                SELECT wanted.*, e.id, e.timestamp
+                FROM (
+                  SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
+                    (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
+                  FROM (
+                    SELECT dag_id, NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                      '"' || replace('asset', '.', '":{"') || '":') > 0) AS has_no_asset,
+                      NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) AS has_no_name, NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) AS has_no_uri
+                    FROM dag
+                    WHERE dag_id = p_dag_id AND v_outlook_has_mark AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE
+                    LIMIT 9223372036854775807 -- So that the condition is read once for a Dag, and not for each of its assets.
+                  ) AS dags
+                  JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
+                  CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(mark.asset_ids AS jsonb)) AS item) AS listed
+                  WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+                    AND NOT EXISTS (
+                      SELECT 1 FROM asset
+                      WHERE asset.id = listed.value AND (
+                        (has_no_name IS NOT TRUE AND asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = dags.dag_id))
+                        OR (has_no_uri IS NOT TRUE AND asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = dags.dag_id))
+                      )
+                    )
+                ) AS wanted
+                CROSS JOIN LATERAL (
+                  SELECT id, timestamp
+                  FROM asset_event
+                  WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+                  ORDER BY timestamp
+                  OFFSET 0
+                ) AS e
+              ) AS e
+              WHERE NOT ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = e.dag_id AND TRUE
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = e.dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)) AS left_behind
+            )))) THEN 'lost'
+          END
+        END AS fate
+      FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+        SELECT DISTINCT id FROM (
+          SELECT id FROM (SELECT e.id, e.timestamp
+          FROM (
+            SELECT wanted.*, e.id, e.timestamp
+            FROM (
+              SELECT id AS asset_id, CAST(v_outlook_event_at AS timestamptz) AS since, timestamptz 'infinity' AS until
+              FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS assets
+            ) AS wanted
+            CROSS JOIN LATERAL (
+              SELECT id, timestamp
+              FROM asset_event
+              WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+              ORDER BY timestamp
+              OFFSET 0
+            ) AS e
+          ) AS e
+          WHERE (e.timestamp > v_outlook_event_at OR e.id > v_outlook_event_id) LIMIT p_most_events) AS on_assets
+          UNION ALL
+          SELECT id
+          FROM (
+            SELECT emitted.event_id AS id
+            FROM dag_schedule_asset_alias_reference AS reference
+            CROSS JOIN LATERAL (
+              -- Only the primary key can serve this comparison and this order.
+              SELECT event_id FROM asset_alias_asset_event
+              WHERE (alias_id, event_id) > (reference.alias_id, CASE WHEN v_outlook_has_mark THEN v_outlook_alias_event_id ELSE 2147483647 END) AND alias_id <= reference.alias_id
+              ORDER BY alias_id, event_id
+              OFFSET 0
+            ) AS emitted
+            WHERE reference.dag_id = p_dag_id
+            LIMIT p_most_events
+          ) AS through_aliases
+          UNION ALL
+          -- With no mark, only time says where to look.
+          SELECT id FROM (SELECT id FROM (SELECT wanted.*, e.id, e.timestamp
+          FROM (
+            SELECT id AS asset_id, CAST(v_outlook_since AS timestamptz) AS since, timestamptz 'infinity' AS until
+            FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_alias_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS assets
+            WHERE NOT v_outlook_has_mark
+          ) AS wanted
+          CROSS JOIN LATERAL (
+            SELECT id, timestamp
+            FROM asset_event
+            WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+            ORDER BY timestamp
+            OFFSET 0
+          ) AS e) AS e WHERE timestamp > since LIMIT p_most_events) AS on_aliases_assets
+          UNION ALL
+          SELECT id FROM (SELECT e.id, e.timestamp
+          FROM asset_link_exception AS noted
+          CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = noted.event_id OFFSET 0) AS e
+          WHERE noted.state = 'owed' AND noted.dag_id = p_dag_id AND e.timestamp = noted.event_at
+            AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND TRUE LIMIT p_most_events) AS owed
+          UNION ALL
+          SELECT e.id FROM (
+            SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 500) AS newest
+            UNION ALL
+            SELECT swept_id + 1, swept_id + 10000 FROM asset_link_progress
+          ) AS unswept
+          CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id BETWEEN unswept.first_id AND unswept.last_id OFFSET 0) AS e
+          WHERE CASE
+            WHEN e.timestamp <= v_outlook_since THEN FALSE
+            WHEN (e.asset_id IN (SELECT unnest(ARRAY(
+              SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+            )))) THEN (e.timestamp, e.id) <= (v_outlook_event_at, v_outlook_event_id)
+            ELSE e.id <= v_outlook_alias_event_id AND ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = p_dag_id AND TRUE
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)
+          END
+            AND NOT ((
+              SELECT 1
+              FROM dagrun_asset_event AS link
+              WHERE link.event_id BETWEEN e.id AND e.id
+                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = p_dag_id
+              ORDER BY link.event_id
+              LIMIT 1
+            ) IS NOT NULL)
+              AND (SELECT state FROM asset_link_exception AS noted
+                WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+          UNION ALL
+          SELECT id FROM (
+          SELECT id FROM (SELECT e.dag_id, e.id, e.timestamp
+          FROM (
+            SELECT wanted.*, e.id, e.timestamp
+            FROM (
+              SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
+                (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
+              FROM (
+                SELECT dag_id, NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset', '.', '":{"') || '":') > 0) AS has_no_asset,
+                  NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) AS has_no_name, NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) AS has_no_uri
+                FROM dag
+                WHERE dag_id = p_dag_id AND v_outlook_has_mark AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE
+                LIMIT 9223372036854775807 -- So that the condition is read once for a Dag, and not for each of its assets.
+              ) AS dags
+              JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
+              CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(mark.asset_ids AS jsonb)) AS item) AS listed
+              WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+                AND NOT EXISTS (
+                  SELECT 1 FROM asset
+                  WHERE asset.id = listed.value AND (
+                    (has_no_name IS NOT TRUE AND asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = dags.dag_id))
+                    OR (has_no_uri IS NOT TRUE AND asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = dags.dag_id))
+                  )
+                )
+            ) AS wanted
+            CROSS JOIN LATERAL (
+              SELECT id, timestamp
+              FROM asset_event
+              WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+              ORDER BY timestamp
+              OFFSET 0
+            ) AS e
+          ) AS e
+          WHERE NOT ((
+            SELECT 1
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            WHERE by_alias.dag_id = e.dag_id AND TRUE
+              AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+              AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = e.dag_id) IS NOT FALSE)
+            LIMIT 1
+          ) IS NOT NULL)) AS left_behind
+           LIMIT p_most_events) AS left_schedule
+          UNION ALL
+          SELECT event_id FROM (SELECT event_id FROM (SELECT failure.dag_id, CASE WHEN NOT failure.is_gone THEN failure.id END AS dag_run_id, e.id AS event_id, e.timestamp
+          FROM (
+            SELECT run.dag_id, run.id, FALSE AS is_gone, COALESCE(run.end_date, run.run_after) AS failed_at, link.event_id
+            FROM dag_run AS run
+            CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = run.id OFFSET 0) AS link
+            WHERE dag_id = p_dag_id AND run.state = 'failed'
+            UNION ALL
+            SELECT dags.dag_id, noted.dag_run_id AS id, TRUE AS is_gone, noted.failed_at, listed.value AS event_id
+            FROM (SELECT dag_id FROM dag WHERE dag_id = p_dag_id) AS dags
+            JOIN asset_link_failed_run AS noted ON noted.dag_id = dags.dag_id
+              AND (SELECT state = 'failed' AND run_id = noted.run_id FROM dag_run WHERE id = noted.dag_run_id) IS NOT TRUE
+            CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(noted.event_ids AS jsonb)) AS item) AS listed
+          ) AS failure
+          CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = failure.event_id OFFSET 0) AS e
+          WHERE CASE
+            WHEN ((
+              SELECT 1 FROM asset_link_dismissal AS dismissal
+              WHERE dismissal.dag_id = failure.dag_id AND dismissal.event_at = e.timestamp AND dismissal.event_id = e.id
+            ) IS NOT NULL) THEN 'dismissed'
+            WHEN CASE
+              WHEN ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+                WHERE noted.dag_id = failure.dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)  THEN TRUE
+              WHEN (
+                SELECT EXISTS (
+                  SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = failure.dag_id AND asset_event_id = e.id
+                )
+                FROM (SELECT 0 AS asset_event_id) AS before_3_4
+              ) OR (FALSE AND (
+                e.asset_id IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = failure.dag_id) OR ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = failure.dag_id AND TRUE
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = failure.dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              )) THEN NOT ((
+                SELECT 1
+                FROM dagrun_asset_event AS link
+                WHERE link.event_id BETWEEN e.id AND e.id
+                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = failure.dag_id
+                ORDER BY link.event_id
+                LIMIT 1
+              ) IS NOT NULL)
+              ELSE FALSE
+            END THEN 'waiting'
+            WHEN ((SELECT 1 FROM (SELECT 1 AS one) AS one
+            CROSS JOIN LATERAL (
+              -- In order, for the reason given in `consumed`.
+              SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+            ) AS link
+            WHERE (SELECT holder.dag_id = failure.dag_id AND holder.state IN ('queued', 'running') FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) THEN 'running'
+            WHEN (NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
+            CROSS JOIN LATERAL (
+              -- In order, for the reason given in `consumed`.
+              SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+            ) AS link
+            WHERE (SELECT holder.dag_id = failure.dag_id AND (
+              (holder.id > failure.id AND NOT ((
+                SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = failure.dag_id)
+                FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+              ) IS TRUE))
+              OR (holder.state = 'success' AND COALESCE(holder.end_date, holder.run_after) >= failure.failed_at)
+            ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) AND NOT ((SELECT state IN ('replayed', 'doubled') AND (dag_run_id > failure.id OR again_at > failure.failed_at) FROM asset_link_exception AS noted
+              WHERE noted.dag_id = failure.dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)) THEN 'failed'
+            ELSE NULL
+          END = 'failed') AS failed LIMIT p_most_events) AS failed
+          UNION ALL
+          SELECT event_id
+          FROM (SELECT event_id FROM asset_link_exception WHERE dag_id = p_dag_id AND state IN ('lost', 'unknown') LIMIT p_most_events) AS lost
+        ) AS given
+      )) OFFSET 0) AS e
+      WHERE NOT (
+        SELECT EXISTS (
+          SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = p_dag_id AND asset_event_id = e.id
+        )
+        FROM (SELECT 0 AS asset_event_id) AS before_3_4
+      )
+      LIMIT 9223372036854775807 -- Or the fate is worked out again wherever it is named.
+    ) AS e
+    INTO v_waiting, v_oldest_at, v_paused, v_failed, v_lost;
+  END IF;
+
+  IF v_may_have_teams THEN
+    SELECT
+      COUNT(CASE fate WHEN 'waiting' THEN 1 END), MIN(CASE fate WHEN 'waiting' THEN COALESCE((SELECT again_at FROM asset_link_exception AS noted
+        WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), e.timestamp) END),
+      COUNT(CASE fate WHEN 'paused' THEN 1 END), COUNT(CASE fate WHEN 'failed' THEN 1 END), COUNT(CASE fate WHEN 'lost' THEN 1 END)
+    FROM (
+      SELECT e.id, e.timestamp,
+        CASE
+          WHEN ((
+            SELECT 1 FROM asset_link_dismissal AS dismissal
+            WHERE dismissal.dag_id = p_dag_id AND dismissal.event_at = e.timestamp AND dismissal.event_id = e.id
+          ) IS NOT NULL) THEN 'dismissed'
+          WHEN CASE
+            WHEN v_outlook_is_partitioned THEN FALSE
+            WHEN v_outlook_is_by_queue THEN CASE
+              WHEN ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+                WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)  THEN TRUE
+              WHEN (
+                SELECT EXISTS (
+                  SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = p_dag_id AND asset_event_id = e.id
+                )
+                FROM (SELECT 0 AS asset_event_id) AS before_3_4
+              ) OR (v_outlook_has_catchup AND (
+                e.asset_id IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id) OR ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = p_dag_id AND TRUE
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              )) THEN NOT ((
+                SELECT 1
+                FROM dagrun_asset_event AS link
+                WHERE link.event_id BETWEEN e.id AND e.id
+                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = p_dag_id
+                ORDER BY link.event_id
+                LIMIT 1
+              ) IS NOT NULL)
+              ELSE FALSE
+            END
+            ELSE CASE
+              WHEN (SELECT state FROM asset_link_exception AS noted
+                WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NOT NULL THEN
+                (SELECT (noted.state = 'owed' AND (noted.again_at IS NOT NULL OR NOT ((
+                  SELECT 1
+                  FROM dagrun_asset_event AS link
+                  WHERE link.event_id BETWEEN e.id AND e.id
+                    AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = p_dag_id
+                  ORDER BY link.event_id
+                  LIMIT 1
+                ) IS NOT NULL))) FROM asset_link_exception AS noted
+                  WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id)
+                AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (v_outlook_is_by_mark OR e.timestamp > v_outlook_since)
+              WHEN e.timestamp <= v_outlook_since OR ((
+                SELECT 1
+                FROM dagrun_asset_event AS link
+                WHERE link.event_id BETWEEN e.id AND e.id
+                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = p_dag_id
+                ORDER BY link.event_id
+                LIMIT 1
+              ) IS NOT NULL) OR NOT (
+                (e.asset_id IN (SELECT unnest(ARRAY(
+                  SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+                ))))
+                OR ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = p_dag_id AND TRUE
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              ) THEN FALSE
+              WHEN CASE
+                WHEN e.timestamp <= v_outlook_since THEN FALSE
+                WHEN (e.asset_id IN (SELECT unnest(ARRAY(
+                  SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+                )))) THEN (e.timestamp, e.id) <= (v_outlook_event_at, v_outlook_event_id)
+                ELSE e.id <= v_outlook_alias_event_id AND TRUE
+              END THEN v_outlook_is_by_mark AND (
+                e.id > (SELECT swept_id FROM asset_link_progress) OR EXISTS (SELECT 1 FROM asset_link_gap WHERE e.id BETWEEN first_id AND last_id)
+              )
+              ELSE NOT
+              CASE WHEN e.timestamp <= v_outlook_last_gain_at
+                THEN (
+                  (
+                    SELECT 1
+                    FROM (
+                      SELECT way.asset_id, way.created_at,
+                        way.created_at <= mark.linked_at OR (way.asset_id IN (SELECT unnest(ARRAY(
+                          SELECT listed.value FROM asset_link_mark AS its_mark CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(its_mark.asset_ids AS jsonb)) AS item) AS listed WHERE its_mark.dag_id = p_dag_id
+                        ))))
+                          -- It may have had the asset through an alias.
+                          OR EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = p_dag_id AND asset_id = way.asset_id AND created_at < way.created_at)
+                          AS is_old
+                      FROM (SELECT dag_id, asset_id, 'direct' AS route, created_at
+                      FROM dag_schedule_asset_reference AS scheduled
+                      WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                      UNION ALL
+                      SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                      FROM dag_schedule_asset_name_reference AS scheduled
+                      JOIN asset ON asset.name = scheduled.name
+                      WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                      UNION ALL
+                      SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                      FROM dag_schedule_asset_uri_reference AS scheduled
+                      JOIN asset ON asset.uri = scheduled.uri
+                      WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)) AS way
+                      CROSS JOIN asset_link_mark AS mark
+                      WHERE mark.dag_id = p_dag_id
+                      LIMIT 9223372036854775807 -- Or it is worked out again for each event.
+                    ) AS way
+                    WHERE way.asset_id = e.asset_id AND (way.is_old OR way.created_at < e.timestamp OR v_outlook_earliest_gain_at < e.timestamp)
+                    LIMIT 1
+                  ) IS NULL
+                  AND NOT ((
+                    SELECT 1
+                    FROM dag_schedule_asset_alias_reference AS by_alias
+                    WHERE by_alias.dag_id = p_dag_id AND (
+                      by_alias.created_at < e.timestamp OR CAST(v_outlook_earliest_gain_at AS timestamptz) IS NOT NULL
+                      OR by_alias.created_at <= (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = p_dag_id)
+                    )
+                      AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                      AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                    LIMIT 1
+                  ) IS NOT NULL)
+                )
+                ELSE FALSE
+              END
+            END IS TRUE
+            AND (
+              (NOT EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1) OR (
+                SELECT CASE
+                  WHEN ours.team_name = theirs.team_name THEN TRUE
+                  WHEN ours.team_name IS NULL THEN outlet.allow_global_consumers IS NOT FALSE
+                  WHEN CAST(outlet.allow_consumer_teams AS text) <> 'null'
+                    AND NOT (CAST(outlet.allow_consumer_teams AS jsonb) @> to_jsonb(ours.team_name)) THEN FALSE
+                  WHEN theirs.team_name IS NULL THEN welcome.allow_global_producers IS NOT FALSE
+                  ELSE (CAST(welcome.allow_producer_teams AS jsonb) @> to_jsonb(theirs.team_name)) IS TRUE
+                END
+                FROM asset_event AS sent
+                JOIN dag AS sender ON sender.dag_id = sent.source_dag_id
+                CROSS JOIN dag AS receiver
+                LEFT JOIN dag_bundle_team AS theirs ON theirs.dag_bundle_name = sender.bundle_name
+                LEFT JOIN dag_bundle_team AS ours ON ours.dag_bundle_name = receiver.bundle_name
+                LEFT JOIN task_outlet_asset_reference AS outlet
+                  ON outlet.asset_id = sent.asset_id AND outlet.dag_id = sent.source_dag_id AND outlet.task_id = sent.source_task_id
+                LEFT JOIN dag_schedule_asset_reference AS welcome
+                  ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
+                WHERE sent.id = e.id AND receiver.dag_id = p_dag_id
+              ))
+              OR (SELECT asset_id FROM asset_event WHERE id = e.id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = p_dag_id)
+              OR ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = p_dag_id AND TRUE
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            ) IS TRUE
+          END THEN 'waiting'
+          WHEN ((SELECT 1 FROM (SELECT 1 AS one) AS one
+          CROSS JOIN LATERAL (
+            -- In order, for the reason given in `consumed`.
+            SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+          ) AS link
+          WHERE (SELECT holder.dag_id = p_dag_id AND holder.state IN ('queued', 'running') FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) THEN 'running'
+          WHEN (
+            (
+              SELECT 1
+              FROM (SELECT 1 AS one) AS one
+              CROSS JOIN LATERAL (
+                -- In order, for the reason given in `consumed`.
+                SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+              ) AS link
+              WHERE (
+                SELECT CASE WHEN failure.dag_id = p_dag_id AND failure.state = 'failed'
+                  THEN (NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
+                  CROSS JOIN LATERAL (
+                    -- In order, for the reason given in `consumed`.
+                    SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+                  ) AS link
+                  WHERE (SELECT holder.dag_id = p_dag_id AND (
+                    (holder.id > failure.id AND NOT ((
+                      SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = p_dag_id)
+                      FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+                    ) IS TRUE))
+                    OR (holder.state = 'success' AND COALESCE(holder.end_date, holder.run_after) >= COALESCE(failure.end_date, failure.run_after))
+                  ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) AND NOT ((SELECT state IN ('replayed', 'doubled') AND (dag_run_id > failure.id OR again_at > COALESCE(failure.end_date, failure.run_after)) FROM asset_link_exception AS noted
+                    WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)) END
+                FROM dag_run AS failure WHERE failure.id = link.dag_run_id
+              )
+              LIMIT 1
+            ) IS NOT NULL
+             OR (e.id IN (SELECT unnest(ARRAY(
+              SELECT e.id
+              FROM (
+                SELECT dags.dag_id, noted.dag_run_id AS id, TRUE AS is_gone, noted.failed_at, listed.value AS event_id
+                FROM (SELECT dag_id FROM dag WHERE dag_id = p_dag_id) AS dags
+                JOIN asset_link_failed_run AS noted ON noted.dag_id = dags.dag_id
+                  AND (SELECT state = 'failed' AND run_id = noted.run_id FROM dag_run WHERE id = noted.dag_run_id) IS NOT TRUE
+                CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(noted.event_ids AS jsonb)) AS item) AS listed
+              ) AS failure
+              CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = failure.event_id OFFSET 0) AS e
+              WHERE NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
+              CROSS JOIN LATERAL (
+                -- In order, for the reason given in `consumed`.
+                SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+              ) AS link
+              WHERE (SELECT holder.dag_id = p_dag_id AND (
+                (holder.id > failure.id AND NOT ((
+                  SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = p_dag_id)
+                  FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+                ) IS TRUE))
+                OR (holder.state = 'success' AND COALESCE(holder.end_date, holder.run_after) >= failure.failed_at)
+              ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL)
+                AND NOT ((SELECT state IN ('replayed', 'doubled') AND (dag_run_id > failure.id OR again_at > failure.failed_at) FROM asset_link_exception AS noted
+                  WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)
+            ))))
+          ) THEN 'failed'
+          ELSE CASE
+            WHEN ((
+              SELECT 1
+              FROM dagrun_asset_event AS link
+              WHERE link.event_id BETWEEN e.id AND e.id
+                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = p_dag_id
+              ORDER BY link.event_id
+              LIMIT 1
+            ) IS NOT NULL) OR v_outlook_is_partitioned THEN 'processed'
+            WHEN (SELECT state IN ('delivered', 'replayed', 'doubled') AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
+              WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id)
+              THEN 'processed'
+            WHEN (COALESCE((SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+              SELECT CASE
+                WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
+                ELSE 'waiting'
+              END
+              FROM asset_link_mark AS mark
+              WHERE mark.dag_id = p_dag_id AND e.timestamp > mark.since
+            )) IN ('delivered', 'replayed', 'doubled')) IS TRUE
+              THEN CASE WHEN (
+                (
+                  SELECT 1 FROM (SELECT dag_id, asset_id, 'direct' AS route, created_at
+                  FROM dag_schedule_asset_reference AS scheduled
+                  WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                  UNION ALL
+                  SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                  FROM dag_schedule_asset_name_reference AS scheduled
+                  JOIN asset ON asset.name = scheduled.name
+                  WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                  UNION ALL
+                  SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                  FROM dag_schedule_asset_uri_reference AS scheduled
+                  JOIN asset ON asset.uri = scheduled.uri
+                  WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)) AS way
+                  WHERE way.asset_id = e.asset_id AND way.created_at < e.timestamp
+                  LIMIT 1
+                ) IS NOT NULL
+                OR ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = p_dag_id AND by_alias.created_at < e.timestamp
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              ) THEN 'processed' END
+            WHEN (NOT EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1) OR (
+              SELECT CASE
+                WHEN ours.team_name = theirs.team_name THEN TRUE
+                WHEN ours.team_name IS NULL THEN outlet.allow_global_consumers IS NOT FALSE
+                WHEN CAST(outlet.allow_consumer_teams AS text) <> 'null'
+                  AND NOT (CAST(outlet.allow_consumer_teams AS jsonb) @> to_jsonb(ours.team_name)) THEN FALSE
+                WHEN theirs.team_name IS NULL THEN welcome.allow_global_producers IS NOT FALSE
+                ELSE (CAST(welcome.allow_producer_teams AS jsonb) @> to_jsonb(theirs.team_name)) IS TRUE
+              END
+              FROM asset_event AS sent
+              JOIN dag AS sender ON sender.dag_id = sent.source_dag_id
+              CROSS JOIN dag AS receiver
+              LEFT JOIN dag_bundle_team AS theirs ON theirs.dag_bundle_name = sender.bundle_name
+              LEFT JOIN dag_bundle_team AS ours ON ours.dag_bundle_name = receiver.bundle_name
+              LEFT JOIN task_outlet_asset_reference AS outlet
+                ON outlet.asset_id = sent.asset_id AND outlet.dag_id = sent.source_dag_id AND outlet.task_id = sent.source_task_id
+              LEFT JOIN dag_schedule_asset_reference AS welcome
+                ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
+              WHERE sent.id = e.id AND receiver.dag_id = p_dag_id
+            )) IS FALSE THEN NULL
+            WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+              SELECT CASE
+                WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
+                ELSE 'waiting'
+              END
+              FROM asset_link_mark AS mark
+              WHERE mark.dag_id = p_dag_id AND e.timestamp > mark.since
+            )) IN ('lost', 'unknown') THEN 'lost'
+            WHEN (
+              (
+                SELECT 1 FROM (SELECT dag_id, asset_id, 'direct' AS route, created_at
+                FROM dag_schedule_asset_reference AS scheduled
+                WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                UNION ALL
+                SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                FROM dag_schedule_asset_name_reference AS scheduled
+                JOIN asset ON asset.name = scheduled.name
+                WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                UNION ALL
+                SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                FROM dag_schedule_asset_uri_reference AS scheduled
+                JOIN asset ON asset.uri = scheduled.uri
+                WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)) AS way
+                WHERE way.asset_id = e.asset_id AND way.created_at < e.timestamp
+                LIMIT 1
+              ) IS NOT NULL
+              OR ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = p_dag_id AND by_alias.created_at < e.timestamp
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            ) THEN CASE WHEN v_outlook_is_by_queue AND NOT v_outlook_is_partitioned AND e.timestamp > v_outlook_since
+              AND (
+                SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+                FROM (SELECT NULL AS partition_key) AS earlier_release
+              ) IS NULL AND NOT ((
+                SELECT (SELECT source_task_instance_id FROM asset_event AS later WHERE later.id = e.id)
+                FROM (SELECT NULL AS source_task_instance_id) AS earlier_release
+              ) IS NULL AND (SELECT source_task_id FROM asset_event WHERE id = e.id) IS NOT NULL) THEN 'paused' ELSE 'lost' END
+            -- Its schedule row is gone or newer, as after a broken file, but the mark shows that the Dag had subscribed.
+            WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
+              SELECT CASE
+                WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
+                ELSE 'waiting'
+              END
+              FROM asset_link_mark AS mark
+              WHERE mark.dag_id = p_dag_id AND e.timestamp > mark.since
+            )) = 'owed' THEN 'lost'
+            WHEN v_outlook_has_mark AND e.timestamp > v_outlook_since AND (
+              (e.asset_id IN (SELECT unnest(ARRAY(
+                SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+              ))))
+              OR ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = p_dag_id AND TRUE
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            )
+              THEN CASE WHEN NOT v_outlook_has_catchup AND NOT
+              CASE WHEN e.timestamp <= v_outlook_last_gain_at
+                THEN (
+                  (
+                    SELECT 1
+                    FROM (
+                      SELECT way.asset_id, way.created_at,
+                        way.created_at <= mark.linked_at OR (way.asset_id IN (SELECT unnest(ARRAY(
+                          SELECT listed.value FROM asset_link_mark AS its_mark CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(its_mark.asset_ids AS jsonb)) AS item) AS listed WHERE its_mark.dag_id = p_dag_id
+                        ))))
+                          -- It may have had the asset through an alias.
+                          OR EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = p_dag_id AND asset_id = way.asset_id AND created_at < way.created_at)
+                          AS is_old
+                      FROM (SELECT dag_id, asset_id, 'direct' AS route, created_at
+                      FROM dag_schedule_asset_reference AS scheduled
+                      WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                      UNION ALL
+                      SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                      FROM dag_schedule_asset_name_reference AS scheduled
+                      JOIN asset ON asset.name = scheduled.name
+                      WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                      UNION ALL
+                      SELECT dag_id, asset.id, 'reference', scheduled.created_at
+                      FROM dag_schedule_asset_uri_reference AS scheduled
+                      JOIN asset ON asset.uri = scheduled.uri
+                      WHERE dag_id = p_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)) AS way
+                      CROSS JOIN asset_link_mark AS mark
+                      WHERE mark.dag_id = p_dag_id
+                      LIMIT 9223372036854775807 -- Or it is worked out again for each event.
+                    ) AS way
+                    WHERE way.asset_id = e.asset_id AND (way.is_old OR way.created_at < e.timestamp OR v_outlook_earliest_gain_at < e.timestamp)
+                    LIMIT 1
+                  ) IS NULL
+                  AND NOT ((
+                    SELECT 1
+                    FROM dag_schedule_asset_alias_reference AS by_alias
+                    WHERE by_alias.dag_id = p_dag_id AND (
+                      by_alias.created_at < e.timestamp OR CAST(v_outlook_earliest_gain_at AS timestamptz) IS NOT NULL
+                      OR by_alias.created_at <= (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = p_dag_id)
+                    )
+                      AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                      AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                    LIMIT 1
+                  ) IS NOT NULL)
+                )
+                ELSE FALSE
+              END
+               THEN 'lost' END
+            WHEN (e.id IN (SELECT unnest(ARRAY(
+              SELECT id FROM (SELECT e.dag_id, e.id, e.timestamp
+              FROM (
+                SELECT wanted.*, e.id, e.timestamp
+                FROM (
+                  SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
+                    (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
+                  FROM (
+                    SELECT dag_id, NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                      '"' || replace('asset', '.', '":{"') || '":') > 0) AS has_no_asset,
+                      NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) AS has_no_name, NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                        '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) AS has_no_uri
+                    FROM dag
+                    WHERE dag_id = p_dag_id AND v_outlook_has_mark AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE
+                    LIMIT 9223372036854775807 -- So that the condition is read once for a Dag, and not for each of its assets.
+                  ) AS dags
+                  JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
+                  CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(mark.asset_ids AS jsonb)) AS item) AS listed
+                  WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+                    AND NOT EXISTS (
+                      SELECT 1 FROM asset
+                      WHERE asset.id = listed.value AND (
+                        (has_no_name IS NOT TRUE AND asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = dags.dag_id))
+                        OR (has_no_uri IS NOT TRUE AND asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = dags.dag_id))
+                      )
+                    )
+                ) AS wanted
+                CROSS JOIN LATERAL (
+                  SELECT id, timestamp
+                  FROM asset_event
+                  WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+                  ORDER BY timestamp
+                  OFFSET 0
+                ) AS e
+              ) AS e
+              WHERE NOT ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = e.dag_id AND TRUE
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = e.dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)) AS left_behind
+            )))) THEN 'lost'
+          END
+        END AS fate
+      FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+        SELECT DISTINCT id FROM (
+          SELECT id FROM (SELECT e.id, e.timestamp
+          FROM (
+            SELECT wanted.*, e.id, e.timestamp
+            FROM (
+              SELECT id AS asset_id, CAST(v_outlook_event_at AS timestamptz) AS since, timestamptz 'infinity' AS until
+              FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS assets
+            ) AS wanted
+            CROSS JOIN LATERAL (
+              SELECT id, timestamp
+              FROM asset_event
+              WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+              ORDER BY timestamp
+              OFFSET 0
+            ) AS e
+          ) AS e
+          WHERE (e.timestamp > v_outlook_event_at OR e.id > v_outlook_event_id) LIMIT p_most_events) AS on_assets
+          UNION ALL
+          SELECT id
+          FROM (
+            SELECT emitted.event_id AS id
+            FROM dag_schedule_asset_alias_reference AS reference
+            CROSS JOIN LATERAL (
+              -- Only the primary key can serve this comparison and this order.
+              SELECT event_id FROM asset_alias_asset_event
+              WHERE (alias_id, event_id) > (reference.alias_id, CASE WHEN v_outlook_has_mark THEN v_outlook_alias_event_id ELSE 2147483647 END) AND alias_id <= reference.alias_id
+              ORDER BY alias_id, event_id
+              OFFSET 0
+            ) AS emitted
+            WHERE reference.dag_id = p_dag_id
+            LIMIT p_most_events
+          ) AS through_aliases
+          UNION ALL
+          -- With no mark, only time says where to look.
+          SELECT id FROM (SELECT id FROM (SELECT wanted.*, e.id, e.timestamp
+          FROM (
+            SELECT id AS asset_id, CAST(v_outlook_since AS timestamptz) AS since, timestamptz 'infinity' AS until
+            FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_alias_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS assets
+            WHERE NOT v_outlook_has_mark
+          ) AS wanted
+          CROSS JOIN LATERAL (
+            SELECT id, timestamp
+            FROM asset_event
+            WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+            ORDER BY timestamp
+            OFFSET 0
+          ) AS e) AS e WHERE timestamp > since LIMIT p_most_events) AS on_aliases_assets
+          UNION ALL
+          SELECT id FROM (SELECT e.id, e.timestamp
+          FROM asset_link_exception AS noted
+          CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = noted.event_id OFFSET 0) AS e
+          WHERE noted.state = 'owed' AND noted.dag_id = p_dag_id AND e.timestamp = noted.event_at
+            AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND TRUE LIMIT p_most_events) AS owed
+          UNION ALL
+          SELECT e.id FROM (
+            SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 500) AS newest
+            UNION ALL
+            SELECT swept_id + 1, swept_id + 10000 FROM asset_link_progress
+          ) AS unswept
+          CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id BETWEEN unswept.first_id AND unswept.last_id OFFSET 0) AS e
+          WHERE CASE
+            WHEN e.timestamp <= v_outlook_since THEN FALSE
+            WHEN (e.asset_id IN (SELECT unnest(ARRAY(
+              SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+            )))) THEN (e.timestamp, e.id) <= (v_outlook_event_at, v_outlook_event_id)
+            ELSE e.id <= v_outlook_alias_event_id AND ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = p_dag_id AND TRUE
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)
+          END
+            AND NOT ((
+              SELECT 1
+              FROM dagrun_asset_event AS link
+              WHERE link.event_id BETWEEN e.id AND e.id
+                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = p_dag_id
+              ORDER BY link.event_id
+              LIMIT 1
+            ) IS NOT NULL)
+              AND (SELECT state FROM asset_link_exception AS noted
+                WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+          UNION ALL
+          SELECT id FROM (
+          SELECT id FROM (SELECT e.dag_id, e.id, e.timestamp
+          FROM (
+            SELECT wanted.*, e.id, e.timestamp
+            FROM (
+              SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
+                (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
+              FROM (
+                SELECT dag_id, NOT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                  '"' || replace('asset', '.', '":{"') || '":') > 0) AS has_no_asset,
+                  NOT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) AS has_no_name, NOT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) AS has_no_uri
+                FROM dag
+                WHERE dag_id = p_dag_id AND v_outlook_has_mark AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE
+                LIMIT 9223372036854775807 -- So that the condition is read once for a Dag, and not for each of its assets.
+              ) AS dags
+              JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
+              CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(mark.asset_ids AS jsonb)) AS item) AS listed
+              WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+                AND NOT EXISTS (
+                  SELECT 1 FROM asset
+                  WHERE asset.id = listed.value AND (
+                    (has_no_name IS NOT TRUE AND asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = dags.dag_id))
+                    OR (has_no_uri IS NOT TRUE AND asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = dags.dag_id))
+                  )
+                )
+            ) AS wanted
+            CROSS JOIN LATERAL (
+              SELECT id, timestamp
+              FROM asset_event
+              WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+              ORDER BY timestamp
+              OFFSET 0
+            ) AS e
+          ) AS e
+          WHERE NOT ((
+            SELECT 1
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            WHERE by_alias.dag_id = e.dag_id AND TRUE
+              AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+              AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = e.dag_id) IS NOT FALSE)
+            LIMIT 1
+          ) IS NOT NULL)) AS left_behind
+           LIMIT p_most_events) AS left_schedule
+          UNION ALL
+          SELECT event_id FROM (SELECT event_id FROM (SELECT failure.dag_id, CASE WHEN NOT failure.is_gone THEN failure.id END AS dag_run_id, e.id AS event_id, e.timestamp
+          FROM (
+            SELECT run.dag_id, run.id, FALSE AS is_gone, COALESCE(run.end_date, run.run_after) AS failed_at, link.event_id
+            FROM dag_run AS run
+            CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = run.id OFFSET 0) AS link
+            WHERE dag_id = p_dag_id AND run.state = 'failed'
+            UNION ALL
+            SELECT dags.dag_id, noted.dag_run_id AS id, TRUE AS is_gone, noted.failed_at, listed.value AS event_id
+            FROM (SELECT dag_id FROM dag WHERE dag_id = p_dag_id) AS dags
+            JOIN asset_link_failed_run AS noted ON noted.dag_id = dags.dag_id
+              AND (SELECT state = 'failed' AND run_id = noted.run_id FROM dag_run WHERE id = noted.dag_run_id) IS NOT TRUE
+            CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(noted.event_ids AS jsonb)) AS item) AS listed
+          ) AS failure
+          CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = failure.event_id OFFSET 0) AS e
+          WHERE CASE
+            WHEN ((
+              SELECT 1 FROM asset_link_dismissal AS dismissal
+              WHERE dismissal.dag_id = failure.dag_id AND dismissal.event_at = e.timestamp AND dismissal.event_id = e.id
+            ) IS NOT NULL) THEN 'dismissed'
+            WHEN CASE
+              WHEN ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+                WHERE noted.dag_id = failure.dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)  THEN TRUE
+              WHEN (
+                SELECT EXISTS (
+                  SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = failure.dag_id AND asset_event_id = e.id
+                )
+                FROM (SELECT 0 AS asset_event_id) AS before_3_4
+              ) OR (FALSE AND (
+                e.asset_id IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = failure.dag_id) OR ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = failure.dag_id AND TRUE
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = failure.dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              )) THEN NOT ((
+                SELECT 1
+                FROM dagrun_asset_event AS link
+                WHERE link.event_id BETWEEN e.id AND e.id
+                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = failure.dag_id
+                ORDER BY link.event_id
+                LIMIT 1
+              ) IS NOT NULL)
+              ELSE FALSE
+            END THEN 'waiting'
+            WHEN ((SELECT 1 FROM (SELECT 1 AS one) AS one
+            CROSS JOIN LATERAL (
+              -- In order, for the reason given in `consumed`.
+              SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+            ) AS link
+            WHERE (SELECT holder.dag_id = failure.dag_id AND holder.state IN ('queued', 'running') FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) THEN 'running'
+            WHEN (NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
+            CROSS JOIN LATERAL (
+              -- In order, for the reason given in `consumed`.
+              SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+            ) AS link
+            WHERE (SELECT holder.dag_id = failure.dag_id AND (
+              (holder.id > failure.id AND NOT ((
+                SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = failure.dag_id)
+                FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+              ) IS TRUE))
+              OR (holder.state = 'success' AND COALESCE(holder.end_date, holder.run_after) >= failure.failed_at)
+            ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) AND NOT ((SELECT state IN ('replayed', 'doubled') AND (dag_run_id > failure.id OR again_at > failure.failed_at) FROM asset_link_exception AS noted
+              WHERE noted.dag_id = failure.dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)) THEN 'failed'
+            ELSE NULL
+          END = 'failed') AS failed LIMIT p_most_events) AS failed
+          UNION ALL
+          SELECT event_id
+          FROM (SELECT event_id FROM asset_link_exception WHERE dag_id = p_dag_id AND state IN ('lost', 'unknown') LIMIT p_most_events) AS lost
+        ) AS given
+      )) OFFSET 0) AS e
+      WHERE NOT (
+        SELECT EXISTS (
+          SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = p_dag_id AND asset_event_id = e.id
+        )
+        FROM (SELECT 0 AS asset_event_id) AS before_3_4
+      )
+      LIMIT 9223372036854775807 -- Or the fate is worked out again wherever it is named.
+    ) AS e
+    INTO v_waiting, v_oldest_at, v_paused, v_failed, v_lost;
+  END IF;
+
+  IF v_queue_names_events THEN
+    SELECT v_waiting + COUNT(*), CASE WHEN v_oldest_at < MIN(created_at) THEN v_oldest_at ELSE COALESCE(MIN(created_at), v_oldest_at) END
+    FROM (
+      SELECT created_at
+      FROM asset_dag_run_queue
+      -- Only the primary key can serve this comparison and this order.
+      WHERE target_dag_id BETWEEN p_dag_id AND p_dag_id AND NOT (CASE
+        WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = p_dag_id)
+        THEN ((
+          SELECT 1 FROM asset_link_dismissal AS dismissal
+          WHERE dismissal.dag_id = p_dag_id AND dismissal.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND dismissal.event_id = asset_event_id
+        ) IS NOT NULL)
+        ELSE FALSE
+      END OR CASE
+        WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = 'owed' AND noted.dag_id = p_dag_id)
+        THEN NOT ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+          WHERE noted.dag_id = p_dag_id AND noted.event_at = (SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND noted.event_id = asset_event_id) IS TRUE)
+        ELSE TRUE
+      END AND ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id BETWEEN asset_event_id AND asset_event_id
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = p_dag_id
+        ORDER BY link.event_id
+        LIMIT 1
+      ) IS NOT NULL))
+      ORDER BY target_dag_id, asset_event_id
+      LIMIT p_most_events
+    ) AS queued
+    INTO v_waiting, v_oldest_at;
+  END IF;
+
+  -- A Dag whose file is broken is stale too, but nobody has switched it off.
+  SELECT v_waiting AS waiting, to_char(v_oldest_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"') AS oldest, v_paused AS paused, v_failed AS failed, v_lost AS lost,
+    (SELECT is_paused OR (is_stale AND has_import_errors IS NOT TRUE) FROM dag WHERE dag_id = p_dag_id) IS TRUE
+      OR ((
+        SELECT (SELECT is_draining FROM dag AS later WHERE later.dag_id = p_dag_id)
+        FROM (SELECT FALSE AS is_draining) AS earlier_release
+      ) IS TRUE) AS switched_off INTO waiting, oldest, paused, failed, lost, switched_off;
+END
+$$;

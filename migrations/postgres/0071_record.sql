@@ -1,0 +1,423 @@
+-- Made from sql/routines/maintain/record.sql by "npm run migrations". Never edit it.
+
+SELECT set_config('search_path', relnamespace::regnamespace || ', pg_temp', true) AS search_path
+FROM pg_class
+WHERE oid = to_regclass('dagrun_asset_event');
+
+-- Moves a Dag's mark past a run that Airflow's own rule has linked, and past the Dag's later runs. What they left out
+-- is noted as owed, and what they repeated as doubled. Call it in the transaction that links the run.
+CREATE OR REPLACE PROCEDURE asset_link_record(
+  p_dag_run_id bigint,
+  p_lookback_seconds bigint,
+  INOUT recorded boolean DEFAULT NULL
+)
+LANGUAGE plpgsql
+-- A routine's own settings, which PostgreSQL undoes when it returns.
+SET search_path FROM CURRENT
+-- One plan of index probes serves every call. Statistics lag behind a burst of events, and a
+-- plan made from them can read all of history, or compile for longer than it runs.
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_bitmapscan = off
+SET enable_hashjoin = off
+SET enable_mergejoin = off
+SET enable_sort = off
+SET enable_incremental_sort = off
+SET jit = off
+AS $$
+#variable_conflict use_column
+DECLARE
+  v_dag_id text;
+  v_run_after timestamptz;
+  v_swept_at timestamptz;
+  v_swept_id bigint;
+  v_last_run_id bigint;
+  v_run_is_new boolean;
+  v_may_repeat boolean;
+  v_may_lack_rows boolean;
+  v_mark_since timestamptz;
+  v_mark_event_at timestamptz;
+  v_mark_event_id bigint;
+  v_mark_alias_event_id bigint;
+  v_mark_max_id_linked_by_airflow bigint;
+  v_mark_assets text;
+  v_mark_has_aliases boolean;
+  v_links_count bigint;
+  v_links_highest_id bigint;
+  v_links_pass_id bigint;
+  v_links_pass_alias_id bigint;
+  v_links_oldest_at timestamptz;
+  v_links_newest_at timestamptz;
+  v_links_pass_at timestamptz;
+  v_open_mark_mark_is_current boolean;
+  v_move_mark_may_settle boolean;
+BEGIN
+  IF p_dag_run_id IS NULL THEN
+    RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: dag_run_id must be an integer';
+  END IF;
+  IF p_lookback_seconds IS NULL THEN
+    RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: lookback_seconds must be an integer';
+  END IF;
+  IF p_lookback_seconds NOT BETWEEN 0 AND 2147483647 THEN
+    RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: lookback_seconds must be from 0 to 2147483647';
+  END IF;
+  DECLARE
+    v_misfit text;
+  BEGIN
+    SELECT dag_id, run_after INTO v_dag_id, v_run_after FROM dag_run WHERE id = p_dag_run_id FOR NO KEY UPDATE;
+    IF NOT FOUND THEN
+      RAISE SQLSTATE 'AL001' USING MESSAGE = 'AL001: no Dag run has id ' || p_dag_run_id;
+    END IF;
+
+    v_misfit := (
+      SELECT (
+        SELECT CASE
+          WHEN run.run_type NOT IN ('asset_triggered', 'scheduled') THEN 'the run is neither asset-triggered nor asset-gated'
+          WHEN partition_key IS NOT NULL THEN 'the run is partitioned, and the key log is its record'
+        END
+        FROM dag_run AS run
+        WHERE run.id = p_dag_run_id
+      )
+      FROM (SELECT NULL AS partition_key) AS before_3_2
+    );
+    IF v_misfit IS NOT NULL THEN
+      RAISE SQLSTATE 'AL004' USING MESSAGE = 'AL004: ' || v_misfit;
+    END IF;
+  END;
+
+  -- Readies a Dag's mark for a run, sweeps, and reads the mark.
+  -- A mark is current if the Dag has had no run, and no new version, since the run that last moved it.
+  SELECT
+    (
+      SELECT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE AND NOT CASE
+        WHEN (SELECT MAX(id) FROM dag_run) - mark.dag_run_id > 1000 AND (SELECT 1 FROM dag_run WHERE dag_id = v_dag_id LIMIT 1 OFFSET 1000) IS NULL
+        THEN EXISTS (
+          SELECT FROM dag_run AS other
+          WHERE other.dag_id = v_dag_id AND other.run_type = 'asset_triggered' AND other.id + 0 > mark.dag_run_id AND other.id <> p_dag_run_id
+        )
+        ELSE EXISTS (
+          SELECT FROM dag_run AS other
+          WHERE COALESCE(other.dag_id) = v_dag_id AND other.run_type = 'asset_triggered' AND other.id > mark.dag_run_id AND other.id <> p_dag_run_id
+        )
+      END
+        AND NOT ((SELECT created_at FROM dag_version WHERE dag_id = v_dag_id ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS TRUE
+      FROM asset_link_mark AS mark
+      WHERE mark.dag_id = v_dag_id
+    ) IS TRUE,
+    NOT ((
+      SELECT run.id <= mark.dag_run_id AND (((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
+        run.id < mark.dag_run_id AND run.run_after <= mark.run_after
+        AND (run.queued_at > mark.linked_at AND (
+          SELECT (SELECT created_at FROM dag_run AS later WHERE later.id = run.id)
+          FROM (SELECT timestamptz '-infinity' AS created_at) AS earlier_release
+        ) > mark.linked_at) IS NOT TRUE
+      ))
+      FROM asset_link_mark AS mark
+      WHERE mark.dag_id = run.dag_id
+    ) IS TRUE)
+  FROM dag_run AS run
+  WHERE run.id = p_dag_run_id
+  INTO v_open_mark_mark_is_current, v_run_is_new;
+  IF NOT v_open_mark_mark_is_current THEN
+    CALL asset_link_resume(p_dag_run_id, FALSE, p_lookback_seconds);
+  END IF;
+
+  -- Sweeps, and says how far. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
+  DECLARE
+    usual_lock_timeout text := current_setting('lock_timeout');
+  BEGIN
+    SET LOCAL lock_timeout = '20ms';
+  CALL asset_link_sweep(p_lookback_seconds, 9223372036854775807);
+  SELECT swept_id, swept_at FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id, v_swept_at;
+    PERFORM set_config('lock_timeout', usual_lock_timeout, TRUE);
+  EXCEPTION WHEN lock_not_available THEN
+    NULL;
+  END;
+
+  -- Locks the mark, and reads it with today's schedule.
+  SELECT since, event_at, event_id, alias_event_id, shared_up_to
+  FROM asset_link_mark WHERE dag_id = v_dag_id FOR UPDATE
+  INTO v_mark_since, v_mark_event_at, v_mark_event_id, v_mark_alias_event_id, v_mark_max_id_linked_by_airflow;
+
+  SELECT COALESCE(json_agg(asset_id)::text, '[]'), ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+    '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT FALSE)
+  FROM (
+    SELECT DISTINCT asset_id
+    FROM (
+      SELECT dag_id, asset_id, 'direct' AS route, created_at
+      FROM dag_schedule_asset_reference AS scheduled
+      WHERE dag_id = v_dag_id AND ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+        '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT FALSE)
+      UNION ALL
+      SELECT dag_id, asset.id, 'reference', scheduled.created_at
+      FROM dag_schedule_asset_name_reference AS scheduled
+      JOIN asset ON asset.name = scheduled.name
+      WHERE dag_id = v_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+        '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT FALSE)
+      UNION ALL
+      SELECT dag_id, asset.id, 'reference', scheduled.created_at
+      FROM dag_schedule_asset_uri_reference AS scheduled
+      JOIN asset ON asset.uri = scheduled.uri
+      WHERE dag_id = v_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+        '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT FALSE)
+    ) AS subscription
+  ) AS assets
+  INTO v_mark_assets, v_mark_has_aliases;
+
+  SELECT MAX(run.id) FROM dag_run AS run WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = v_dag_id AND run.run_type IN ('asset_triggered', 'scheduled') INTO v_last_run_id;
+  -- How far these links take the mark. It passes only what has been swept, so it stays put if the sweep was not ours.
+  SELECT COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
+    MAX(CASE WHEN e.timestamp <= v_swept_at THEN e.timestamp END), 9223372036854775807,
+    LEAST(COALESCE(MAX(e.id), 0), COALESCE(v_swept_id, 0))
+  FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+    SELECT DISTINCT link.event_id AS id
+    FROM dag_run AS run
+    CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = run.id OFFSET 0) AS link
+    WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = v_dag_id AND run.run_type IN ('asset_triggered', 'scheduled')
+  )) OFFSET 0) AS e
+  INTO v_links_count, v_links_oldest_at, v_links_newest_at, v_links_highest_id, v_links_pass_at, v_links_pass_id, v_links_pass_alias_id;
+
+  SELECT v_links_oldest_at <= v_mark_event_at OR EXISTS (
+    SELECT 1 FROM asset_link_exception WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at
+  )
+  INTO v_may_repeat;
+  IF v_run_is_new AND v_swept_id IS NOT NULL AND v_may_repeat THEN
+    INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+    SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'doubled', v_last_run_id
+    FROM (
+      SELECT v_dag_id AS dag_id, e.id, e.timestamp
+      FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+        SELECT DISTINCT link.event_id AS id
+        FROM dag_run AS run
+        CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = run.id OFFSET 0) AS link
+        WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = v_dag_id AND run.run_type IN ('asset_triggered', 'scheduled')
+      )) OFFSET 0) AS e
+      WHERE COALESCE(
+        (SELECT (state IN ('delivered', 'replayed', 'doubled') AND dag_run_id < p_dag_run_id) IS TRUE FROM asset_link_exception AS noted
+          WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id),
+        -- The mark says nothing of an event that the sweep has yet to see, or whose asset joined the schedule later.
+        CASE WHEN ((e.timestamp, e.id) <= (v_mark_event_at, v_mark_event_id) AND e.id <= v_mark_alias_event_id) AND e.timestamp > v_mark_since THEN
+          NOT EXISTS (SELECT 1 FROM asset_link_gap WHERE e.id BETWEEN first_id AND last_id)
+          AND NOT EXISTS (
+            SELECT 1 FROM (SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = v_dag_id
+            UNION ALL
+            SELECT dag_id, created_at, 'alias' FROM dag_schedule_asset_alias_reference WHERE dag_id = v_dag_id
+            UNION ALL
+            SELECT dag_id, created_at, 'name' FROM dag_schedule_asset_name_reference WHERE dag_id = v_dag_id
+            UNION ALL
+            SELECT dag_id, created_at, 'uri' FROM dag_schedule_asset_uri_reference WHERE dag_id = v_dag_id) AS schedule_row WHERE created_at >= e.timestamp
+          )
+        END
+      )
+    ) AS chosen
+    ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = 'doubled', dag_run_id = v_last_run_id;
+  END IF;
+
+  -- What the mark is about to pass, and no run has.
+  INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+  SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'owed', NULL
+  FROM (
+    SELECT v_dag_id AS dag_id, own.id, own.timestamp
+    FROM (
+      SELECT e.id, e.timestamp
+      FROM (
+        SELECT e.id, e.timestamp
+        FROM (
+          SELECT wanted.*, e.id, e.timestamp
+          FROM (
+            SELECT id AS asset_id, CAST(v_mark_event_at AS timestamptz) AS since, COALESCE(v_links_pass_at, v_mark_since) AS until
+            FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS assets
+          ) AS wanted
+          CROSS JOIN LATERAL (
+            SELECT id, timestamp
+            FROM asset_event
+            WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+            ORDER BY timestamp
+            OFFSET 0
+          ) AS e
+        ) AS e
+        WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id)
+        UNION ALL
+        SELECT e.id, e.timestamp
+        FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+          SELECT DISTINCT emitted.event_id AS id
+          FROM dag_schedule_asset_alias_reference AS reference
+          CROSS JOIN (
+            SELECT v_mark_alias_event_id + 1 AS first_id, CASE WHEN v_mark_has_aliases THEN v_links_pass_alias_id ELSE 0 END AS last_id
+          ) AS span
+          CROSS JOIN LATERAL (
+            -- Only the primary key can serve this comparison and this order.
+            SELECT event_id
+            FROM asset_alias_asset_event
+            WHERE (alias_id, event_id) >= (reference.alias_id, span.first_id)
+              AND alias_id <= reference.alias_id AND event_id <= span.last_id
+            ORDER BY alias_id, event_id
+            OFFSET 0
+          ) AS emitted
+          WHERE reference.dag_id = v_dag_id
+        )) OFFSET 0) AS e
+        WHERE e.timestamp > v_mark_since AND NOT (e.asset_id IN (SELECT unnest(ARRAY(
+          SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+        ))))
+      ) AS e
+      WHERE NOT (((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = e.id) IS NOT NULL) OR ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id BETWEEN e.id AND e.id
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
+        ORDER BY link.event_id
+        LIMIT 1
+      ) IS NOT NULL))
+        AND (SELECT state FROM asset_link_exception AS noted
+          WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+    ) AS own
+  ) AS chosen
+  ON CONFLICT DO NOTHING;
+
+  -- Until a replay is delivered, its exception names any run that was made before it was asked for and had yet to be recorded.
+  IF v_links_pass_at > v_mark_event_at OR (v_links_pass_at = v_mark_event_at AND v_links_pass_id > v_mark_event_id) THEN
+    SELECT v_links_pass_at, v_links_pass_id INTO v_mark_event_at, v_mark_event_id;
+  END IF;
+  SELECT GREATEST(v_mark_alias_event_id, v_links_pass_alias_id) INTO v_mark_alias_event_id;
+
+  UPDATE asset_link_mark
+  SET event_at = v_mark_event_at, event_id = v_mark_event_id, alias_event_id = v_mark_alias_event_id, asset_ids = v_mark_assets,
+    linked_at = GREATEST(linked_at, COALESCE(
+      (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = v_last_run_id AND v_run_is_new), linked_at))
+  WHERE dag_id = v_dag_id;
+  -- Without the sweep's lock, the run is left for a scheduler to record once it has that lock.
+  IF v_run_is_new AND v_swept_id IS NOT NULL AND TRUE THEN
+    UPDATE asset_link_mark
+    SET dag_run_id = v_last_run_id, run_id = (SELECT run_id FROM dag_run WHERE id = v_last_run_id),
+      run_after = GREATEST(run_after, (SELECT run_after FROM dag_run WHERE id = v_last_run_id))
+    WHERE dag_id = v_dag_id;
+  END IF;
+
+  -- What has been delivered has a row only until the mark has passed it.
+  IF v_links_newest_at > v_mark_event_at OR v_links_highest_id > LEAST(v_mark_event_id, v_mark_alias_event_id) THEN
+    INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+    SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'delivered', v_last_run_id
+    FROM (
+      SELECT v_dag_id AS dag_id, e.id, e.timestamp
+      FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+        SELECT DISTINCT link.event_id AS id
+    FROM dag_run AS run
+    CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = run.id OFFSET 0) AS link
+    WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = v_dag_id AND run.run_type IN ('asset_triggered', 'scheduled')
+      )) OFFSET 0) AS e
+      WHERE NOT ((e.timestamp, e.id) <= (v_mark_event_at, v_mark_event_id) AND e.id <= v_mark_alias_event_id)
+        AND (v_swept_id IS NOT NULL OR NOT CASE
+          WHEN e.timestamp <= v_mark_since THEN FALSE
+          WHEN (e.asset_id IN (SELECT unnest(ARRAY(
+            SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+          )))) THEN (e.timestamp, e.id) <= (v_mark_event_at, v_mark_event_id)
+          ELSE e.id <= v_mark_alias_event_id AND TRUE
+        END)
+    ) AS chosen
+    ON CONFLICT DO NOTHING;
+  END IF;
+  -- Asked first, since on MySQL the UPDATE would wait for a row that a sweep has yet to commit.
+  SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')) INTO v_move_mark_may_settle;
+  IF v_move_mark_may_settle THEN
+    UPDATE asset_link_exception
+    SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = v_last_run_id
+    WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')
+      AND CASE WHEN again_at IS NULL THEN ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id BETWEEN asset_link_exception.event_id AND asset_link_exception.event_id
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
+        ORDER BY link.event_id
+        LIMIT 1
+      ) IS NOT NULL) ELSE (v_run_is_new AND ((SELECT 1 FROM (SELECT 1 AS one) AS one
+    CROSS JOIN LATERAL (
+      -- In order, for the reason given in `consumed`.
+      SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN asset_link_exception.event_id AND asset_link_exception.event_id ORDER BY event_id OFFSET 0
+    ) AS link
+    WHERE (SELECT holder.dag_id = v_dag_id AND holder.id >= p_dag_run_id AND holder.id > COALESCE(asset_link_exception.dag_run_id, 0) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL)) END;
+  END IF;
+  IF v_swept_id IS NOT NULL THEN
+    DELETE FROM asset_link_exception
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_exception WHERE state = 'delivered' AND dag_id = v_dag_id AND event_at <= v_mark_event_at
+      AND ((event_at, event_id) <= (v_mark_event_at, v_mark_event_id) AND event_id <= v_mark_alias_event_id) FOR UPDATE SKIP LOCKED));
+  END IF;
+
+  -- One queue row brings all that a Dag is owed, unless its condition needs several.
+  SELECT EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'unconsumed') AND v_run_is_new AND (
+    (SELECT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.all[1]') FROM dag AS asked WHERE asked.dag_id = v_dag_id) IS TRUE
+    OR NOT EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = v_dag_id)
+  )
+  INTO v_may_lack_rows;
+  IF v_may_lack_rows THEN
+    INSERT INTO asset_link_unqueued (dag_id, event_id)
+    SELECT v_dag_id, MAX(e.id)
+    FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+      SELECT id
+      FROM (
+        SELECT e.id, e.timestamp
+        FROM (
+          SELECT e.id, e.timestamp
+          FROM (
+            SELECT wanted.*, e.id, e.timestamp
+            FROM (
+              SELECT id AS asset_id, CAST(v_mark_event_at AS timestamptz) AS since, timestamptz 'infinity' AS until
+              FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS assets
+            ) AS wanted
+            CROSS JOIN LATERAL (
+              SELECT id, timestamp
+              FROM asset_event
+              WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+              ORDER BY timestamp
+              OFFSET 0
+            ) AS e
+          ) AS e
+          WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id)
+          UNION ALL
+          SELECT e.id, e.timestamp
+          FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+            SELECT DISTINCT emitted.event_id AS id
+            FROM dag_schedule_asset_alias_reference AS reference
+            CROSS JOIN (
+              SELECT v_mark_alias_event_id + 1 AS first_id, CASE WHEN v_mark_has_aliases THEN 9223372036854775807 ELSE 0 END AS last_id
+            ) AS span
+            CROSS JOIN LATERAL (
+              -- Only the primary key can serve this comparison and this order.
+              SELECT event_id
+              FROM asset_alias_asset_event
+              WHERE (alias_id, event_id) >= (reference.alias_id, span.first_id)
+                AND alias_id <= reference.alias_id AND event_id <= span.last_id
+              ORDER BY alias_id, event_id
+              OFFSET 0
+            ) AS emitted
+            WHERE reference.dag_id = v_dag_id
+          )) OFFSET 0) AS e
+          WHERE e.timestamp > v_mark_since AND NOT (e.asset_id IN (SELECT unnest(ARRAY(
+            SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+          ))))
+        ) AS e
+        WHERE NOT FALSE
+          AND (SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+        UNION ALL
+        SELECT e.id, e.timestamp
+        FROM asset_link_exception AS noted
+        CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = noted.event_id OFFSET 0) AS e
+        WHERE noted.state = 'owed' AND noted.dag_id = v_dag_id AND e.timestamp = noted.event_at
+          AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND TRUE
+      ) AS owed
+    )) OFFSET 0) AS e
+    WHERE CASE WHEN e.timestamp <= (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = v_dag_id) - make_interval(secs => (-300))
+      AND (SELECT 1 FROM asset_dag_run_queue WHERE asset_id = e.asset_id AND target_dag_id = v_dag_id LIMIT 1) IS NULL
+    THEN
+      (e.timestamp <= (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = v_dag_id) OR (SELECT is_paused FROM dag WHERE dag_id = v_dag_id) IS NOT TRUE)
+      AND (
+        SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+        FROM (SELECT NULL AS partition_key) AS earlier_release
+      ) IS NULL
+    END
+    GROUP BY e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
+    ON CONFLICT DO NOTHING;
+  END IF;
+  SELECT TRUE AS recorded INTO recorded;
+END
+$$;

@@ -1,0 +1,1561 @@
+-- Made from sql/routines/read/fates.sql by "npm run migrations". Never edit it.
+
+CREATE TABLE IF NOT EXISTS asset_link_statement (
+  routine TEXT NOT NULL,
+  step INTEGER NOT NULL,
+  sql TEXT NOT NULL,
+  PRIMARY KEY (routine, step)
+) WITHOUT ROWID;
+
+DELETE FROM asset_link_statement WHERE routine = 'asset_link_fates';
+
+-- Counts a Dag's events that wait, came in a pause, have failed or are lost, looking at about most_events of each. oldest is
+-- how long the first has waited. unconsumed says whether the schedulers use that rule before 3.4. Writes nothing and locks nothing.
+INSERT INTO asset_link_statement (routine, step, sql) VALUES
+('asset_link_fates', 1,
+'SELECT ''AL002'' AS error_code, ''AL002: dag_id must be text'' AS error_message WHERE :dag_id IS NULL'),
+
+('asset_link_fates', 2,
+'SELECT ''AL002'' AS error_code, ''AL002: unconsumed must be true or false'' AS error_message WHERE (:unconsumed IN (0, 1)) IS NOT TRUE'),
+
+('asset_link_fates', 3,
+'SELECT ''AL002'' AS error_code, ''AL002: catchup must be true or false'' AS error_message WHERE (:catchup IN (0, 1)) IS NOT TRUE'),
+
+('asset_link_fates', 4,
+'SELECT ''AL002'' AS error_code, ''AL002: most_events must be an integer'' AS error_message WHERE (:most_events = CAST(:most_events AS INTEGER)) IS NOT TRUE'),
+
+('asset_link_fates', 5,
+'SELECT ''AL002'' AS error_code, ''AL002: most_events must be from 0 to 2147483647'' AS error_message WHERE CAST(:most_events AS INTEGER) NOT BETWEEN 0 AND 2147483647'),
+
+('asset_link_fates', 6,
+'CREATE TEMP TABLE IF NOT EXISTS asset_link_v3a889e (one INTEGER PRIMARY KEY, v_queue_names_events, v_may_have_teams, v_outlook_since, v_outlook_event_at, v_outlook_last_gain_at, v_outlook_earliest_gain_at, v_outlook_event_id, v_outlook_alias_event_id, v_outlook_assets, v_outlook_alias_assets, v_outlook_has_aliases, v_outlook_has_mark, v_outlook_is_partitioned, v_outlook_has_catchup, v_outlook_is_by_mark, v_outlook_is_by_queue, v_if_1, v_waiting, v_oldest_at, v_paused, v_failed, v_lost)'),
+
+('asset_link_fates', 7,
+'REPLACE INTO asset_link_v3a889e (one) VALUES (1)'),
+
+('asset_link_fates', 8,
+'UPDATE asset_link_v3a889e SET (v_queue_names_events) = (SELECT EXISTS (SELECT 1 FROM pragma_table_info(''asset_dag_run_queue'') WHERE name = ''asset_event_id''))'),
+
+('asset_link_fates', 9,
+'UPDATE asset_link_v3a889e SET (v_may_have_teams) = (SELECT EXISTS (SELECT 1 FROM pragma_table_info(''dag_schedule_asset_reference'') WHERE name = ''allow_producer_teams''))'),
+
+('asset_link_fates', 10,
+'UPDATE asset_link_v3a889e SET (v_outlook_since, v_outlook_event_at, v_outlook_last_gain_at, v_outlook_earliest_gain_at,
+v_outlook_event_id, v_outlook_alias_event_id, v_outlook_assets, v_outlook_alias_assets, v_outlook_has_aliases, v_outlook_has_mark, v_outlook_is_partitioned,
+v_outlook_has_catchup, v_outlook_is_by_mark, v_outlook_is_by_queue) = (SELECT
+  since,
+  CASE WHEN mark_at >= since THEN mark_at ELSE since END AS event_at,
+  last_gain_at,
+  CASE WHEN last_gain_at IS NOT NULL THEN (SELECT CASE
+    WHEN (
+      SELECT MIN(created_at)
+      FROM (
+        SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
+        UNION ALL
+        SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
+        UNION ALL
+        SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
+        UNION ALL
+        SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
+      ) AS schedule_row
+      WHERE CASE kind
+        WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+        WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+        WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+        WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+        ELSE TRUE
+      END
+    ) <= mark.linked_at THEN NULL
+    WHEN mark.asset_ids = ''[]'' THEN (
+      SELECT MIN(since)
+      FROM (
+        SELECT (
+          SELECT MIN(created_at)
+          FROM (
+            SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
+          ) AS schedule_row
+          WHERE CASE kind
+            WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            ELSE TRUE
+          END
+        ) AS since
+        UNION ALL
+        SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = :dag_id) >= (
+          SELECT MIN(created_at)
+          FROM (
+            SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
+          ) AS schedule_row
+          WHERE CASE kind
+            WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            ELSE TRUE
+          END
+        )) IS NOT TRUE
+          THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = :dag_id) END
+        UNION ALL
+        SELECT (
+          SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
+            || printf(''.%06d'', (substr(instant, 21) + 999999) % 1000000)
+          FROM (SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) AS instant)
+        )
+        FROM (
+          SELECT asset_id, MIN(created_at) AS created_at FROM asset_dag_run_queue WHERE target_dag_id = :dag_id GROUP BY asset_id
+        ) AS queued
+        WHERE queued.created_at < (
+          SELECT MIN(created_at)
+          FROM (
+            SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
+          ) AS schedule_row
+          WHERE CASE kind
+            WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            ELSE TRUE
+          END
+        )
+      ) AS signs
+    )
+    ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = :dag_id AND created_at > mark.linked_at)
+  END FROM asset_link_mark AS mark WHERE mark.dag_id = :dag_id) END
+   AS earliest_gain_at,
+  CASE WHEN mark_at >= since THEN mark_id ELSE 9223372036854775807 END AS event_id,
+  COALESCE(alias_mark_id, 0) AS alias_event_id,
+-- A Dag whose file is broken has no schedule rows, but may come back.
+  CASE WHEN assets = ''[]'' AND is_broken THEN COALESCE(mark_assets, assets) ELSE assets END AS assets,
+  (SELECT json_group_array(asset_id) FROM (SELECT DISTINCT resolved.asset_id
+  FROM (SELECT dag_id, alias_id, created_at
+  FROM dag_schedule_asset_alias_reference AS scheduled
+  WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = scheduled.dag_id) IS NOT FALSE)) AS by_alias
+  JOIN asset_alias_asset AS resolved ON resolved.alias_id = by_alias.alias_id) AS resolved) AS alias_assets,
+  ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE) AS has_aliases,
+  (:unconsumed OR (SELECT v_queue_names_events FROM asset_link_v3a889e)) AND mark_at IS NOT NULL AS has_mark,
+  ((
+    SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = :dag_id)
+    FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+  ) IS TRUE) AS is_partitioned,
+  :catchup AS has_catchup,
+  (:unconsumed OR (SELECT v_queue_names_events FROM asset_link_v3a889e)) AS is_by_mark,
+  (SELECT v_queue_names_events FROM asset_link_v3a889e) AS is_by_queue
+FROM (
+  SELECT kept.mark_at, kept.mark_id, kept.alias_mark_id, kept.mark_assets, kept.last_gain_at,
+    COALESCE(CASE WHEN (:unconsumed OR (SELECT v_queue_names_events FROM asset_link_v3a889e)) THEN kept.since END, COALESCE(
+      CASE
+        WHEN (SELECT 1 FROM dag_run WHERE dag_id = :dag_id LIMIT 1 OFFSET 1000) IS NULL
+-- A Dag with few runs: read them all.
+        THEN (
+          SELECT MAX(+run_after)
+          FROM dag_run
+          WHERE dag_id = :dag_id AND run_type = ''asset_triggered'' AND +run_after < COALESCE((SELECT run_after FROM dag_run WHERE id = 0), ''9999-12-31 23:59:59.999999'')
+        )
+-- A Dag with many: its previous run is near, so walk back through every Dag''s runs.
+        ELSE (
+          SELECT run_after
+          FROM dag_run
+          WHERE +dag_id = :dag_id AND run_type = ''asset_triggered'' AND run_after < COALESCE((SELECT run_after FROM dag_run WHERE id = 0), ''9999-12-31 23:59:59.999999'')
+          ORDER BY run_after DESC
+          LIMIT 1
+        )
+      END,
+      CASE WHEN NOT :catchup THEN (
+        SELECT MIN(since)
+        FROM (
+          SELECT (
+            SELECT MIN(created_at)
+            FROM (
+              SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
+              UNION ALL
+              SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
+              UNION ALL
+              SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
+              UNION ALL
+              SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
+            ) AS schedule_row
+            WHERE CASE kind
+              WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              ELSE TRUE
+            END
+          ) AS since
+          UNION ALL
+          SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = :dag_id) >= (
+            SELECT MIN(created_at)
+            FROM (
+              SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
+              UNION ALL
+              SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
+              UNION ALL
+              SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
+              UNION ALL
+              SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
+            ) AS schedule_row
+            WHERE CASE kind
+              WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              ELSE TRUE
+            END
+          )) IS NOT TRUE
+            THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = :dag_id) END
+          UNION ALL
+          SELECT (
+            SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
+              || printf(''.%06d'', (substr(instant, 21) + 999999) % 1000000)
+            FROM (SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) AS instant)
+          )
+          FROM (
+            SELECT asset_id, MIN(created_at) AS created_at FROM asset_dag_run_queue WHERE target_dag_id = :dag_id GROUP BY asset_id
+          ) AS queued
+          WHERE queued.created_at < (
+            SELECT MIN(created_at)
+            FROM (
+              SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
+              UNION ALL
+              SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
+              UNION ALL
+              SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
+              UNION ALL
+              SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
+            ) AS schedule_row
+            WHERE CASE kind
+              WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              ELSE TRUE
+            END
+          )
+        ) AS signs
+      ) END,
+      ''0001-01-01 00:00:00.000000''
+    )) AS since,
+    (SELECT json_group_array(asset_id) FROM (SELECT DISTINCT asset_id
+    FROM (
+      SELECT dag_id, asset_id, ''direct'' AS route, created_at
+      FROM dag_schedule_asset_reference AS scheduled
+      WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+      UNION ALL
+      SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+      FROM dag_schedule_asset_name_reference AS scheduled
+      JOIN asset ON asset.name = scheduled.name
+      WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+      UNION ALL
+      SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+      FROM dag_schedule_asset_uri_reference AS scheduled
+      JOIN asset ON asset.uri = scheduled.uri
+      WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+    ) AS subscription) AS own) AS assets,
+    (SELECT is_stale AND has_import_errors FROM dag WHERE dag_id = :dag_id) IS TRUE AS is_broken
+  FROM (SELECT 1 AS one) AS one
+  LEFT JOIN (
+    SELECT since, event_at AS mark_at, event_id AS mark_id, alias_event_id AS alias_mark_id, asset_ids AS mark_assets,
+       CASE WHEN (:unconsumed OR (SELECT v_queue_names_events FROM asset_link_v3a889e)) AND NOT :catchup THEN CASE WHEN mark.asset_ids IS NOT NULL AND ((SELECT created_at FROM dag_version WHERE dag_id = :dag_id ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS TRUE THEN (
+        SELECT MAX(created_at) FROM (SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
+        UNION ALL
+        SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
+        UNION ALL
+        SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
+        UNION ALL
+        SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id) AS schedule_row
+      ) END END
+       AS last_gain_at
+    FROM asset_link_mark AS mark
+    WHERE mark.dag_id = :dag_id
+       AND NOT CASE
+        WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
+          SELECT MIN(created_at)
+          FROM (
+            SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
+          ) AS schedule_row
+          WHERE CASE kind
+            WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            ELSE TRUE
+          END
+        ) <= mark.linked_at THEN FALSE
+        ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = :dag_id) > mark.linked_at
+          AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = :dag_id AND id <> 0 AND queued_at <= mark.linked_at)
+      END IS TRUE
+  ) AS kept ON TRUE
+  LIMIT 1 -- Or each column is worked out again wherever it is named.
+) AS found)'),
+
+('asset_link_fates', 11,
+'UPDATE asset_link_v3a889e SET (v_if_1) = (SELECT (NOT (SELECT v_may_have_teams FROM asset_link_v3a889e)) IS TRUE)'),
+
+('asset_link_fates', 12,
+'UPDATE asset_link_v3a889e SET (v_waiting, v_oldest_at, v_paused, v_failed, v_lost) = (SELECT
+    COUNT(CASE fate WHEN ''waiting'' THEN 1 END), MIN(CASE fate WHEN ''waiting'' THEN COALESCE((SELECT again_at FROM asset_link_exception AS noted
+      WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), e.timestamp) END),
+    COUNT(CASE fate WHEN ''paused'' THEN 1 END), COUNT(CASE fate WHEN ''failed'' THEN 1 END), COUNT(CASE fate WHEN ''lost'' THEN 1 END)
+  FROM (
+    SELECT e.id, e.timestamp,
+      CASE
+        WHEN ((
+          SELECT 1 FROM asset_link_dismissal AS dismissal
+          WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = +e.timestamp AND dismissal.event_id = e.id
+        ) IS NOT NULL) THEN ''dismissed''
+        WHEN CASE
+          WHEN (SELECT v_outlook_is_partitioned FROM asset_link_v3a889e) THEN FALSE
+          WHEN (SELECT v_outlook_is_by_queue FROM asset_link_v3a889e) THEN CASE
+            WHEN ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+              WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE)  THEN TRUE
+            WHEN (
+              SELECT EXISTS (
+                SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_event_id = e.id
+              )
+              FROM (SELECT 0 AS asset_event_id) AS before_3_4
+            ) OR ((SELECT v_outlook_has_catchup FROM asset_link_v3a889e) AND (
+              e.asset_id IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = :dag_id) OR ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = :dag_id AND TRUE
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            )) THEN NOT ((
+              SELECT 1
+              FROM dagrun_asset_event AS link
+              WHERE link.event_id = e.id
+                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = :dag_id
+              ORDER BY link.event_id
+              LIMIT 1
+            ) IS NOT NULL)
+            ELSE FALSE
+          END
+          ELSE CASE
+            WHEN (SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NOT NULL THEN
+              (SELECT (noted.state = ''owed'' AND (noted.again_at IS NOT NULL OR NOT ((
+                SELECT 1
+                FROM dagrun_asset_event AS link
+                WHERE link.event_id = e.id
+                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = :dag_id
+                ORDER BY link.event_id
+                LIMIT 1
+              ) IS NOT NULL))) FROM asset_link_exception AS noted
+                WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id)
+              AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND ((SELECT v_outlook_is_by_mark FROM asset_link_v3a889e) OR e.timestamp > (SELECT v_outlook_since FROM asset_link_v3a889e))
+            WHEN e.timestamp <= (SELECT v_outlook_since FROM asset_link_v3a889e) OR ((
+              SELECT 1
+              FROM dagrun_asset_event AS link
+              WHERE link.event_id = e.id
+                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = :dag_id
+              ORDER BY link.event_id
+              LIMIT 1
+            ) IS NOT NULL) OR NOT (
+              (e.asset_id IN (
+                SELECT listed.value AS id FROM json_each((SELECT v_outlook_assets FROM asset_link_v3a889e)) AS listed
+              ))
+              OR ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = :dag_id AND TRUE
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            ) THEN FALSE
+            WHEN CASE
+              WHEN e.timestamp <= (SELECT v_outlook_since FROM asset_link_v3a889e) THEN FALSE
+              WHEN (e.asset_id IN (
+                SELECT listed.value AS id FROM json_each((SELECT v_outlook_assets FROM asset_link_v3a889e)) AS listed
+              )) THEN (e.timestamp, e.id) <= ((SELECT v_outlook_event_at FROM asset_link_v3a889e), (SELECT v_outlook_event_id FROM asset_link_v3a889e))
+              ELSE e.id <= (SELECT v_outlook_alias_event_id FROM asset_link_v3a889e) AND TRUE
+            END THEN (SELECT v_outlook_is_by_mark FROM asset_link_v3a889e) AND (
+              e.id > (SELECT swept_id FROM asset_link_progress) OR EXISTS (SELECT 1 FROM asset_link_gap WHERE e.id BETWEEN first_id AND last_id)
+            )
+            ELSE NOT
+            CASE WHEN e.timestamp <= (SELECT v_outlook_last_gain_at FROM asset_link_v3a889e)
+              THEN (
+                (
+                  SELECT 1
+                  FROM (
+                    SELECT way.asset_id, way.created_at,
+                      way.created_at <= mark.linked_at OR (way.asset_id IN (
+                        SELECT listed.value FROM asset_link_mark AS its_mark CROSS JOIN json_each(its_mark.asset_ids) AS listed WHERE its_mark.dag_id = :dag_id
+                      ))
+-- It may have had the asset through an alias.
+                        OR EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_id = way.asset_id AND created_at < way.created_at)
+                        AS is_old
+                    FROM (SELECT dag_id, asset_id, ''direct'' AS route, created_at
+                    FROM dag_schedule_asset_reference AS scheduled
+                    WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                    UNION ALL
+                    SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+                    FROM dag_schedule_asset_name_reference AS scheduled
+                    JOIN asset ON asset.name = scheduled.name
+                    WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                    UNION ALL
+                    SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+                    FROM dag_schedule_asset_uri_reference AS scheduled
+                    JOIN asset ON asset.uri = scheduled.uri
+                    WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)) AS way
+                    CROSS JOIN asset_link_mark AS mark
+                    WHERE mark.dag_id = :dag_id
+                    LIMIT 9223372036854775807 -- Or it is worked out again for each event.
+                  ) AS way
+                  WHERE way.asset_id = e.asset_id AND (way.is_old OR way.created_at < e.timestamp OR (SELECT v_outlook_earliest_gain_at FROM asset_link_v3a889e) < e.timestamp)
+                  LIMIT 1
+                ) IS NULL
+                AND NOT ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = :dag_id AND (
+                    by_alias.created_at < e.timestamp OR (SELECT v_outlook_earliest_gain_at FROM asset_link_v3a889e) IS NOT NULL
+                    OR by_alias.created_at <= (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = :dag_id)
+                  )
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              )
+              ELSE FALSE
+            END
+          END IS TRUE
+          AND (
+            TRUE
+            OR (SELECT asset_id FROM asset_event WHERE id = e.id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = :dag_id)
+            OR ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = :dag_id AND TRUE
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)
+          ) IS TRUE
+        END THEN ''waiting''
+        WHEN ((SELECT 1 FROM (SELECT 1 AS one) AS one
+        CROSS JOIN dagrun_asset_event AS link ON link.event_id = e.id
+        WHERE (SELECT holder.dag_id = :dag_id AND holder.state IN (''queued'', ''running'') FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) THEN ''running''
+        WHEN (
+          (
+            SELECT 1
+            FROM (SELECT 1 AS one) AS one
+            CROSS JOIN dagrun_asset_event AS link ON link.event_id = e.id
+            WHERE (
+              SELECT CASE WHEN failure.dag_id = :dag_id AND failure.state = ''failed''
+                THEN (NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
+                CROSS JOIN dagrun_asset_event AS link ON link.event_id = e.id
+                WHERE (SELECT holder.dag_id = :dag_id AND (
+                  (holder.id > failure.id AND NOT ((
+                    SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = :dag_id)
+                    FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+                  ) IS TRUE))
+                  OR (holder.state = ''success'' AND COALESCE(holder.end_date, holder.run_after) >= COALESCE(failure.end_date, failure.run_after))
+                ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) AND NOT ((SELECT state IN (''replayed'', ''doubled'') AND (dag_run_id > failure.id OR again_at > COALESCE(failure.end_date, failure.run_after)) FROM asset_link_exception AS noted
+                  WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE)) END
+              FROM dag_run AS failure WHERE failure.id = link.dag_run_id
+            )
+            LIMIT 1
+          ) IS NOT NULL
+           OR (e.id IN (
+            SELECT e.id
+            FROM (
+              SELECT dags.dag_id, noted.dag_run_id AS id, TRUE AS is_gone, noted.failed_at, listed.value AS event_id
+              FROM (SELECT dag_id FROM dag WHERE dag_id = :dag_id) AS dags
+              CROSS JOIN asset_link_failed_run AS noted ON noted.dag_id = dags.dag_id
+                AND (SELECT state = ''failed'' AND run_id = noted.run_id FROM dag_run WHERE id = noted.dag_run_id) IS NOT TRUE
+              CROSS JOIN json_each(noted.event_ids) AS listed
+            ) AS failure
+            CROSS JOIN asset_event AS e ON e.id = failure.event_id
+            WHERE NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
+            CROSS JOIN dagrun_asset_event AS link ON link.event_id = e.id
+            WHERE (SELECT holder.dag_id = :dag_id AND (
+              (holder.id > failure.id AND NOT ((
+                SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = :dag_id)
+                FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+              ) IS TRUE))
+              OR (holder.state = ''success'' AND COALESCE(holder.end_date, holder.run_after) >= failure.failed_at)
+            ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL)
+              AND NOT ((SELECT state IN (''replayed'', ''doubled'') AND (dag_run_id > failure.id OR again_at > failure.failed_at) FROM asset_link_exception AS noted
+                WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE)
+          ))
+        ) THEN ''failed''
+        ELSE CASE
+          WHEN ((
+            SELECT 1
+            FROM dagrun_asset_event AS link
+            WHERE link.event_id = e.id
+              AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = :dag_id
+            ORDER BY link.event_id
+            LIMIT 1
+          ) IS NOT NULL) OR (SELECT v_outlook_is_partitioned FROM asset_link_v3a889e) THEN ''processed''
+          WHEN (SELECT state IN (''delivered'', ''replayed'', ''doubled'') AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
+            WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id)
+            THEN ''processed''
+          WHEN (COALESCE((SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
+            SELECT CASE
+              WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
+              ELSE ''waiting''
+            END
+            FROM asset_link_mark AS mark
+            WHERE mark.dag_id = :dag_id AND e.timestamp > mark.since
+          )) IN (''delivered'', ''replayed'', ''doubled'')) IS TRUE
+            THEN CASE WHEN (
+              (
+                SELECT 1 FROM (SELECT dag_id, asset_id, ''direct'' AS route, created_at
+                FROM dag_schedule_asset_reference AS scheduled
+                WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                UNION ALL
+                SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+                FROM dag_schedule_asset_name_reference AS scheduled
+                JOIN asset ON asset.name = scheduled.name
+                WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                UNION ALL
+                SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+                FROM dag_schedule_asset_uri_reference AS scheduled
+                JOIN asset ON asset.uri = scheduled.uri
+                WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)) AS way
+                WHERE way.asset_id = e.asset_id AND way.created_at < e.timestamp
+                LIMIT 1
+              ) IS NOT NULL
+              OR ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = :dag_id AND by_alias.created_at < e.timestamp
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            ) THEN ''processed'' END
+          WHEN TRUE IS FALSE THEN NULL
+          WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
+            SELECT CASE
+              WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
+              ELSE ''waiting''
+            END
+            FROM asset_link_mark AS mark
+            WHERE mark.dag_id = :dag_id AND e.timestamp > mark.since
+          )) IN (''lost'', ''unknown'') THEN ''lost''
+          WHEN (
+            (
+              SELECT 1 FROM (SELECT dag_id, asset_id, ''direct'' AS route, created_at
+              FROM dag_schedule_asset_reference AS scheduled
+              WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              UNION ALL
+              SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+              FROM dag_schedule_asset_name_reference AS scheduled
+              JOIN asset ON asset.name = scheduled.name
+              WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              UNION ALL
+              SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+              FROM dag_schedule_asset_uri_reference AS scheduled
+              JOIN asset ON asset.uri = scheduled.uri
+              WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)) AS way
+              WHERE way.asset_id = e.asset_id AND way.created_at < e.timestamp
+              LIMIT 1
+            ) IS NOT NULL
+            OR ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = :dag_id AND by_alias.created_at < e.timestamp
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)
+          ) THEN CASE WHEN (SELECT v_outlook_is_by_queue FROM asset_link_v3a889e) AND NOT (SELECT v_outlook_is_partitioned FROM asset_link_v3a889e) AND e.timestamp > (SELECT v_outlook_since FROM asset_link_v3a889e)
+            AND (
+              SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+              FROM (SELECT NULL AS partition_key) AS earlier_release
+            ) IS NULL AND NOT ((
+              SELECT (SELECT source_task_instance_id FROM asset_event AS later WHERE later.id = e.id)
+              FROM (SELECT NULL AS source_task_instance_id) AS earlier_release
+            ) IS NULL AND (SELECT source_task_id FROM asset_event WHERE id = e.id) IS NOT NULL) THEN ''paused'' ELSE ''lost'' END
+-- Its schedule row is gone or newer, as after a broken file, but the mark shows that the Dag had subscribed.
+          WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
+            SELECT CASE
+              WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
+              ELSE ''waiting''
+            END
+            FROM asset_link_mark AS mark
+            WHERE mark.dag_id = :dag_id AND e.timestamp > mark.since
+          )) = ''owed'' THEN ''lost''
+          WHEN (SELECT v_outlook_has_mark FROM asset_link_v3a889e) AND e.timestamp > (SELECT v_outlook_since FROM asset_link_v3a889e) AND (
+            (e.asset_id IN (
+              SELECT listed.value AS id FROM json_each((SELECT v_outlook_assets FROM asset_link_v3a889e)) AS listed
+            ))
+            OR ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = :dag_id AND TRUE
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)
+          )
+            THEN CASE WHEN NOT (SELECT v_outlook_has_catchup FROM asset_link_v3a889e) AND NOT
+            CASE WHEN e.timestamp <= (SELECT v_outlook_last_gain_at FROM asset_link_v3a889e)
+              THEN (
+                (
+                  SELECT 1
+                  FROM (
+                    SELECT way.asset_id, way.created_at,
+                      way.created_at <= mark.linked_at OR (way.asset_id IN (
+                        SELECT listed.value FROM asset_link_mark AS its_mark CROSS JOIN json_each(its_mark.asset_ids) AS listed WHERE its_mark.dag_id = :dag_id
+                      ))
+-- It may have had the asset through an alias.
+                        OR EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_id = way.asset_id AND created_at < way.created_at)
+                        AS is_old
+                    FROM (SELECT dag_id, asset_id, ''direct'' AS route, created_at
+                    FROM dag_schedule_asset_reference AS scheduled
+                    WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                    UNION ALL
+                    SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+                    FROM dag_schedule_asset_name_reference AS scheduled
+                    JOIN asset ON asset.name = scheduled.name
+                    WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                    UNION ALL
+                    SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+                    FROM dag_schedule_asset_uri_reference AS scheduled
+                    JOIN asset ON asset.uri = scheduled.uri
+                    WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)) AS way
+                    CROSS JOIN asset_link_mark AS mark
+                    WHERE mark.dag_id = :dag_id
+                    LIMIT 9223372036854775807 -- Or it is worked out again for each event.
+                  ) AS way
+                  WHERE way.asset_id = e.asset_id AND (way.is_old OR way.created_at < e.timestamp OR (SELECT v_outlook_earliest_gain_at FROM asset_link_v3a889e) < e.timestamp)
+                  LIMIT 1
+                ) IS NULL
+                AND NOT ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = :dag_id AND (
+                    by_alias.created_at < e.timestamp OR (SELECT v_outlook_earliest_gain_at FROM asset_link_v3a889e) IS NOT NULL
+                    OR by_alias.created_at <= (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = :dag_id)
+                  )
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              )
+              ELSE FALSE
+            END
+             THEN ''lost'' END
+          WHEN (e.id IN (
+            SELECT id FROM (SELECT e.dag_id, e.id, e.timestamp
+            FROM (
+              SELECT wanted.*, e.id, e.timestamp
+              FROM (
+                SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
+                  (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
+                FROM (
+                  SELECT dag_id, NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_asset,
+                    NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_name, NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_uri
+                  FROM dag
+                  WHERE dag_id = :dag_id AND (SELECT v_outlook_has_mark FROM asset_link_v3a889e) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE
+                  LIMIT 9223372036854775807 -- So that the condition is read once for a Dag, and not for each of its assets.
+                ) AS dags
+                CROSS JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
+                CROSS JOIN json_each(mark.asset_ids) AS listed
+                WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+                  AND NOT EXISTS (
+                    SELECT 1 FROM asset
+                    WHERE asset.id = listed.value AND (
+                      (has_no_name IS NOT TRUE AND asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = dags.dag_id))
+                      OR (has_no_uri IS NOT TRUE AND asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = dags.dag_id))
+                    )
+                  )
+              ) AS wanted
+              CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+            ) AS e
+            WHERE NOT ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = e.dag_id AND TRUE
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = e.dag_id) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)) AS left_behind
+          )) THEN ''lost''
+        END
+      END AS fate
+    FROM (
+      SELECT DISTINCT id FROM (
+        SELECT id FROM (SELECT e.id, e.timestamp
+        FROM (
+          SELECT wanted.*, e.id, e.timestamp
+          FROM (
+            SELECT id AS asset_id, (SELECT v_outlook_event_at FROM asset_link_v3a889e) AS since, ''9999-12-31 23:59:59.999999'' AS until
+            FROM (SELECT listed.value AS id FROM json_each((SELECT v_outlook_assets FROM asset_link_v3a889e)) AS listed) AS assets
+          ) AS wanted
+          CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+        ) AS e
+        WHERE (e.timestamp > (SELECT v_outlook_event_at FROM asset_link_v3a889e) OR e.id > (SELECT v_outlook_event_id FROM asset_link_v3a889e)) LIMIT CAST(:most_events AS INTEGER)) AS on_assets
+        UNION ALL
+        SELECT id
+        FROM (
+          SELECT emitted.event_id AS id
+          FROM dag_schedule_asset_alias_reference AS reference
+          CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+          WHERE reference.dag_id = :dag_id AND emitted.event_id > CASE WHEN (SELECT v_outlook_has_mark FROM asset_link_v3a889e) THEN (SELECT v_outlook_alias_event_id FROM asset_link_v3a889e) ELSE 2147483647 END
+          LIMIT CAST(:most_events AS INTEGER)
+        ) AS through_aliases
+        UNION ALL
+-- With no mark, only time says where to look.
+        SELECT id FROM (SELECT id FROM (SELECT wanted.*, e.id, e.timestamp
+        FROM (
+          SELECT id AS asset_id, (SELECT v_outlook_since FROM asset_link_v3a889e) AS since, ''9999-12-31 23:59:59.999999'' AS until
+          FROM (SELECT listed.value AS id FROM json_each((SELECT v_outlook_alias_assets FROM asset_link_v3a889e)) AS listed) AS assets
+          WHERE NOT (SELECT v_outlook_has_mark FROM asset_link_v3a889e)
+        ) AS wanted
+        CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until) AS e WHERE timestamp > since LIMIT CAST(:most_events AS INTEGER)) AS on_aliases_assets
+        UNION ALL
+        SELECT id FROM (SELECT e.id, e.timestamp
+        FROM asset_link_exception AS noted
+        CROSS JOIN asset_event AS e ON e.id = noted.event_id
+        WHERE noted.state = ''owed'' AND noted.dag_id = :dag_id AND e.timestamp = noted.event_at
+          AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND TRUE LIMIT CAST(:most_events AS INTEGER)) AS owed
+        UNION ALL
+        SELECT e.id FROM (
+          SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 500) AS newest
+          UNION ALL
+          SELECT swept_id + 1, swept_id + 10000 FROM asset_link_progress
+        ) AS unswept
+        CROSS JOIN asset_event AS e ON e.id BETWEEN unswept.first_id AND unswept.last_id
+        WHERE CASE
+          WHEN e.timestamp <= (SELECT v_outlook_since FROM asset_link_v3a889e) THEN FALSE
+          WHEN (e.asset_id IN (
+            SELECT listed.value AS id FROM json_each((SELECT v_outlook_assets FROM asset_link_v3a889e)) AS listed
+          )) THEN (e.timestamp, e.id) <= ((SELECT v_outlook_event_at FROM asset_link_v3a889e), (SELECT v_outlook_event_id FROM asset_link_v3a889e))
+          ELSE e.id <= (SELECT v_outlook_alias_event_id FROM asset_link_v3a889e) AND ((
+            SELECT 1
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            WHERE by_alias.dag_id = :dag_id AND TRUE
+              AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+              AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            LIMIT 1
+          ) IS NOT NULL)
+        END
+          AND NOT ((
+            SELECT 1
+            FROM dagrun_asset_event AS link
+            WHERE link.event_id = e.id
+              AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = :dag_id
+            ORDER BY link.event_id
+            LIMIT 1
+          ) IS NOT NULL)
+            AND (SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
+        UNION ALL
+        SELECT id FROM (
+        SELECT id FROM (SELECT e.dag_id, e.id, e.timestamp
+        FROM (
+          SELECT wanted.*, e.id, e.timestamp
+          FROM (
+            SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
+              (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
+            FROM (
+              SELECT dag_id, NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_asset,
+                NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_name, NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_uri
+              FROM dag
+              WHERE dag_id = :dag_id AND (SELECT v_outlook_has_mark FROM asset_link_v3a889e) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE
+              LIMIT 9223372036854775807 -- So that the condition is read once for a Dag, and not for each of its assets.
+            ) AS dags
+            CROSS JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
+            CROSS JOIN json_each(mark.asset_ids) AS listed
+            WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+              AND NOT EXISTS (
+                SELECT 1 FROM asset
+                WHERE asset.id = listed.value AND (
+                  (has_no_name IS NOT TRUE AND asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = dags.dag_id))
+                  OR (has_no_uri IS NOT TRUE AND asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = dags.dag_id))
+                )
+              )
+          ) AS wanted
+          CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+        ) AS e
+        WHERE NOT ((
+          SELECT 1
+          FROM dag_schedule_asset_alias_reference AS by_alias
+          WHERE by_alias.dag_id = e.dag_id AND TRUE
+            AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+            AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = e.dag_id) IS NOT FALSE)
+          LIMIT 1
+        ) IS NOT NULL)) AS left_behind
+         LIMIT CAST(:most_events AS INTEGER)) AS left_schedule
+        UNION ALL
+        SELECT event_id FROM (SELECT event_id FROM (SELECT failure.dag_id, CASE WHEN NOT failure.is_gone THEN failure.id END AS dag_run_id, e.id AS event_id, e.timestamp
+        FROM (
+          SELECT run.dag_id, run.id, FALSE AS is_gone, COALESCE(run.end_date, run.run_after) AS failed_at, link.event_id
+          FROM dag_run AS run
+          CROSS JOIN dagrun_asset_event AS link ON unlikely(link.dag_run_id = run.id)
+          WHERE dag_id = :dag_id AND run.state = ''failed''
+          UNION ALL
+          SELECT dags.dag_id, noted.dag_run_id AS id, TRUE AS is_gone, noted.failed_at, listed.value AS event_id
+          FROM (SELECT dag_id FROM dag WHERE dag_id = :dag_id) AS dags
+          CROSS JOIN asset_link_failed_run AS noted ON noted.dag_id = dags.dag_id
+            AND (SELECT state = ''failed'' AND run_id = noted.run_id FROM dag_run WHERE id = noted.dag_run_id) IS NOT TRUE
+          CROSS JOIN json_each(noted.event_ids) AS listed
+        ) AS failure
+        CROSS JOIN asset_event AS e ON e.id = failure.event_id
+        WHERE CASE
+          WHEN ((
+            SELECT 1 FROM asset_link_dismissal AS dismissal
+            WHERE dismissal.dag_id = failure.dag_id AND dismissal.event_at = +e.timestamp AND dismissal.event_id = e.id
+          ) IS NOT NULL) THEN ''dismissed''
+          WHEN CASE
+            WHEN ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+              WHERE noted.dag_id = failure.dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE)  THEN TRUE
+            WHEN (
+              SELECT EXISTS (
+                SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = failure.dag_id AND asset_event_id = e.id
+              )
+              FROM (SELECT 0 AS asset_event_id) AS before_3_4
+            ) OR (FALSE AND (
+              e.asset_id IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = failure.dag_id) OR ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = failure.dag_id AND TRUE
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = failure.dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            )) THEN NOT ((
+              SELECT 1
+              FROM dagrun_asset_event AS link
+              WHERE link.event_id = e.id
+                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = failure.dag_id
+              ORDER BY link.event_id
+              LIMIT 1
+            ) IS NOT NULL)
+            ELSE FALSE
+          END THEN ''waiting''
+          WHEN ((SELECT 1 FROM (SELECT 1 AS one) AS one
+          CROSS JOIN dagrun_asset_event AS link ON link.event_id = e.id
+          WHERE (SELECT holder.dag_id = failure.dag_id AND holder.state IN (''queued'', ''running'') FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) THEN ''running''
+          WHEN (NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
+          CROSS JOIN dagrun_asset_event AS link ON link.event_id = e.id
+          WHERE (SELECT holder.dag_id = failure.dag_id AND (
+            (holder.id > failure.id AND NOT ((
+              SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = failure.dag_id)
+              FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+            ) IS TRUE))
+            OR (holder.state = ''success'' AND COALESCE(holder.end_date, holder.run_after) >= failure.failed_at)
+          ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) AND NOT ((SELECT state IN (''replayed'', ''doubled'') AND (dag_run_id > failure.id OR again_at > failure.failed_at) FROM asset_link_exception AS noted
+            WHERE noted.dag_id = failure.dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE)) THEN ''failed''
+          ELSE NULL
+        END = ''failed'') AS failed LIMIT CAST(:most_events AS INTEGER)) AS failed
+        UNION ALL
+        SELECT event_id
+        FROM (SELECT event_id FROM asset_link_exception WHERE dag_id = :dag_id AND state IN (''lost'', ''unknown'') LIMIT CAST(:most_events AS INTEGER)) AS lost
+      ) AS given
+    ) AS wanted
+    CROSS JOIN asset_event AS e ON e.id = wanted.id
+    WHERE NOT (
+      SELECT EXISTS (
+        SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_event_id = e.id
+      )
+      FROM (SELECT 0 AS asset_event_id) AS before_3_4
+    )
+    LIMIT 9223372036854775807 -- Or the fate is worked out again wherever it is named.
+  ) AS e) WHERE v_if_1'),
+
+('asset_link_fates', 13,
+'SELECT answer.*, NOT (SELECT v_may_have_teams FROM asset_link_v3a889e) AS done FROM (SELECT (SELECT v_waiting FROM asset_link_v3a889e) AS waiting, replace((SELECT v_oldest_at FROM asset_link_v3a889e), '' '', ''T'') || ''Z'' AS oldest, (SELECT v_paused FROM asset_link_v3a889e) AS paused, (SELECT v_failed FROM asset_link_v3a889e) AS failed, (SELECT v_lost FROM asset_link_v3a889e) AS lost,
+  (SELECT is_paused OR (is_stale AND has_import_errors IS NOT TRUE) FROM dag WHERE dag_id = :dag_id) IS TRUE
+    OR ((
+      SELECT (SELECT is_draining FROM dag AS later WHERE later.dag_id = :dag_id)
+      FROM (SELECT FALSE AS is_draining) AS earlier_release
+    ) IS TRUE) AS switched_off) AS answer'),
+
+('asset_link_fates', 14,
+'UPDATE asset_link_v3a889e SET (v_if_1) = (SELECT ((SELECT v_may_have_teams FROM asset_link_v3a889e)) IS TRUE)'),
+
+('asset_link_fates', 15,
+'UPDATE asset_link_v3a889e SET (v_waiting, v_oldest_at, v_paused, v_failed, v_lost) = (SELECT
+    COUNT(CASE fate WHEN ''waiting'' THEN 1 END), MIN(CASE fate WHEN ''waiting'' THEN COALESCE((SELECT again_at FROM asset_link_exception AS noted
+      WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), e.timestamp) END),
+    COUNT(CASE fate WHEN ''paused'' THEN 1 END), COUNT(CASE fate WHEN ''failed'' THEN 1 END), COUNT(CASE fate WHEN ''lost'' THEN 1 END)
+  FROM (
+    SELECT e.id, e.timestamp,
+      CASE
+        WHEN ((
+          SELECT 1 FROM asset_link_dismissal AS dismissal
+          WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = +e.timestamp AND dismissal.event_id = e.id
+        ) IS NOT NULL) THEN ''dismissed''
+        WHEN CASE
+          WHEN (SELECT v_outlook_is_partitioned FROM asset_link_v3a889e) THEN FALSE
+          WHEN (SELECT v_outlook_is_by_queue FROM asset_link_v3a889e) THEN CASE
+            WHEN ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+              WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE)  THEN TRUE
+            WHEN (
+              SELECT EXISTS (
+                SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_event_id = e.id
+              )
+              FROM (SELECT 0 AS asset_event_id) AS before_3_4
+            ) OR ((SELECT v_outlook_has_catchup FROM asset_link_v3a889e) AND (
+              e.asset_id IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = :dag_id) OR ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = :dag_id AND TRUE
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            )) THEN NOT ((
+              SELECT 1
+              FROM dagrun_asset_event AS link
+              WHERE link.event_id = e.id
+                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = :dag_id
+              ORDER BY link.event_id
+              LIMIT 1
+            ) IS NOT NULL)
+            ELSE FALSE
+          END
+          ELSE CASE
+            WHEN (SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NOT NULL THEN
+              (SELECT (noted.state = ''owed'' AND (noted.again_at IS NOT NULL OR NOT ((
+                SELECT 1
+                FROM dagrun_asset_event AS link
+                WHERE link.event_id = e.id
+                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = :dag_id
+                ORDER BY link.event_id
+                LIMIT 1
+              ) IS NOT NULL))) FROM asset_link_exception AS noted
+                WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id)
+              AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND ((SELECT v_outlook_is_by_mark FROM asset_link_v3a889e) OR e.timestamp > (SELECT v_outlook_since FROM asset_link_v3a889e))
+            WHEN e.timestamp <= (SELECT v_outlook_since FROM asset_link_v3a889e) OR ((
+              SELECT 1
+              FROM dagrun_asset_event AS link
+              WHERE link.event_id = e.id
+                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = :dag_id
+              ORDER BY link.event_id
+              LIMIT 1
+            ) IS NOT NULL) OR NOT (
+              (e.asset_id IN (
+                SELECT listed.value AS id FROM json_each((SELECT v_outlook_assets FROM asset_link_v3a889e)) AS listed
+              ))
+              OR ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = :dag_id AND TRUE
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            ) THEN FALSE
+            WHEN CASE
+              WHEN e.timestamp <= (SELECT v_outlook_since FROM asset_link_v3a889e) THEN FALSE
+              WHEN (e.asset_id IN (
+                SELECT listed.value AS id FROM json_each((SELECT v_outlook_assets FROM asset_link_v3a889e)) AS listed
+              )) THEN (e.timestamp, e.id) <= ((SELECT v_outlook_event_at FROM asset_link_v3a889e), (SELECT v_outlook_event_id FROM asset_link_v3a889e))
+              ELSE e.id <= (SELECT v_outlook_alias_event_id FROM asset_link_v3a889e) AND TRUE
+            END THEN (SELECT v_outlook_is_by_mark FROM asset_link_v3a889e) AND (
+              e.id > (SELECT swept_id FROM asset_link_progress) OR EXISTS (SELECT 1 FROM asset_link_gap WHERE e.id BETWEEN first_id AND last_id)
+            )
+            ELSE NOT
+            CASE WHEN e.timestamp <= (SELECT v_outlook_last_gain_at FROM asset_link_v3a889e)
+              THEN (
+                (
+                  SELECT 1
+                  FROM (
+                    SELECT way.asset_id, way.created_at,
+                      way.created_at <= mark.linked_at OR (way.asset_id IN (
+                        SELECT listed.value FROM asset_link_mark AS its_mark CROSS JOIN json_each(its_mark.asset_ids) AS listed WHERE its_mark.dag_id = :dag_id
+                      ))
+-- It may have had the asset through an alias.
+                        OR EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_id = way.asset_id AND created_at < way.created_at)
+                        AS is_old
+                    FROM (SELECT dag_id, asset_id, ''direct'' AS route, created_at
+                    FROM dag_schedule_asset_reference AS scheduled
+                    WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                    UNION ALL
+                    SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+                    FROM dag_schedule_asset_name_reference AS scheduled
+                    JOIN asset ON asset.name = scheduled.name
+                    WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                    UNION ALL
+                    SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+                    FROM dag_schedule_asset_uri_reference AS scheduled
+                    JOIN asset ON asset.uri = scheduled.uri
+                    WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)) AS way
+                    CROSS JOIN asset_link_mark AS mark
+                    WHERE mark.dag_id = :dag_id
+                    LIMIT 9223372036854775807 -- Or it is worked out again for each event.
+                  ) AS way
+                  WHERE way.asset_id = e.asset_id AND (way.is_old OR way.created_at < e.timestamp OR (SELECT v_outlook_earliest_gain_at FROM asset_link_v3a889e) < e.timestamp)
+                  LIMIT 1
+                ) IS NULL
+                AND NOT ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = :dag_id AND (
+                    by_alias.created_at < e.timestamp OR (SELECT v_outlook_earliest_gain_at FROM asset_link_v3a889e) IS NOT NULL
+                    OR by_alias.created_at <= (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = :dag_id)
+                  )
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              )
+              ELSE FALSE
+            END
+          END IS TRUE
+          AND (
+            (NOT EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1) OR (
+              SELECT CASE
+                WHEN ours.team_name = theirs.team_name THEN TRUE
+                WHEN ours.team_name IS NULL THEN outlet.allow_global_consumers IS NOT FALSE
+                WHEN CAST(outlet.allow_consumer_teams AS TEXT) <> ''null''
+                  AND NOT EXISTS (SELECT 1 FROM json_each(outlet.allow_consumer_teams) WHERE value = ours.team_name) THEN FALSE
+                WHEN theirs.team_name IS NULL THEN welcome.allow_global_producers IS NOT FALSE
+                ELSE EXISTS (SELECT 1 FROM json_each(welcome.allow_producer_teams) WHERE value = theirs.team_name) IS TRUE
+              END
+              FROM asset_event AS sent
+              JOIN dag AS sender ON sender.dag_id = sent.source_dag_id
+              CROSS JOIN dag AS receiver
+              LEFT JOIN dag_bundle_team AS theirs ON theirs.dag_bundle_name = sender.bundle_name
+              LEFT JOIN dag_bundle_team AS ours ON ours.dag_bundle_name = receiver.bundle_name
+              LEFT JOIN task_outlet_asset_reference AS outlet
+                ON outlet.asset_id = sent.asset_id AND outlet.dag_id = sent.source_dag_id AND outlet.task_id = sent.source_task_id
+              LEFT JOIN dag_schedule_asset_reference AS welcome
+                ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
+              WHERE sent.id = e.id AND receiver.dag_id = :dag_id
+            ))
+            OR (SELECT asset_id FROM asset_event WHERE id = e.id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = :dag_id)
+            OR ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = :dag_id AND TRUE
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)
+          ) IS TRUE
+        END THEN ''waiting''
+        WHEN ((SELECT 1 FROM (SELECT 1 AS one) AS one
+        CROSS JOIN dagrun_asset_event AS link ON link.event_id = e.id
+        WHERE (SELECT holder.dag_id = :dag_id AND holder.state IN (''queued'', ''running'') FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) THEN ''running''
+        WHEN (
+          (
+            SELECT 1
+            FROM (SELECT 1 AS one) AS one
+            CROSS JOIN dagrun_asset_event AS link ON link.event_id = e.id
+            WHERE (
+              SELECT CASE WHEN failure.dag_id = :dag_id AND failure.state = ''failed''
+                THEN (NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
+                CROSS JOIN dagrun_asset_event AS link ON link.event_id = e.id
+                WHERE (SELECT holder.dag_id = :dag_id AND (
+                  (holder.id > failure.id AND NOT ((
+                    SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = :dag_id)
+                    FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+                  ) IS TRUE))
+                  OR (holder.state = ''success'' AND COALESCE(holder.end_date, holder.run_after) >= COALESCE(failure.end_date, failure.run_after))
+                ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) AND NOT ((SELECT state IN (''replayed'', ''doubled'') AND (dag_run_id > failure.id OR again_at > COALESCE(failure.end_date, failure.run_after)) FROM asset_link_exception AS noted
+                  WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE)) END
+              FROM dag_run AS failure WHERE failure.id = link.dag_run_id
+            )
+            LIMIT 1
+          ) IS NOT NULL
+           OR (e.id IN (
+            SELECT e.id
+            FROM (
+              SELECT dags.dag_id, noted.dag_run_id AS id, TRUE AS is_gone, noted.failed_at, listed.value AS event_id
+              FROM (SELECT dag_id FROM dag WHERE dag_id = :dag_id) AS dags
+              CROSS JOIN asset_link_failed_run AS noted ON noted.dag_id = dags.dag_id
+                AND (SELECT state = ''failed'' AND run_id = noted.run_id FROM dag_run WHERE id = noted.dag_run_id) IS NOT TRUE
+              CROSS JOIN json_each(noted.event_ids) AS listed
+            ) AS failure
+            CROSS JOIN asset_event AS e ON e.id = failure.event_id
+            WHERE NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
+            CROSS JOIN dagrun_asset_event AS link ON link.event_id = e.id
+            WHERE (SELECT holder.dag_id = :dag_id AND (
+              (holder.id > failure.id AND NOT ((
+                SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = :dag_id)
+                FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+              ) IS TRUE))
+              OR (holder.state = ''success'' AND COALESCE(holder.end_date, holder.run_after) >= failure.failed_at)
+            ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL)
+              AND NOT ((SELECT state IN (''replayed'', ''doubled'') AND (dag_run_id > failure.id OR again_at > failure.failed_at) FROM asset_link_exception AS noted
+                WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE)
+          ))
+        ) THEN ''failed''
+        ELSE CASE
+          WHEN ((
+            SELECT 1
+            FROM dagrun_asset_event AS link
+            WHERE link.event_id = e.id
+              AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = :dag_id
+            ORDER BY link.event_id
+            LIMIT 1
+          ) IS NOT NULL) OR (SELECT v_outlook_is_partitioned FROM asset_link_v3a889e) THEN ''processed''
+          WHEN (SELECT state IN (''delivered'', ''replayed'', ''doubled'') AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
+            WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id)
+            THEN ''processed''
+          WHEN (COALESCE((SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
+            SELECT CASE
+              WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
+              ELSE ''waiting''
+            END
+            FROM asset_link_mark AS mark
+            WHERE mark.dag_id = :dag_id AND e.timestamp > mark.since
+          )) IN (''delivered'', ''replayed'', ''doubled'')) IS TRUE
+            THEN CASE WHEN (
+              (
+                SELECT 1 FROM (SELECT dag_id, asset_id, ''direct'' AS route, created_at
+                FROM dag_schedule_asset_reference AS scheduled
+                WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                UNION ALL
+                SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+                FROM dag_schedule_asset_name_reference AS scheduled
+                JOIN asset ON asset.name = scheduled.name
+                WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                UNION ALL
+                SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+                FROM dag_schedule_asset_uri_reference AS scheduled
+                JOIN asset ON asset.uri = scheduled.uri
+                WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)) AS way
+                WHERE way.asset_id = e.asset_id AND way.created_at < e.timestamp
+                LIMIT 1
+              ) IS NOT NULL
+              OR ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = :dag_id AND by_alias.created_at < e.timestamp
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            ) THEN ''processed'' END
+          WHEN (NOT EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1) OR (
+            SELECT CASE
+              WHEN ours.team_name = theirs.team_name THEN TRUE
+              WHEN ours.team_name IS NULL THEN outlet.allow_global_consumers IS NOT FALSE
+              WHEN CAST(outlet.allow_consumer_teams AS TEXT) <> ''null''
+                AND NOT EXISTS (SELECT 1 FROM json_each(outlet.allow_consumer_teams) WHERE value = ours.team_name) THEN FALSE
+              WHEN theirs.team_name IS NULL THEN welcome.allow_global_producers IS NOT FALSE
+              ELSE EXISTS (SELECT 1 FROM json_each(welcome.allow_producer_teams) WHERE value = theirs.team_name) IS TRUE
+            END
+            FROM asset_event AS sent
+            JOIN dag AS sender ON sender.dag_id = sent.source_dag_id
+            CROSS JOIN dag AS receiver
+            LEFT JOIN dag_bundle_team AS theirs ON theirs.dag_bundle_name = sender.bundle_name
+            LEFT JOIN dag_bundle_team AS ours ON ours.dag_bundle_name = receiver.bundle_name
+            LEFT JOIN task_outlet_asset_reference AS outlet
+              ON outlet.asset_id = sent.asset_id AND outlet.dag_id = sent.source_dag_id AND outlet.task_id = sent.source_task_id
+            LEFT JOIN dag_schedule_asset_reference AS welcome
+              ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
+            WHERE sent.id = e.id AND receiver.dag_id = :dag_id
+          )) IS FALSE THEN NULL
+          WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
+            SELECT CASE
+              WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
+              ELSE ''waiting''
+            END
+            FROM asset_link_mark AS mark
+            WHERE mark.dag_id = :dag_id AND e.timestamp > mark.since
+          )) IN (''lost'', ''unknown'') THEN ''lost''
+          WHEN (
+            (
+              SELECT 1 FROM (SELECT dag_id, asset_id, ''direct'' AS route, created_at
+              FROM dag_schedule_asset_reference AS scheduled
+              WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              UNION ALL
+              SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+              FROM dag_schedule_asset_name_reference AS scheduled
+              JOIN asset ON asset.name = scheduled.name
+              WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              UNION ALL
+              SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+              FROM dag_schedule_asset_uri_reference AS scheduled
+              JOIN asset ON asset.uri = scheduled.uri
+              WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)) AS way
+              WHERE way.asset_id = e.asset_id AND way.created_at < e.timestamp
+              LIMIT 1
+            ) IS NOT NULL
+            OR ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = :dag_id AND by_alias.created_at < e.timestamp
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)
+          ) THEN CASE WHEN (SELECT v_outlook_is_by_queue FROM asset_link_v3a889e) AND NOT (SELECT v_outlook_is_partitioned FROM asset_link_v3a889e) AND e.timestamp > (SELECT v_outlook_since FROM asset_link_v3a889e)
+            AND (
+              SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+              FROM (SELECT NULL AS partition_key) AS earlier_release
+            ) IS NULL AND NOT ((
+              SELECT (SELECT source_task_instance_id FROM asset_event AS later WHERE later.id = e.id)
+              FROM (SELECT NULL AS source_task_instance_id) AS earlier_release
+            ) IS NULL AND (SELECT source_task_id FROM asset_event WHERE id = e.id) IS NOT NULL) THEN ''paused'' ELSE ''lost'' END
+-- Its schedule row is gone or newer, as after a broken file, but the mark shows that the Dag had subscribed.
+          WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
+            SELECT CASE
+              WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
+              ELSE ''waiting''
+            END
+            FROM asset_link_mark AS mark
+            WHERE mark.dag_id = :dag_id AND e.timestamp > mark.since
+          )) = ''owed'' THEN ''lost''
+          WHEN (SELECT v_outlook_has_mark FROM asset_link_v3a889e) AND e.timestamp > (SELECT v_outlook_since FROM asset_link_v3a889e) AND (
+            (e.asset_id IN (
+              SELECT listed.value AS id FROM json_each((SELECT v_outlook_assets FROM asset_link_v3a889e)) AS listed
+            ))
+            OR ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = :dag_id AND TRUE
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)
+          )
+            THEN CASE WHEN NOT (SELECT v_outlook_has_catchup FROM asset_link_v3a889e) AND NOT
+            CASE WHEN e.timestamp <= (SELECT v_outlook_last_gain_at FROM asset_link_v3a889e)
+              THEN (
+                (
+                  SELECT 1
+                  FROM (
+                    SELECT way.asset_id, way.created_at,
+                      way.created_at <= mark.linked_at OR (way.asset_id IN (
+                        SELECT listed.value FROM asset_link_mark AS its_mark CROSS JOIN json_each(its_mark.asset_ids) AS listed WHERE its_mark.dag_id = :dag_id
+                      ))
+-- It may have had the asset through an alias.
+                        OR EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_id = way.asset_id AND created_at < way.created_at)
+                        AS is_old
+                    FROM (SELECT dag_id, asset_id, ''direct'' AS route, created_at
+                    FROM dag_schedule_asset_reference AS scheduled
+                    WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                    UNION ALL
+                    SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+                    FROM dag_schedule_asset_name_reference AS scheduled
+                    JOIN asset ON asset.name = scheduled.name
+                    WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                    UNION ALL
+                    SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+                    FROM dag_schedule_asset_uri_reference AS scheduled
+                    JOIN asset ON asset.uri = scheduled.uri
+                    WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)) AS way
+                    CROSS JOIN asset_link_mark AS mark
+                    WHERE mark.dag_id = :dag_id
+                    LIMIT 9223372036854775807 -- Or it is worked out again for each event.
+                  ) AS way
+                  WHERE way.asset_id = e.asset_id AND (way.is_old OR way.created_at < e.timestamp OR (SELECT v_outlook_earliest_gain_at FROM asset_link_v3a889e) < e.timestamp)
+                  LIMIT 1
+                ) IS NULL
+                AND NOT ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = :dag_id AND (
+                    by_alias.created_at < e.timestamp OR (SELECT v_outlook_earliest_gain_at FROM asset_link_v3a889e) IS NOT NULL
+                    OR by_alias.created_at <= (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = :dag_id)
+                  )
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              )
+              ELSE FALSE
+            END
+             THEN ''lost'' END
+          WHEN (e.id IN (
+            SELECT id FROM (SELECT e.dag_id, e.id, e.timestamp
+            FROM (
+              SELECT wanted.*, e.id, e.timestamp
+              FROM (
+                SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
+                  (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
+                FROM (
+                  SELECT dag_id, NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_asset,
+                    NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_name, NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_uri
+                  FROM dag
+                  WHERE dag_id = :dag_id AND (SELECT v_outlook_has_mark FROM asset_link_v3a889e) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE
+                  LIMIT 9223372036854775807 -- So that the condition is read once for a Dag, and not for each of its assets.
+                ) AS dags
+                CROSS JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
+                CROSS JOIN json_each(mark.asset_ids) AS listed
+                WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+                  AND NOT EXISTS (
+                    SELECT 1 FROM asset
+                    WHERE asset.id = listed.value AND (
+                      (has_no_name IS NOT TRUE AND asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = dags.dag_id))
+                      OR (has_no_uri IS NOT TRUE AND asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = dags.dag_id))
+                    )
+                  )
+              ) AS wanted
+              CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+            ) AS e
+            WHERE NOT ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = e.dag_id AND TRUE
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = e.dag_id) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)) AS left_behind
+          )) THEN ''lost''
+        END
+      END AS fate
+    FROM (
+      SELECT DISTINCT id FROM (
+        SELECT id FROM (SELECT e.id, e.timestamp
+        FROM (
+          SELECT wanted.*, e.id, e.timestamp
+          FROM (
+            SELECT id AS asset_id, (SELECT v_outlook_event_at FROM asset_link_v3a889e) AS since, ''9999-12-31 23:59:59.999999'' AS until
+            FROM (SELECT listed.value AS id FROM json_each((SELECT v_outlook_assets FROM asset_link_v3a889e)) AS listed) AS assets
+          ) AS wanted
+          CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+        ) AS e
+        WHERE (e.timestamp > (SELECT v_outlook_event_at FROM asset_link_v3a889e) OR e.id > (SELECT v_outlook_event_id FROM asset_link_v3a889e)) LIMIT CAST(:most_events AS INTEGER)) AS on_assets
+        UNION ALL
+        SELECT id
+        FROM (
+          SELECT emitted.event_id AS id
+          FROM dag_schedule_asset_alias_reference AS reference
+          CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+          WHERE reference.dag_id = :dag_id AND emitted.event_id > CASE WHEN (SELECT v_outlook_has_mark FROM asset_link_v3a889e) THEN (SELECT v_outlook_alias_event_id FROM asset_link_v3a889e) ELSE 2147483647 END
+          LIMIT CAST(:most_events AS INTEGER)
+        ) AS through_aliases
+        UNION ALL
+-- With no mark, only time says where to look.
+        SELECT id FROM (SELECT id FROM (SELECT wanted.*, e.id, e.timestamp
+        FROM (
+          SELECT id AS asset_id, (SELECT v_outlook_since FROM asset_link_v3a889e) AS since, ''9999-12-31 23:59:59.999999'' AS until
+          FROM (SELECT listed.value AS id FROM json_each((SELECT v_outlook_alias_assets FROM asset_link_v3a889e)) AS listed) AS assets
+          WHERE NOT (SELECT v_outlook_has_mark FROM asset_link_v3a889e)
+        ) AS wanted
+        CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until) AS e WHERE timestamp > since LIMIT CAST(:most_events AS INTEGER)) AS on_aliases_assets
+        UNION ALL
+        SELECT id FROM (SELECT e.id, e.timestamp
+        FROM asset_link_exception AS noted
+        CROSS JOIN asset_event AS e ON e.id = noted.event_id
+        WHERE noted.state = ''owed'' AND noted.dag_id = :dag_id AND e.timestamp = noted.event_at
+          AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND TRUE LIMIT CAST(:most_events AS INTEGER)) AS owed
+        UNION ALL
+        SELECT e.id FROM (
+          SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 500) AS newest
+          UNION ALL
+          SELECT swept_id + 1, swept_id + 10000 FROM asset_link_progress
+        ) AS unswept
+        CROSS JOIN asset_event AS e ON e.id BETWEEN unswept.first_id AND unswept.last_id
+        WHERE CASE
+          WHEN e.timestamp <= (SELECT v_outlook_since FROM asset_link_v3a889e) THEN FALSE
+          WHEN (e.asset_id IN (
+            SELECT listed.value AS id FROM json_each((SELECT v_outlook_assets FROM asset_link_v3a889e)) AS listed
+          )) THEN (e.timestamp, e.id) <= ((SELECT v_outlook_event_at FROM asset_link_v3a889e), (SELECT v_outlook_event_id FROM asset_link_v3a889e))
+          ELSE e.id <= (SELECT v_outlook_alias_event_id FROM asset_link_v3a889e) AND ((
+            SELECT 1
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            WHERE by_alias.dag_id = :dag_id AND TRUE
+              AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+              AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            LIMIT 1
+          ) IS NOT NULL)
+        END
+          AND NOT ((
+            SELECT 1
+            FROM dagrun_asset_event AS link
+            WHERE link.event_id = e.id
+              AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = :dag_id
+            ORDER BY link.event_id
+            LIMIT 1
+          ) IS NOT NULL)
+            AND (SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
+        UNION ALL
+        SELECT id FROM (
+        SELECT id FROM (SELECT e.dag_id, e.id, e.timestamp
+        FROM (
+          SELECT wanted.*, e.id, e.timestamp
+          FROM (
+            SELECT dags.dag_id, listed.value AS asset_id, mark.event_at AS since,
+              (SELECT MIN(created_at) FROM dag_version WHERE dag_id = dags.dag_id AND created_at > mark.linked_at) AS until
+            FROM (
+              SELECT dag_id, NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_asset,
+                NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_name, NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_uri
+              FROM dag
+              WHERE dag_id = :dag_id AND (SELECT v_outlook_has_mark FROM asset_link_v3a889e) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE
+              LIMIT 9223372036854775807 -- So that the condition is read once for a Dag, and not for each of its assets.
+            ) AS dags
+            CROSS JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
+            CROSS JOIN json_each(mark.asset_ids) AS listed
+            WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+              AND NOT EXISTS (
+                SELECT 1 FROM asset
+                WHERE asset.id = listed.value AND (
+                  (has_no_name IS NOT TRUE AND asset.name IN (SELECT name FROM dag_schedule_asset_name_reference WHERE dag_id = dags.dag_id))
+                  OR (has_no_uri IS NOT TRUE AND asset.uri IN (SELECT uri FROM dag_schedule_asset_uri_reference WHERE dag_id = dags.dag_id))
+                )
+              )
+          ) AS wanted
+          CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
+        ) AS e
+        WHERE NOT ((
+          SELECT 1
+          FROM dag_schedule_asset_alias_reference AS by_alias
+          WHERE by_alias.dag_id = e.dag_id AND TRUE
+            AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+            AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = e.dag_id) IS NOT FALSE)
+          LIMIT 1
+        ) IS NOT NULL)) AS left_behind
+         LIMIT CAST(:most_events AS INTEGER)) AS left_schedule
+        UNION ALL
+        SELECT event_id FROM (SELECT event_id FROM (SELECT failure.dag_id, CASE WHEN NOT failure.is_gone THEN failure.id END AS dag_run_id, e.id AS event_id, e.timestamp
+        FROM (
+          SELECT run.dag_id, run.id, FALSE AS is_gone, COALESCE(run.end_date, run.run_after) AS failed_at, link.event_id
+          FROM dag_run AS run
+          CROSS JOIN dagrun_asset_event AS link ON unlikely(link.dag_run_id = run.id)
+          WHERE dag_id = :dag_id AND run.state = ''failed''
+          UNION ALL
+          SELECT dags.dag_id, noted.dag_run_id AS id, TRUE AS is_gone, noted.failed_at, listed.value AS event_id
+          FROM (SELECT dag_id FROM dag WHERE dag_id = :dag_id) AS dags
+          CROSS JOIN asset_link_failed_run AS noted ON noted.dag_id = dags.dag_id
+            AND (SELECT state = ''failed'' AND run_id = noted.run_id FROM dag_run WHERE id = noted.dag_run_id) IS NOT TRUE
+          CROSS JOIN json_each(noted.event_ids) AS listed
+        ) AS failure
+        CROSS JOIN asset_event AS e ON e.id = failure.event_id
+        WHERE CASE
+          WHEN ((
+            SELECT 1 FROM asset_link_dismissal AS dismissal
+            WHERE dismissal.dag_id = failure.dag_id AND dismissal.event_at = +e.timestamp AND dismissal.event_id = e.id
+          ) IS NOT NULL) THEN ''dismissed''
+          WHEN CASE
+            WHEN ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+              WHERE noted.dag_id = failure.dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE)  THEN TRUE
+            WHEN (
+              SELECT EXISTS (
+                SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = failure.dag_id AND asset_event_id = e.id
+              )
+              FROM (SELECT 0 AS asset_event_id) AS before_3_4
+            ) OR (FALSE AND (
+              e.asset_id IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = failure.dag_id) OR ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = failure.dag_id AND TRUE
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = failure.dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            )) THEN NOT ((
+              SELECT 1
+              FROM dagrun_asset_event AS link
+              WHERE link.event_id = e.id
+                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = failure.dag_id
+              ORDER BY link.event_id
+              LIMIT 1
+            ) IS NOT NULL)
+            ELSE FALSE
+          END THEN ''waiting''
+          WHEN ((SELECT 1 FROM (SELECT 1 AS one) AS one
+          CROSS JOIN dagrun_asset_event AS link ON link.event_id = e.id
+          WHERE (SELECT holder.dag_id = failure.dag_id AND holder.state IN (''queued'', ''running'') FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) THEN ''running''
+          WHEN (NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
+          CROSS JOIN dagrun_asset_event AS link ON link.event_id = e.id
+          WHERE (SELECT holder.dag_id = failure.dag_id AND (
+            (holder.id > failure.id AND NOT ((
+              SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = failure.dag_id)
+              FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+            ) IS TRUE))
+            OR (holder.state = ''success'' AND COALESCE(holder.end_date, holder.run_after) >= failure.failed_at)
+          ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) AND NOT ((SELECT state IN (''replayed'', ''doubled'') AND (dag_run_id > failure.id OR again_at > failure.failed_at) FROM asset_link_exception AS noted
+            WHERE noted.dag_id = failure.dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE)) THEN ''failed''
+          ELSE NULL
+        END = ''failed'') AS failed LIMIT CAST(:most_events AS INTEGER)) AS failed
+        UNION ALL
+        SELECT event_id
+        FROM (SELECT event_id FROM asset_link_exception WHERE dag_id = :dag_id AND state IN (''lost'', ''unknown'') LIMIT CAST(:most_events AS INTEGER)) AS lost
+      ) AS given
+    ) AS wanted
+    CROSS JOIN asset_event AS e ON e.id = wanted.id
+    WHERE NOT (
+      SELECT EXISTS (
+        SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_event_id = e.id
+      )
+      FROM (SELECT 0 AS asset_event_id) AS before_3_4
+    )
+    LIMIT 9223372036854775807 -- Or the fate is worked out again wherever it is named.
+  ) AS e) WHERE v_if_1'),
+
+('asset_link_fates', 16,
+'SELECT answer.*, NOT (SELECT v_queue_names_events FROM asset_link_v3a889e) AS done FROM (SELECT (SELECT v_waiting FROM asset_link_v3a889e) AS waiting, replace((SELECT v_oldest_at FROM asset_link_v3a889e), '' '', ''T'') || ''Z'' AS oldest, (SELECT v_paused FROM asset_link_v3a889e) AS paused, (SELECT v_failed FROM asset_link_v3a889e) AS failed, (SELECT v_lost FROM asset_link_v3a889e) AS lost,
+  (SELECT is_paused OR (is_stale AND has_import_errors IS NOT TRUE) FROM dag WHERE dag_id = :dag_id) IS TRUE
+    OR ((
+      SELECT (SELECT is_draining FROM dag AS later WHERE later.dag_id = :dag_id)
+      FROM (SELECT FALSE AS is_draining) AS earlier_release
+    ) IS TRUE) AS switched_off) AS answer'),
+
+('asset_link_fates', 17,
+'UPDATE asset_link_v3a889e SET (v_if_1) = (SELECT ((SELECT v_queue_names_events FROM asset_link_v3a889e)) IS TRUE)'),
+
+('asset_link_fates', 18,
+'UPDATE asset_link_v3a889e SET (v_waiting, v_oldest_at) = (SELECT (SELECT v_waiting FROM asset_link_v3a889e) + COUNT(*), CASE WHEN (SELECT v_oldest_at FROM asset_link_v3a889e) < MIN(created_at) THEN (SELECT v_oldest_at FROM asset_link_v3a889e) ELSE COALESCE(MIN(created_at), (SELECT v_oldest_at FROM asset_link_v3a889e)) END
+  FROM (
+    SELECT created_at
+    FROM asset_dag_run_queue
+    WHERE target_dag_id = :dag_id AND NOT (CASE
+      WHEN EXISTS (SELECT 1 FROM asset_link_dismissal AS dismissal WHERE dismissal.dag_id = :dag_id)
+      THEN ((
+        SELECT 1 FROM asset_link_dismissal AS dismissal
+        WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND dismissal.event_id = asset_event_id
+      ) IS NOT NULL)
+      ELSE FALSE
+    END OR CASE
+      WHEN EXISTS (SELECT 1 FROM asset_link_exception AS noted WHERE noted.state = ''owed'' AND noted.dag_id = :dag_id)
+      THEN NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+        WHERE noted.dag_id = :dag_id AND noted.event_at = +(SELECT timed.timestamp FROM asset_event AS timed WHERE timed.id = asset_event_id) AND noted.event_id = asset_event_id) IS TRUE)
+      ELSE TRUE
+    END AND ((
+      SELECT 1
+      FROM dagrun_asset_event AS link
+      WHERE link.event_id = asset_event_id
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = :dag_id
+      ORDER BY link.event_id
+      LIMIT 1
+    ) IS NOT NULL))
+    ORDER BY asset_event_id
+    LIMIT CAST(:most_events AS INTEGER)
+  ) AS queued) WHERE v_if_1'),
+
+('asset_link_fates', 19,
+'SELECT (SELECT v_waiting FROM asset_link_v3a889e) AS waiting, replace((SELECT v_oldest_at FROM asset_link_v3a889e), '' '', ''T'') || ''Z'' AS oldest, (SELECT v_paused FROM asset_link_v3a889e) AS paused, (SELECT v_failed FROM asset_link_v3a889e) AS failed, (SELECT v_lost FROM asset_link_v3a889e) AS lost,
+  (SELECT is_paused OR (is_stale AND has_import_errors IS NOT TRUE) FROM dag WHERE dag_id = :dag_id) IS TRUE
+    OR ((
+      SELECT (SELECT is_draining FROM dag AS later WHERE later.dag_id = :dag_id)
+      FROM (SELECT FALSE AS is_draining) AS earlier_release
+    ) IS TRUE) AS switched_off');

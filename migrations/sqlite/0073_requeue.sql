@@ -1,0 +1,289 @@
+-- Made from sql/routines/operate/requeue.sql by "npm run migrations". Never edit it.
+
+CREATE TABLE IF NOT EXISTS asset_link_statement (
+  routine TEXT NOT NULL,
+  step INTEGER NOT NULL,
+  sql TEXT NOT NULL,
+  PRIMARY KEY (routine, step)
+) WITHOUT ROWID;
+
+DELETE FROM asset_link_statement WHERE routine = 'asset_link_requeue';
+
+-- Puts an event that the Dag has not had back in Airflow's queue, if a run can still get it.
+-- unconsumed says whether the schedulers use that rule before 3.4. lookback_seconds has no effect.
+INSERT INTO asset_link_statement (routine, step, sql) VALUES
+('asset_link_requeue', 1,
+'SELECT ''AL002'' AS error_code, ''AL002: dag_id must be text'' AS error_message WHERE :dag_id IS NULL'),
+
+('asset_link_requeue', 2,
+'SELECT ''AL002'' AS error_code, ''AL002: event_id must be an integer'' AS error_message WHERE (:event_id = CAST(:event_id AS INTEGER)) IS NOT TRUE'),
+
+('asset_link_requeue', 3,
+'SELECT ''AL002'' AS error_code, ''AL002: unconsumed must be true or false'' AS error_message WHERE (:unconsumed IN (0, 1)) IS NOT TRUE'),
+
+('asset_link_requeue', 4,
+'SELECT ''AL002'' AS error_code, ''AL002: lookback_seconds must be an integer'' AS error_message WHERE (:lookback_seconds = CAST(:lookback_seconds AS INTEGER)) IS NOT TRUE'),
+
+('asset_link_requeue', 5,
+'SELECT ''AL002'' AS error_code, ''AL002: lookback_seconds must be from 0 to 2147483647'' AS error_message WHERE CAST(:lookback_seconds AS INTEGER) NOT BETWEEN 0 AND 2147483647'),
+
+('asset_link_requeue', 6,
+'SELECT ''AL003'' AS error_code, ''AL003: requeue needs Airflow 3'' AS error_message WHERE EXISTS (SELECT 1 FROM pragma_table_info(''asset_dag_run_queue'') WHERE name = ''asset_id'') <> TRUE'),
+
+('asset_link_requeue', 7,
+'SELECT ''AL001'' AS error_code, ''AL001: no such Dag'' AS error_message WHERE NOT EXISTS (SELECT 1 FROM dag WHERE dag_id = :dag_id)'),
+
+('asset_link_requeue', 8,
+'SELECT ''AL001'' AS error_code, ''AL001: no asset event has id '' || CAST(:event_id AS INTEGER) AS error_message
+WHERE NOT EXISTS (SELECT 1 FROM asset_event WHERE id = CAST(:event_id AS INTEGER))'),
+
+('asset_link_requeue', 9,
+'CREATE TEMP TABLE IF NOT EXISTS asset_link_va81dfd (one INTEGER PRIMARY KEY, v_queue_names_events, v_last_run_at, v_asset_id, v_event_at, v_row_at, v_is_deliverable, v_needs_exception, v_must_outlive_mark, v_needs_row, v_if_1)'),
+
+('asset_link_requeue', 10,
+'REPLACE INTO asset_link_va81dfd (one) VALUES (1)'),
+
+('asset_link_requeue', 11,
+'UPDATE asset_link_va81dfd SET (v_queue_names_events) = (SELECT EXISTS (SELECT 1 FROM pragma_table_info(''asset_dag_run_queue'') WHERE name = ''asset_event_id''))'),
+
+('asset_link_requeue', 12,
+'UPDATE asset_link_va81dfd SET (v_last_run_at) = (SELECT CASE
+  WHEN (SELECT 1 FROM dag_run WHERE dag_id = :dag_id LIMIT 1 OFFSET 1000) IS NULL
+-- A Dag with few runs: read them all.
+  THEN (
+    SELECT MAX(+run_after)
+    FROM dag_run
+    WHERE dag_id = :dag_id AND run_type = ''asset_triggered'' AND +run_after < ''9999-12-31 23:59:59.999999''
+  )
+-- A Dag with many: its previous run is near, so walk back through every Dag''s runs.
+  ELSE (
+    SELECT run_after
+    FROM dag_run
+    WHERE +dag_id = :dag_id AND run_type = ''asset_triggered'' AND run_after < ''9999-12-31 23:59:59.999999''
+    ORDER BY run_after DESC
+    LIMIT 1
+  )
+END)'),
+
+('asset_link_requeue', 13,
+'UPDATE asset_link_va81dfd SET (v_asset_id, v_event_at, v_row_at, v_is_deliverable, v_needs_exception, v_must_outlive_mark) = (SELECT e.asset_id, e.timestamp, CASE WHEN e.timestamp <= (SELECT v_last_run_at FROM asset_link_va81dfd) THEN (
+  SELECT datetime(substr(previous, 1, 19), -(-1) || '' seconds'') || substr(previous, 20)
+  FROM (SELECT (SELECT v_last_run_at FROM asset_link_va81dfd) AS previous)
+) ELSE e.timestamp END,
+  CASE
+    WHEN (e.state IN (''delivered'', ''replayed'', ''doubled'')) IS TRUE OR ((
+      SELECT 1
+      FROM dagrun_asset_event AS link
+      WHERE link.event_id = e.id
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = :dag_id
+      ORDER BY link.event_id
+      LIMIT 1
+    ) IS NOT NULL) THEN FALSE
+    WHEN ((
+      SELECT 1 FROM asset_link_dismissal AS dismissal
+      WHERE dismissal.dag_id = :dag_id AND dismissal.event_at = +e.timestamp AND dismissal.event_id = e.id
+    ) IS NOT NULL) THEN FALSE
+    WHEN way.route IS NULL THEN FALSE
+-- Airflow''s rows may show the Dag on the event''s asset by then, though its schedule rows are newer.
+    WHEN e.timestamp <= way.subscribed_at AND e.state IS NULL AND NOT (
+      EXISTS (
+        SELECT 1 FROM asset_dag_run_queue AS queued
+        WHERE queued.target_dag_id = :dag_id AND queued.asset_id = e.asset_id
+          AND (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) <= e.timestamp
+      )
+      OR (
+        SELECT 1 FROM asset_event AS earlier
+        WHERE earlier.asset_id = e.asset_id AND earlier.timestamp < e.timestamp AND ((
+          SELECT 1
+          FROM dagrun_asset_event AS link
+          WHERE link.event_id = earlier.id
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = :dag_id
+          ORDER BY link.event_id
+          LIMIT 1
+        ) IS NOT NULL)
+        LIMIT 1
+      ) IS NOT NULL
+    ) THEN FALSE
+    ELSE CASE
+      WHEN NOT way.is_partitioned AND (
+        SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+        FROM (SELECT NULL AS partition_key) AS earlier_release
+      ) IS NOT NULL THEN ''partition_key''
+      ELSE CASE
+        WHEN way.is_partitioned THEN ''partitioned''
+        WHEN NOT EXISTS (SELECT 1 FROM asset WHERE id = e.asset_id) THEN ''asset_deleted''
+        WHEN (SELECT v_queue_names_events FROM asset_link_va81dfd) OR :unconsumed THEN NULL
+        ELSE COALESCE(
+          CASE
+            WHEN way.route = ''reference'' THEN ''reference_ignored''
+            WHEN way.route = ''alias'' AND FALSE THEN ''alias_ignored''
+          END,
+          CASE WHEN e.timestamp <= (SELECT v_last_run_at FROM asset_link_va81dfd) THEN ''window_passed'' END
+        )
+      END
+    END IS NULL
+  END,
+  :unconsumed AND NOT (SELECT v_queue_names_events FROM asset_link_va81dfd) AND (
+    NOT COALESCE(e.state IN (''waiting'', ''owed''), e.timestamp > (SELECT v_last_run_at FROM asset_link_va81dfd), TRUE)
+-- A first run starts where the Dag subscribed.
+    OR (e.state IS NULL AND e.timestamp <= way.subscribed_at)
+-- Only an exception carries such an event through the upgrade to 3.4.
+    OR (e.state = ''waiting'' AND e.timestamp <= (SELECT v_last_run_at FROM asset_link_va81dfd)) IS TRUE
+  ),
+  :unconsumed AND NOT (SELECT v_queue_names_events FROM asset_link_va81dfd)
+    AND CASE WHEN (SELECT v_last_run_at FROM asset_link_va81dfd) IS NULL THEN
+      (SELECT CASE WHEN linked_at > e.timestamp THEN linked_at ELSE e.timestamp END FROM asset_link_mark AS mark WHERE mark.dag_id = :dag_id)
+        <= (
+          SELECT MIN(created_at)
+          FROM (
+            SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
+            UNION ALL
+            SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
+          ) AS schedule_row
+          WHERE CASE kind
+            WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+            ELSE TRUE
+          END
+        )
+      AND NOT ((SELECT state = ''owed'' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+        WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS TRUE)
+    END IS TRUE
+FROM (
+  SELECT asked.id, asked.asset_id, asked.timestamp,
+    COALESCE((SELECT state FROM asset_link_exception AS noted
+      WHERE noted.dag_id = :dag_id AND noted.event_at = +asked.timestamp AND noted.event_id = asked.id), (
+      SELECT CASE
+        WHEN (asked.timestamp, asked.id) <= (mark.event_at, mark.event_id) AND asked.id <= mark.alias_event_id THEN ''delivered''
+        ELSE ''waiting''
+      END
+      FROM asset_link_mark AS mark
+      WHERE mark.dag_id = :dag_id AND asked.timestamp > mark.since
+    )) AS state
+  FROM asset_event AS asked
+  WHERE asked.id = CAST(:event_id AS INTEGER)
+) AS e
+CROSS JOIN (
+  SELECT
+    CASE COALESCE(
+      MIN(CASE WHEN reached.timestamp > reached.created_at THEN CASE route WHEN ''direct'' THEN 1 WHEN ''alias'' THEN 2 ELSE 3 END END),
+      MIN(CASE route WHEN ''direct'' THEN 1 WHEN ''alias'' THEN 2 ELSE 3 END)
+    ) WHEN 1 THEN ''direct'' WHEN 2 THEN ''alias'' WHEN 3 THEN ''reference'' END AS route,
+    MIN(reached.created_at) AS subscribed_at,
+    ((
+      SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = :dag_id)
+      FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+    ) IS TRUE) AS is_partitioned
+  FROM (
+    SELECT subscription.dag_id, e.id AS event_id, e.asset_id, e.timestamp, subscription.route, subscription.created_at
+    FROM (
+      SELECT dag_id, asset_id, ''direct'' AS route, created_at
+      FROM dag_schedule_asset_reference AS scheduled
+      WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = scheduled.dag_id) IS NOT FALSE)
+      UNION ALL
+      SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+      FROM dag_schedule_asset_name_reference AS scheduled
+      JOIN asset ON asset.name = scheduled.name
+      WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = scheduled.dag_id) IS NOT FALSE)
+      UNION ALL
+      SELECT dag_id, asset.id, ''reference'', scheduled.created_at
+      FROM dag_schedule_asset_uri_reference AS scheduled
+      JOIN asset ON asset.uri = scheduled.uri
+      WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = scheduled.dag_id) IS NOT FALSE)
+    ) AS subscription
+    JOIN asset_event AS e ON e.asset_id = subscription.asset_id
+    WHERE e.id = CAST(:event_id AS INTEGER)
+    UNION ALL
+    SELECT dag_id, e.id, e.asset_id, e.timestamp, ''alias'', reference.created_at
+    FROM (SELECT dag_id, alias_id, created_at
+    FROM dag_schedule_asset_alias_reference AS scheduled
+    WHERE dag_id = :dag_id AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = scheduled.dag_id) IS NOT FALSE)) AS reference
+    JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+    JOIN asset_event AS e ON e.id = emitted.event_id
+    WHERE e.id = CAST(:event_id AS INTEGER)
+  ) AS reached
+) AS way)'),
+
+('asset_link_requeue', 14,
+'UPDATE asset_link_va81dfd SET (v_needs_exception, v_needs_row) = (SELECT (SELECT v_is_deliverable FROM asset_link_va81dfd) AND ((SELECT v_needs_exception FROM asset_link_va81dfd) OR (SELECT v_must_outlive_mark FROM asset_link_va81dfd)), (SELECT v_is_deliverable FROM asset_link_va81dfd) AND CASE
+  WHEN (SELECT v_queue_names_events FROM asset_link_va81dfd) THEN NOT (
+    SELECT EXISTS (
+      SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_event_id = CAST(:event_id AS INTEGER)
+    )
+    FROM (SELECT 0 AS asset_event_id) AS before_3_4
+  )
+  ELSE NOT EXISTS (
+    SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND asset_id = (SELECT v_asset_id FROM asset_link_va81dfd) AND (
+      created_at >= (SELECT v_event_at FROM asset_link_va81dfd)
+-- This row is the only sign that a Dag which has never run is older than its schedule rows.
+      OR (:unconsumed AND (SELECT v_last_run_at FROM asset_link_va81dfd) IS NULL AND created_at < (
+        SELECT MIN(created_at)
+        FROM (
+          SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = :dag_id
+          UNION ALL
+          SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = :dag_id
+          UNION ALL
+          SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = :dag_id
+          UNION ALL
+          SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = :dag_id
+        ) AS schedule_row
+        WHERE CASE kind
+          WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+          WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+          WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+          WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+          ELSE TRUE
+        END
+      ))
+    )
+  )
+END)'),
+
+('asset_link_requeue', 15,
+'UPDATE asset_link_va81dfd SET (v_if_1) = (SELECT ((SELECT v_needs_exception FROM asset_link_va81dfd)) IS TRUE)'),
+
+('asset_link_requeue', 16,
+'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+SELECT new_row.* FROM (
+  SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''owed'', NULL
+  FROM (
+    SELECT :dag_id AS dag_id, CAST(:event_id AS INTEGER) AS id, (SELECT v_event_at FROM asset_link_va81dfd) AS timestamp
+  ) AS chosen
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_va81dfd)
+  ON CONFLICT DO UPDATE SET state = ''owed'', dag_run_id = NULL'),
+
+('asset_link_requeue', 17,
+'UPDATE asset_link_exception SET again_at = strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')
+  WHERE (dag_id = :dag_id AND event_at = (SELECT v_event_at FROM asset_link_va81dfd) AND event_id = CAST(:event_id AS INTEGER) AND (SELECT v_must_outlive_mark FROM asset_link_va81dfd)) AND (SELECT v_if_1 FROM asset_link_va81dfd)'),
+
+('asset_link_requeue', 18,
+'UPDATE asset_link_va81dfd SET (v_if_1) = (SELECT ((SELECT v_needs_row FROM asset_link_va81dfd) AND NOT (SELECT v_queue_names_events FROM asset_link_va81dfd)) IS TRUE)'),
+
+('asset_link_requeue', 19,
+'INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
+SELECT new_row.* FROM (
+  SELECT (SELECT v_asset_id FROM asset_link_va81dfd), :dag_id, (SELECT v_row_at FROM asset_link_va81dfd)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_va81dfd)
+  ON CONFLICT DO UPDATE SET created_at = max(asset_dag_run_queue.created_at, (SELECT v_row_at FROM asset_link_va81dfd))'),
+
+('asset_link_requeue', 20,
+'SELECT answer.*, NOT (SELECT v_queue_names_events FROM asset_link_va81dfd) AS done FROM (SELECT CASE WHEN (SELECT v_needs_row FROM asset_link_va81dfd) OR (SELECT v_needs_exception FROM asset_link_va81dfd) THEN 1 ELSE 0 END AS queued) AS answer'),
+
+('asset_link_requeue', 21,
+'UPDATE asset_link_va81dfd SET (v_if_1) = (SELECT ((SELECT v_needs_row FROM asset_link_va81dfd) AND (SELECT v_queue_names_events FROM asset_link_va81dfd)) IS TRUE)'),
+
+('asset_link_requeue', 22,
+'INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
+SELECT new_row.* FROM (
+  SELECT (SELECT v_asset_id FROM asset_link_va81dfd), :dag_id, (SELECT v_event_at FROM asset_link_va81dfd), CAST(:event_id AS INTEGER)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_va81dfd)
+  ON CONFLICT DO NOTHING'),
+
+('asset_link_requeue', 23,
+'SELECT CASE WHEN (SELECT v_needs_row FROM asset_link_va81dfd) OR (SELECT v_needs_exception FROM asset_link_va81dfd) THEN 1 ELSE 0 END AS queued');
