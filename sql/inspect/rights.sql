@@ -13,8 +13,8 @@ UNION SELECT * FROM ({{queue()}}) AS for_queue
 /* else queue_names_events */
 UNION {{window()}}
 UNION {{unconsumed()}}
-UNION SELECT * FROM ({{teams()}}) AS for_teams WHERE {{model/releases.has(since=model/releases.teams_since(), release_name=":airflow_release")}}
 /* end queue_names_events */
+UNION SELECT * FROM ({{teams()}}) AS for_teams WHERE {{model/releases.has(since=model/releases.teams_since(), release_name=":airflow_release")}}
 /* if has_partitions */
 UNION {{partition()}}
 /* end has_partitions */
@@ -62,13 +62,14 @@ UNION SELECT 'UPDATE', 'asset_partition_dag_run'
 UNION SELECT 'SELECT', 'partitioned_asset_key_log'
 
 -- name: record()
--- What every routine that moves a mark needs of Airflow's tables.
+-- What every routine that moves or reads a mark needs of Airflow's tables.
 SELECT 'SELECT' AS privilege, 'dag' AS table_name
 UNION SELECT 'UPDATE', 'dag'
 UNION SELECT 'SELECT', 'dag_version'
 UNION SELECT 'SELECT', 'serialized_dag'
 UNION SELECT 'SELECT', 'asset'
 UNION SELECT 'SELECT', 'asset_alias'
+UNION SELECT 'SELECT', 'asset_alias_asset'
 UNION SELECT 'SELECT', 'dag_schedule_asset_name_reference'
 UNION SELECT 'SELECT', 'dag_schedule_asset_uri_reference'
 

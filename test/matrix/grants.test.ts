@@ -1,7 +1,8 @@
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
-import { audit, dryRun, events, eventsJson, explain, link, migrate, status } from "../../src/index.js";
+import { audit, dryRun, events, eventsJson, explain, fates, link, migrate, status } from "../../src/index.js";
 import { definitionOf } from "../../scripts/definitions.js";
+import { withSurvey } from "../../src/db/survey.js";
 import { render } from "../../src/db/template.js";
 import { createAccount } from "../support/accounts.js";
 import { airflowTables } from "../support/airflow-tables.js";
@@ -11,7 +12,7 @@ import { engine } from "../support/context.js";
 import { freshAirflow, session } from "../support/fixture.js";
 import { cli } from "../support/programs.js";
 import { RECORD_TABLES } from "../support/released.js";
-import { numbered, queued } from "../support/state.js";
+import { DAG, numbered, queued } from "../support/state.js";
 
 const STATE = {
   references: [{ asset: 1 }],
@@ -127,6 +128,20 @@ if (engine === "sqlite") {
     const db = await session(airflow, auditor.urlFor(airflow));
     await db.query("START TRANSACTION READ ONLY");
     await inspect(db.driver);
+  });
+
+  test.each(["3.3", "3.4"])("on Airflow %s they suffice for the gauges too", async (shape) => {
+    const linker = await createAccount();
+    const airflow = await freshAirflow(shape);
+    await airflow.add(STATE);
+    const grant = (right: string) => airflow.db.query(`GRANT ${right} TO ${linker.name}`);
+    if (engine === "mysql") await grant(`EXECUTE ON ${airflow.name}.*`);
+    const rights = await withSurvey(airflow.url, {}, { timeout_seconds: 0 }, async (survey) =>
+      (await survey.learn("inspect/survey.tables", "inspect/status.revision")).ask("inspect/rights.all"),
+    );
+    for (const { privilege, table_name } of rights) await grant(`${privilege} ON ${table_name}`);
+    const db = await session(airflow, linker.urlFor(airflow));
+    expect(await fates(db.driver, DAG, true, false, 100)).toMatchObject({ failed: 0, switched_off: false });
   });
 
   test("a missing right is named, by status and by the command that needs it", async () => {

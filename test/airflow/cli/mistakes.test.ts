@@ -32,11 +32,7 @@ function testRelease(version: string) {
     ["requeue", [{ ...target, again: true }, { dry_run: true }], "no option dry_run; did you mean dryRun?"],
     ["requeue", [{ ...target, again: true, dryrn: true }], "did you mean dryRun?"],
     ["requeue", [{ ...target, again: true }, { dryRun: 0 }], "must be true or false"],
-    [
-      "dismiss",
-      [target, { dryRun: true }],
-      "no option dryRun; choose from dagId, eventIds, until, note, undo",
-    ],
+    ["dismiss", [target, { dry_run: true }], "no option dry_run; did you mean dryRun?"],
     ["dismiss", [target, { plugin: { maxEvents: 1 } }], "no option maxEvents"],
     ["uninstall", [{ dry_run: true }], "did you mean dryRun?"],
     ["migrate", [{ dryRun: true }], "no option dryRun; choose from schema"],

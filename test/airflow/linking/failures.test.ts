@@ -130,7 +130,7 @@ function testRelease(version: string) {
       join(projectRoot, "clients/airflow/src/airflow_asset_link/db/routines.py"),
       "utf8",
     );
-    const elsewhere = /waiting|events_json/;
+    const elsewhere = /fates|events_json/;
     const ofOtherReleases = hasQueue
       ? /window|unconsumed|link_capped|stranded/
       : version >= "3.2"
