@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import * as wrapper from "../../src/index.js";
 import { explain, linkUnconsumed } from "../../src/index.js";
 import { createAccount } from "../support/accounts.js";
 import { callAndCommit, moveToNewYork } from "../support/callers.js";
@@ -92,7 +93,6 @@ test.each([
   ["AL001", /no Dag is named "Con"/, { dagId: "Con", eventIds: [1] }, {}],
   ["AL001", /no asset event has id 99/, named(1, 99), {}],
   ["AL002", /not scheduled on event 5/, named(1, 5), {}],
-  ["AL002", /select some of its events/, { dagId: DAG }, {}],
   ["AL002", /from 1 to 500 characters/, { dagId: DAG, match: "" }, {}],
   ["AL002", /fate must be one of waiting, paused/, { dagId: DAG, fate: "late" }, {}],
   ["AL002", /there is no finding "skipped"/, { dagId: DAG, finding: "skipped" }, {}],
@@ -102,6 +102,14 @@ test.each([
 ])("%s %s, and nothing is dismissed", async (code, message, target, options) => {
   await airflow.load({ ...LOSSES, events: [...LOSSES.events, { id: 5, asset: 2 }] });
   await expect(dismiss(airflow.url, target, options)).rejects.toMatchObject({ code, message });
+  expect(await listed(airflow)).toEqual([]);
+});
+
+test("the function refuses an empty selection, for which the command would list", async () => {
+  await airflow.load(LOSSES);
+  await expect(wrapper.dismiss(airflow.url, { dagId: DAG } as never)).rejects.toThrow(
+    /AL002: .*select some of its events/,
+  );
   expect(await listed(airflow)).toEqual([]);
 });
 

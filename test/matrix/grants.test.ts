@@ -137,7 +137,9 @@ if (engine === "sqlite") {
     const grant = (right: string) => airflow.db.query(`GRANT ${right} TO ${linker.name}`);
     if (engine === "mysql") await grant(`EXECUTE ON ${airflow.name}.*`);
     const rights = await withSurvey(airflow.url, {}, { timeout_seconds: 0 }, async (survey) =>
-      (await survey.learn("inspect/survey.tables", "inspect/status.revision")).ask("inspect/rights.all"),
+      (await survey.learn("inspect/survey.tables", "inspect/status.revision")).ask<Record<string, string>>(
+        "inspect/rights.all",
+      ),
     );
     for (const { privilege, table_name } of rights) await grant(`${privilege} ON ${table_name}`);
     const db = await session(airflow, linker.urlFor(airflow));

@@ -33,6 +33,16 @@ function askTwin(database, command: string, args: unknown[], options) {
   };
 }
 
+/** Advice gives an age as a time, which each client takes from its own clock. Only such a time is near now, less whole hours. */
+export function withoutAges<Answer>(answer: Answer): Answer {
+  const isFromTheClock = (time: string) =>
+    (Date.now() - Date.parse(time)) % 3_600_000 < 60_000 && !time.includes(".000000");
+  const text = JSON.stringify(answer).replace(/(?<=--since )[\d-]+T[\d:.]+Z/g, (time) =>
+    isFromTheClock(time) ? "AGE" : time,
+  );
+  return JSON.parse(text);
+}
+
 async function compared<Result>(
   ours: Promise<Result>,
   theirs?: () => Promise<unknown>,
@@ -40,7 +50,7 @@ async function compared<Result>(
 ) {
   if (!theirs) return ours;
   const printed = await ours.then(asPrinted, ({ code, message }) => ({ error: { code, message } }));
-  expect(await theirs()).toEqual(printed);
+  expect(withoutAges(await theirs())).toEqual(withoutAges(printed));
   comparisons++;
   return ours;
 }
@@ -92,7 +102,9 @@ export const unlinkedEvents = (database, dagId, options = {}) =>
 export const requeue: typeof wrapper.requeue = async (database, target, options = {}) => {
   const theirs = (more = {}) => askTwin(database, "requeue", [], { ...target, ...options, ...more });
   if (!theirs()) return wrapper.requeue(database, target, options);
-  const dry = { ...options, dryRun: true };
+  // A limit that is meant to cut off the write must not cut off its preview on a busy machine.
+  const isTight = !options.dryRun && options.timeoutSeconds > 0 && options.timeoutSeconds < 1;
+  const dry = { ...options, dryRun: true, ...(isTight && { timeoutSeconds: 1 }) };
   const foreseen = await compared(wrapper.requeue(database, target, dry), theirs(dry));
   if (options.dryRun) return foreseen;
   const { error, ...result } = await theirs()();

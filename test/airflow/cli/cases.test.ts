@@ -10,7 +10,7 @@ import { createAccount } from "../../support/accounts.js";
 import { pipeIntoClient } from "../../support/client-programs.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { freshAirflow, useAirflow } from "../../support/fixture.js";
-import { compareWith, comparisons } from "../../support/inspection.js";
+import { compareWith, comparisons, withoutAges } from "../../support/inspection.js";
 import { cli, projectRoot } from "../../support/programs.js";
 import { hasHistory, installReleased, RELEASED } from "../../support/released.js";
 import { freePort } from "../../support/servers.js";
@@ -112,7 +112,7 @@ function declare(version: string) {
       cli(args, env),
       send(args, { AIRFLOW__ASSET_LINK__MODE: "on", ...env }),
     ]);
-    expect(python, args.join(" ")).toEqual(node);
+    expect(withoutAges(python), args.join(" ")).toEqual(withoutAges(node));
     return node;
   }
 

@@ -42,7 +42,12 @@ slowTest(
     const result = join(airflow.home, "answers.json");
     await airflow.python([here("drivers/in_a_task.py"), result], { env });
     expect(JSON.parse(readFileSync(result, "utf8"))).toEqual({
-      own: audited,
+      own: {
+        findings: audited.findings.map((finding) => ({
+          ...finding,
+          advice: finding.advice.replace(/"\.$/, ' --since 2020-01-01T00:00:00.000000Z".'),
+        })),
+      },
       engine: audited,
       mistyped: ["AL002", "AL002", "AL001"],
       mistyped_for_sql: "AL002",

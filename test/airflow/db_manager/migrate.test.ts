@@ -1,7 +1,7 @@
 // `airflow db migrate` alone installs the routines.
 import { expect } from "vitest";
 import { migrate, status, uninstall } from "../../../src/index.js";
-import { latestByRoutine, readMigrations } from "../../../src/install/shipped.js";
+import { latestByRoutine, readMigrations, TABLES } from "../../../src/install/shipped.js";
 import { createAccount } from "../../support/accounts.js";
 import { engine } from "../../support/context.js";
 import { installReleased } from "../../support/released.js";
@@ -20,7 +20,9 @@ async function expectReady(url: string) {
   expect(await status(url)).toMatchObject({
     ok: true,
     migrations: { applied: expect.arrayContaining(names), pending: [] },
-    routines: [...latestByRoutine(readMigrations(engine)).keys()].map((name) => ({ name, state: "ok" })),
+    routines: [...latestByRoutine(readMigrations(engine)).keys()]
+      .filter((name) => name !== TABLES)
+      .map((name) => ({ name, state: "ok" })),
   });
 }
 
