@@ -4,8 +4,8 @@ import { linkUnconsumed, recordRun } from "../../src/index.js";
 import { callAndCommit } from "../support/callers.js";
 import { summarise } from "../support/findings.js";
 import { useAirflow } from "../support/fixture.js";
-import { requeue } from "../support/inspection.js";
-import { DAG, numbered, queued } from "../support/state.js";
+import { audit, requeue } from "../support/inspection.js";
+import { DAG, iso, numbered, queued, utc } from "../support/state.js";
 
 const [airflow, queueEra] = ["3.3", "3.4"].map((shape) => useAirflow(shape));
 const remade = [{ asset: 1, at: 100 }];
@@ -79,4 +79,24 @@ test.each([
   await queueEra.load({ ...state, queue: queued(2, 3) });
   for (const database of [airflow, queueEra])
     expect(await summarise(database)).toEqual(["stranded? 2,3 dag_gone"]);
+});
+
+test("a clean's forecast has a late event that no scheduler has seen, though the Dag's file is broken", async () => {
+  await airflow.load({
+    references: [{ asset: 1 }],
+    events: [{ id: 1, at: 5 }],
+    runs: [{ id: 1, at: 5, events: [1] }],
+  });
+  await recordRun(airflow.url, 1, 0);
+  await airflow.db.query("UPDATE asset_link_mark SET since = ?", [utc(0)]);
+  await airflow.add({ events: [{ id: 2, at: 4 }] });
+  await airflow.db.query("DELETE FROM dag_schedule_asset_reference");
+  const name = await airflow.db.value("SELECT name FROM asset WHERE id = 1");
+  await airflow.db.query(
+    "UPDATE dag SET is_stale = TRUE, has_import_errors = TRUE, asset_expression = ? WHERE dag_id = ?",
+    [JSON.stringify({ all: [{ asset: { name } }] }), DAG],
+  );
+  const { findings } = await audit(airflow.url, { beforeClean: iso(9), rule: "unconsumed" });
+  const destroyed = findings.filter(({ kind }) => kind === "destroyed_by_clean");
+  expect(destroyed.flatMap(({ event_ids }) => event_ids)).toContain(2);
 });

@@ -130,8 +130,9 @@ FROM (
 ) AS subscription
 JOIN (
   SELECT dag_id, CASE
+    -- From where the mark started, since a late event is behind it and owed all the same.
     WHEN :unconsumed THEN COALESCE(
-      {{inspect/survey.of_mark(dag_id="ran.dag_id", column="event_at")}}, last_run,
+      {{inspect/survey.of_mark(dag_id="ran.dag_id", column="since")}}, last_run,
       CASE WHEN is_on_assets THEN {{model/subscriptions.last_redefined_at(dag_id="ran.dag_id")}} END
     )
     ELSE last_run
