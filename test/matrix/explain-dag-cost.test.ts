@@ -1,27 +1,19 @@
 // explain --dag reads what waits, and not the history. The Dag's tab reads only so much of what waits.
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { catalogue } from "../../src/catalogue.js";
 import { withSurvey } from "../../src/db/survey.js";
 import { events, explainDag } from "../../src/index.js";
 import { valuesOf } from "../../src/arguments.js";
 import { createAirflowTables } from "../support/airflow-tables.js";
-import { engine } from "../support/context.js";
+import { engine, serverUrl } from "../support/context.js";
 import { createDatabase } from "../support/database.js";
 import { holdStatistics } from "../support/history.js";
 import { addLongServedDag, WAITING } from "../support/long-served.js";
 import { readsOf, rowsRead } from "../support/reads.js";
-import { startServer } from "../support/servers.js";
 import { DAG } from "../support/state.js";
 
-// MySQL counts reads of its catalog too, and on a shared server those follow what other tests create and drop.
-let server;
-beforeAll(async () => {
-  server = await startServer(engine);
-}, 120_000);
-afterAll(() => server?.stop());
-
 async function readsBehind(shape: string, events: number, waiting: number, ask, eventsPerRun?: number) {
-  const database = await createDatabase(server.url);
+  const database = await createDatabase(serverUrl);
   onTestFinished(() => database.drop());
   const db = await database.connect();
   await createAirflowTables(db, shape);
@@ -29,7 +21,9 @@ async function readsBehind(shape: string, events: number, waiting: number, ask, 
   await addLongServedDag(db, shape, events, waiting, eventsPerRun);
   // The first call reads the package's own files too.
   await ask(db.driver);
-  return readsOf(db, () => ask(db.driver), rowsRead);
+  const reads = await readsOf(db, () => ask(db.driver), rowsRead);
+  expect(reads).toBeGreaterThan(0);
+  return reads;
 }
 
 async function explain(driver) {

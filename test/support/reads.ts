@@ -32,9 +32,16 @@ const meter = METERS[engine];
 /** What a small link may read. */
 export const { limit } = meter;
 
-/** On PostgreSQL one buffer holds many rows, so a scan of thousands can hide among the probes of a long query. */
+/**
+ * Rows of the database's own tables, for a command. On PostgreSQL one buffer holds many rows, so a scan of thousands can hide among
+ * the probes of a long query. MySQL's handler counts the catalog too, and reads all of that or little as its statistics change.
+ */
 export function rowsRead(db) {
-  if (engine !== "postgres") return meter.read(db);
+  if (engine === "sqlite") return meter.read(db);
+  if (engine === "mysql")
+    return db.value(
+      "SELECT SUM(count_fetch) FROM performance_schema.table_io_waits_summary_by_table WHERE object_schema = DATABASE()",
+    );
   return db.value(
     "SELECT SUM(pg_stat_get_xact_tuples_returned(oid))::int FROM pg_class WHERE relnamespace = 'public'::regnamespace",
   );
