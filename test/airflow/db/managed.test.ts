@@ -53,44 +53,51 @@ slowTest(
   },
 );
 
-slowTest("the manual's maintenance Dag requeues what is lost, through a connection", {}, async (version) => {
-  const deployment = await deploy(version, serverUrl, "dags/single.py");
-  onTestFinished(deployment.remove);
-  const { airflow, db, url } = deployment;
-  const [, source] = /```python\n([^`]*)/.exec(readFileSync(join(projectRoot, "docs/managed.md"), "utf8"));
-  writeFileSync(join(airflow.home, "dags/maintenance.py"), source);
-  const place = new URL(url);
-  const connection = {
-    conn_type: engine,
-    ...(engine === "sqlite"
-      ? { host: place.pathname.slice(1) }
-      : {
-          host: place.hostname,
-          port: Number(place.port),
-          login: place.username,
-          password: decodeURIComponent(place.password),
-          schema: place.pathname.slice(1),
-        }),
-  };
-  Object.assign(airflow.env, {
-    PYTHONPATH: installProvider(version, engine),
-    AIRFLOW_CONN_AIRFLOW_DB: JSON.stringify(connection),
-  });
-  await airflow.cli(["dags", "reserialize"], { env: { PYTHONPATH: deployment.pluginDirectory } });
+// Airflow 3.0 forks its local workers inside a transaction, so SQLite takes the file for locked in every task.
+const tasksCanWrite = (version: string) => engine !== "sqlite" || version >= "3.1";
 
-  // Before 3.4 the run would strand the later two, which `requeue` sees. On 3.4 the Dag finds nothing to do.
-  await queueBacklog(deployment, "consumer", "orders", 3);
-  await db.query("UPDATE dag SET is_paused = (dag_id = 'consumer')");
-  if (version < "3.4")
-    await db.query("UPDATE asset_dag_run_queue SET created_at = (SELECT MIN(timestamp) FROM asset_event)");
-  const server = await startApiServer(deployment, { plugin: true });
-  await server.rest("dags/asset_link_maintenance/dagRuns", { logical_date: null });
-  const scheduler = deployment.startScheduler({ plugin: true });
-  const ended =
-    "SELECT state FROM dag_run WHERE dag_id = 'asset_link_maintenance' AND state IN ('success', 'failed')";
-  await scheduler.until("the maintenance run", async () => (await db.column(ended)).length, 120);
-  expect(await db.column(ended), scheduler.log().slice(-3000)).toContain("success");
-  const covered =
-    "SELECT COUNT(*) FROM asset_event WHERE timestamp <= (SELECT MAX(created_at) FROM asset_dag_run_queue)";
-  expect(Number(await db.value(covered))).toBe(3);
-});
+slowTest(
+  "the manual's maintenance Dag requeues what is lost, through a connection",
+  { applies: tasksCanWrite },
+  async (version) => {
+    const deployment = await deploy(version, serverUrl, "dags/single.py");
+    onTestFinished(deployment.remove);
+    const { airflow, db, url } = deployment;
+    const [, source] = /```python\n([^`]*)/.exec(readFileSync(join(projectRoot, "docs/managed.md"), "utf8"));
+    writeFileSync(join(airflow.home, "dags/maintenance.py"), source);
+    const place = new URL(url);
+    const connection = {
+      conn_type: engine,
+      ...(engine === "sqlite"
+        ? { host: place.pathname.slice(1) }
+        : {
+            host: place.hostname,
+            port: Number(place.port),
+            login: place.username,
+            password: decodeURIComponent(place.password),
+            schema: place.pathname.slice(1),
+          }),
+    };
+    Object.assign(airflow.env, {
+      PYTHONPATH: installProvider(version, engine),
+      AIRFLOW_CONN_AIRFLOW_DB: JSON.stringify(connection),
+    });
+    await airflow.cli(["dags", "reserialize"], { env: { PYTHONPATH: deployment.pluginDirectory } });
+
+    // Before 3.4 the run would strand the later two, which `requeue` sees. On 3.4 the Dag finds nothing to do.
+    await queueBacklog(deployment, "consumer", "orders", 3);
+    await db.query("UPDATE dag SET is_paused = (dag_id = 'consumer')");
+    if (version < "3.4")
+      await db.query("UPDATE asset_dag_run_queue SET created_at = (SELECT MIN(timestamp) FROM asset_event)");
+    const server = await startApiServer(deployment, { plugin: true });
+    await server.rest("dags/asset_link_maintenance/dagRuns", { logical_date: null });
+    const scheduler = deployment.startScheduler({ plugin: true });
+    const ended =
+      "SELECT state FROM dag_run WHERE dag_id = 'asset_link_maintenance' AND state IN ('success', 'failed')";
+    await scheduler.until("the maintenance run", async () => (await db.column(ended)).length, 120);
+    expect(await db.column(ended), scheduler.log().slice(-3000)).toContain("success");
+    const covered =
+      "SELECT COUNT(*) FROM asset_event WHERE timestamp <= (SELECT MAX(created_at) FROM asset_dag_run_queue)";
+    expect(Number(await db.value(covered))).toBe(3);
+  },
+);
