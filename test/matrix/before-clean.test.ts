@@ -5,7 +5,7 @@ import { engine } from "../support/context.js";
 import { summarise } from "../support/findings.js";
 import { useAirflow } from "../support/fixture.js";
 import { audit } from "../support/inspection.js";
-import { DAG, iso, numbered, queued } from "../support/state.js";
+import { DAG, iso, numbered, queued, utc } from "../support/state.js";
 
 const [airflow, queueEra] = ["3.3", "3.4"].map((shape) => useAirflow(shape));
 const references = [{ asset: 1 }];
@@ -123,4 +123,24 @@ test("so does one that comes while the file is still broken, when only the Dag's
   expect(await foreseen(airflow, 9)).toEqual(["destroyed_by_clean? 2", sparing(2)]);
   await airflow.load(gone(false));
   expect(await foreseen(airflow, 9)).toEqual([iso(9)]);
+});
+
+test("a clean that deletes a broken Dag could make its catchup start again", async () => {
+  await airflow.load({ references, events: numbered(1, 2), runs: [ran(2, { events: [1, 2] })] });
+  await airflow.db.query(
+    "INSERT INTO serialized_dag (dag_id, data, created_at) VALUES (?, ?, CURRENT_TIMESTAMP)",
+    [DAG, JSON.stringify({ dag: { catchup: true } })],
+  );
+  await recordRun(airflow.url, 2, 0);
+  await airflow.db.query("UPDATE asset_link_mark SET since = ?", [utc(0)]);
+  const rule = { rule: "unconsumed" };
+  const asset_expression = JSON.stringify({ any: [{ asset: { name: "a1", uri: "s3://a1" } }] });
+  await airflow.db.query("UPDATE dag SET last_parsed_time = ?, asset_expression = ?", [
+    utc(1),
+    asset_expression,
+  ]);
+  expect(await foreseen(airflow, 9, rule)).toEqual([iso(9)]);
+  await airflow.db.query("DELETE FROM dag_schedule_asset_reference");
+  await airflow.db.query("UPDATE dag SET is_stale = TRUE, has_import_errors = TRUE");
+  expect(await foreseen(airflow, 9, rule)).toEqual(["repeated_by_clean? 1,2", sparing(1)]);
 });

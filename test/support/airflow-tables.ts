@@ -91,7 +91,7 @@ export function airflowTables(engine, shape: string) {
     dag: {
       parts: [
         `dag_id ${id} NOT NULL, is_paused BOOLEAN, is_stale BOOLEAN, has_import_errors BOOLEAN`,
-        `max_active_runs INTEGER, asset_expression ${json}, next_dagrun_create_after ${time}`,
+        `max_active_runs INTEGER, asset_expression ${json}, next_dagrun_create_after ${time}, last_parsed_time ${time}`,
         ...since("3.2", "timetable_partitioned BOOLEAN, exceeds_max_non_backfill BOOLEAN"),
         ...since("3.4", "timetable_asset_gated BOOLEAN, is_draining BOOLEAN"),
         ...since("3.3", `bundle_name ${id}, FOREIGN KEY (bundle_name) REFERENCES dag_bundle (name)`),

@@ -9,11 +9,11 @@ at_risk AS (
     dag_id, event_id,
     is_certain OR waits OR {{inspect/inferred/unlinked.is_taken_by_next_run()}} AS certain,
     -- A Dag that has not been parsed since the cut-off is deleted, and its queue with it.
-    CASE WHEN waits AND {{last_parsed()}} < timestamp THEN {{last_parsed()}} ELSE timestamp END AS happened_at
+    CASE WHEN waits AND {{last_parsed(dag_id="judged.dag_id")}} < timestamp THEN {{last_parsed(dag_id="judged.dag_id")}} ELSE timestamp END AS happened_at
   FROM judged
   WHERE NOT is_dismissed AND is_allowed IS NOT FALSE
     -- A Dag that has been gone since before the cut-off is taken to be retired, unless its file is only broken.
-    AND (route IS NOT NULL OR is_abandoned OR {{last_parsed()}} >= :before_clean
+    AND (route IS NOT NULL OR is_abandoned OR {{last_parsed(dag_id="judged.dag_id")}} >= :before_clean
       OR (SELECT has_import_errors FROM dag WHERE dag.dag_id = judged.dag_id))
 ),
 unprocessed AS (
@@ -56,9 +56,8 @@ FROM (SELECT dag_id FROM dag WHERE {{which_dags}}) AS dags
 {{scans.join_event(event_id="noted.event_id")}}
 WHERE noted.again_at IS NOT NULL AND e.timestamp = noted.event_at AND {{model/runs.is_consumed(dag_id="dags.dag_id")}}
 
--- name: last_parsed()
-{{model/releases.later_column(
-  table="dag", column="last_parsed_time", key="dag_id", value="judged.dag_id", otherwise=times.end_of_time())}}
+-- name: last_parsed(dag_id)
+COALESCE((SELECT last_parsed_time FROM dag WHERE dag.dag_id = {{dag_id}}), {{times.end_of_time()}})
 
 -- name: repeated()
 -- repeated_by_clean: events that the Dag's rule would deliver again once their runs are gone.
@@ -115,8 +114,26 @@ flagged AS (
   FROM mentions
   GROUP BY dag_id, event_id
   HAVING MAX(is_kept) = 0 AND MAX(timestamp) IS NOT NULL AND {{inspect/audit/common.in_span(time="MIN(start_date)")}}
+  /* if unconsumed */ /* if has_record */
+  UNION ALL
+  SELECT 'repeated_by_clean', dag_id, FALSE, NULL, '', parsed_at, id, NULL
+  FROM ({{scans.events_in(ranges=had_by_broken_dags())}}) AS had
+  WHERE dag_id NOT IN (SELECT dag_id FROM within_reach WHERE event_id = had.id) AND {{inspect/audit/common.in_span(time="parsed_at")}}
+  /* end has_record */ /* end unconsumed */
 )
 {{inspect/audit/common.summary()}}
+
+-- name: had_by_broken_dags()
+-- The clean deletes a Dag that has not been parsed since the cut-off. If its runs go too, it is a new Dag once its file is mended,
+-- and catchup starts again. This is what each such mark has passed, as a range for each asset.
+SELECT marked.dag_id, parsed_at, listed.value AS asset_id, since, until
+FROM (
+  SELECT dag_id, since, event_at AS until, asset_ids, {{times.last_cutoff_that_keeps(time=last_parsed(dag_id="mark.dag_id"))}} AS parsed_at
+  FROM asset_link_mark AS mark
+  WHERE {{inspect/audit/common.has_catchup()}} AND (SELECT has_import_errors FROM dag WHERE dag.dag_id = mark.dag_id)
+) AS marked
+{{spelling.join_numbers(array="marked.asset_ids")}}
+WHERE parsed_at < :before_clean
 
 -- name: mark_since()
 {{inspect/survey.of_mark(dag_id="reached.dag_id", column="since")}}

@@ -100,10 +100,12 @@ SELECT
 -- name: dags_to_read()
 -- The Dags whose catchup a check needs, as :catchup_dags. SQL cannot read it from a compressed Dag.
 /* if needs_catchup_dags */
-SELECT DISTINCT dag_id
+SELECT dag_id
 FROM (
   {{model/subscriptions.schedule_rows(which_dags=inspect/survey.asked_for(dag_id="dag_id"))}}
 ) AS scheduled
+UNION
+SELECT dag_id FROM dag WHERE has_import_errors AND asset_expression IS NOT NULL AND {{inspect/survey.asked_for(dag_id="dag_id")}}
 /* end needs_catchup_dags */
 
 -- name: has_catchup()
