@@ -28,12 +28,15 @@ SELECT
 {{inspect/audit/common.in_span(time)}}
 /* if match */
 AND (
-  SELECT {{spelling.contains(text=spelling.json_text(json="sought.extra"), pattern=":match")}}
-    OR {{spelling.contains(text="asset.name", pattern=":match")}} OR {{spelling.contains(text="asset.uri", pattern=":match")}}
-  FROM asset_event AS sought LEFT JOIN asset ON asset.id = sought.asset_id
+  SELECT {{scans.is_in(value="sought.asset_id", set=assets_with_the_text())}}
+    OR {{spelling.contains(text=spelling.json_text(json="sought.extra"), pattern=":match")}}
+  FROM asset_event AS sought
   WHERE sought.id = {{event_id}}
 )
 /* end match */
+
+-- name: assets_with_the_text()
+SELECT id FROM asset WHERE {{spelling.contains(text="name", pattern=":match")}} OR {{spelling.contains(text="uri", pattern=":match")}}
 
 -- name: named()
 {{spelling.each_once(ids=spelling.numbers(array=":event_ids"))}}

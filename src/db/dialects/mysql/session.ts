@@ -94,8 +94,10 @@ export class MysqlSession implements Session {
       sql,
       values,
       [escapes ? ESCAPED_TEXT : PLAIN_TEXT, ...PASSED_OVER],
-      (value) => {
+      (value, name) => {
         if (value === null || ["number", "bigint", "boolean"].includes(typeof value)) return String(value);
+        // MySQL compiles a bound regular expression again for each row.
+        if (name === "match") return `_utf8mb4 X'${Buffer.from(String(value)).toString("hex")}'`;
         texts.push(value as string);
         return "?";
       },
