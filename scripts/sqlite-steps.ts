@@ -2,7 +2,7 @@
 // The variables become the columns of a temporary table of one row. An IF becomes one more variable,
 // and a condition on each statement inside it.
 import { createHash } from "node:crypto";
-import { splitOpeningComment } from "../src/db/template.js";
+import { render, splitOpeningComment } from "../src/db/template.js";
 import { splitAtTopLevel, topLevelOf } from "./sql-text.js";
 
 const VARIABLE = /\bv_\w+/g;
@@ -20,6 +20,9 @@ interface Step {
 
 const withoutComment = (sql: string): string =>
   splitOpeningComment(sql.replace(/^\s+(?=--)/gm, "").trim())[1];
+
+/** SQLite would find all the rows before it tested the flag in a WHERE. At LIMIT 0 it reads nothing, and -1 is no limit. */
+const limitUnless = (flag: string): string => `LIMIT -${flag}`;
 
 function parse(statements: string[]): Step[] {
   const steps: Step[] = [];
@@ -57,21 +60,28 @@ function write({ sql, into, onlyIf }: Step, table: string, integers: string[]): 
   // Without a WHERE, SQLite takes ON CONFLICT for part of a join.
   if (insertion && (onlyIf || insertion.onConflict)) {
     const { into: head, rows, onConflict = "" } = insertion;
-    // SQLite would find all the rows before it tested a WHERE. At LIMIT 0 it reads nothing, and -1 is no limit.
-    const limit = onlyIf ? ` LIMIT -${onlyIf}` : "";
+    const limit = onlyIf ? ` ${limitUnless(onlyIf)}` : "";
     return read(`${head}\nSELECT new_row.* FROM (\n${rows}\n) AS new_row WHERE TRUE${limit}${onConflict}`);
   }
   return read(onlyIf ? guarded(sql, onlyIf) : sql);
 }
 
-/** An UPDATE or DELETE that does nothing unless `condition`. */
-function guarded(sql: string, condition: string): string {
+/** Our tables have no rowid. */
+function keyOf(table: string): string {
+  const definition = new RegExp(`EXISTS ${table} \\(\\n +(\\w+) .*?PRIMARY KEY(?: \\((.*?)\\))?`, "s");
+  const [, firstColumn, columns] = definition.exec(render("sqlite", "install.tables")) ?? [];
+  return columns ?? firstColumn ?? "rowid";
+}
+
+/** An UPDATE or DELETE that reads nothing unless the variable `flag` is true. */
+function guarded(sql: string, flag: string): string {
   const topLevel = topLevelOf(sql);
-  if (!/^(UPDATE|DELETE) /.test(sql) || /\b(ORDER BY|LIMIT|RETURNING)\b/.test(topLevel))
+  const table = /^(?:UPDATE|DELETE FROM) (\w+)/.exec(sql)?.[1];
+  if (!table || /\b(ORDER BY|LIMIT|RETURNING)\b/.test(topLevel))
     throw new Error(`SQLite cannot have this inside an IF: ${sql}`);
-  const where = /\bWHERE\s/.exec(topLevel);
-  if (!where) return `${sql} WHERE ${condition}`;
-  return `${sql.slice(0, where.index)}WHERE (${sql.slice(where.index + where[0].length)}) AND ${condition}`;
+  const where = /\sWHERE\s/.exec(topLevel)?.index ?? sql.length;
+  const rows = `SELECT ${keyOf(table)} FROM ${table}${sql.slice(where)} ${limitUnless(flag)}`;
+  return `${sql.slice(0, where)}\nWHERE (${keyOf(table)}) IN (${rows})`;
 }
 
 /** Each step starts with its verb, which is how Python's driver knows a write. `integers` names parameters. */

@@ -10,20 +10,16 @@ CREATE PROCEDURE asset_link_sweep(
 MODIFIES SQL DATA
 SQL SECURITY INVOKER
 BEGIN
-  DECLARE v_now DATETIME(6);
   DECLARE v_swept_at DATETIME(6);
   DECLARE v_swept_id_at DATETIME(6);
   DECLARE v_oldest_new_at DATETIME(6);
-  DECLARE v_newest_new_at DATETIME(6);
   DECLARE v_swept_id BIGINT;
   DECLARE v_gaps_below BIGINT;
   DECLARE v_highest_id BIGINT;
-  DECLARE v_most_events BIGINT;
   DECLARE v_new_events BIGINT;
   DECLARE v_new_id BIGINT;
   DECLARE v_page_from BIGINT;
-  DECLARE v_ids_restarted BOOLEAN;
-  DECLARE v_is_after_a_stop BOOLEAN;
+  DECLARE v_has_lost_its_place BOOLEAN;
   DECLARE v_has_gaps BOOLEAN;
   DECLARE v_default_rule_is_active BOOLEAN;
   DECLARE v_filled_from LONGTEXT CHARACTER SET utf8mb4;
@@ -49,7 +45,7 @@ BEGIN
       RELEASE SAVEPOINT asset_link_probe;
     END;
 
-    SELECT /*+ SET_VAR(time_zone = '+00:00') */ swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ swept_id, swept_id_at, swept_at, gaps_below
     FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below;
     IF v_swept_id IS NULL THEN
       -- The first sweep starts a little way back, where a producer may still be at work.
@@ -57,49 +53,77 @@ BEGIN
       SELECT 1, GREATEST(COALESCE((SELECT MAX(id) FROM asset_event), 0) - 10000, 0), 0, 0
       WHERE NOT EXISTS (SELECT 1 FROM asset_link_progress)
       ON DUPLICATE KEY UPDATE asset_link_progress.id = asset_link_progress.id;
-      SELECT /*+ SET_VAR(time_zone = '+00:00') */ swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ swept_id, swept_id_at, swept_at, gaps_below
       FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below;
     END IF;
 
     IF v_swept_id IS NOT NULL THEN
-      SELECT /*+ SET_VAR(time_zone = '+00:00') */
-        UTC_TIMESTAMP(6),
-        (SELECT MAX(id) FROM asset_event),
-        CASE
-          WHEN (SELECT timestamp FROM asset_event WHERE id = v_swept_id) = v_swept_id_at THEN FALSE
-          ELSE (SELECT id <= v_swept_id AND timestamp > v_swept_at FROM asset_event ORDER BY id LIMIT 1)
-        END,
-        EXISTS (SELECT 1 FROM asset_link_gap),
-        EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'unconsumed'),
-        v_swept_id, '[]', '[]'
-      INTO v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_default_rule_is_active, v_new_id, v_filled_from, v_filled_to;
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ v_swept_id_at IS NOT NULL AND ((SELECT timestamp FROM asset_event WHERE id = v_swept_id) = v_swept_id_at) IS NOT TRUE,
+        (SELECT MAX(id) FROM asset_event), EXISTS (SELECT 1 FROM asset_link_gap), EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'unconsumed'), v_swept_id, '[]', '[]'
+      INTO v_has_lost_its_place, v_highest_id, v_has_gaps, v_default_rule_is_active, v_new_id, v_filled_from, v_filled_to;
+      IF v_has_lost_its_place THEN
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE((
+          SELECT e.id FROM asset_event AS e
+          WHERE e.id < v_swept_id AND CASE WHEN e.timestamp > v_swept_at THEN FALSE
+            ELSE (SELECT 1 FROM asset_link_gap WHERE e.id BETWEEN first_id AND last_id LIMIT 1) IS NULL END
+          ORDER BY e.id DESC
+          LIMIT 1
+        ), 0)
+        INTO v_swept_id;
 
-      IF v_ids_restarted THEN
-        DELETE /*+ SET_VAR(time_zone = '+00:00') */ FROM asset_link_gap;
-        DELETE /*+ SET_VAR(time_zone = '+00:00') */ FROM asset_link_unqueued;
-        DELETE /*+ SET_VAR(time_zone = '+00:00') */ FROM asset_link_failed_run;
-        UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_mark SET alias_event_id = 0;
-        SELECT 0, 0 INTO v_swept_id, v_new_id;
+        BEGIN
+          DECLARE v_locked BIGINT;
+          SELECT /*+ SET_VAR(time_zone = '+00:00') */ SUM(1) INTO v_locked FROM asset_link_mark WHERE alias_event_id > v_swept_id FOR UPDATE NOWAIT;
+        END;
+        BEGIN
+          DECLARE v_locked BIGINT;
+          SELECT /*+ SET_VAR(time_zone = '+00:00') */ SUM(1) INTO v_locked FROM asset_link_gap WHERE first_id > v_swept_id FOR UPDATE NOWAIT;
+        END;
+        BEGIN
+          DECLARE v_locked BIGINT;
+          SELECT /*+ SET_VAR(time_zone = '+00:00') */ SUM(1) INTO v_locked FROM asset_link_failed_run WHERE last_event_id > v_swept_id FOR UPDATE NOWAIT;
+        END;
+        UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_mark SET alias_event_id = v_swept_id WHERE alias_event_id > v_swept_id;
+        -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
+        DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
+        FROM (SELECT first_id, last_id FROM asset_link_gap WHERE first_id > v_swept_id FOR UPDATE SKIP LOCKED) AS unlocked
+        STRAIGHT_JOIN asset_link_gap AS doomed FORCE INDEX (PRIMARY) USING (first_id, last_id);
+        -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
+        DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
+        FROM (SELECT dag_id, event_id FROM asset_link_unqueued WHERE event_id > v_swept_id FOR UPDATE SKIP LOCKED) AS unlocked
+        STRAIGHT_JOIN asset_link_unqueued AS doomed FORCE INDEX (PRIMARY) USING (dag_id, event_id);
+
+        -- A failed run's note has only ids. It keeps those that still name its events.
+        UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_failed_run
+        SET event_ids = (
+          SELECT COALESCE(CAST(JSON_ARRAYAGG(listed.value) AS CHAR CHARACTER SET utf8mb4), '[]')
+          FROM (SELECT 1 AS one) AS one
+          CROSS JOIN JSON_TABLE(asset_link_failed_run.event_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+          WHERE listed.value <= v_swept_id OR (
+            SELECT e.timestamp <= asset_link_failed_run.failed_at
+              OR (SELECT state FROM asset_link_exception AS noted
+                WHERE noted.dag_id = asset_link_failed_run.dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NOT NULL
+            FROM asset_event AS e WHERE e.id = listed.value
+          )
+        )
+        WHERE last_event_id > v_swept_id;
+        -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
+        DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
+        FROM (SELECT dag_id, run_id FROM asset_link_failed_run WHERE last_event_id > v_swept_id AND event_ids = '[]' FOR UPDATE SKIP LOCKED) AS unlocked
+        STRAIGHT_JOIN asset_link_failed_run AS doomed FORCE INDEX (PRIMARY) USING (dag_id, run_id);
+        SELECT v_swept_id INTO v_new_id;
       END IF;
 
       -- 1. Read the new events.
       IF v_highest_id > v_swept_id THEN
-        SELECT /*+ SET_VAR(time_zone = '+00:00') */ ((
-          SELECT timestamp FROM asset_event WHERE id > v_swept_id + 10000 ORDER BY id LIMIT 1
-        ) < v_now - INTERVAL p_lookback_seconds SECOND) IS TRUE
-        INTO v_is_after_a_stop;
-        SELECT CASE WHEN v_is_after_a_stop THEN 10000 ELSE p_most_events END INTO v_most_events;
-
-        -- A timestamp from the future must not take the marks with it. A producer's clock may be a minute ahead.
-        SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), COALESCE(MAX(id), v_swept_id), MIN(timestamp),
-          MAX(CASE WHEN timestamp <= v_now - INTERVAL (-60) SECOND THEN timestamp END)
-        FROM (SELECT id, timestamp FROM asset_event WHERE id > v_swept_id ORDER BY id LIMIT v_most_events) AS unswept
-        INTO v_new_events, v_new_id, v_oldest_new_at, v_newest_new_at;
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), COALESCE(MAX(id), v_swept_id), MIN(timestamp)
+        FROM (SELECT id, timestamp FROM asset_event WHERE id > v_swept_id ORDER BY id LIMIT p_most_events) AS unswept
+        INTO v_new_events, v_new_id, v_oldest_new_at;
 
         IF v_new_events < v_new_id - v_swept_id THEN
           -- All of them become one gap, which is then split like any other.
           INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_gap (first_id, last_id, watched_until)
-          SELECT v_swept_id + 1, v_new_id, LEAST(v_now - INTERVAL (-p_lookback_seconds) SECOND, TIMESTAMP '2038-01-19 03:14:07.999999');
+          SELECT v_swept_id + 1, v_new_id, LEAST(UTC_TIMESTAMP(6) - INTERVAL (-p_lookback_seconds) SECOND, TIMESTAMP '2038-01-19 03:14:07.999999');
           SELECT TRUE INTO v_has_gaps;
         END IF;
       END IF;
@@ -107,13 +131,13 @@ BEGIN
       -- 2. Split the gaps in which events have appeared. A cluster that numbers rows in steps has a gap after every event,
       -- so each sweep looks at the newest, and a page of the others.
       IF v_has_gaps THEN
-        SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < v_gaps_below ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < COALESCE(NULLIF(v_gaps_below, 0), 9223372036854775807) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)
         INTO v_page_from;
         SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(CAST(JSON_ARRAYAGG(first_id) AS CHAR CHARACTER SET utf8mb4), '[]'), COALESCE(CAST(JSON_ARRAYAGG(last_id) AS CHAR CHARACTER SET utf8mb4), '[]')
         FROM (
           SELECT DISTINCT gap.first_id, gap.last_id
           FROM (
-            SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= v_page_from AND first_id < v_gaps_below
+            SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= v_page_from AND first_id < COALESCE(NULLIF(v_gaps_below, 0), 9223372036854775807)
             UNION
             SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 100) AS newest
           ) AS gap
@@ -314,29 +338,32 @@ BEGIN
       END IF;
 
       -- 4. Note the events that lack a queue row. A producer that finds one writes none, and a run may then take that row
-      -- without its event. The last event of each source stands for the others, since one row brings them all.
+      -- without its event. The last new event of each source stands for the others, since one row brings them all.
       IF v_default_rule_is_active AND (v_new_id > v_swept_id OR v_filled_from <> '[]') THEN
         INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_unqueued (dag_id, event_id)
         WITH seen AS (
           SELECT e.id, e.asset_id, e.timestamp
           FROM (
-            SELECT DISTINCT MAX(fresh.id) AS id
-            FROM (
-              SELECT id, asset_id, timestamp FROM asset_event WHERE id > v_swept_id AND id <= v_new_id AND TRUE
-              UNION ALL
-              SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.id FROM JSON_TABLE(v_filled_from, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed)
-                AND (last_id IN (
-                  SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                    SELECT listed.id FROM JSON_TABLE(v_filled_to, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
-                  ) AS members (id)
-                )) IS TRUE) AS gap
-              STRAIGHT_JOIN asset_event AS e FORCE INDEX (PRIMARY) ON e.id >= gap.first_id AND e.id <= gap.last_id
-              WHERE gap.first_id <= v_swept_id
-            ) AS fresh
-            GROUP BY fresh.asset_id, (SELECT MIN(alias_id + 0) FROM asset_alias_asset_event WHERE event_id = fresh.id),
-              (SELECT source_dag_id FROM asset_event WHERE id = fresh.id)
+            SELECT MAX(id) AS id
+            FROM (SELECT id, asset_id, source_dag_id FROM asset_event WHERE id BETWEEN v_swept_id + 1 AND v_new_id ORDER BY id LIMIT 9223372036854775807) AS fresh
+            GROUP BY asset_id, source_dag_id
+            UNION
+            SELECT MAX(e.id)
+            FROM (SELECT /*+ INDEX(by_event idx_asset_alias_asset_event_event_id) */ alias_id, event_id
+            FROM asset_alias_asset_event AS by_event WHERE event_id BETWEEN v_swept_id + 1 AND v_new_id LIMIT 9223372036854775807) AS emitted
+            STRAIGHT_JOIN asset_event AS e ON e.id = emitted.event_id
+            GROUP BY emitted.alias_id, e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
           ) AS wanted
           STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+          UNION ALL
+          SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.id FROM JSON_TABLE(v_filled_from, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed)
+            AND (last_id IN (
+              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                SELECT listed.id FROM JSON_TABLE(v_filled_to, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+              ) AS members (id)
+            )) IS TRUE) AS gap
+          STRAIGHT_JOIN asset_event AS e FORCE INDEX (PRIMARY) ON e.id >= gap.first_id AND e.id <= gap.last_id
+          WHERE gap.first_id <= v_swept_id
         )
         SELECT DISTINCT reached.dag_id, reached.id
         FROM (
@@ -370,49 +397,30 @@ BEGIN
         ON DUPLICATE KEY UPDATE asset_link_unqueued.event_id = asset_link_unqueued.event_id;
       END IF;
 
-      -- 5. Forget the gaps that have been split or watched for long enough, and move on.
-      IF v_has_gaps THEN
-        IF v_filled_from <> '[]' THEN
-          BEGIN
-            DECLARE v_locked BIGINT;
-            SELECT /*+ SET_VAR(time_zone = '+00:00') */ SUM(1) INTO v_locked FROM asset_link_gap WHERE first_id IN (SELECT listed.id FROM JSON_TABLE(v_filled_from, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed)
-              AND (last_id IN (
-                SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                  SELECT listed.id FROM JSON_TABLE(v_filled_to, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
-                ) AS members (id)
-              )) IS TRUE FOR UPDATE NOWAIT;
-          END;
-          -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
-          DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
-          FROM (SELECT first_id, last_id FROM asset_link_gap WHERE first_id IN (SELECT listed.id FROM JSON_TABLE(v_filled_from, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed)
+      -- 5. Forget the gaps that have been split, and move on.
+      IF v_filled_from <> '[]' THEN
+        BEGIN
+          DECLARE v_locked BIGINT;
+          SELECT /*+ SET_VAR(time_zone = '+00:00') */ SUM(1) INTO v_locked FROM asset_link_gap WHERE first_id IN (SELECT listed.id FROM JSON_TABLE(v_filled_from, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed)
             AND (last_id IN (
               SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
                 SELECT listed.id FROM JSON_TABLE(v_filled_to, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
               ) AS members (id)
-            )) IS TRUE FOR UPDATE SKIP LOCKED) AS unlocked
-          STRAIGHT_JOIN asset_link_gap AS doomed FORCE INDEX (PRIMARY) USING (first_id, last_id);
-        END IF;
+            )) IS TRUE FOR UPDATE NOWAIT;
+        END;
         -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
         DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
-        FROM (SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= v_page_from AND first_id < v_gaps_below AND watched_until < v_now FOR UPDATE SKIP LOCKED) AS unlocked
+        FROM (SELECT first_id, last_id FROM asset_link_gap WHERE first_id IN (SELECT listed.id FROM JSON_TABLE(v_filled_from, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed)
+          AND (last_id IN (
+            SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+              SELECT listed.id FROM JSON_TABLE(v_filled_to, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+            ) AS members (id)
+          )) IS TRUE FOR UPDATE SKIP LOCKED) AS unlocked
         STRAIGHT_JOIN asset_link_gap AS doomed FORCE INDEX (PRIMARY) USING (first_id, last_id);
-        UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_progress SET gaps_below = v_page_from WHERE gaps_below <> v_page_from;
       END IF;
-
-      IF v_new_id > v_swept_id THEN
-        IF v_is_after_a_stop THEN
-          -- No mark moved meanwhile, and what is older than the lookback has committed. So the sweep need not see it.
-          SELECT /*+ SET_VAR(time_zone = '+00:00') */ GREATEST(id, v_new_id), GREATEST(timestamp, COALESCE(v_newest_new_at, timestamp))
-          FROM asset_event
-          WHERE timestamp < v_now - INTERVAL p_lookback_seconds SECOND
-          ORDER BY id DESC
-          LIMIT 1
-          INTO v_new_id, v_newest_new_at;
-        END IF;
-
+      IF v_new_id > v_swept_id OR v_has_lost_its_place OR v_page_from <> v_gaps_below THEN
         UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_progress
-        SET swept_id = v_new_id, swept_id_at = (SELECT timestamp FROM asset_event WHERE id = v_new_id),
-          swept_at = GREATEST(COALESCE(swept_at, v_newest_new_at), COALESCE(v_newest_new_at, swept_at))
+        SET swept_id = v_new_id, swept_id_at = (SELECT timestamp FROM asset_event WHERE id = v_new_id), gaps_below = COALESCE(v_page_from, 0)
         WHERE id = 1;
       END IF;
     END IF;

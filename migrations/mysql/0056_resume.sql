@@ -213,15 +213,25 @@ BEGIN
 
     -- Runs that Airflow has linked may have events that are beyond the mark.
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ CASE
-      WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
+      WHEN NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE THEN (SELECT MAX((
+        SELECT event_id FROM dagrun_asset_event FORCE INDEX (PRIMARY) WHERE dag_run_id = run.id
+        ORDER BY dag_run_id DESC, event_id DESC LIMIT 1
+      )) FROM dag_run AS run WHERE run.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+      WHEN (COALESCE((
+        SELECT /*+ INDEX(other idx_dag_run_dag_id) */ other.id
+        FROM dag_run AS other
+        WHERE other.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND other.id <> p_dag_run_id AND other.run_type = 'asset_triggered'
+        ORDER BY other.dag_id DESC, other.id DESC
+        LIMIT 1
+      ), 0) > mark.dag_run_id)
       THEN (SELECT MAX((
         SELECT event_id FROM dagrun_asset_event FORCE INDEX (PRIMARY) WHERE dag_run_id = run.id
         ORDER BY dag_run_id DESC, event_id DESC LIMIT 1
       )) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '') = JSON_UNQUOTE(v_quoted_dag_id))
-      ELSE (SELECT MAX((
-        SELECT event_id FROM dagrun_asset_event FORCE INDEX (PRIMARY) WHERE dag_run_id = run.id
+      ELSE (
+        SELECT event_id FROM dagrun_asset_event FORCE INDEX (PRIMARY) WHERE dag_run_id = p_dag_run_id
         ORDER BY dag_run_id DESC, event_id DESC LIMIT 1
-      )) FROM dag_run AS run WHERE run.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+      )
     END, CASE WHEN NOT p_catchup THEN CASE WHEN mark.asset_ids IS NOT NULL AND ((SELECT created_at FROM dag_version WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS TRUE THEN (
       SELECT MAX(created_at) FROM (SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
       UNION ALL
@@ -256,7 +266,7 @@ BEGIN
           ) AS dags
           STRAIGHT_JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
           CROSS JOIN JSON_TABLE(mark.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
-          WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+          WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
             AND NOT EXISTS (
               SELECT 1 FROM asset
               WHERE asset.id = listed.value AND (

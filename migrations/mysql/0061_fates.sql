@@ -717,7 +717,7 @@ BEGIN
                       ) AS dags
                       STRAIGHT_JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
                       CROSS JOIN JSON_TABLE(mark.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
-                      WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+                      WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
                         AND NOT EXISTS (
                           SELECT 1 FROM asset
                           WHERE asset.id = listed.value AND (
@@ -833,7 +833,7 @@ BEGIN
                 ) AS dags
                 STRAIGHT_JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
                 CROSS JOIN JSON_TABLE(mark.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
-                WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+                WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
                   AND NOT EXISTS (
                     SELECT 1 FROM asset
                     WHERE asset.id = listed.value AND (
@@ -1355,7 +1355,7 @@ BEGIN
                       ) AS dags
                       STRAIGHT_JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
                       CROSS JOIN JSON_TABLE(mark.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
-                      WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+                      WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
                         AND NOT EXISTS (
                           SELECT 1 FROM asset
                           WHERE asset.id = listed.value AND (
@@ -1471,7 +1471,7 @@ BEGIN
                 ) AS dags
                 STRAIGHT_JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
                 CROSS JOIN JSON_TABLE(mark.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
-                WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+                WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
                   AND NOT EXISTS (
                     SELECT 1 FROM asset
                     WHERE asset.id = listed.value AND (

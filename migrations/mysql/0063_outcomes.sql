@@ -14,6 +14,7 @@ BEGIN
   DECLARE v_last_id BIGINT;
   DECLARE v_first_id BIGINT;
   DECLARE v_changes BIGINT;
+  DECLARE v_successes BIGINT;
   DECLARE v_oldest_change BIGINT;
   DECLARE v_next_run_id BIGINT;
   DECLARE v_ids LONGTEXT CHARACTER SET utf8mb4;
@@ -53,9 +54,9 @@ BEGIN
     SELECT v_last_id INTO v_next_run_id;
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ swept_id FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id;
     IF v_swept_id IS NOT NULL THEN
-      SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(CAST(JSON_ARRAYAGG(id) AS CHAR CHARACTER SET utf8mb4), '[]'), COUNT(*), MIN(id)
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(CAST(JSON_ARRAYAGG(id) AS CHAR CHARACTER SET utf8mb4), '[]'), COUNT(*), COUNT(CASE state WHEN 'success' THEN 1 END), MIN(id)
       FROM (
-        SELECT run.id
+        SELECT run.id, run.state
         FROM dag_run AS run
         WHERE run.id BETWEEN v_first_id AND v_last_id AND CASE run.state
           WHEN 'failed' THEN NOT ((SELECT 1 FROM asset_link_failed_run AS noted WHERE noted.dag_id = run.dag_id AND noted.run_id = run.run_id ) IS NOT NULL) AND (
@@ -67,9 +68,9 @@ BEGIN
         ORDER BY run.id DESC
         LIMIT 10
       ) AS changed
-      INTO v_ids, v_changes, v_oldest_change;
+      INTO v_ids, v_changes, v_successes, v_oldest_change;
 
-      IF v_changes > 0 THEN
+      IF v_changes > v_successes THEN
         INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_failed_run (dag_id, run_id, dag_run_id, failed_at, last_event_id, event_ids)
         SELECT run.dag_id, run.run_id, run.id, COALESCE(run.end_date, run.run_after), (
           SELECT event_id FROM dagrun_asset_event FORCE INDEX (PRIMARY) WHERE dag_run_id = run.id
@@ -80,7 +81,9 @@ BEGIN
         STRAIGHT_JOIN dag_run AS run ON run.id = changed.id
         WHERE COALESCE(run.state, '') = 'failed'
         ON DUPLICATE KEY UPDATE asset_link_failed_run.dag_run_id = asset_link_failed_run.dag_run_id;
+      END IF;
 
+      IF v_successes > 0 THEN
         -- In two steps, since on MySQL a DELETE would lock the run that it asks about.
         UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_failed_run SET last_event_id = NULL
         WHERE (dag_run_id IN (

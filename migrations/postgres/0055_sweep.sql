@@ -4,7 +4,7 @@ SELECT set_config('search_path', relnamespace::regnamespace || ', pg_temp', true
 FROM pg_class
 WHERE oid = to_regclass('dagrun_asset_event');
 
--- Looks at up to most_events events that have become visible, and watches the gaps in their ids for lookback_seconds.
+-- Looks at up to most_events events that have become visible, and watches the gaps in their ids for lookback_seconds at least.
 -- It does nothing while another transaction sweeps. The routines that link, record and tend call it. It returns nothing.
 CREATE OR REPLACE PROCEDURE asset_link_sweep(
   p_lookback_seconds bigint,
@@ -26,20 +26,16 @@ SET jit = off
 AS $$
 #variable_conflict use_column
 DECLARE
-  v_now timestamptz;
   v_swept_at timestamptz;
   v_swept_id_at timestamptz;
   v_oldest_new_at timestamptz;
-  v_newest_new_at timestamptz;
   v_swept_id bigint;
   v_gaps_below bigint;
   v_highest_id bigint;
-  v_most_events bigint;
   v_new_events bigint;
   v_new_id bigint;
   v_page_from bigint;
-  v_ids_restarted boolean;
-  v_is_after_a_stop boolean;
+  v_has_lost_its_place boolean;
   v_has_gaps boolean;
   v_default_rule_is_active boolean;
   v_filled_from text;
@@ -54,7 +50,7 @@ BEGIN
   IF p_most_events IS NULL THEN
     RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: most_events must be an integer';
   END IF;
-  SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
+  SELECT swept_id, swept_id_at, swept_at, gaps_below
   FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below;
   IF v_swept_id IS NULL THEN
     -- The first sweep starts a little way back, where a producer may still be at work.
@@ -62,49 +58,62 @@ BEGIN
     SELECT 1, GREATEST(COALESCE((SELECT MAX(id) FROM asset_event), 0) - 10000, 0), 0, 0
     WHERE NOT EXISTS (SELECT 1 FROM asset_link_progress)
     ON CONFLICT DO NOTHING;
-    SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
+    SELECT swept_id, swept_id_at, swept_at, gaps_below
     FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below;
   END IF;
 
   IF v_swept_id IS NOT NULL THEN
-    SELECT
-      statement_timestamp(),
-      (SELECT MAX(id) FROM asset_event),
-      CASE
-        WHEN (SELECT timestamp FROM asset_event WHERE id = v_swept_id) = v_swept_id_at THEN FALSE
-        ELSE (SELECT id <= v_swept_id AND timestamp > v_swept_at FROM asset_event ORDER BY id LIMIT 1)
-      END,
-      EXISTS (SELECT 1 FROM asset_link_gap),
-      EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'unconsumed'),
-      v_swept_id, '[]', '[]'
-    INTO v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_default_rule_is_active, v_new_id, v_filled_from, v_filled_to;
+    SELECT v_swept_id_at IS NOT NULL AND ((SELECT timestamp FROM asset_event WHERE id = v_swept_id) = v_swept_id_at) IS NOT TRUE,
+      (SELECT MAX(id) FROM asset_event), EXISTS (SELECT 1 FROM asset_link_gap), EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'unconsumed'), v_swept_id, '[]', '[]'
+    INTO v_has_lost_its_place, v_highest_id, v_has_gaps, v_default_rule_is_active, v_new_id, v_filled_from, v_filled_to;
+    IF v_has_lost_its_place THEN
+      SELECT COALESCE((
+        SELECT e.id FROM asset_event AS e
+        WHERE e.id < v_swept_id AND CASE WHEN e.timestamp > v_swept_at THEN FALSE
+          ELSE (SELECT 1 FROM asset_link_gap WHERE e.id BETWEEN first_id AND last_id LIMIT 1) IS NULL END
+        ORDER BY e.id DESC
+        LIMIT 1
+      ), 0)
+      INTO v_swept_id;
 
-    IF v_ids_restarted THEN
-      DELETE FROM asset_link_gap;
-      DELETE FROM asset_link_unqueued;
-      DELETE FROM asset_link_failed_run;
-      UPDATE asset_link_mark SET alias_event_id = 0;
-      SELECT 0, 0 INTO v_swept_id, v_new_id;
+      PERFORM FROM asset_link_mark WHERE alias_event_id > v_swept_id FOR UPDATE NOWAIT;
+      PERFORM FROM asset_link_gap WHERE first_id > v_swept_id FOR UPDATE NOWAIT;
+      PERFORM FROM asset_link_failed_run WHERE last_event_id > v_swept_id FOR UPDATE NOWAIT;
+      UPDATE asset_link_mark SET alias_event_id = v_swept_id WHERE alias_event_id > v_swept_id;
+      DELETE FROM asset_link_gap
+      WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_gap WHERE first_id > v_swept_id FOR UPDATE SKIP LOCKED));
+      DELETE FROM asset_link_unqueued
+      WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_unqueued WHERE event_id > v_swept_id FOR UPDATE SKIP LOCKED));
+
+      -- A failed run's note has only ids. It keeps those that still name its events.
+      UPDATE asset_link_failed_run
+      SET event_ids = (
+        SELECT COALESCE(json_agg(listed.value)::text, '[]')
+        FROM (SELECT 1 AS one) AS one
+        CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(asset_link_failed_run.event_ids AS jsonb)) AS item) AS listed
+        WHERE listed.value <= v_swept_id OR (
+          SELECT e.timestamp <= asset_link_failed_run.failed_at
+            OR (SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = asset_link_failed_run.dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NOT NULL
+          FROM asset_event AS e WHERE e.id = listed.value
+        )
+      )
+      WHERE last_event_id > v_swept_id;
+      DELETE FROM asset_link_failed_run
+      WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_failed_run WHERE last_event_id > v_swept_id AND event_ids = '[]' FOR UPDATE SKIP LOCKED));
+      SELECT v_swept_id INTO v_new_id;
     END IF;
 
     -- 1. Read the new events.
     IF v_highest_id > v_swept_id THEN
-      SELECT ((
-        SELECT timestamp FROM asset_event WHERE id > v_swept_id + 10000 ORDER BY id LIMIT 1
-      ) < v_now - make_interval(secs => p_lookback_seconds)) IS TRUE
-      INTO v_is_after_a_stop;
-      SELECT CASE WHEN v_is_after_a_stop THEN 10000 ELSE p_most_events END INTO v_most_events;
-
-      -- A timestamp from the future must not take the marks with it. A producer's clock may be a minute ahead.
-      SELECT COUNT(*), COALESCE(MAX(id), v_swept_id), MIN(timestamp),
-        MAX(CASE WHEN timestamp <= v_now - make_interval(secs => (-60)) THEN timestamp END)
-      FROM (SELECT id, timestamp FROM asset_event WHERE id > v_swept_id ORDER BY id LIMIT v_most_events) AS unswept
-      INTO v_new_events, v_new_id, v_oldest_new_at, v_newest_new_at;
+      SELECT COUNT(*), COALESCE(MAX(id), v_swept_id), MIN(timestamp)
+      FROM (SELECT id, timestamp FROM asset_event WHERE id > v_swept_id ORDER BY id LIMIT p_most_events) AS unswept
+      INTO v_new_events, v_new_id, v_oldest_new_at;
 
       IF v_new_events < v_new_id - v_swept_id THEN
         -- All of them become one gap, which is then split like any other.
         INSERT INTO asset_link_gap (first_id, last_id, watched_until)
-        SELECT v_swept_id + 1, v_new_id, LEAST(v_now - make_interval(secs => (-p_lookback_seconds)), timestamptz 'infinity');
+        SELECT v_swept_id + 1, v_new_id, LEAST(statement_timestamp() - make_interval(secs => (-p_lookback_seconds)), timestamptz 'infinity');
         SELECT TRUE INTO v_has_gaps;
       END IF;
     END IF;
@@ -112,13 +121,13 @@ BEGIN
     -- 2. Split the gaps in which events have appeared. A cluster that numbers rows in steps has a gap after every event,
     -- so each sweep looks at the newest, and a page of the others.
     IF v_has_gaps THEN
-      SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < v_gaps_below ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)
+      SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < COALESCE(NULLIF(v_gaps_below, 0), 9223372036854775807) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)
       INTO v_page_from;
       SELECT COALESCE(json_agg(first_id)::text, '[]'), COALESCE(json_agg(last_id)::text, '[]')
       FROM (
         SELECT DISTINCT gap.first_id, gap.last_id
         FROM (
-          SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= v_page_from AND first_id < v_gaps_below
+          SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= v_page_from AND first_id < COALESCE(NULLIF(v_gaps_below, 0), 9223372036854775807)
           UNION
           SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 100) AS newest
         ) AS gap
@@ -241,29 +250,28 @@ BEGIN
     END IF;
 
     -- 4. Note the events that lack a queue row. A producer that finds one writes none, and a run may then take that row
-    -- without its event. The last event of each source stands for the others, since one row brings them all.
+    -- without its event. The last new event of each source stands for the others, since one row brings them all.
     IF v_default_rule_is_active AND (v_new_id > v_swept_id OR v_filled_from <> '[]') THEN
       INSERT INTO asset_link_unqueued (dag_id, event_id)
       WITH seen AS (
         SELECT e.id, e.asset_id, e.timestamp
         FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
-          SELECT DISTINCT MAX(fresh.id) AS id
-          FROM (
-            SELECT id, asset_id, timestamp FROM asset_event WHERE id > v_swept_id AND id <= v_new_id AND TRUE
-            UNION ALL
-            SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_from AS jsonb)) WITH ORDINALITY AS listed (value, place))
-              AND (last_id IN (SELECT unnest(ARRAY(
-                SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_to AS jsonb)) WITH ORDINALITY AS listed (value, place)
-              )))) IS TRUE) AS gap
-            CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id BETWEEN gap.first_id AND gap.last_id OFFSET 0) AS e
-            WHERE gap.first_id <= v_swept_id
-          ) AS fresh
-          GROUP BY fresh.asset_id, (SELECT MIN(emitted.alias_id) FROM (SELECT) AS one CROSS JOIN LATERAL (
-            -- In order, for the reason given in `consumed`.
-            SELECT alias_id FROM asset_alias_asset_event WHERE event_id BETWEEN fresh.id AND fresh.id ORDER BY event_id OFFSET 0
-          ) AS emitted),
-            (SELECT source_dag_id FROM asset_event WHERE id = fresh.id)
+          SELECT MAX(id) AS id
+          FROM (SELECT id, asset_id, source_dag_id FROM asset_event WHERE id BETWEEN v_swept_id + 1 AND v_new_id ORDER BY id LIMIT 9223372036854775807) AS fresh
+          GROUP BY asset_id, source_dag_id
+          UNION
+          SELECT MAX(e.id)
+          FROM (SELECT alias_id, event_id FROM asset_alias_asset_event WHERE event_id BETWEEN v_swept_id + 1 AND v_new_id ORDER BY event_id OFFSET 0) AS emitted
+          CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = emitted.event_id OFFSET 0) AS e
+          GROUP BY emitted.alias_id, e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
         )) OFFSET 0) AS e
+        UNION ALL
+        SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_from AS jsonb)) WITH ORDINALITY AS listed (value, place))
+          AND (last_id IN (SELECT unnest(ARRAY(
+            SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_to AS jsonb)) WITH ORDINALITY AS listed (value, place)
+          )))) IS TRUE) AS gap
+        CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id BETWEEN gap.first_id AND gap.last_id OFFSET 0) AS e
+        WHERE gap.first_id <= v_swept_id
       )
       SELECT DISTINCT reached.dag_id, reached.id
       FROM (
@@ -300,38 +308,21 @@ BEGIN
       ON CONFLICT DO NOTHING;
     END IF;
 
-    -- 5. Forget the gaps that have been split or watched for long enough, and move on.
-    IF v_has_gaps THEN
-      IF v_filled_from <> '[]' THEN
-        PERFORM FROM asset_link_gap WHERE first_id IN (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_from AS jsonb)) WITH ORDINALITY AS listed (value, place))
-          AND (last_id IN (SELECT unnest(ARRAY(
-            SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_to AS jsonb)) WITH ORDINALITY AS listed (value, place)
-          )))) IS TRUE FOR UPDATE NOWAIT;
-        DELETE FROM asset_link_gap
-        WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_gap WHERE first_id IN (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_from AS jsonb)) WITH ORDINALITY AS listed (value, place))
-          AND (last_id IN (SELECT unnest(ARRAY(
-            SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_to AS jsonb)) WITH ORDINALITY AS listed (value, place)
-          )))) IS TRUE FOR UPDATE SKIP LOCKED));
-      END IF;
+    -- 5. Forget the gaps that have been split, and move on.
+    IF v_filled_from <> '[]' THEN
+      PERFORM FROM asset_link_gap WHERE first_id IN (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_from AS jsonb)) WITH ORDINALITY AS listed (value, place))
+        AND (last_id IN (SELECT unnest(ARRAY(
+          SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_to AS jsonb)) WITH ORDINALITY AS listed (value, place)
+        )))) IS TRUE FOR UPDATE NOWAIT;
       DELETE FROM asset_link_gap
-      WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_gap WHERE first_id >= v_page_from AND first_id < v_gaps_below AND watched_until < v_now FOR UPDATE SKIP LOCKED));
-      UPDATE asset_link_progress SET gaps_below = v_page_from WHERE gaps_below <> v_page_from;
+      WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_gap WHERE first_id IN (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_from AS jsonb)) WITH ORDINALITY AS listed (value, place))
+        AND (last_id IN (SELECT unnest(ARRAY(
+          SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_to AS jsonb)) WITH ORDINALITY AS listed (value, place)
+        )))) IS TRUE FOR UPDATE SKIP LOCKED));
     END IF;
-
-    IF v_new_id > v_swept_id THEN
-      IF v_is_after_a_stop THEN
-        -- No mark moved meanwhile, and what is older than the lookback has committed. So the sweep need not see it.
-        SELECT GREATEST(id, v_new_id), GREATEST(timestamp, COALESCE(v_newest_new_at, timestamp))
-        FROM asset_event
-        WHERE timestamp < v_now - make_interval(secs => p_lookback_seconds)
-        ORDER BY id DESC
-        LIMIT 1
-        INTO v_new_id, v_newest_new_at;
-      END IF;
-
+    IF v_new_id > v_swept_id OR v_has_lost_its_place OR v_page_from <> v_gaps_below THEN
       UPDATE asset_link_progress
-      SET swept_id = v_new_id, swept_id_at = (SELECT timestamp FROM asset_event WHERE id = v_new_id),
-        swept_at = GREATEST(COALESCE(swept_at, v_newest_new_at), COALESCE(v_newest_new_at, swept_at))
+      SET swept_id = v_new_id, swept_id_at = (SELECT timestamp FROM asset_event WHERE id = v_new_id), gaps_below = COALESCE(v_page_from, 0)
       WHERE id = 1;
     END IF;
   END IF;

@@ -228,15 +228,29 @@ BEGIN
 
   -- Runs that Airflow has linked may have events that are beyond the mark.
   SELECT CASE
-    WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
+    WHEN NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE THEN (SELECT MAX((
+      SELECT event_id FROM dagrun_asset_event WHERE dag_run_id BETWEEN run.id AND run.id
+      ORDER BY dag_run_id DESC, event_id DESC LIMIT 1
+    )) FROM dag_run AS run WHERE run.dag_id = v_dag_id)
+    WHEN CASE
+      WHEN (SELECT MAX(id) FROM dag_run) - mark.dag_run_id > 1000 AND (SELECT 1 FROM dag_run WHERE dag_id = v_dag_id LIMIT 1 OFFSET 1000) IS NULL
+      THEN EXISTS (
+        SELECT FROM dag_run AS other
+        WHERE other.dag_id = v_dag_id AND other.run_type = 'asset_triggered' AND other.id + 0 > mark.dag_run_id AND other.id <> p_dag_run_id
+      )
+      ELSE EXISTS (
+        SELECT FROM dag_run AS other
+        WHERE COALESCE(other.dag_id) = v_dag_id AND other.run_type = 'asset_triggered' AND other.id > mark.dag_run_id AND other.id <> p_dag_run_id
+      )
+    END
     THEN (SELECT MAX((
       SELECT event_id FROM dagrun_asset_event WHERE dag_run_id BETWEEN run.id AND run.id
       ORDER BY dag_run_id DESC, event_id DESC LIMIT 1
     )) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '') = v_dag_id)
-    ELSE (SELECT MAX((
-      SELECT event_id FROM dagrun_asset_event WHERE dag_run_id BETWEEN run.id AND run.id
+    ELSE (
+      SELECT event_id FROM dagrun_asset_event WHERE dag_run_id BETWEEN p_dag_run_id AND p_dag_run_id
       ORDER BY dag_run_id DESC, event_id DESC LIMIT 1
-    )) FROM dag_run AS run WHERE run.dag_id = v_dag_id)
+    )
   END, CASE WHEN NOT p_catchup THEN CASE WHEN mark.asset_ids IS NOT NULL AND ((SELECT created_at FROM dag_version WHERE dag_id = v_dag_id ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS TRUE THEN (
     SELECT MAX(created_at) FROM (SELECT dag_id, created_at, 'asset' AS kind FROM dag_schedule_asset_reference WHERE dag_id = v_dag_id
     UNION ALL
@@ -274,7 +288,7 @@ BEGIN
         ) AS dags
         JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
         CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(mark.asset_ids AS jsonb)) AS item) AS listed
-        WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+        WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
           AND NOT EXISTS (
             SELECT 1 FROM asset
             WHERE asset.id = listed.value AND (

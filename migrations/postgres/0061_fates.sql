@@ -783,7 +783,7 @@ BEGIN
                   ) AS dags
                   JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
                   CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(mark.asset_ids AS jsonb)) AS item) AS listed
-                  WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+                  WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
                     AND NOT EXISTS (
                       SELECT 1 FROM asset
                       WHERE asset.id = listed.value AND (
@@ -918,7 +918,7 @@ BEGIN
               ) AS dags
               JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
               CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(mark.asset_ids AS jsonb)) AS item) AS listed
-              WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+              WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
                 AND NOT EXISTS (
                   SELECT 1 FROM asset
                   WHERE asset.id = listed.value AND (
@@ -1473,7 +1473,7 @@ BEGIN
                   ) AS dags
                   JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
                   CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(mark.asset_ids AS jsonb)) AS item) AS listed
-                  WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+                  WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
                     AND NOT EXISTS (
                       SELECT 1 FROM asset
                       WHERE asset.id = listed.value AND (
@@ -1608,7 +1608,7 @@ BEGIN
               ) AS dags
               JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
               CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(mark.asset_ids AS jsonb)) AS item) AS listed
-              WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+              WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
                 AND NOT EXISTS (
                   SELECT 1 FROM asset
                   WHERE asset.id = listed.value AND (

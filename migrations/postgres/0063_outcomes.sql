@@ -31,6 +31,7 @@ DECLARE
   v_last_id bigint;
   v_first_id bigint;
   v_changes bigint;
+  v_successes bigint;
   v_oldest_change bigint;
   v_next_run_id bigint;
   v_ids text;
@@ -48,9 +49,9 @@ BEGIN
   SELECT v_last_id INTO v_next_run_id;
   SELECT swept_id FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id;
   IF v_swept_id IS NOT NULL THEN
-    SELECT COALESCE(json_agg(id)::text, '[]'), COUNT(*), MIN(id)
+    SELECT COALESCE(json_agg(id)::text, '[]'), COUNT(*), COUNT(CASE state WHEN 'success' THEN 1 END), MIN(id)
     FROM (
-      SELECT run.id
+      SELECT run.id, run.state
       FROM dag_run AS run
       WHERE run.id BETWEEN v_first_id AND v_last_id AND CASE run.state
         WHEN 'failed' THEN NOT ((SELECT 1 FROM asset_link_failed_run AS noted WHERE noted.dag_id = run.dag_id AND noted.run_id = run.run_id ) IS NOT NULL) AND (
@@ -62,9 +63,9 @@ BEGIN
       ORDER BY run.id DESC
       LIMIT 10
     ) AS changed
-    INTO v_ids, v_changes, v_oldest_change;
+    INTO v_ids, v_changes, v_successes, v_oldest_change;
 
-    IF v_changes > 0 THEN
+    IF v_changes > v_successes THEN
       INSERT INTO asset_link_failed_run (dag_id, run_id, dag_run_id, failed_at, last_event_id, event_ids)
       SELECT run.dag_id, run.run_id, run.id, COALESCE(run.end_date, run.run_after), (
         SELECT event_id FROM dagrun_asset_event WHERE dag_run_id BETWEEN run.id AND run.id
@@ -75,7 +76,9 @@ BEGIN
       JOIN dag_run AS run ON run.id = changed.id
       WHERE COALESCE(run.state, '') = 'failed'
       ON CONFLICT DO NOTHING;
+    END IF;
 
+    IF v_successes > 0 THEN
       -- In two steps, since on MySQL a DELETE would lock the run that it asks about.
       UPDATE asset_link_failed_run SET last_event_id = NULL
       WHERE (dag_run_id IN (SELECT unnest(ARRAY(

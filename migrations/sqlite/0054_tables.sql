@@ -4,18 +4,18 @@
 CREATE TABLE IF NOT EXISTS asset_link_progress (
   id INTEGER NOT NULL PRIMARY KEY CHECK (id = 1),
   swept_id BIGINT NOT NULL,
-  swept_id_at TEXT NULL, -- That event's timestamp, by which we see that `airflow db reset` has started the ids again.
-  swept_at TEXT NULL, -- The newest timestamp swept. No mark passes it.
+  swept_id_at TEXT NULL, -- That event's timestamp, by which we see that its id has been given out again.
+  swept_at TEXT NULL, -- No mark has moved past this time.
   gaps_below BIGINT NOT NULL, -- Where there are many gaps, the older ones take turns.
   checked_run_id BIGINT NULL, -- No run up to this one is missing from the marks.
-  pruned_below BIGINT NOT NULL
+  pruned_below BIGINT NOT NULL -- Always 0.
 ) WITHOUT ROWID;
 
 -- Ids up to swept_id that had no event yet. A producer may still commit them.
 CREATE TABLE IF NOT EXISTS asset_link_gap (
   first_id BIGINT NOT NULL,
   last_id BIGINT NOT NULL,
-  watched_until TEXT NOT NULL,
+  watched_until TEXT NOT NULL, -- At least, by the database's clock.
   PRIMARY KEY (first_id, last_id)
 ) WITHOUT ROWID;
 

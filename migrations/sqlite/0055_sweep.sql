@@ -9,7 +9,7 @@ CREATE TABLE IF NOT EXISTS asset_link_statement (
 
 DELETE FROM asset_link_statement WHERE routine = 'asset_link_sweep';
 
--- Looks at up to most_events events that have become visible, and watches the gaps in their ids for lookback_seconds.
+-- Looks at up to most_events events that have become visible, and watches the gaps in their ids for lookback_seconds at least.
 -- It does nothing while another transaction sweeps. The routines that link, record and tend call it. It returns nothing.
 INSERT INTO asset_link_statement (routine, step, sql) VALUES
 ('asset_link_sweep', 1,
@@ -22,112 +22,118 @@ INSERT INTO asset_link_statement (routine, step, sql) VALUES
 'SELECT ''AL002'' AS error_code, ''AL002: most_events must be an integer'' AS error_message WHERE (:most_events = CAST(:most_events AS INTEGER)) IS NOT TRUE'),
 
 ('asset_link_sweep', 4,
-'CREATE TEMP TABLE IF NOT EXISTS asset_link_vc9250a (one INTEGER PRIMARY KEY, v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below, v_if_1, v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_default_rule_is_active, v_new_id, v_filled_from, v_filled_to, v_if_2, v_is_after_a_stop, v_most_events, v_new_events, v_oldest_new_at, v_newest_new_at, v_if_3, v_page_from)'),
+'CREATE TEMP TABLE IF NOT EXISTS asset_link_ve0029e (one INTEGER PRIMARY KEY, v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below, v_if_1, v_has_lost_its_place, v_highest_id, v_has_gaps, v_default_rule_is_active, v_new_id, v_filled_from, v_filled_to, v_if_2, v_new_events, v_oldest_new_at, v_if_3, v_page_from)'),
 
 ('asset_link_sweep', 5,
-'REPLACE INTO asset_link_vc9250a (one) VALUES (1)'),
+'REPLACE INTO asset_link_ve0029e (one) VALUES (1)'),
 
 ('asset_link_sweep', 6,
-'UPDATE asset_link_vc9250a SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
+'UPDATE asset_link_ve0029e SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, gaps_below
 FROM asset_link_progress)'),
 
 ('asset_link_sweep', 7,
-'UPDATE asset_link_vc9250a SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vc9250a) IS NULL) IS TRUE)'),
+'UPDATE asset_link_ve0029e SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_ve0029e) IS NULL) IS TRUE)'),
 
 ('asset_link_sweep', 8,
 'INSERT INTO asset_link_progress (id, swept_id, gaps_below, pruned_below)
 SELECT new_row.* FROM (
   SELECT 1, max(COALESCE((SELECT MAX(id) FROM asset_event), 0) - 10000, 0), 0, 0
   WHERE NOT EXISTS (SELECT 1 FROM asset_link_progress)
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vc9250a)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_ve0029e)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_sweep', 9,
-'UPDATE asset_link_vc9250a SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), 9223372036854775807)
+'UPDATE asset_link_ve0029e SET (v_swept_id, v_swept_id_at, v_swept_at, v_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, gaps_below
   FROM asset_link_progress) WHERE v_if_1'),
 
 ('asset_link_sweep', 10,
-'UPDATE asset_link_vc9250a SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vc9250a) IS NOT NULL) IS TRUE)'),
+'UPDATE asset_link_ve0029e SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_ve0029e) IS NOT NULL) IS TRUE)'),
 
 ('asset_link_sweep', 11,
-'UPDATE asset_link_vc9250a SET (v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_default_rule_is_active, v_new_id, v_filled_from, v_filled_to) = (SELECT
-    strftime(''%Y-%m-%d %H:%M:%f000'', ''now''),
-    (SELECT MAX(id) FROM asset_event),
-    CASE
-      WHEN (SELECT timestamp FROM asset_event WHERE id = (SELECT v_swept_id FROM asset_link_vc9250a)) = (SELECT v_swept_id_at FROM asset_link_vc9250a) THEN FALSE
-      ELSE (SELECT id <= (SELECT v_swept_id FROM asset_link_vc9250a) AND timestamp > (SELECT v_swept_at FROM asset_link_vc9250a) FROM asset_event ORDER BY id LIMIT 1)
-    END,
-    EXISTS (SELECT 1 FROM asset_link_gap),
-    EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = ''unconsumed''),
-    (SELECT v_swept_id FROM asset_link_vc9250a), ''[]'', ''[]'') WHERE v_if_1'),
+'UPDATE asset_link_ve0029e SET (v_has_lost_its_place, v_highest_id, v_has_gaps, v_default_rule_is_active, v_new_id, v_filled_from, v_filled_to) = (SELECT (SELECT v_swept_id_at FROM asset_link_ve0029e) IS NOT NULL AND ((SELECT timestamp FROM asset_event WHERE id = (SELECT v_swept_id FROM asset_link_ve0029e)) = (SELECT v_swept_id_at FROM asset_link_ve0029e)) IS NOT TRUE,
+    (SELECT MAX(id) FROM asset_event), EXISTS (SELECT 1 FROM asset_link_gap), EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = ''unconsumed''), (SELECT v_swept_id FROM asset_link_ve0029e), ''[]'', ''[]'') WHERE v_if_1'),
 
 ('asset_link_sweep', 12,
-'UPDATE asset_link_vc9250a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9250a) AND ((SELECT v_ids_restarted FROM asset_link_vc9250a)) IS TRUE)'),
+'UPDATE asset_link_ve0029e SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_ve0029e) AND ((SELECT v_has_lost_its_place FROM asset_link_ve0029e)) IS TRUE)'),
 
 ('asset_link_sweep', 13,
-'DELETE FROM asset_link_gap WHERE (SELECT v_if_2 FROM asset_link_vc9250a)'),
+'UPDATE asset_link_ve0029e SET (v_swept_id) = (SELECT COALESCE((
+      SELECT e.id FROM asset_event AS e
+      WHERE e.id < (SELECT v_swept_id FROM asset_link_ve0029e) AND CASE WHEN e.timestamp > (SELECT v_swept_at FROM asset_link_ve0029e) THEN FALSE
+        ELSE (SELECT 1 FROM asset_link_gap WHERE e.id BETWEEN first_id AND last_id LIMIT 1) IS NULL END
+      ORDER BY e.id DESC
+      LIMIT 1
+    ), 0)) WHERE v_if_2'),
 
 ('asset_link_sweep', 14,
-'DELETE FROM asset_link_unqueued WHERE (SELECT v_if_2 FROM asset_link_vc9250a)'),
+'UPDATE asset_link_mark SET alias_event_id = (SELECT v_swept_id FROM asset_link_ve0029e)
+WHERE (dag_id) IN (SELECT dag_id FROM asset_link_mark WHERE alias_event_id > (SELECT v_swept_id FROM asset_link_ve0029e) LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e))'),
 
 ('asset_link_sweep', 15,
-'DELETE FROM asset_link_failed_run WHERE (SELECT v_if_2 FROM asset_link_vc9250a)'),
+'DELETE FROM asset_link_gap
+WHERE (first_id, last_id) IN (SELECT first_id, last_id FROM asset_link_gap WHERE first_id > (SELECT v_swept_id FROM asset_link_ve0029e) LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e))'),
 
 ('asset_link_sweep', 16,
-'UPDATE asset_link_mark SET alias_event_id = 0 WHERE (SELECT v_if_2 FROM asset_link_vc9250a)'),
+'DELETE FROM asset_link_unqueued
+WHERE (dag_id, event_id) IN (SELECT dag_id, event_id FROM asset_link_unqueued WHERE event_id > (SELECT v_swept_id FROM asset_link_ve0029e) LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e))'),
 
 ('asset_link_sweep', 17,
-'UPDATE asset_link_vc9250a SET (v_swept_id, v_new_id) = (SELECT 0, 0) WHERE v_if_2'),
+'UPDATE asset_link_failed_run
+    SET event_ids = (
+      SELECT json_group_array(listed.value)
+      FROM (SELECT 1 AS one) AS one
+      CROSS JOIN json_each(asset_link_failed_run.event_ids) AS listed
+      WHERE listed.value <= (SELECT v_swept_id FROM asset_link_ve0029e) OR (
+        SELECT e.timestamp <= asset_link_failed_run.failed_at
+          OR (SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = asset_link_failed_run.dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NOT NULL
+        FROM asset_event AS e WHERE e.id = listed.value
+      )
+    )
+   
+WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE last_event_id > (SELECT v_swept_id FROM asset_link_ve0029e) LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e))'),
 
 ('asset_link_sweep', 18,
-'UPDATE asset_link_vc9250a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9250a) AND ((SELECT v_highest_id FROM asset_link_vc9250a) > (SELECT v_swept_id FROM asset_link_vc9250a)) IS TRUE)'),
+'DELETE FROM asset_link_failed_run
+WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE last_event_id > (SELECT v_swept_id FROM asset_link_ve0029e) AND event_ids = ''[]'' LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e))'),
 
 ('asset_link_sweep', 19,
-'UPDATE asset_link_vc9250a SET (v_is_after_a_stop) = (SELECT ((
-      SELECT timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vc9250a) + 10000 ORDER BY id LIMIT 1
-    ) < (
-      SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
-      FROM (SELECT (SELECT v_now FROM asset_link_vc9250a) AS previous)
-    )) IS TRUE) WHERE v_if_2'),
+'UPDATE asset_link_ve0029e SET (v_new_id) = (SELECT (SELECT v_swept_id FROM asset_link_ve0029e)) WHERE v_if_2'),
 
 ('asset_link_sweep', 20,
-'UPDATE asset_link_vc9250a SET (v_most_events) = (SELECT CASE WHEN (SELECT v_is_after_a_stop FROM asset_link_vc9250a) THEN 10000 ELSE CAST(:most_events AS INTEGER) END) WHERE v_if_2'),
+'UPDATE asset_link_ve0029e SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_ve0029e) AND ((SELECT v_highest_id FROM asset_link_ve0029e) > (SELECT v_swept_id FROM asset_link_ve0029e)) IS TRUE)'),
 
 ('asset_link_sweep', 21,
-'UPDATE asset_link_vc9250a SET (v_new_events, v_new_id, v_oldest_new_at, v_newest_new_at) = (SELECT COUNT(*), COALESCE(MAX(id), (SELECT v_swept_id FROM asset_link_vc9250a)), MIN(timestamp),
-      MAX(CASE WHEN timestamp <= (
-        SELECT datetime(substr(previous, 1, 19), -(-60) || '' seconds'') || substr(previous, 20)
-        FROM (SELECT (SELECT v_now FROM asset_link_vc9250a) AS previous)
-      ) THEN timestamp END)
-    FROM (SELECT id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vc9250a) ORDER BY id LIMIT (SELECT v_most_events FROM asset_link_vc9250a)) AS unswept) WHERE v_if_2'),
+'UPDATE asset_link_ve0029e SET (v_new_events, v_new_id, v_oldest_new_at) = (SELECT COUNT(*), COALESCE(MAX(id), (SELECT v_swept_id FROM asset_link_ve0029e)), MIN(timestamp)
+    FROM (SELECT id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_ve0029e) ORDER BY id LIMIT CAST(:most_events AS INTEGER)) AS unswept) WHERE v_if_2'),
 
 ('asset_link_sweep', 22,
-'UPDATE asset_link_vc9250a SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc9250a) AND ((SELECT v_new_events FROM asset_link_vc9250a) < (SELECT v_new_id FROM asset_link_vc9250a) - (SELECT v_swept_id FROM asset_link_vc9250a)) IS TRUE)'),
+'UPDATE asset_link_ve0029e SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_ve0029e) AND ((SELECT v_new_events FROM asset_link_ve0029e) < (SELECT v_new_id FROM asset_link_ve0029e) - (SELECT v_swept_id FROM asset_link_ve0029e)) IS TRUE)'),
 
 ('asset_link_sweep', 23,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
-      SELECT (SELECT v_swept_id FROM asset_link_vc9250a) + 1, (SELECT v_new_id FROM asset_link_vc9250a), min((
+      SELECT (SELECT v_swept_id FROM asset_link_ve0029e) + 1, (SELECT v_new_id FROM asset_link_ve0029e), min((
         SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
-        FROM (SELECT (SELECT v_now FROM asset_link_vc9250a) AS previous)
+        FROM (SELECT strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') AS previous)
       ), ''9999-12-31 23:59:59.999999'')
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_vc9250a)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_ve0029e)'),
 
 ('asset_link_sweep', 24,
-'UPDATE asset_link_vc9250a SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
+'UPDATE asset_link_ve0029e SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
 
 ('asset_link_sweep', 25,
-'UPDATE asset_link_vc9250a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9250a) AND ((SELECT v_has_gaps FROM asset_link_vc9250a)) IS TRUE)'),
+'UPDATE asset_link_ve0029e SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_ve0029e) AND ((SELECT v_has_gaps FROM asset_link_ve0029e)) IS TRUE)'),
 
 ('asset_link_sweep', 26,
-'UPDATE asset_link_vc9250a SET (v_page_from) = (SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < (SELECT v_gaps_below FROM asset_link_vc9250a) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)) WHERE v_if_2'),
+'UPDATE asset_link_ve0029e SET (v_page_from) = (SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < COALESCE(NULLIF((SELECT v_gaps_below FROM asset_link_ve0029e), 0), 9223372036854775807) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)) WHERE v_if_2'),
 
 ('asset_link_sweep', 27,
-'UPDATE asset_link_vc9250a SET (v_filled_from, v_filled_to) = (SELECT json_group_array(first_id), json_group_array(last_id)
+'UPDATE asset_link_ve0029e SET (v_filled_from, v_filled_to) = (SELECT json_group_array(first_id), json_group_array(last_id)
     FROM (
       SELECT DISTINCT gap.first_id, gap.last_id
       FROM (
-        SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= (SELECT v_page_from FROM asset_link_vc9250a) AND first_id < (SELECT v_gaps_below FROM asset_link_vc9250a)
+        SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= (SELECT v_page_from FROM asset_link_ve0029e) AND first_id < COALESCE(NULLIF((SELECT v_gaps_below FROM asset_link_ve0029e), 0), 9223372036854775807)
         UNION
         SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 100) AS newest
       ) AS gap
@@ -135,7 +141,7 @@ SELECT new_row.* FROM (
     ) AS filled) WHERE v_if_2'),
 
 ('asset_link_sweep', 28,
-'UPDATE asset_link_vc9250a SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc9250a) AND ((SELECT v_filled_from FROM asset_link_vc9250a) <> ''[]'') IS TRUE)'),
+'UPDATE asset_link_ve0029e SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_ve0029e) AND ((SELECT v_filled_from FROM asset_link_ve0029e) <> ''[]'') IS TRUE)'),
 
 ('asset_link_sweep', 29,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
@@ -144,23 +150,23 @@ SELECT new_row.* FROM (
       FROM (
         SELECT id, watched_until, COALESCE(LAG(id) OVER (PARTITION BY first_id ORDER BY id), first_id - 1) AS previous_id
         FROM (
-          SELECT gap.first_id, gap.watched_until, e.id FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc9250a)) AS listed)
+          SELECT gap.first_id, gap.watched_until, e.id FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_ve0029e)) AS listed)
             AND (last_id IN (
-              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc9250a)) AS listed
+              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_ve0029e)) AS listed
             )) IS TRUE) AS gap
           CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
           UNION ALL
-          SELECT first_id, watched_until, last_id + 1 FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc9250a)) AS listed)
+          SELECT first_id, watched_until, last_id + 1 FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_ve0029e)) AS listed)
             AND (last_id IN (
-              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc9250a)) AS listed
+              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_ve0029e)) AS listed
             )) IS TRUE
         ) AS bounds
       ) AS pairs
       WHERE id > previous_id + 1
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_vc9250a)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_ve0029e)'),
 
 ('asset_link_sweep', 30,
-'UPDATE asset_link_vc9250a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9250a) AND ((SELECT v_oldest_new_at FROM asset_link_vc9250a) <= (SELECT v_swept_at FROM asset_link_vc9250a) OR (SELECT v_filled_from FROM asset_link_vc9250a) <> ''[]'') IS TRUE)'),
+'UPDATE asset_link_ve0029e SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_ve0029e) AND ((SELECT v_oldest_new_at FROM asset_link_ve0029e) <= (SELECT v_swept_at FROM asset_link_ve0029e) OR (SELECT v_filled_from FROM asset_link_ve0029e) <> ''[]'') IS TRUE)'),
 
 ('asset_link_sweep', 31,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
@@ -175,14 +181,14 @@ SELECT new_row.* FROM (
     ) IS NOT NULL) THEN ''delivered'' ELSE ''owed'' END, NULL
     FROM (
       WITH seen AS (
-        SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vc9250a) AND id <= (SELECT v_new_id FROM asset_link_vc9250a) AND timestamp <= (SELECT v_swept_at FROM asset_link_vc9250a)
+        SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_ve0029e) AND id <= (SELECT v_new_id FROM asset_link_ve0029e) AND timestamp <= (SELECT v_swept_at FROM asset_link_ve0029e)
         UNION ALL
-        SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc9250a)) AS listed)
+        SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_ve0029e)) AS listed)
           AND (last_id IN (
-            SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc9250a)) AS listed
+            SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_ve0029e)) AS listed
           )) IS TRUE) AS gap
         CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
-        WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_vc9250a)
+        WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_ve0029e)
       ),
 -- A Dag has no schedule rows while its file is broken or missing. Its mark still lists its assets, and its condition names its aliases.
       broken AS (
@@ -243,11 +249,11 @@ SELECT new_row.* FROM (
             WHERE noted.dag_id = mark.dag_id AND noted.event_at = +reached.timestamp AND noted.event_id = reached.id) IS NULL
       END
     ) AS chosen
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vc9250a)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_sweep', 32,
-'UPDATE asset_link_vc9250a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9250a) AND ((SELECT v_default_rule_is_active FROM asset_link_vc9250a) AND ((SELECT v_new_id FROM asset_link_vc9250a) > (SELECT v_swept_id FROM asset_link_vc9250a) OR (SELECT v_filled_from FROM asset_link_vc9250a) <> ''[]'')) IS TRUE)'),
+'UPDATE asset_link_ve0029e SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_ve0029e) AND ((SELECT v_default_rule_is_active FROM asset_link_ve0029e) AND ((SELECT v_new_id FROM asset_link_ve0029e) > (SELECT v_swept_id FROM asset_link_ve0029e) OR (SELECT v_filled_from FROM asset_link_ve0029e) <> ''[]'')) IS TRUE)'),
 
 ('asset_link_sweep', 33,
 'INSERT INTO asset_link_unqueued (dag_id, event_id)
@@ -255,21 +261,23 @@ SELECT new_row.* FROM (
     WITH seen AS (
       SELECT e.id, e.asset_id, e.timestamp
       FROM (
-        SELECT DISTINCT MAX(fresh.id) AS id
-        FROM (
-          SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_vc9250a) AND id <= (SELECT v_new_id FROM asset_link_vc9250a) AND TRUE
-          UNION ALL
-          SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc9250a)) AS listed)
-            AND (last_id IN (
-              SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc9250a)) AS listed
-            )) IS TRUE) AS gap
-          CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
-          WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_vc9250a)
-        ) AS fresh
-        GROUP BY fresh.asset_id, (SELECT MIN(alias_id + 0) FROM asset_alias_asset_event WHERE event_id = fresh.id),
-          (SELECT source_dag_id FROM asset_event WHERE id = fresh.id)
+        SELECT MAX(id) AS id
+        FROM (SELECT id, asset_id, source_dag_id FROM asset_event WHERE id BETWEEN (SELECT v_swept_id FROM asset_link_ve0029e) + 1 AND (SELECT v_new_id FROM asset_link_ve0029e) ORDER BY id LIMIT 9223372036854775807) AS fresh
+        GROUP BY asset_id, source_dag_id
+        UNION
+        SELECT MAX(e.id)
+        FROM (SELECT alias_id, event_id FROM asset_alias_asset_event WHERE event_id BETWEEN (SELECT v_swept_id FROM asset_link_ve0029e) + 1 AND (SELECT v_new_id FROM asset_link_ve0029e) ORDER BY event_id LIMIT -1) AS emitted
+        CROSS JOIN asset_event AS e ON e.id = emitted.event_id
+        GROUP BY emitted.alias_id, e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
       ) AS wanted
       CROSS JOIN asset_event AS e ON e.id = wanted.id
+      UNION ALL
+      SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_ve0029e)) AS listed)
+        AND (last_id IN (
+          SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_ve0029e)) AS listed
+        )) IS TRUE) AS gap
+      CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
+      WHERE gap.first_id <= (SELECT v_swept_id FROM asset_link_ve0029e)
     )
     SELECT DISTINCT reached.dag_id, reached.id
     FROM (
@@ -303,45 +311,24 @@ SELECT new_row.* FROM (
         FROM (SELECT NULL AS partition_key) AS earlier_release
       ) IS NULL
     END
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vc9250a)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_sweep', 34,
-'UPDATE asset_link_vc9250a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9250a) AND ((SELECT v_has_gaps FROM asset_link_vc9250a)) IS TRUE)'),
+'UPDATE asset_link_ve0029e SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_ve0029e) AND ((SELECT v_filled_from FROM asset_link_ve0029e) <> ''[]'') IS TRUE)'),
 
 ('asset_link_sweep', 35,
-'UPDATE asset_link_vc9250a SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc9250a) AND ((SELECT v_filled_from FROM asset_link_vc9250a) <> ''[]'') IS TRUE)'),
+'DELETE FROM asset_link_gap
+WHERE (first_id, last_id) IN (SELECT first_id, last_id FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_ve0029e)) AS listed)
+      AND (last_id IN (
+        SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_ve0029e)) AS listed
+      )) IS TRUE LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e))'),
 
 ('asset_link_sweep', 36,
-'DELETE FROM asset_link_gap WHERE (first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_vc9250a)) AS listed)
-        AND (last_id IN (
-          SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_vc9250a)) AS listed
-        )) IS TRUE) AND (SELECT v_if_3 FROM asset_link_vc9250a)'),
+'UPDATE asset_link_ve0029e SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_ve0029e) AND ((SELECT v_new_id FROM asset_link_ve0029e) > (SELECT v_swept_id FROM asset_link_ve0029e) OR (SELECT v_has_lost_its_place FROM asset_link_ve0029e) OR (SELECT v_page_from FROM asset_link_ve0029e) <> (SELECT v_gaps_below FROM asset_link_ve0029e)) IS TRUE)'),
 
 ('asset_link_sweep', 37,
-'DELETE FROM asset_link_gap WHERE (first_id >= (SELECT v_page_from FROM asset_link_vc9250a) AND first_id < (SELECT v_gaps_below FROM asset_link_vc9250a) AND watched_until < (SELECT v_now FROM asset_link_vc9250a)) AND (SELECT v_if_2 FROM asset_link_vc9250a)'),
-
-('asset_link_sweep', 38,
-'UPDATE asset_link_progress SET gaps_below = (SELECT v_page_from FROM asset_link_vc9250a) WHERE (gaps_below <> (SELECT v_page_from FROM asset_link_vc9250a)) AND (SELECT v_if_2 FROM asset_link_vc9250a)'),
-
-('asset_link_sweep', 39,
-'UPDATE asset_link_vc9250a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc9250a) AND ((SELECT v_new_id FROM asset_link_vc9250a) > (SELECT v_swept_id FROM asset_link_vc9250a)) IS TRUE)'),
-
-('asset_link_sweep', 40,
-'UPDATE asset_link_vc9250a SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc9250a) AND ((SELECT v_is_after_a_stop FROM asset_link_vc9250a)) IS TRUE)'),
-
-('asset_link_sweep', 41,
-'UPDATE asset_link_vc9250a SET (v_new_id, v_newest_new_at) = (SELECT max(id, (SELECT v_new_id FROM asset_link_vc9250a)), max(timestamp, COALESCE((SELECT v_newest_new_at FROM asset_link_vc9250a), timestamp))
-      FROM asset_event
-      WHERE timestamp < (
-        SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
-        FROM (SELECT (SELECT v_now FROM asset_link_vc9250a) AS previous)
-      )
-      ORDER BY id DESC
-      LIMIT 1) WHERE v_if_3'),
-
-('asset_link_sweep', 42,
 'UPDATE asset_link_progress
-    SET swept_id = (SELECT v_new_id FROM asset_link_vc9250a), swept_id_at = (SELECT timestamp FROM asset_event WHERE id = (SELECT v_new_id FROM asset_link_vc9250a)),
-      swept_at = max(COALESCE(swept_at, (SELECT v_newest_new_at FROM asset_link_vc9250a)), COALESCE((SELECT v_newest_new_at FROM asset_link_vc9250a), swept_at))
-    WHERE (id = 1) AND (SELECT v_if_2 FROM asset_link_vc9250a)');
+    SET swept_id = (SELECT v_new_id FROM asset_link_ve0029e), swept_id_at = (SELECT timestamp FROM asset_event WHERE id = (SELECT v_new_id FROM asset_link_ve0029e)), gaps_below = COALESCE((SELECT v_page_from FROM asset_link_ve0029e), 0)
+   
+WHERE (id) IN (SELECT id FROM asset_link_progress WHERE id = 1 LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e))');

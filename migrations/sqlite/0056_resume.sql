@@ -83,17 +83,20 @@ WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_va22ee9))'),
 'UPDATE asset_link_va22ee9 SET (v_if_1) = (SELECT ((SELECT v_dag_is_new FROM asset_link_va22ee9)) IS TRUE)'),
 
 ('asset_link_resume', 12,
-'DELETE FROM asset_link_mark WHERE (dag_id = (SELECT v_dag_id FROM asset_link_va22ee9)) AND (SELECT v_if_1 FROM asset_link_va22ee9)'),
+'DELETE FROM asset_link_mark
+WHERE (dag_id) IN (SELECT dag_id FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) LIMIT -(SELECT v_if_1 FROM asset_link_va22ee9))'),
 
 ('asset_link_resume', 13,
 'UPDATE asset_link_va22ee9 SET (v_dag_made_at) = (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_va22ee9)) WHERE v_if_1'),
 
 ('asset_link_resume', 14,
 'DELETE FROM asset_link_exception
-  WHERE (dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) AND state <> ''dismissed'' AND (again_at >= (SELECT v_dag_made_at FROM asset_link_va22ee9)) IS NOT TRUE) AND (SELECT v_if_1 FROM asset_link_va22ee9)'),
+ 
+WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM asset_link_exception WHERE dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) AND state <> ''dismissed'' AND (again_at >= (SELECT v_dag_made_at FROM asset_link_va22ee9)) IS NOT TRUE LIMIT -(SELECT v_if_1 FROM asset_link_va22ee9))'),
 
 ('asset_link_resume', 15,
-'DELETE FROM asset_link_failed_run WHERE (dag_id = (SELECT v_dag_id FROM asset_link_va22ee9)) AND (SELECT v_if_1 FROM asset_link_va22ee9)'),
+'DELETE FROM asset_link_failed_run
+WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) LIMIT -(SELECT v_if_1 FROM asset_link_va22ee9))'),
 
 ('asset_link_resume', 16,
 'UPDATE asset_link_va22ee9 SET (v_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_va22ee9))'),
@@ -204,9 +207,13 @@ SELECT new_row.* FROM (
 
 ('asset_link_resume', 20,
 'UPDATE asset_link_va22ee9 SET (v_mark_max_id_linked_by_airflow, v_last_gain_at) = (SELECT CASE
-  WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
+  WHEN NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_dag_id FROM asset_link_va22ee9))
+  WHEN EXISTS (
+    SELECT 1 FROM dag_run AS other
+    WHERE other.dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) AND other.run_type = ''asset_triggered'' AND other.id > mark.dag_run_id AND other.id <> CAST(:dag_run_id AS INTEGER)
+  )
   THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_va22ee9))
-  ELSE (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_dag_id FROM asset_link_va22ee9))
+  ELSE (SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER))
 END, CASE WHEN NOT :catchup THEN CASE WHEN mark.asset_ids IS NOT NULL AND ((SELECT created_at FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS TRUE THEN (
   SELECT MAX(created_at) FROM (SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_va22ee9)
   UNION ALL
@@ -243,7 +250,7 @@ FROM (
       ) AS dags
       CROSS JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
       CROSS JOIN json_each(mark.asset_ids) AS listed
-      WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+      WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
         AND NOT EXISTS (
           SELECT 1 FROM asset
           WHERE asset.id = listed.value AND (

@@ -56,15 +56,17 @@ WHERE dag_id = :dag_id AND (event_at = (SELECT timestamp FROM asset_event WHERE 
     AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1) WHERE v_if_1'),
 
 ('asset_link_dismiss', 12,
-'DELETE FROM asset_link_dismissal WHERE (dag_id = :dag_id AND (event_id IN (
+'DELETE FROM asset_link_dismissal
+WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM asset_link_dismissal WHERE dag_id = :dag_id AND (event_id IN (
     SELECT listed.value AS id FROM json_each(:event_ids) AS listed
-  )) IS TRUE) AND (SELECT v_if_1 FROM asset_link_v15b03b)'),
+  )) IS TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v15b03b))'),
 
 ('asset_link_dismiss', 13,
 'UPDATE asset_link_exception SET state = ''owed'', was_queued = NULL
-  WHERE (dag_id = :dag_id AND state = ''dismissed'' AND (event_id IN (
+ 
+WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM asset_link_exception WHERE dag_id = :dag_id AND state = ''dismissed'' AND (event_id IN (
     SELECT listed.value AS id FROM json_each(:event_ids) AS listed
-  )) IS TRUE) AND (SELECT v_if_1 FROM asset_link_v15b03b)'),
+  )) IS TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v15b03b))'),
 
 ('asset_link_dismiss', 14,
 'UPDATE asset_link_v15b03b SET (v_if_1) = (SELECT (NOT :undo) IS TRUE)'),
@@ -156,9 +158,10 @@ SELECT new_row.* FROM (
       WHERE target_dag_id = :dag_id AND asset_id = (SELECT asset_id FROM asset_event WHERE id = asset_link_exception.event_id)
     )
   END
-  WHERE (dag_id = :dag_id AND state = ''dismissed'' AND was_queued IS NULL AND (event_id IN (
+ 
+WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM asset_link_exception WHERE dag_id = :dag_id AND state = ''dismissed'' AND was_queued IS NULL AND (event_id IN (
     SELECT listed.value AS id FROM json_each(:event_ids) AS listed
-  )) IS TRUE) AND (SELECT v_if_1 FROM asset_link_v15b03b)'),
+  )) IS TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v15b03b))'),
 
 ('asset_link_dismiss', 19,
 'UPDATE asset_link_v15b03b SET (v_changed) = (SELECT ABS(COUNT(*) - (SELECT v_before FROM asset_link_v15b03b)) FROM asset_link_dismissal WHERE dag_id = :dag_id)'),
@@ -377,13 +380,15 @@ SELECT new_row.* FROM (
 
 ('asset_link_dismiss', 28,
 'DELETE FROM asset_dag_run_queue
-  WHERE (target_dag_id = :dag_id AND ((SELECT v_needs_several_assets FROM asset_link_v15b03b) OR (SELECT v_assets_with_news FROM asset_link_v15b03b) = ''[]'')
+ 
+WHERE (rowid) IN (SELECT rowid FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND ((SELECT v_needs_several_assets FROM asset_link_v15b03b) OR (SELECT v_assets_with_news FROM asset_link_v15b03b) = ''[]'')
     AND NOT ((asset_id IN (
       SELECT listed.value AS id FROM json_each((SELECT v_assets_with_news FROM asset_link_v15b03b)) AS listed
-    )) IS TRUE)) AND (SELECT v_if_1 FROM asset_link_v15b03b)'),
+    )) IS TRUE) LIMIT -(SELECT v_if_1 FROM asset_link_v15b03b))'),
 
 ('asset_link_dismiss', 29,
-'UPDATE asset_link_mark SET withdrawn_at = strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') WHERE (dag_id = :dag_id) AND (SELECT v_if_1 FROM asset_link_v15b03b)'),
+'UPDATE asset_link_mark SET withdrawn_at = strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')
+WHERE (dag_id) IN (SELECT dag_id FROM asset_link_mark WHERE dag_id = :dag_id LIMIT -(SELECT v_if_1 FROM asset_link_v15b03b))'),
 
 ('asset_link_dismiss', 30,
 'UPDATE asset_link_v15b03b SET (v_if_1) = (SELECT (NOT (SELECT v_queue_names_events FROM asset_link_v15b03b)) IS TRUE)'),
@@ -420,9 +425,10 @@ SELECT new_row.* FROM (
 'UPDATE asset_link_v15b03b SET (v_if_1) = (SELECT ((SELECT v_queue_names_events FROM asset_link_v15b03b) AND NOT :undo) IS TRUE)'),
 
 ('asset_link_dismiss', 36,
-'DELETE FROM asset_dag_run_queue WHERE (target_dag_id = :dag_id AND (asset_event_id IN (
+'DELETE FROM asset_dag_run_queue
+WHERE (rowid) IN (SELECT rowid FROM asset_dag_run_queue WHERE target_dag_id = :dag_id AND (asset_event_id IN (
     SELECT listed.value AS id FROM json_each(:event_ids) AS listed
-  )) IS TRUE) AND (SELECT v_if_1 FROM asset_link_v15b03b)'),
+  )) IS TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v15b03b))'),
 
 ('asset_link_dismiss', 37,
 'SELECT (SELECT v_changed FROM asset_link_v15b03b) AS changed');

@@ -687,7 +687,7 @@ FROM (
                 ) AS dags
                 CROSS JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
                 CROSS JOIN json_each(mark.asset_ids) AS listed
-                WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+                WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
                   AND NOT EXISTS (
                     SELECT 1 FROM asset
                     WHERE asset.id = listed.value AND (
@@ -793,7 +793,7 @@ FROM (
             ) AS dags
             CROSS JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
             CROSS JOIN json_each(mark.asset_ids) AS listed
-            WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+            WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
               AND NOT EXISTS (
                 SELECT 1 FROM asset
                 WHERE asset.id = listed.value AND (
@@ -1309,7 +1309,7 @@ FROM (
                 ) AS dags
                 CROSS JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
                 CROSS JOIN json_each(mark.asset_ids) AS listed
-                WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+                WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
                   AND NOT EXISTS (
                     SELECT 1 FROM asset
                     WHERE asset.id = listed.value AND (
@@ -1415,7 +1415,7 @@ FROM (
             ) AS dags
             CROSS JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
             CROSS JOIN json_each(mark.asset_ids) AS listed
-            WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+            WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
               AND NOT EXISTS (
                 SELECT 1 FROM asset
                 WHERE asset.id = listed.value AND (

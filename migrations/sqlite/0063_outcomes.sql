@@ -25,29 +25,29 @@ INSERT INTO asset_link_statement (routine, step, sql) VALUES
 'UPDATE asset_link_progress SET id = id WHERE FALSE'),
 
 ('asset_link_outcomes', 5,
-'CREATE TEMP TABLE IF NOT EXISTS asset_link_vb88711 (one INTEGER PRIMARY KEY, v_last_id, v_first_id, v_next_run_id, v_swept_id, v_if_1, v_ids, v_changes, v_oldest_change, v_if_2)'),
+'CREATE TEMP TABLE IF NOT EXISTS asset_link_ve98e84 (one INTEGER PRIMARY KEY, v_last_id, v_first_id, v_next_run_id, v_swept_id, v_if_1, v_ids, v_changes, v_successes, v_oldest_change, v_if_2)'),
 
 ('asset_link_outcomes', 6,
-'REPLACE INTO asset_link_vb88711 (one) VALUES (1)'),
+'REPLACE INTO asset_link_ve98e84 (one) VALUES (1)'),
 
 ('asset_link_outcomes', 7,
-'UPDATE asset_link_vb88711 SET (v_last_id, v_first_id) = (SELECT MAX(id), MAX(id) - CAST(:how_many AS INTEGER) + 1 FROM dag_run WHERE id <= CAST(:last_run_id AS INTEGER))'),
+'UPDATE asset_link_ve98e84 SET (v_last_id, v_first_id) = (SELECT MAX(id), MAX(id) - CAST(:how_many AS INTEGER) + 1 FROM dag_run WHERE id <= CAST(:last_run_id AS INTEGER))'),
 
 ('asset_link_outcomes', 8,
-'UPDATE asset_link_vb88711 SET (v_next_run_id) = (SELECT (SELECT v_last_id FROM asset_link_vb88711))'),
+'UPDATE asset_link_ve98e84 SET (v_next_run_id) = (SELECT (SELECT v_last_id FROM asset_link_ve98e84))'),
 
 ('asset_link_outcomes', 9,
-'UPDATE asset_link_vb88711 SET (v_swept_id) = (SELECT swept_id FROM asset_link_progress)'),
+'UPDATE asset_link_ve98e84 SET (v_swept_id) = (SELECT swept_id FROM asset_link_progress)'),
 
 ('asset_link_outcomes', 10,
-'UPDATE asset_link_vb88711 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vb88711) IS NOT NULL) IS TRUE)'),
+'UPDATE asset_link_ve98e84 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_ve98e84) IS NOT NULL) IS TRUE)'),
 
 ('asset_link_outcomes', 11,
-'UPDATE asset_link_vb88711 SET (v_ids, v_changes, v_oldest_change) = (SELECT json_group_array(id), COUNT(*), MIN(id)
+'UPDATE asset_link_ve98e84 SET (v_ids, v_changes, v_successes, v_oldest_change) = (SELECT json_group_array(id), COUNT(*), COUNT(CASE state WHEN ''success'' THEN 1 END), MIN(id)
   FROM (
-    SELECT run.id
+    SELECT run.id, run.state
     FROM dag_run AS run
-    WHERE run.id BETWEEN (SELECT v_first_id FROM asset_link_vb88711) AND (SELECT v_last_id FROM asset_link_vb88711) AND CASE run.state
+    WHERE run.id BETWEEN (SELECT v_first_id FROM asset_link_ve98e84) AND (SELECT v_last_id FROM asset_link_ve98e84) AND CASE run.state
       WHEN ''failed'' THEN NOT ((SELECT 1 FROM asset_link_failed_run AS noted WHERE noted.dag_id = run.dag_id AND noted.run_id = run.run_id ) IS NOT NULL) AND (SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id) IS NOT NULL
       WHEN ''success'' THEN ((SELECT 1 FROM asset_link_failed_run AS noted WHERE noted.dag_id = run.dag_id AND noted.run_id = run.run_id ) IS NOT NULL)
     END
@@ -56,32 +56,37 @@ INSERT INTO asset_link_statement (routine, step, sql) VALUES
   ) AS changed) WHERE v_if_1'),
 
 ('asset_link_outcomes', 12,
-'UPDATE asset_link_vb88711 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vb88711) AND ((SELECT v_changes FROM asset_link_vb88711) > 0) IS TRUE)'),
+'UPDATE asset_link_ve98e84 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_ve98e84) AND ((SELECT v_changes FROM asset_link_ve98e84) > (SELECT v_successes FROM asset_link_ve98e84)) IS TRUE)'),
 
 ('asset_link_outcomes', 13,
 'INSERT INTO asset_link_failed_run (dag_id, run_id, dag_run_id, failed_at, last_event_id, event_ids)
 SELECT new_row.* FROM (
     SELECT run.dag_id, run.run_id, run.id, COALESCE(run.end_date, run.run_after), (SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id),
       (SELECT json_group_array(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)
-    FROM (SELECT listed.value AS id FROM json_each((SELECT v_ids FROM asset_link_vb88711)) AS listed) AS changed
+    FROM (SELECT listed.value AS id FROM json_each((SELECT v_ids FROM asset_link_ve98e84)) AS listed) AS changed
     CROSS JOIN dag_run AS run ON run.id = changed.id
     WHERE COALESCE(run.state, '''') = ''failed''
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vb88711)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_ve98e84)
     ON CONFLICT DO NOTHING'),
 
 ('asset_link_outcomes', 14,
-'UPDATE asset_link_failed_run SET last_event_id = NULL
-    WHERE ((dag_run_id IN (
-      SELECT listed.value AS id FROM json_each((SELECT v_ids FROM asset_link_vb88711)) AS listed
-    )) IS TRUE AND (
-      SELECT state = ''success'' AND run_id = asset_link_failed_run.run_id FROM dag_run WHERE id = asset_link_failed_run.dag_run_id
-    )) AND (SELECT v_if_2 FROM asset_link_vb88711)'),
+'UPDATE asset_link_ve98e84 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_ve98e84) AND ((SELECT v_successes FROM asset_link_ve98e84) > 0) IS TRUE)'),
 
 ('asset_link_outcomes', 15,
-'DELETE FROM asset_link_failed_run WHERE (last_event_id IS NULL) AND (SELECT v_if_2 FROM asset_link_vb88711)'),
+'UPDATE asset_link_failed_run SET last_event_id = NULL
+   
+WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE (dag_run_id IN (
+      SELECT listed.value AS id FROM json_each((SELECT v_ids FROM asset_link_ve98e84)) AS listed
+    )) IS TRUE AND (
+      SELECT state = ''success'' AND run_id = asset_link_failed_run.run_id FROM dag_run WHERE id = asset_link_failed_run.dag_run_id
+    ) LIMIT -(SELECT v_if_2 FROM asset_link_ve98e84))'),
 
 ('asset_link_outcomes', 16,
-'UPDATE asset_link_vb88711 SET (v_next_run_id) = (SELECT MAX(id) FROM dag_run WHERE id < CASE WHEN (SELECT v_changes FROM asset_link_vb88711) = 10 THEN (SELECT v_oldest_change FROM asset_link_vb88711) ELSE (SELECT v_first_id FROM asset_link_vb88711) END) WHERE v_if_1'),
+'DELETE FROM asset_link_failed_run
+WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE last_event_id IS NULL LIMIT -(SELECT v_if_2 FROM asset_link_ve98e84))'),
 
 ('asset_link_outcomes', 17,
-'SELECT (SELECT v_next_run_id FROM asset_link_vb88711) AS next_run_id');
+'UPDATE asset_link_ve98e84 SET (v_next_run_id) = (SELECT MAX(id) FROM dag_run WHERE id < CASE WHEN (SELECT v_changes FROM asset_link_ve98e84) = 10 THEN (SELECT v_oldest_change FROM asset_link_ve98e84) ELSE (SELECT v_first_id FROM asset_link_ve98e84) END) WHERE v_if_1'),
+
+('asset_link_outcomes', 18,
+'SELECT (SELECT v_next_run_id FROM asset_link_ve98e84) AS next_run_id');

@@ -93,3 +93,5 @@ CROSS JOIN (
   UNION SELECT 'asset_link_unqueued'
 ) AS ours
 UNION SELECT 'SELECT', 'asset_link_dismissal'
+UNION SELECT 'UPDATE', 'asset_link_dismissal'
+UNION SELECT 'DELETE', 'asset_link_dismissal'

@@ -113,6 +113,10 @@ COALESCE({{state}} IN ('waiting', 'owed'), {{event_at}} > {{last_run}}, TRUE)
 -- Whether it is owed even if a run has it.
 ({{exception(dag_id, event_id, event_at, column="state = 'owed' AND again_at IS NOT NULL")}} IS TRUE)
 
+-- name: asked_before(time)
+-- An exception's again_at, once a run of that time has the event. It is by the database's clock, and is compared with the run's end.
+CASE WHEN again_at > {{time}} THEN {{time}} ELSE again_at END
+
 -- name: is_undelivered_or_replayed(dag_id)
 -- Whether no run of the Dag has the event `e`, or it has been asked for again.
 (NOT {{model/runs.is_consumed(dag_id)}}/* if has_record */ OR {{is_asked_again(dag_id, event_id="e.id", event_at="e.timestamp")}}/* end has_record */)
@@ -156,16 +160,21 @@ SELECT {{dag_id}} AS dag_id, e.id, e.timestamp FROM {{scans.events_of(ids=spelli
 
 -- name: link_variables(links)
 {{links}}_count, {{links}}_highest_id, {{links}}_pass_id, {{links}}_pass_alias_id integer;
-{{links}}_oldest_at, {{links}}_newest_at, {{links}}_pass_at time;
+{{links}}_made_at, {{links}}_oldest_at, {{links}}_newest_at, {{links}}_pass_at time;
 
--- name: measure_links(event_ids, swept, links)
--- How far these links take the mark. It passes only what has been swept, so it stays put if the sweep was not ours.
+-- name: measure_links(dag_run_id, event_ids, swept_id, links)
+-- How far the links of runs up to this one take the mark. It passes only what has been swept, so it stays put if the sweep was not ours.
+SELECT {{model/runs.made_at(dag_run_id)}} INTO {{links}}_made_at;
 SELECT COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
-  MAX(CASE WHEN e.timestamp <= {{swept}}_at THEN e.timestamp END), {{spelling.highest_id()}},
-  LEAST(COALESCE(MAX(e.id), 0), COALESCE({{swept}}_id, 0))
+  MAX(CASE WHEN e.id <= {{swept_id}} THEN {{unless_in_the_future(time="e.timestamp", now="{{links}}_made_at")}} END), {{spelling.highest_id()}},
+  LEAST(COALESCE(MAX(e.id), 0), COALESCE({{swept_id}}, 0))
 FROM {{scans.events_of(ids=event_ids)}}
 INTO {{links}}_count, {{links}}_oldest_at, {{links}}_newest_at, {{links}}_highest_id, {{links}}_pass_at, {{links}}_pass_id, {{links}}_pass_alias_id;
 
+-- name: unless_in_the_future(time, now)
+-- A timestamp from the future must not take the mark with it. A producer's clock may be a minute ahead.
+CASE WHEN {{time}} <= {{times.seconds_before(time=now, seconds="(-60)")}} THEN {{time}} ELSE {{now}} END
+
 -- name: sweep_batch()
--- So many events take a few hundredths of a second to sweep.
+-- So many events take about a hundredth of a second to sweep.
 10000

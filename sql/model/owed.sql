@@ -48,8 +48,19 @@ NOT {{is_left_out}}
   AND {{model/mark.exception(dag_id, event_id="e.id", event_at="e.timestamp", column="state")}} IS NULL
 
 -- name: already_linked_by_airflow(dag_id, mark)
--- Whether a run that we did not link has the event `e`. For most events the mark shows that none can.
-(CASE WHEN e.id <= {{mark}}_max_id_linked_by_airflow THEN {{model/runs.is_consumed(dag_id)}} ELSE FALSE END)
+-- Whether a run that we did not link has the event `e`. For most events the mark shows that none can. The others are mostly in
+-- the runs since the mark's own, and reading those once is cheaper than reading every Dag's links to each event.
+(CASE
+  WHEN e.id > {{mark}}_max_id_linked_by_airflow THEN FALSE
+  WHEN {{scans.is_in(value="e.id", set=unrecorded_links(dag_id))}} THEN TRUE
+  ELSE {{model/runs.is_consumed(dag_id)}}
+END)
+
+-- name: unrecorded_links(dag_id)
+SELECT link.event_id
+FROM dag_run AS run
+{{scans.join_links_of_run(dag_run_id="run.id")}}
+WHERE run.id > {{model/mark.of_dag(dag_id, column="NULLIF(dag_run_id, 0)")}} AND COALESCE(run.dag_id, '') = {{dag_id}}
 
 -- name: exceptions(dag_id, condition)
 -- (id, timestamp) of the Dag's owed exceptions. `condition` is on the event `e`.

@@ -26,6 +26,16 @@ WHERE (SELECT holder.dag_id = {{dag_id}} AND {{that}} FROM dag_run AS holder WHE
 -- name: run_after(dag_run_id)
 (SELECT run_after FROM dag_run WHERE id = {{dag_run_id}})
 
+-- name: made_at(dag_run_id)
+-- Airflow's time as it makes the run. The database's clock may be minutes off, but where the two agree it is a little more recent.
+(
+  SELECT CASE
+    WHEN {{times.clock()}} NOT BETWEEN queued_at AND {{times.seconds_before(time="queued_at", seconds="(-10)")}} THEN queued_at
+    ELSE {{times.clock()}}
+  END
+  FROM dag_run WHERE id = {{dag_run_id}}
+)
+
 -- name: ended_at(run)
 COALESCE({{run}}.end_date, {{run}}.run_after)
 

@@ -22,7 +22,7 @@ FROM (
 ) AS dags
 {{scans.join_in_this_order()}} asset_link_mark AS mark ON mark.dag_id = dags.dag_id
 {{spelling.join_numbers(array="mark.asset_ids")}}
-WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
   AND NOT EXISTS (
     SELECT 1 FROM asset
     WHERE asset.id = listed.value AND (

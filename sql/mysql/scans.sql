@@ -199,6 +199,11 @@ STRAIGHT_JOIN asset_event AS e FORCE INDEX (PRIMARY) ON e.id >= {{first_id}} AND
 -- Joins a row `emitted` for each alias that the event came through.
 STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.event_id = {{event_id}}
 
+-- name: aliases_of_events(first_id, last_id)
+-- (alias_id, event_id) for each alias that an event in this range came through.
+SELECT /*+ INDEX(by_event idx_asset_alias_asset_event_event_id) */ alias_id, event_id
+FROM asset_alias_asset_event AS by_event WHERE event_id BETWEEN {{first_id}} AND {{last_id}} LIMIT {{spelling.highest_id()}}
+
 -- name: first_alias(event_id)
 (SELECT MIN(alias_id + 0) FROM asset_alias_asset_event WHERE event_id = {{event_id}})
 

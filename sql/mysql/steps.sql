@@ -85,6 +85,18 @@ BEGIN
   FOR UPDATE OF noted NOWAIT;
 END;
 
+-- name: allow_for_open_producers(closed_at, gaps)
+-- Moves the time `closed_at` back, so that no open transaction can fill one of `gaps` that was watched until then.
+-- A row that is not committed cannot be read, but its lock can be met.
+BEGIN
+  DECLARE v_locked BIGINT;
+  DECLARE CONTINUE HANDLER FOR 3572 SET {{closed_at}} = {{times.beginning_of_time()}};
+  SELECT SUM(1) INTO v_locked
+  FROM ({{gaps}}) AS gap
+  {{scans.join_events_between(first_id="gap.first_id", last_id="gap.last_id")}}
+  FOR SHARE OF e NOWAIT;
+END;
+
 -- name: procedure(name, parameters, variables, body, access)
 CREATE PROCEDURE {{name}}(
   {{parameters}}

@@ -241,6 +241,10 @@ CROSS JOIN LATERAL (
   SELECT alias_id FROM asset_alias_asset_event WHERE event_id BETWEEN {{event_id}} AND {{event_id}} ORDER BY event_id OFFSET 0
 ) AS emitted
 
+-- name: aliases_of_events(first_id, last_id)
+-- (alias_id, event_id) for each alias that an event in this range came through.
+SELECT alias_id, event_id FROM asset_alias_asset_event WHERE event_id BETWEEN {{first_id}} AND {{last_id}} ORDER BY event_id OFFSET 0
+
 -- name: first_alias(event_id)
 (SELECT MIN(emitted.alias_id) FROM (SELECT) AS one {{join_aliases(event_id)}})
 

@@ -53,6 +53,16 @@ PERFORM FROM {{table}} WHERE {{condition}} FOR UPDATE NOWAIT;
 -- name: lock_exceptions_at_once(rows)
 -- A row that is not committed can be found only by waiting for it, and that wait is short.
 
+-- name: allow_for_open_producers(closed_at, gaps)
+-- Moves the time `closed_at` back, so that no open transaction can fill one of `gaps` that was watched until then.
+-- Whoever writes an event holds this lock from before it takes an id. One whose start we may not see could be of any age.
+SELECT LEAST({{closed_at}}, MIN(COALESCE(producer.xact_start, {{times.beginning_of_time()}})))
+FROM pg_locks AS held
+LEFT JOIN pg_stat_activity AS producer ON producer.pid = held.pid
+WHERE held.relation = 'asset_event'::regclass AND held.mode = 'RowExclusiveLock'
+  AND held.database = (SELECT oid FROM pg_database WHERE datname = current_database())
+INTO {{closed_at}};
+
 -- name: procedure(name, parameters, variables, body)
 CREATE OR REPLACE PROCEDURE {{name}}(
   {{parameters}}

@@ -186,6 +186,10 @@ CROSS JOIN asset_event AS e ON e.id BETWEEN {{first_id}} AND {{last_id}}
 -- Joins a row `emitted` for each alias that the event came through.
 CROSS JOIN asset_alias_asset_event AS emitted ON emitted.event_id = {{event_id}}
 
+-- name: aliases_of_events(first_id, last_id)
+-- (alias_id, event_id) for each alias that an event in this range came through.
+SELECT alias_id, event_id FROM asset_alias_asset_event WHERE event_id BETWEEN {{first_id}} AND {{last_id}} ORDER BY event_id LIMIT -1
+
 -- name: first_alias(event_id)
 (SELECT MIN(alias_id + 0) FROM asset_alias_asset_event WHERE event_id = {{event_id}})
 

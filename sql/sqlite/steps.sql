@@ -38,6 +38,8 @@ DELETE FROM {{table}} WHERE {{condition}};
 
 -- name: lock_exceptions_at_once(rows)
 
+-- name: allow_for_open_producers(closed_at, gaps)
+
 -- name: refuse(if, code, message)
 SELECT 'AL{{code}}' AS error_code, 'AL{{code}}: {{message}}' AS error_message WHERE {{if}};
 

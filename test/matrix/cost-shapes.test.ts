@@ -123,6 +123,31 @@ test.each([
   );
 });
 
+test.each(["unconsumed", "record"])(
+  "back after Airflow has linked alone, %s does not read other consumers' links",
+  async (routine) => {
+    const db = await withHistory("3.3", 1);
+    await db.insert("dag", [{ dag_id: DAG, is_paused: false, is_stale: false }]);
+    await insertState(db, "3.3", { references: [{ asset: 1 }], runs: [{ id: 1, at: 1 }] });
+    await linkUnconsumed(db.driver, 1, true, 3600);
+    await addEvents(db, { after: 1, count: 501 });
+    await db.query(
+      `INSERT INTO dag_run (id, dag_id, run_id, run_type, run_after)
+     SELECT 1 + n, ${joined(engine, "rival", "n")}, 'r', 'asset_triggered', ${secondsIn(engine, 0)} FROM ${series(engine, 100)}`,
+    );
+    await db.query(
+      "INSERT INTO dagrun_asset_event SELECT run.id, e.id FROM dag_run AS run CROSS JOIN asset_event AS e WHERE run.id > 1 AND e.id < 502",
+    );
+    await insertState(db, "3.3", { runs: [200, 201, 202].map((id) => ({ id, at: id })) });
+    await db.query(
+      "INSERT INTO dagrun_asset_event SELECT 200 + id % 2, id FROM asset_event WHERE id BETWEEN 2 AND 501",
+    );
+    const most = { postgres: 15_000, mysql: 15_000, sqlite: 300 };
+    if (routine === "record") await expectToRead(db, most, {}, routine, 200, 3600);
+    else await expectToRead(db, most, { linked: 1 }, routine, 202, true, 3600);
+  },
+);
+
 test("requeueing one event does not read the Dag's long queue", async () => {
   const db = await withHistory("3.4", 1);
   const burst = await addBurst(db, { after: 1, count: 60_000, asset: 1, payloadBytes: 2 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import * as wrapper from "../../src/index.js";
 import { explain, linkUnconsumed } from "../../src/index.js";
-import { createAccount } from "../support/accounts.js";
+import { createAccount, PLAIN_PASSWORD } from "../support/accounts.js";
 import { callAndCommit, moveToNewYork } from "../support/callers.js";
 import { engine } from "../support/context.js";
 import { summarise } from "../support/findings.js";
@@ -127,7 +127,7 @@ test("the command dismisses, lists and undoes, and the pager follows", async () 
 });
 
 test("it needs the record, and the documented grants suffice", async () => {
-  const mender = engine === "sqlite" ? undefined : await createAccount();
+  const mender = engine === "sqlite" ? undefined : await createAccount(PLAIN_PASSWORD);
   const empty = await freshAirflow("3.3", { install: false });
   await expect(dismiss(empty.url, named(1))).rejects.toMatchObject({ code: "AL007" });
   const database = await freshAirflow("3.3");

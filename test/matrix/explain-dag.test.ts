@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { dismiss } from "../../src/index.js";
-import { createAccount } from "../support/accounts.js";
+import { createAccount, PLAIN_PASSWORD } from "../support/accounts.js";
 import { airflowTables } from "../support/airflow-tables.js";
 import { engine } from "../support/context.js";
 import { freshAirflow, useAirflow } from "../support/fixture.js";
@@ -212,8 +212,7 @@ test("a paused producer is certain only while the asset's last event is its own"
 });
 
 test.runIf(engine !== "sqlite")("what the narrowed grants hide is only possible", async () => {
-  // The Airflow command takes this case too, and PyMySQL would send the usual password as Latin-1.
-  const reader = await createAccount("plain");
+  const reader = await createAccount(PLAIN_PASSWORD);
   const airflow = await freshAirflow("3.3", { install: false });
   await load(
     airflow,

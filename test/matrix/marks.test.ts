@@ -194,12 +194,18 @@ test("where ids go in steps, each gap is watched, and forgotten after the lookba
   expect(await gaps()).toBe(0);
 });
 
-test("after a long stop, the sweep passes over what is older than the lookback in one call", async () => {
+test("after a long stop, the sweep catches up in slices, and passes over nothing", async () => {
   const { db } = await freshAirflow("3.3");
   await callAndCommit(db, "tend", "unconsumed", LOOKBACK);
-  await addEvents(db, { count: 40_000, payloadBytes: 2 });
-  expect(Boolean((await callAndCommit(db, "tend", "unconsumed", LOOKBACK)).more)).toBe(false);
-  expect(Number(await db.value("SELECT swept_id FROM asset_link_progress"))).toBe(40_000);
+  await addEvents(db, { count: 25_000, payloadBytes: 2 });
+  await db.query("DELETE FROM asset_event WHERE id = 24000");
+  const slices = [];
+  for (let more = true; more; ) {
+    ({ more } = await callAndCommit(db, "tend", "unconsumed", LOOKBACK));
+    slices.push(Number(await db.value("SELECT swept_id FROM asset_link_progress")));
+  }
+  expect(slices).toEqual([10_000, 20_000, 25_000]);
+  expect((await db.column("SELECT first_id FROM asset_link_gap")).map(Number)).toEqual([24_000]);
 });
 
 test.runIf(engine !== "sqlite")(

@@ -35,6 +35,27 @@ async function deliver({ add, db }: Airflow, ...runs) {
 const deleteRuns = ({ db }: Airflow, ...ids: number[]) =>
   db.query(`DELETE FROM dag_run WHERE id IN (${ids.join()})`);
 
+test("of replays whose runs are recorded together, one that fails is failed", async () => {
+  await queueEra.load({ references, events: numbered(1, 2) });
+  await deliver(queueEra, { id: 1, at: 2, events: [1, 2], state: "success" });
+  await callAndCommit(queueEra.db, "replay", DAG, "[1, 2]");
+  await queueEra.db.query("DELETE FROM asset_dag_run_queue");
+  const runs = ["failed", "success"].map((state, place) => ({
+    id: 2 + place,
+    at: 1 + place,
+    created: 5,
+    ended: 6,
+    events: [1 + place],
+    state,
+  }));
+  await queueEra.add({ runs });
+  await callAndCommit(queueEra.db, "record", 2, 0);
+  expect(await callAndCommit(queueEra.db, "fates", DAG, false, false, 10)).toMatchObject({
+    waiting: 0,
+    failed: 1,
+  });
+});
+
 describe("a deleted run's events", () => {
   async function deliverAndDelete(database: Airflow) {
     // Event 2 commits too late for the run.

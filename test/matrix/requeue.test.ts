@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { linkUnconsumed, linkWindow, transaction } from "../../src/index.js";
-import { createAccount } from "../support/accounts.js";
+import { createAccount, PLAIN_PASSWORD } from "../support/accounts.js";
 import { callAndCommit, moveToNewYork } from "../support/callers.js";
 import { engine } from "../support/context.js";
 import { summarise } from "../support/findings.js";
@@ -261,7 +261,7 @@ test("only a dry run needs nothing installed", async () => {
 });
 
 test.runIf(engine !== "sqlite").each(["3.3", "3.4"])("on %s the documented grants suffice", async (shape) => {
-  const mender = await createAccount("plain");
+  const mender = await createAccount(PLAIN_PASSWORD);
   const fresh = await freshAirflow(shape);
   await fresh.add(BURST);
   await mender.grant(fresh, "read");

@@ -5,6 +5,8 @@ import { executeOn, uniqueName } from "./database.js";
 import type { Airflow } from "./fixture.js";
 
 export const PASSWORD = "p@ss:/w#rd?%é";
+/** For the cases that the Airflow command takes too, since PyMySQL would send the other as Latin-1. */
+export const PLAIN_PASSWORD = "plain";
 
 /** An account with no rights. Make it before the database, so that it is dropped after. */
 export async function createAccount(password = PASSWORD) {

@@ -13,6 +13,9 @@ export function utc(at: number | string) {
   return `${whole}.${String(microseconds - seconds * 1e6).padStart(6, "0")}`;
 }
 
+/** The seconds from the origin to the present, by the database's clock. */
+export const present = () => Math.floor((Date.now() - ORIGIN) / 1000);
+
 export const iso = (at: number) => `${utc(at).replace(" ", "T")}Z`;
 
 export const DAG = "consumer";

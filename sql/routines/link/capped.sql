@@ -8,7 +8,7 @@ PROCEDURE (dag_run_id id, max_events limit, backlog boolean, unconsumed boolean,
 RETURNS (linked integer, consumed integer, more boolean)
 DECLARE
   v_dag_id dag;
-  v_run_after, v_swept_at, v_horizon_at time;
+  v_run_after, v_horizon_at time;
   v_swept_id, v_and_one_more, v_horizon_id, v_next_alias_event_id integer;
   v_run_is_new, v_is_cut boolean;
   v_aliases, v_chosen text;
@@ -26,7 +26,7 @@ BEGIN
       EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = v_dag_id AND created_at > v_run_after) AS more;
   END IF;
 
-  CALL open_mark(p_dag_run_id, v_dag_id, p_backlog, p_lookback_seconds, {{model/mark.sweep_batch()}} + p_max_events, v_run_is_new, v_swept, v_mark);
+  CALL open_mark(p_dag_run_id, v_dag_id, p_backlog, p_lookback_seconds, p_max_events, v_run_is_new, v_swept_id, v_mark);
   CALL note_unswept_late_events(v_dag_id, v_swept_id, v_mark);
 
   -- Once one asset or alias alone has more waiting events than a run takes, no later event need be read.
@@ -73,16 +73,16 @@ BEGIN
   FROM {{scans.events_of(ids=spelling.numbers(array="v_chosen"))}}
   ORDER BY e.timestamp, e.id;
 
-  {{model/mark.measure_links(event_ids=model/runs.event_ids(dag_run_id="p_dag_run_id"), swept="v_swept", links="v_links")}}
+  {{model/mark.measure_links(dag_run_id="p_dag_run_id", event_ids=model/runs.event_ids(dag_run_id="p_dag_run_id"), swept_id="v_swept_id", links="v_links")}}
   -- The mark then stops at the last event taken, even among events of one time.
   IF v_is_cut THEN
-    SELECT MAX(e.id), LEAST(v_links_pass_alias_id, COALESCE(v_next_alias_event_id - 1, v_links_pass_alias_id))
+    SELECT COALESCE(MAX(e.id), 0), LEAST(v_links_pass_alias_id, COALESCE(v_next_alias_event_id - 1, v_links_pass_alias_id))
     FROM {{scans.events_of(ids=model/runs.event_ids(dag_run_id="p_dag_run_id"))}}
     WHERE e.timestamp = v_links_pass_at
     INTO v_links_pass_id, v_links_pass_alias_id;
-    UPDATE dag_run SET run_after = LEAST(GREATEST(v_links_newest_at, v_mark_event_at), {{times.clock()}}) WHERE id = p_dag_run_id;
+    UPDATE dag_run SET run_after = LEAST(GREATEST(v_links_newest_at, v_mark_event_at), v_links_made_at) WHERE id = p_dag_run_id;
     UPDATE asset_dag_run_queue
-    SET created_at = GREATEST(created_at, {{times.just_after(time=times.clock())}})
+    SET created_at = GREATEST(created_at, {{times.just_after(time="v_links_made_at")}})
     WHERE target_dag_id = v_dag_id;
   END IF;
   CALL finish_link(p_dag_run_id, v_dag_id, v_run_is_new, v_is_cut, v_swept_id, v_mark, v_links);

@@ -5,12 +5,13 @@ DECLARE
   v_has_reference, v_may_have_teams boolean;
   v_barred text;
 BEGIN
-  -- Airflow's own window can then take over from this run, and repeat nothing.
-  UPDATE dag_run SET run_after = LEAST(p_links_newest_at, {{times.clock()}})
-  WHERE id = p_dag_run_id AND run_after < LEAST(p_links_newest_at, {{times.clock()}}) AND p_links_count > 0;
+  -- The run goes up to its newest event, so that Airflow's own window can take over and repeat nothing. But Airflow starts no run
+  -- before its run_after, so that moves towards the event only on the near side of now.
+  UPDATE dag_run SET run_after = {{run_after(links="p_links")}}
+  WHERE id = p_dag_run_id AND run_after <> {{run_after(links="p_links")}} AND p_links_count > 0;
 
   CALL move_mark(
-    p_dag_id, p_dag_run_id, p_run_is_new, p_links_count > 0, p_swept_id, p_mark, p_links,
+    p_dag_id, p_dag_run_id, p_dag_run_id, p_run_is_new, p_links_count > 0, p_swept_id, p_mark, p_links,
     {{model/runs.event_ids(dag_run_id="p_dag_run_id")}},
     {{model/runs.has_event(dag_run_id="p_dag_run_id", event_id="asset_link_exception.event_id")}});
 
@@ -40,3 +41,7 @@ BEGIN
     SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id INTO p_links_count;
   END IF;
 END
+
+-- name: run_after(links)
+-- The middle one of three times.
+GREATEST(LEAST(run_after, {{links}}_made_at), LEAST(GREATEST(run_after, {{links}}_made_at), {{links}}_newest_at))

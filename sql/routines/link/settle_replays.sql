@@ -8,7 +8,8 @@ BEGIN
   SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE {{is_pending(dag_id="p_dag_id", upper_bound="p_upper_bound")}})
   INTO v_has_replays;
   IF v_has_replays THEN
-    UPDATE asset_link_exception SET state = 'replayed', dag_run_id = p_dag_run_id
+    UPDATE asset_link_exception SET state = 'replayed', dag_run_id = p_dag_run_id,
+      again_at = {{model/mark.asked_before(time=model/runs.made_at(dag_run_id="p_dag_run_id"))}}
     WHERE {{is_pending(dag_id="p_dag_id", upper_bound="p_upper_bound")}}
       AND {{model/runs.has_event(dag_run_id="p_dag_run_id", event_id="asset_link_exception.event_id")}};
   END IF;

@@ -4,7 +4,7 @@
 PROCEDURE (dag_run_id id, catchup boolean, lookback_seconds count) RETURNS (linked integer, consumed integer)
 DECLARE
   v_dag_id dag;
-  v_run_after, v_swept_at time;
+  v_run_after time;
   v_swept_id integer;
   v_run_is_new boolean;
   {{model/mark.variables(mark="v_mark")}}
@@ -18,8 +18,8 @@ BEGIN
     RETURN SELECT 0 AS linked, v_links_count AS consumed;
   END IF;
 
-  -- The whole backlog is about to be read, so the sweep may read it too.
-  CALL open_mark(p_dag_run_id, v_dag_id, p_catchup, p_lookback_seconds, {{spelling.highest_id()}}, v_run_is_new, v_swept, v_mark);
+  CALL open_mark(
+    p_dag_run_id, v_dag_id, p_catchup, p_lookback_seconds, {{backlog(dag_id="v_dag_id", mark="v_mark")}}, v_run_is_new, v_swept_id, v_mark);
   CALL note_unswept_late_events(v_dag_id, v_swept_id, v_mark);
 
   INSERT INTO dagrun_asset_event (dag_run_id, event_id)
@@ -29,7 +29,13 @@ BEGIN
   ) AS owed
   ORDER BY owed.timestamp, owed.id;
 
-  {{model/mark.measure_links(event_ids=model/runs.event_ids(dag_run_id="p_dag_run_id"), swept="v_swept", links="v_links")}}
+  {{model/mark.measure_links(dag_run_id="p_dag_run_id", event_ids=model/runs.event_ids(dag_run_id="p_dag_run_id"), swept_id="v_swept_id", links="v_links")}}
   CALL finish_link(p_dag_run_id, v_dag_id, v_run_is_new, FALSE, v_swept_id, v_mark, v_links);
   RETURN SELECT v_links_count AS linked, v_links_count AS consumed;
 END
+
+-- name: backlog(dag_id, mark)
+SELECT COUNT(*)
+FROM (
+  {{model/owed.beyond_mark(dag_id, mark, until=times.end_of_time(), until_id=spelling.highest_id(), is_left_out="FALSE")}}
+) AS backlog

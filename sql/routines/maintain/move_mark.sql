@@ -1,9 +1,9 @@
 -- name: move_mark()
--- Moves a Dag's mark past the events that the query event_ids names, which runs up to last_run_id now have.
+-- Moves a Dag's mark past the events that the query event_ids names, which the runs from first_run_id to last_run_id now have.
 -- run_stays is false for a run that the caller deletes. is_replayed says of an exception that was asked for again
 -- whether it is among the new links.
 INLINE PROCEDURE (
-  dag_id dag, last_run_id id, run_is_new boolean, run_stays boolean, swept_id integer, mark record, links record,
+  dag_id dag, first_run_id id, last_run_id id, run_is_new boolean, run_stays boolean, swept_id integer, mark record, links record,
   event_ids query, is_replayed boolean
 )
 DECLARE
@@ -11,6 +11,7 @@ DECLARE
 BEGIN
   IF p_links_pass_at > p_mark_event_at OR (p_links_pass_at = p_mark_event_at AND p_links_pass_id > p_mark_event_id) THEN
     SELECT p_links_pass_at, p_links_pass_id INTO p_mark_event_at, p_mark_event_id;
+    UPDATE asset_link_progress SET swept_at = p_mark_event_at WHERE id = 1 AND (swept_at >= p_mark_event_at) IS NOT TRUE;
   END IF;
   SELECT GREATEST(p_mark_alias_event_id, p_links_pass_alias_id) INTO p_mark_alias_event_id;
 
@@ -19,8 +20,9 @@ BEGIN
     linked_at = GREATEST(linked_at, COALESCE(
       (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_last_run_id AND p_run_is_new), linked_at))
   WHERE dag_id = p_dag_id;
-  -- Without the sweep's lock, the run is left for a scheduler to record once it has that lock.
-  IF p_run_is_new AND p_swept_id IS NOT NULL AND p_run_stays THEN
+  -- A run that is ahead of the sweep, or was made without its lock, is left for a scheduler to record. That finds the events
+  -- which committed in between, and lack the queue row that this run has taken.
+  IF p_run_is_new AND p_run_stays AND COALESCE(p_links_highest_id, 0) <= p_swept_id THEN
     UPDATE asset_link_mark
     SET dag_run_id = p_last_run_id, run_id = (SELECT run_id FROM dag_run WHERE id = p_last_run_id),
       run_after = GREATEST(run_after, {{model/runs.run_after(dag_run_id="p_last_run_id")}})
@@ -36,8 +38,10 @@ BEGIN
   -- Asked first, since on MySQL the UPDATE would wait for a row that a sweep has yet to commit.
   SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE {{is_undelivered(dag_id="p_dag_id", links="p_links")}}) INTO v_may_settle;
   IF v_may_settle THEN
+    -- A later run's id would make it seem that the one with the event had been replayed in its turn.
     UPDATE asset_link_exception
-    SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = p_last_run_id
+    SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = p_first_run_id,
+      again_at = {{model/mark.asked_before(time="p_links_made_at")}}
     WHERE {{is_undelivered(dag_id="p_dag_id", links="p_links")}}
       AND CASE WHEN again_at IS NULL THEN {{scans.consumed(dag_id="p_dag_id", event_id="asset_link_exception.event_id")}} ELSE p_is_replayed END;
   END IF;

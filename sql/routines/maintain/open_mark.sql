@@ -1,11 +1,12 @@
 -- name: open_mark()
--- Readies a Dag's mark for a run, sweeps, and reads the mark.
+-- Readies a Dag's mark for a run, reads it, and sweeps. its_events is how many the caller is about to read, and may use the mark.
 INLINE PROCEDURE (
-  dag_run_id id, dag_id dag, catchup boolean, lookback_seconds count, most_events id,
-  run_is_new boolean, swept record, mark record
+  dag_run_id id, dag_id dag, catchup boolean, lookback_seconds count, its_events integer,
+  run_is_new boolean, swept_id integer, mark record
 )
 DECLARE
   v_mark_is_current boolean;
+  v_most_events integer;
 BEGIN
   -- A mark is current if the Dag has had no run, and no new version, since the run that last moved it.
   SELECT
@@ -23,7 +24,15 @@ BEGIN
     CALL asset_link_resume(p_dag_run_id, p_catchup, p_lookback_seconds);
   END IF;
 
-  CALL try_to_sweep(p_lookback_seconds, p_most_events, p_swept);
-
   {{model/mark.read(dag_id="p_dag_id", mark="p_mark")}}
+
+  -- A link that is ahead of the sweep needs an exception, which costs as much as sweeping ten events.
+  SELECT {{model/mark.sweep_batch()}} + CASE
+    WHEN (SELECT MAX(id) FROM asset_event) > (SELECT swept_id FROM asset_link_progress) + {{model/mark.sweep_batch()}} THEN 10 * p_its_events
+    ELSE 0
+  END
+  INTO v_most_events;
+  CALL try_to_sweep(p_lookback_seconds, v_most_events, p_swept_id);
+  -- The sweep may have gone back, and the mark with it.
+  SELECT alias_event_id FROM asset_link_mark WHERE dag_id = p_dag_id INTO p_mark_alias_event_id;
 END

@@ -4,7 +4,7 @@
 PROCEDURE (dag_run_id id, lookback_seconds count) RETURNS (recorded boolean)
 DECLARE
   v_dag_id dag;
-  v_run_after, v_swept_at time;
+  v_run_after time;
   v_swept_id, v_last_run_id integer;
   v_run_is_new, v_may_repeat, v_may_lack_rows boolean;
   {{model/mark.variables(mark="v_mark")}}
@@ -14,10 +14,13 @@ BEGIN
   {{guards.require_run(
     dag_run_id="p_dag_run_id", misfit=model/runs.misfit(dag_run_id="p_dag_run_id", reason=model/mark.cannot_cover()), into="v_dag_id, v_run_after")}}
 
-  CALL open_mark(p_dag_run_id, v_dag_id, FALSE, p_lookback_seconds, {{spelling.highest_id()}}, v_run_is_new, v_swept, v_mark);
+  CALL open_mark(
+    p_dag_run_id, v_dag_id, FALSE, p_lookback_seconds,
+    SELECT COUNT(*) FROM ({{model/runs.event_ids(dag_run_id="p_dag_run_id")}}) AS links, v_run_is_new, v_swept_id, v_mark);
 
   SELECT MAX(run.id) FROM dag_run AS run WHERE {{is_this_or_later(dag_id="v_dag_id", dag_run_id="p_dag_run_id")}} INTO v_last_run_id;
-  {{model/mark.measure_links(event_ids=event_ids(dag_id="v_dag_id", dag_run_id="p_dag_run_id"), swept="v_swept", links="v_links")}}
+  {{model/mark.measure_links(
+    dag_run_id="v_last_run_id", event_ids=event_ids(dag_id="v_dag_id", dag_run_id="p_dag_run_id"), swept_id="v_swept_id", links="v_links")}}
 
   SELECT v_links_oldest_at <= v_mark_event_at OR EXISTS (
     SELECT 1 FROM asset_link_exception WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at
@@ -25,7 +28,7 @@ BEGIN
   INTO v_may_repeat;
   IF v_run_is_new AND v_swept_id IS NOT NULL AND v_may_repeat THEN
     {{model/mark.set_exceptions(
-      rows=repeated(dag_id="v_dag_id", dag_run_id="p_dag_run_id", mark="v_mark"), state="'doubled'", dag_run_id="v_last_run_id")}};
+      rows=repeated(dag_id="v_dag_id", dag_run_id="p_dag_run_id", mark="v_mark"), state="'doubled'", dag_run_id="p_dag_run_id")}};
   END IF;
 
   -- What the mark is about to pass, and no run has.
@@ -35,7 +38,7 @@ BEGIN
 
   -- Until a replay is delivered, its exception names any run that was made before it was asked for and had yet to be recorded.
   CALL move_mark(
-    v_dag_id, v_last_run_id, v_run_is_new, TRUE, v_swept_id, v_mark, v_links,
+    v_dag_id, p_dag_run_id, v_last_run_id, v_run_is_new, TRUE, v_swept_id, v_mark, v_links,
     {{event_ids(dag_id="v_dag_id", dag_run_id="p_dag_run_id")}},
     v_run_is_new AND {{model/runs.in_run(
       dag_id="v_dag_id", event_id="asset_link_exception.event_id",
@@ -86,8 +89,8 @@ WHERE COALESCE(
 )
 
 -- name: is_linked(dag_id, dag_run_id)
--- Of the event `e`. This run is the likeliest to have it, and the cheapest to ask.
-({{model/runs.has_event(dag_run_id, event_id="e.id")}} OR {{model/runs.is_consumed(dag_id)}})
+-- Of the event `e`. These runs are the likeliest to have it, and the cheapest to ask.
+({{scans.is_in(value="e.id", set=event_ids(dag_id, dag_run_id))}} OR {{model/runs.is_consumed(dag_id)}})
 
 -- name: still_owed(dag_id, mark)
 SELECT id

@@ -35,9 +35,10 @@ BEGIN
 
   -- Runs that Airflow has linked may have events that are beyond the mark.
   SELECT CASE
-    WHEN {{model/mark.has_its_run()}}
+    WHEN NOT {{model/mark.has_its_run()}} THEN ({{highest_link()}} WHERE run.dag_id = v_dag_id)
+    WHEN {{scans.has_later_run(dag_id="v_dag_id", after_id="mark.dag_run_id", other_than="p_dag_run_id")}}
     THEN ({{highest_link()}} WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '') = v_dag_id)
-    ELSE ({{highest_link()}} WHERE run.dag_id = v_dag_id)
+    ELSE {{scans.last_link(dag_run_id="p_dag_run_id")}}
   END, CASE WHEN NOT p_catchup THEN {{model/schedule_changes.last_gain_at(dag_id="v_dag_id")}} END
   FROM asset_link_mark AS mark
   WHERE mark.dag_id = v_dag_id

@@ -2,13 +2,13 @@
 -- an event that has committed behind a Dag's mark, and one whose queue row a run has taken.
 
 -- name: asset_link_sweep()
--- Looks at up to most_events events that have become visible, and watches the gaps in their ids for lookback_seconds.
+-- Looks at up to most_events events that have become visible, and watches the gaps in their ids for lookback_seconds at least.
 -- It does nothing while another transaction sweeps. The routines that link, record and tend call it. It returns nothing.
 PROCEDURE (lookback_seconds count, most_events id)
 DECLARE
-  v_now, v_swept_at, v_swept_id_at, v_oldest_new_at, v_newest_new_at time;
-  v_swept_id, v_gaps_below, v_highest_id, v_most_events, v_new_events, v_new_id, v_page_from integer;
-  v_ids_restarted, v_is_after_a_stop, v_has_gaps, v_default_rule_is_active boolean;
+  v_swept_at, v_swept_id_at, v_oldest_new_at time;
+  v_swept_id, v_gaps_below, v_highest_id, v_new_events, v_new_id, v_page_from integer;
+  v_has_lost_its_place, v_has_gaps, v_default_rule_is_active boolean;
   v_filled_from, v_filled_to text; -- The two ends of each gap in which an event has appeared.
 BEGIN
   {{guards.require_any_transaction()}}
@@ -24,44 +24,24 @@ BEGIN
   END IF;
 
   IF v_swept_id IS NOT NULL THEN
-    SELECT
-      {{times.clock()}},
-      (SELECT MAX(id) FROM asset_event),
-      CASE
-        WHEN (SELECT timestamp FROM asset_event WHERE id = v_swept_id) = v_swept_id_at THEN FALSE
-        ELSE (SELECT id <= v_swept_id AND timestamp > v_swept_at FROM asset_event ORDER BY id LIMIT 1)
-      END,
-      EXISTS (SELECT 1 FROM asset_link_gap),
-      {{model/requeuing.default_rule_is_active()}},
-      v_swept_id, '[]', '[]'
-    INTO v_now, v_highest_id, v_ids_restarted, v_has_gaps, v_default_rule_is_active, v_new_id, v_filled_from, v_filled_to;
-
-    IF v_ids_restarted THEN
-      DELETE FROM asset_link_gap;
-      DELETE FROM asset_link_unqueued;
-      DELETE FROM asset_link_failed_run;
-      UPDATE asset_link_mark SET alias_event_id = 0;
-      SELECT 0, 0 INTO v_swept_id, v_new_id;
+    SELECT v_swept_id_at IS NOT NULL AND ((SELECT timestamp FROM asset_event WHERE id = v_swept_id) = v_swept_id_at) IS NOT TRUE,
+      (SELECT MAX(id) FROM asset_event), EXISTS (SELECT 1 FROM asset_link_gap), {{model/requeuing.default_rule_is_active()}}, v_swept_id, '[]', '[]'
+    INTO v_has_lost_its_place, v_highest_id, v_has_gaps, v_default_rule_is_active, v_new_id, v_filled_from, v_filled_to;
+    IF v_has_lost_its_place THEN
+      CALL rewind(v_swept_id, v_swept_at);
+      SELECT v_swept_id INTO v_new_id;
     END IF;
 
     -- 1. Read the new events.
     IF v_highest_id > v_swept_id THEN
-      SELECT ((
-        SELECT timestamp FROM asset_event WHERE id > v_swept_id + {{model/mark.sweep_batch()}} ORDER BY id LIMIT 1
-      ) < {{times.seconds_before(time="v_now", seconds="p_lookback_seconds")}}) IS TRUE
-      INTO v_is_after_a_stop;
-      SELECT CASE WHEN v_is_after_a_stop THEN {{model/mark.sweep_batch()}} ELSE p_most_events END INTO v_most_events;
-
-      -- A timestamp from the future must not take the marks with it. A producer's clock may be a minute ahead.
-      SELECT COUNT(*), COALESCE(MAX(id), v_swept_id), MIN(timestamp),
-        MAX(CASE WHEN timestamp <= {{times.seconds_before(time="v_now", seconds="(-60)")}} THEN timestamp END)
-      FROM (SELECT id, timestamp FROM asset_event WHERE id > v_swept_id ORDER BY id LIMIT v_most_events) AS unswept
-      INTO v_new_events, v_new_id, v_oldest_new_at, v_newest_new_at;
+      SELECT COUNT(*), COALESCE(MAX(id), v_swept_id), MIN(timestamp)
+      FROM (SELECT id, timestamp FROM asset_event WHERE id > v_swept_id ORDER BY id LIMIT p_most_events) AS unswept
+      INTO v_new_events, v_new_id, v_oldest_new_at;
 
       IF v_new_events < v_new_id - v_swept_id THEN
         -- All of them become one gap, which is then split like any other.
         INSERT INTO asset_link_gap (first_id, last_id, watched_until)
-        SELECT v_swept_id + 1, v_new_id, LEAST({{times.seconds_before(time="v_now", seconds="(-p_lookback_seconds)")}}, {{times.end_of_time()}});
+        SELECT v_swept_id + 1, v_new_id, LEAST({{times.seconds_before(time=times.clock(), seconds="(-p_lookback_seconds)")}}, {{times.end_of_time()}});
         SELECT TRUE INTO v_has_gaps;
       END IF;
     END IF;
@@ -69,13 +49,13 @@ BEGIN
     -- 2. Split the gaps in which events have appeared. A cluster that numbers rows in steps has a gap after every event,
     -- so each sweep looks at the newest, and a page of the others.
     IF v_has_gaps THEN
-      SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < v_gaps_below ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)
+      SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE {{is_below(id="v_gaps_below")}} ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)
       INTO v_page_from;
       SELECT {{spelling.json_list(item="first_id")}}, {{spelling.json_list(item="last_id")}}
       FROM (
         SELECT DISTINCT gap.first_id, gap.last_id
         FROM (
-          SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= v_page_from AND first_id < v_gaps_below
+          SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= v_page_from AND {{is_below(id="v_gaps_below")}}
           UNION
           SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 100) AS newest
         ) AS gap
@@ -107,12 +87,14 @@ BEGIN
     END IF;
 
     -- 4. Note the events that lack a queue row. A producer that finds one writes none, and a run may then take that row
-    -- without its event. The last event of each source stands for the others, since one row brings them all.
+    -- without its event. The last new event of each source stands for the others, since one row brings them all.
     IF v_default_rule_is_active AND (v_new_id > v_swept_id OR v_filled_from <> '[]') THEN
       INSERT INTO asset_link_unqueued (dag_id, event_id)
       WITH seen AS (
         SELECT e.id, e.asset_id, e.timestamp
-        FROM {{scans.events_of(ids=last_of_each_source(events=first_seen(swept="v_swept", new_id="v_new_id", filled="v_filled", new_ones="TRUE")))}}
+        FROM {{scans.events_of(ids=last_of_each_source(first_id="v_swept_id + 1", last_id="v_new_id"))}}
+        UNION ALL
+        {{in_older_gaps(swept="v_swept", filled="v_filled")}}
       )
       SELECT DISTINCT reached.dag_id, reached.id
       FROM (
@@ -124,39 +106,26 @@ BEGIN
       {{steps.unless_there(table="asset_link_unqueued", column="event_id")}};
     END IF;
 
-    -- 5. Forget the gaps that have been split or watched for long enough, and move on.
-    IF v_has_gaps THEN
-      IF v_filled_from <> '[]' THEN
-        {{steps.lock_at_once(table="asset_link_gap", condition=is_among(filled="v_filled"))}}
-        {{steps.delete_unlocked(table="asset_link_gap", key="first_id, last_id", condition=is_among(filled="v_filled"))}}
-      END IF;
-      {{steps.delete_unlocked(
-        table="asset_link_gap", key="first_id, last_id", condition="first_id >= v_page_from AND first_id < v_gaps_below AND watched_until < v_now")}}
-      UPDATE asset_link_progress SET gaps_below = v_page_from WHERE gaps_below <> v_page_from;
+    -- 5. Forget the gaps that have been split, and move on.
+    IF v_filled_from <> '[]' THEN
+      {{steps.lock_at_once(table="asset_link_gap", condition=is_among(filled="v_filled"))}}
+      {{steps.delete_unlocked(table="asset_link_gap", key="first_id, last_id", condition=is_among(filled="v_filled"))}}
     END IF;
-
-    IF v_new_id > v_swept_id THEN
-      IF v_is_after_a_stop THEN
-        -- No mark moved meanwhile, and what is older than the lookback has committed. So the sweep need not see it.
-        SELECT GREATEST(id, v_new_id), GREATEST(timestamp, COALESCE(v_newest_new_at, timestamp))
-        FROM asset_event
-        WHERE timestamp < {{times.seconds_before(time="v_now", seconds="p_lookback_seconds")}}
-        ORDER BY id DESC
-        LIMIT 1
-        INTO v_new_id, v_newest_new_at;
-      END IF;
-
+    IF v_new_id > v_swept_id OR v_has_lost_its_place OR v_page_from <> v_gaps_below THEN
       UPDATE asset_link_progress
-      SET swept_id = v_new_id, swept_id_at = (SELECT timestamp FROM asset_event WHERE id = v_new_id),
-        swept_at = GREATEST(COALESCE(swept_at, v_newest_new_at), COALESCE(v_newest_new_at, swept_at))
+      SET swept_id = v_new_id, swept_id_at = (SELECT timestamp FROM asset_event WHERE id = v_new_id), gaps_below = COALESCE(v_page_from, 0)
       WHERE id = 1;
     END IF;
   END IF;
 END
 
 -- name: locked_progress()
-SELECT swept_id, swept_id_at, swept_at, COALESCE(NULLIF(gaps_below, 0), {{spelling.highest_id()}})
+SELECT swept_id, swept_id_at, swept_at, gaps_below
 FROM asset_link_progress {{steps.for_update_skip_locked()}}
+
+-- name: is_below(id)
+-- Of a gap. 0 starts again from the newest.
+first_id < COALESCE(NULLIF({{id}}, 0), {{spelling.highest_id()}})
 
 -- name: is_among(filled)
 -- Matches only the original gap rows, since a split piece never keeps both bounds.
@@ -167,20 +136,20 @@ first_id IN ({{spelling.numbers(array="{{filled}}_from")}})
 (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE {{is_among(filled)}}) AS gap
 {{scans.join_events_between(first_id="gap.first_id", last_id="gap.last_id")}}
 
--- name: first_seen(swept, new_id, filled, new_ones)
--- The events that this sweep sees for the first time. `new_ones` is a condition on those that filled no gap.
-SELECT id, asset_id, timestamp FROM asset_event WHERE id > {{swept}}_id AND id <= {{new_id}} AND {{new_ones}}
-UNION ALL
+-- name: in_older_gaps(swept, filled)
+-- The events that have filled a gap since an earlier sweep.
 SELECT e.id, e.asset_id, e.timestamp FROM {{events_in_gaps(filled)}}
 WHERE gap.first_id <= {{swept}}_id
 
--- name: last_of_each_source(events)
-SELECT DISTINCT MAX(fresh.id) AS id
-FROM (
-  {{events}}
-) AS fresh
-GROUP BY fresh.asset_id, {{scans.first_alias(event_id="fresh.id")}},
-  (SELECT source_dag_id FROM asset_event WHERE id = fresh.id)
+-- name: last_of_each_source(first_id, last_id)
+SELECT MAX(id) AS id
+FROM (SELECT id, asset_id, source_dag_id FROM asset_event WHERE id BETWEEN {{first_id}} AND {{last_id}} ORDER BY id LIMIT {{spelling.highest_id()}}) AS fresh
+GROUP BY asset_id, source_dag_id
+UNION
+SELECT MAX(e.id)
+FROM ({{scans.aliases_of_events(first_id, last_id)}}) AS emitted
+{{scans.join_event(event_id="emitted.event_id")}}
+GROUP BY emitted.alias_id, e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
 
 -- name: subscribers_of_seen()
 -- Each event of `seen`, with each Dag that has a schedule row for it.
@@ -203,7 +172,9 @@ FROM seen AS e
 
 -- name: late_events(swept, new_id, filled)
 WITH seen AS (
-  {{first_seen(swept, new_id, filled, new_ones="timestamp <= {{swept}}_at")}}
+  SELECT id, asset_id, timestamp FROM asset_event WHERE id > {{swept}}_id AND id <= {{new_id}} AND timestamp <= {{swept}}_at
+  UNION ALL
+  {{in_older_gaps(swept, filled)}}
 ),
 -- A Dag has no schedule rows while its file is broken or missing. Its mark still lists its assets, and its condition names its aliases.
 broken AS (

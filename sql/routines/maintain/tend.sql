@@ -6,9 +6,9 @@
 PROCEDURE (rule text, lookback_seconds count) RETURNS (run_to_record integer, more boolean)
 DECLARE
   v_dag_id dag;
-  v_now, v_swept_at time;
-  v_swept_id, v_lowest_id, v_pruned_below, v_checked_run_id, v_highest_run_id, v_missed_run_id, v_run_to_record integer;
-  v_is_behind, v_has_leftovers, v_has_unqueued, v_has_rows_to_give, v_may_have_teams, v_queue_names_events boolean;
+  v_now time;
+  v_swept_id, v_checked_run_id, v_page_end, v_highest_run_id, v_missed_run_id, v_run_to_record integer;
+  v_is_behind, v_has_more_gaps, v_has_unqueued, v_has_rows_to_give, v_may_have_teams, v_queue_names_events boolean;
   v_was_away, v_was_upgraded, v_has_lost_its_schedule boolean;
 BEGIN
   {{steps.refuse(
@@ -16,7 +16,7 @@ BEGIN
   {{guards.require_fresh_snapshots(rule="tend")}}
   {{steps.take_write_lock()}}
 
-  CALL try_to_sweep(p_lookback_seconds, {{model/mark.sweep_batch()}}, v_swept);
+  CALL try_to_sweep(p_lookback_seconds, {{model/mark.sweep_batch()}}, v_swept_id);
 
   -- 1. Note the rule. The notes are the only sign that Airflow may have had 3.4's queue to itself since the last round,
   -- and making up for that takes the sweep's lock.
@@ -38,33 +38,20 @@ BEGIN
   END IF;
 
   IF v_swept_id IS NOT NULL THEN
-    SELECT
-      COALESCE((SELECT MIN(id) FROM asset_event), v_swept_id + 1),
-      (SELECT MAX(id) FROM asset_event) > v_swept_id + 100,
-      (SELECT COALESCE(MAX(id), 0) FROM dag_run),
-      checked_run_id,
-      pruned_below
+    SELECT (SELECT MAX(id) FROM asset_event) > v_swept_id + 100, (SELECT COALESCE(MAX(id), 0) FROM dag_run), checked_run_id
     FROM asset_link_progress
-    INTO v_lowest_id, v_is_behind, v_highest_run_id, v_checked_run_id, v_pruned_below;
+    INTO v_is_behind, v_highest_run_id, v_checked_run_id;
 
-    -- 2. Forget the events that have been cleaned. Rows that are locked wait for a later round.
-    IF v_pruned_below <> v_lowest_id THEN
-      {{model/mark.delete_unlocked_exceptions(condition="event_id < v_lowest_id")}}
-      {{delete_unqueued(condition="event_id < v_lowest_id")}}
-      {{steps.delete_unlocked(table="asset_link_failed_run", key="dag_id, run_id", condition="last_event_id < v_lowest_id")}}
-      SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE event_id < v_lowest_id)
-        OR EXISTS (SELECT 1 FROM asset_link_unqueued WHERE event_id < v_lowest_id)
-        OR EXISTS (SELECT 1 FROM asset_link_failed_run WHERE last_event_id < v_lowest_id)
-      INTO v_has_leftovers;
-      UPDATE asset_link_progress SET pruned_below = v_lowest_id WHERE id = 1 AND NOT v_has_leftovers;
-    END IF;
+    -- 2. Stop watching the ids that no producer will commit.
+    CALL forget_gaps(v_has_more_gaps);
 
     -- 3. Find a run that Airflow has linked alone since the first call. The newest hundred are looked at again, as some may commit late.
     SELECT LEAST(COALESCE(v_checked_run_id, v_highest_run_id), v_highest_run_id) INTO v_checked_run_id;
+    SELECT COALESCE(MIN(id), v_checked_run_id) + {{runs_in_a_page()}} FROM dag_run WHERE id > v_checked_run_id INTO v_page_end;
     SELECT (
       SELECT run.id
       FROM dag_run AS run
-      WHERE run.id > v_checked_run_id AND run.id <= v_checked_run_id + {{model/mark.sweep_batch()}}
+      WHERE run.id > v_checked_run_id AND run.id <= v_page_end
         AND CASE WHEN run.run_type = 'asset_triggered' AND NOT {{model/mark.covers_run()}} THEN
           {{model/releases.later_column(table="dag_run", column="partition_key", key="id", value="run.id", otherwise="NULL")}} IS NULL
           AND (SELECT 1 FROM dag WHERE dag_id = run.dag_id) = 1
@@ -73,8 +60,7 @@ BEGIN
       LIMIT 1
     )
     INTO v_missed_run_id;
-    SELECT GREATEST(v_checked_run_id, LEAST(
-      COALESCE(v_missed_run_id - 1, v_checked_run_id + {{model/mark.sweep_batch()}}), v_highest_run_id - 100))
+    SELECT GREATEST(v_checked_run_id, LEAST(COALESCE(v_missed_run_id - 1, v_page_end), v_highest_run_id - 100))
     INTO v_checked_run_id;
     UPDATE asset_link_progress SET checked_run_id = v_checked_run_id WHERE COALESCE(checked_run_id, -1) <> v_checked_run_id;
 
@@ -104,11 +90,13 @@ BEGIN
 
     -- 5. Note that a Dag has been taken off its assets, or a schedule that is put back would look like a broken file that was
     -- mended. Airflow numbers versions by time. Events that still wait keep the assets on the mark, and so come with the schedule.
-    SELECT dag.dag_id, TRUE
+    SELECT latest.dag_id, TRUE
     FROM (SELECT dag_id, created_at FROM dag_version ORDER BY id DESC LIMIT 20) AS latest
-    {{scans.join_in_this_order()}} dag ON dag.dag_id = latest.dag_id
-    WHERE COALESCE({{spelling.json_text(json="dag.asset_expression")}}, 'null') = 'null' AND (dag.is_stale OR dag.has_import_errors) IS NOT TRUE
-      AND {{model/mark.of_dag(dag_id="dag.dag_id", column="asset_ids <> '[]' AND linked_at < latest.created_at")}}
+    WHERE (
+        SELECT COALESCE({{spelling.json_text(json="asset_expression")}}, 'null') = 'null' AND (is_stale OR has_import_errors) IS NOT TRUE
+        FROM dag WHERE dag.dag_id = latest.dag_id
+      )
+      AND {{model/mark.of_dag(dag_id="latest.dag_id", column="asset_ids <> '[]' AND linked_at < latest.created_at")}}
     LIMIT 1
     INTO v_dag_id, v_has_lost_its_schedule;
     IF v_has_lost_its_schedule THEN
@@ -160,8 +148,11 @@ BEGIN
 
   -- `more` says that another call would find work at once.
   RETURN SELECT v_run_to_record AS run_to_record,
-    (v_is_behind OR v_has_unqueued OR v_run_to_record IS NOT NULL OR v_checked_run_id < v_highest_run_id - 100) IS TRUE AS more;
+    (v_is_behind OR v_has_more_gaps OR v_has_unqueued OR v_run_to_record IS NOT NULL OR v_checked_run_id < v_highest_run_id - 100) IS TRUE AS more;
 END
+
+-- name: runs_in_a_page()
+2000
 
 -- name: unqueued_events(dag_id)
 {{scans.events_of(ids="SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = {{dag_id}}")}}

@@ -1,9 +1,9 @@
 -- name: try_to_sweep()
--- Sweeps, and says how far. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
-INLINE PROCEDURE (lookback_seconds count, most_events id, swept record)
+-- Sweeps, and says up to which id. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
+INLINE PROCEDURE (lookback_seconds count, most_events id, swept_id integer)
 BEGIN
   {{steps.begin_unless_blocked(name="sweep")}}
   CALL asset_link_sweep(p_lookback_seconds, p_most_events);
-  SELECT swept_id, swept_at FROM asset_link_progress {{steps.for_update_skip_locked()}} INTO p_swept_id, p_swept_at;
+  SELECT swept_id FROM asset_link_progress {{steps.for_update_skip_locked()}} INTO p_swept_id;
   {{steps.end_unless_blocked()}}
 END

@@ -6,7 +6,7 @@ import type { Readable } from "node:stream";
 import { split } from "shlex";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { installScript, migrate, status } from "../../../src/index.js";
-import { createAccount } from "../../support/accounts.js";
+import { createAccount, PLAIN_PASSWORD } from "../../support/accounts.js";
 import { pipeIntoClient } from "../../support/client-programs.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { freshAirflow, useAirflow } from "../../support/fixture.js";
@@ -227,7 +227,7 @@ function declare(version: string) {
     );
 
     test.runIf(hasHistory)("for an install that is old, damaged and out of the account's reach", async () => {
-      const auditor = engine === "sqlite" ? undefined : await createAccount("plain");
+      const auditor = engine === "sqlite" ? undefined : await createAccount(PLAIN_PASSWORD);
       const old = await freshAirflow("3.4", { install: false });
       await installReleased(old.url);
       await old.db.query("UPDATE alembic_version SET version_num = 'feedface'");

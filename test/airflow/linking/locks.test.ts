@@ -99,7 +99,6 @@ function testRelease(version: string) {
       await db.query("INSERT INTO asset_link_unqueued (dag_id, event_id) VALUES (?, ?)", [dagId, own]);
     }
     await dismiss(url, { dagId: CONSUMERS[0], eventIds: [ordered - 1] });
-    await db.query("UPDATE asset_link_progress SET pruned_below = 0");
     await db.query("UPDATE asset_link_gap SET watched_until = watched_until - INTERVAL '2' HOUR");
     await db.query("UPDATE dag_run SET state = 'success' WHERE dag_id LIKE 'consumer_0%'");
     await emit("refunds", "free");

@@ -133,10 +133,45 @@ export const STATES = [
     ],
   },
   {
-    name: "a long stop",
+    name: "a gap that has been watched for long enough",
     shape: "3.0",
-    rows: { ...DIRECT, events: numbered(1), runs: RUNS.slice(0, 2), partitions: [] },
-    first: [tend, { add: { events: [{ id: 3 }, { id: 20_000, at: 4 }] } }],
+    rows: { ...DIRECT, events: numbered(1, 3), runs: RUNS.slice(0, 2), partitions: [] },
+    first: [
+      tend,
+      ...sql("UPDATE asset_link_gap SET watched_until = (SELECT MIN(timestamp) FROM asset_event)"),
+    ],
+  },
+  {
+    name: "a gap whose ids are locked",
+    shape: "3.0",
+    rows: { ...DIRECT, events: numbered(1, 3), runs: RUNS.slice(0, 2), partitions: [] },
+    first: [
+      tend,
+      ...sql(
+        "UPDATE asset_link_gap SET last_id = 3, watched_until = (SELECT MIN(timestamp) FROM asset_event)",
+      ),
+    ],
+    locked: "asset_event",
+  },
+  {
+    name: "a failed run that has since succeeded",
+    shape: "3.3",
+    rows: DIRECT,
+    first: [
+      tend,
+      { routine: "outcomes", last_run_id: 1 },
+      ...sql("UPDATE dag_run SET state = 'success' WHERE id = 1"),
+    ],
+  },
+  {
+    name: "the mark of a Dag that is gone",
+    shape: "3.0",
+    rows: {
+      references: [{ asset: 1, dag: "other" }],
+      events: numbered(3),
+      runs: [{ id: 1, at: 3, dag: "other" }],
+    },
+    first: [link(1), ...sql("DELETE FROM dag_run", "DELETE FROM dag WHERE dag_id = 'other'")],
   },
   {
     name: "every route, and teams",
@@ -180,6 +215,7 @@ export const ARGUMENTS = {
   partition_run_id: { values: [1], also: [404] },
   event_id: { values: [3] },
   event_ids: { values: ["[2, 3]"] },
+  after_dag_id: { values: [""] },
   after_event_id: { values: [0] },
   first_run_id: { values: [1] },
   last_run_id: { values: [2] },

@@ -25,6 +25,7 @@ RECORD = "asset_link_record"
 TEND = "asset_link_tend"
 FOR_THE_RECORD = {RECORD, TEND, "asset_link_resume", "asset_link_sweep"}
 OUTCOMES = "asset_link_outcomes"
+PRUNE = "asset_link_prune"
 LOCKED_DAGS = "asset_link_locked_dags"
 STRANDED = "asset_link_stranded"
 FATES = "asset_link_fates"

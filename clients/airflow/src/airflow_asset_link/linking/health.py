@@ -11,7 +11,7 @@ from sqlalchemy.engine import Connection
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.containment import describe
 from airflow_asset_link.db.lookout import Lookout
-from airflow_asset_link.db.routines import FOR_A_CAP, LOCKED_DAGS, OUTCOMES, STRANDED, CallFailed
+from airflow_asset_link.db.routines import FOR_A_CAP, LOCKED_DAGS, OUTCOMES, PRUNE, STRANDED, CallFailed
 from airflow_asset_link.options import Options
 
 log = logging.getLogger(__name__)
@@ -28,6 +28,7 @@ _WITHOUT_A_ROUTINE = {
     LOOK: "only routines that were found before are used",
     **dict.fromkeys(FOR_A_CAP, "no run is capped"),
     OUTCOMES: "a failed run is known only until it is deleted",
+    PRUNE: "our rows outlive their Dags and events",
     STRANDED: "stranded events are not counted",
     LOCKED_DAGS: "each Dag whose rows are locked is found by waiting for it",
 }

@@ -25,6 +25,7 @@ from airflow_asset_link.linking.chores import Chores
 from airflow_asset_link.linking.health import LOOK, Health
 from airflow_asset_link.linking.linker import Linker
 from airflow_asset_link.linking.outcomes import Outcomes
+from airflow_asset_link.linking.pruning import Pruning
 from airflow_asset_link.linking.stalls import Stalls
 from airflow_asset_link.linking.tending import Tending
 from airflow_asset_link.linking.turns import Turns
@@ -83,6 +84,7 @@ class RunCreation:
         self._caps = Caps(options)
         self._turns = Turns(options)
         self._tending = Tending(options)
+        self._pruning = Pruning(options)
         self._stalls = Stalls()
         self._backlogs = Backlogs(
             options.gauge_seconds,
@@ -148,6 +150,7 @@ class RunCreation:
                 self._health.look(connection)
         if self._can_record():
             self._tending.round_if_due(chores, self._rule if self._can_link() else "stock")
+            self._pruning.page_if_due(chores)
         self._note_outcomes(chores)
         linker = Linker(
             Calls(chores.session, self._health.lookout.routines),

@@ -260,7 +260,8 @@ SELECT new_row.* FROM (
 
 ('asset_link_requeue', 17,
 'UPDATE asset_link_exception SET again_at = strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')
-  WHERE (dag_id = :dag_id AND event_at = (SELECT v_event_at FROM asset_link_va81dfd) AND event_id = CAST(:event_id AS INTEGER) AND (SELECT v_must_outlive_mark FROM asset_link_va81dfd)) AND (SELECT v_if_1 FROM asset_link_va81dfd)'),
+ 
+WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM asset_link_exception WHERE dag_id = :dag_id AND event_at = (SELECT v_event_at FROM asset_link_va81dfd) AND event_id = CAST(:event_id AS INTEGER) AND (SELECT v_must_outlive_mark FROM asset_link_va81dfd) LIMIT -(SELECT v_if_1 FROM asset_link_va81dfd))'),
 
 ('asset_link_requeue', 18,
 'UPDATE asset_link_va81dfd SET (v_if_1) = (SELECT ((SELECT v_needs_row FROM asset_link_va81dfd) AND NOT (SELECT v_queue_names_events FROM asset_link_va81dfd)) IS TRUE)'),

@@ -31,7 +31,6 @@ AS $$
 DECLARE
   v_dag_id text;
   v_run_after timestamptz;
-  v_swept_at timestamptz;
   v_swept_id bigint;
   v_run_is_new boolean;
   v_mark_since timestamptz;
@@ -45,10 +44,12 @@ DECLARE
   v_links_highest_id bigint;
   v_links_pass_id bigint;
   v_links_pass_alias_id bigint;
+  v_links_made_at timestamptz;
   v_links_oldest_at timestamptz;
   v_links_newest_at timestamptz;
   v_links_pass_at timestamptz;
   v_open_mark_mark_is_current boolean;
+  v_open_mark_most_events bigint;
   v_note_unswept_late_events_late text;
   v_finish_link_has_reference boolean;
   v_finish_link_may_have_teams boolean;
@@ -118,8 +119,7 @@ BEGIN
     RETURN;
   END IF;
 
-  -- The whole backlog is about to be read, so the sweep may read it too.
-  -- Readies a Dag's mark for a run, sweeps, and reads the mark.
+  -- Readies a Dag's mark for a run, reads it, and sweeps. its_events is how many the caller is about to read, and may use the mark.
   -- A mark is current if the Dag has had no run, and no new version, since the run that last moved it.
   SELECT
     (
@@ -156,18 +156,6 @@ BEGIN
     CALL asset_link_resume(p_dag_run_id, p_catchup, p_lookback_seconds);
   END IF;
 
-  -- Sweeps, and says how far. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
-  DECLARE
-    usual_lock_timeout text := current_setting('lock_timeout');
-  BEGIN
-    SET LOCAL lock_timeout = '20ms';
-  CALL asset_link_sweep(p_lookback_seconds, 9223372036854775807);
-  SELECT swept_id, swept_at FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id, v_swept_at;
-    PERFORM set_config('lock_timeout', usual_lock_timeout, TRUE);
-  EXCEPTION WHEN lock_not_available THEN
-    NULL;
-  END;
-
   -- Locks the mark, and reads it with today's schedule.
   SELECT since, event_at, event_id, alias_event_id, shared_up_to
   FROM asset_link_mark WHERE dag_id = v_dag_id FOR UPDATE
@@ -197,6 +185,72 @@ BEGIN
     ) AS subscription
   ) AS assets
   INTO v_mark_assets, v_mark_has_aliases;
+
+  -- A link that is ahead of the sweep needs an exception, which costs as much as sweeping ten events.
+  SELECT 10000 + CASE
+    WHEN (SELECT MAX(id) FROM asset_event) > (SELECT swept_id FROM asset_link_progress) + 10000 THEN 10 * (SELECT COUNT(*)
+    FROM (
+      SELECT e.id, e.timestamp
+      FROM (
+        SELECT e.id, e.timestamp
+        FROM (
+          SELECT wanted.*, e.id, e.timestamp
+          FROM (
+            SELECT id AS asset_id, CAST(v_mark_event_at AS timestamptz) AS since, timestamptz 'infinity' AS until
+            FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS assets
+          ) AS wanted
+          CROSS JOIN LATERAL (
+            SELECT id, timestamp
+            FROM asset_event
+            WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+            ORDER BY timestamp
+            OFFSET 0
+          ) AS e
+        ) AS e
+        WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id)
+        UNION ALL
+        SELECT e.id, e.timestamp
+        FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+          SELECT DISTINCT emitted.event_id AS id
+          FROM dag_schedule_asset_alias_reference AS reference
+          CROSS JOIN (
+            SELECT v_mark_alias_event_id + 1 AS first_id, CASE WHEN v_mark_has_aliases THEN 9223372036854775807 ELSE 0 END AS last_id
+          ) AS span
+          CROSS JOIN LATERAL (
+            -- Only the primary key can serve this comparison and this order.
+            SELECT event_id
+            FROM asset_alias_asset_event
+            WHERE (alias_id, event_id) >= (reference.alias_id, span.first_id)
+              AND alias_id <= reference.alias_id AND event_id <= span.last_id
+            ORDER BY alias_id, event_id
+            OFFSET 0
+          ) AS emitted
+          WHERE reference.dag_id = v_dag_id
+        )) OFFSET 0) AS e
+        WHERE e.timestamp > v_mark_since AND NOT (e.asset_id IN (SELECT unnest(ARRAY(
+          SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+        ))))
+      ) AS e
+      WHERE NOT FALSE
+        AND (SELECT state FROM asset_link_exception AS noted
+          WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+    ) AS backlog)
+    ELSE 0
+  END
+  INTO v_open_mark_most_events;
+  -- Sweeps, and says up to which id. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
+  DECLARE
+    usual_lock_timeout text := current_setting('lock_timeout');
+  BEGIN
+    SET LOCAL lock_timeout = '20ms';
+  CALL asset_link_sweep(p_lookback_seconds, v_open_mark_most_events);
+  SELECT swept_id FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id;
+    PERFORM set_config('lock_timeout', usual_lock_timeout, TRUE);
+  EXCEPTION WHEN lock_not_available THEN
+    NULL;
+  END;
+  -- The sweep may have gone back, and the mark with it.
+  SELECT alias_event_id FROM asset_link_mark WHERE dag_id = v_dag_id INTO v_mark_alias_event_id;
   -- Whoever holds the sweep's lock may never commit, so without it we look for this Dag's late events ourselves.
   IF v_swept_id IS NULL THEN
     SELECT COALESCE(json_agg(e.id)::text, '[]')
@@ -296,14 +350,23 @@ BEGIN
         SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
       ))))
     ) AS e
-    WHERE NOT (CASE WHEN e.id <= v_mark_max_id_linked_by_airflow THEN ((
-      SELECT 1
-      FROM dagrun_asset_event AS link
-      WHERE link.event_id BETWEEN e.id AND e.id
-        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
-      ORDER BY link.event_id
-      LIMIT 1
-    ) IS NOT NULL) ELSE FALSE END)
+    WHERE NOT (CASE
+      WHEN e.id > v_mark_max_id_linked_by_airflow THEN FALSE
+      WHEN (e.id IN (SELECT unnest(ARRAY(
+        SELECT link.event_id
+        FROM dag_run AS run
+        CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = run.id OFFSET 0) AS link
+        WHERE run.id > (SELECT NULLIF(dag_run_id, 0) FROM asset_link_mark AS mark WHERE mark.dag_id = v_dag_id) AND COALESCE(run.dag_id, '') = v_dag_id
+      )))) THEN TRUE
+      ELSE ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id BETWEEN e.id AND e.id
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
+        ORDER BY link.event_id
+        LIMIT 1
+      ) IS NOT NULL)
+    END)
       AND (SELECT state FROM asset_link_exception AS noted
         WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
     UNION ALL
@@ -322,21 +385,30 @@ BEGIN
   ) AS owed
   ORDER BY owed.timestamp, owed.id;
 
-  -- How far these links take the mark. It passes only what has been swept, so it stays put if the sweep was not ours.
+  -- How far the links of runs up to this one take the mark. It passes only what has been swept, so it stays put if the sweep was not ours.
+  SELECT (
+    SELECT CASE
+      WHEN statement_timestamp() NOT BETWEEN queued_at AND queued_at - make_interval(secs => (-10)) THEN queued_at
+      ELSE statement_timestamp()
+    END
+    FROM dag_run WHERE id = p_dag_run_id
+  ) INTO v_links_made_at;
   SELECT COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
-    MAX(CASE WHEN e.timestamp <= v_swept_at THEN e.timestamp END), 9223372036854775807,
+    MAX(CASE WHEN e.id <= v_swept_id THEN CASE WHEN e.timestamp <= v_links_made_at - make_interval(secs => (-60)) THEN e.timestamp ELSE v_links_made_at END END), 9223372036854775807,
     LEAST(COALESCE(MAX(e.id), 0), COALESCE(v_swept_id, 0))
   FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
     SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id
   )) OFFSET 0) AS e
   INTO v_links_count, v_links_oldest_at, v_links_newest_at, v_links_highest_id, v_links_pass_at, v_links_pass_id, v_links_pass_alias_id;
   -- What follows the links of the default rule, capped or not. is_cut says that the Dag is owed more.
-  -- Airflow's own window can then take over from this run, and repeat nothing.
-  UPDATE dag_run SET run_after = LEAST(v_links_newest_at, statement_timestamp())
-  WHERE id = p_dag_run_id AND run_after < LEAST(v_links_newest_at, statement_timestamp()) AND v_links_count > 0;
+  -- The run goes up to its newest event, so that Airflow's own window can take over and repeat nothing. But Airflow starts no run
+  -- before its run_after, so that moves towards the event only on the near side of now.
+  UPDATE dag_run SET run_after = GREATEST(LEAST(run_after, v_links_made_at), LEAST(GREATEST(run_after, v_links_made_at), v_links_newest_at))
+  WHERE id = p_dag_run_id AND run_after <> GREATEST(LEAST(run_after, v_links_made_at), LEAST(GREATEST(run_after, v_links_made_at), v_links_newest_at)) AND v_links_count > 0;
 
   IF v_links_pass_at > v_mark_event_at OR (v_links_pass_at = v_mark_event_at AND v_links_pass_id > v_mark_event_id) THEN
     SELECT v_links_pass_at, v_links_pass_id INTO v_mark_event_at, v_mark_event_id;
+    UPDATE asset_link_progress SET swept_at = v_mark_event_at WHERE id = 1 AND (swept_at >= v_mark_event_at) IS NOT TRUE;
   END IF;
   SELECT GREATEST(v_mark_alias_event_id, v_links_pass_alias_id) INTO v_mark_alias_event_id;
 
@@ -345,8 +417,9 @@ BEGIN
     linked_at = GREATEST(linked_at, COALESCE(
       (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id AND v_run_is_new), linked_at))
   WHERE dag_id = v_dag_id;
-  -- Without the sweep's lock, the run is left for a scheduler to record once it has that lock.
-  IF v_run_is_new AND v_swept_id IS NOT NULL AND (v_links_count > 0) THEN
+  -- A run that is ahead of the sweep, or was made without its lock, is left for a scheduler to record. That finds the events
+  -- which committed in between, and lack the queue row that this run has taken.
+  IF v_run_is_new AND (v_links_count > 0) AND COALESCE(v_links_highest_id, 0) <= v_swept_id THEN
     UPDATE asset_link_mark
     SET dag_run_id = p_dag_run_id, run_id = (SELECT run_id FROM dag_run WHERE id = p_dag_run_id),
       run_after = GREATEST(run_after, (SELECT run_after FROM dag_run WHERE id = p_dag_run_id))
@@ -376,8 +449,10 @@ BEGIN
   -- Asked first, since on MySQL the UPDATE would wait for a row that a sweep has yet to commit.
   SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')) INTO v_finish_link_move_mark_may_settle;
   IF v_finish_link_move_mark_may_settle THEN
+    -- A later run's id would make it seem that the one with the event had been replayed in its turn.
     UPDATE asset_link_exception
-    SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = p_dag_run_id
+    SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = p_dag_run_id,
+      again_at = CASE WHEN again_at > v_links_made_at THEN v_links_made_at ELSE again_at END
     WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')
       AND CASE WHEN again_at IS NULL THEN ((
         SELECT 1

@@ -11,7 +11,6 @@ MODIFIES SQL DATA
 SQL SECURITY INVOKER
 BEGIN
   DECLARE v_run_after DATETIME(6);
-  DECLARE v_swept_at DATETIME(6);
   DECLARE v_swept_id BIGINT;
   DECLARE v_last_run_id BIGINT;
   DECLARE v_run_is_new BOOLEAN;
@@ -28,10 +27,12 @@ BEGIN
   DECLARE v_links_highest_id BIGINT;
   DECLARE v_links_pass_id BIGINT;
   DECLARE v_links_pass_alias_id BIGINT;
+  DECLARE v_links_made_at DATETIME(6);
   DECLARE v_links_oldest_at DATETIME(6);
   DECLARE v_links_newest_at DATETIME(6);
   DECLARE v_links_pass_at DATETIME(6);
   DECLARE v_open_mark_mark_is_current BOOLEAN;
+  DECLARE v_open_mark_most_events BIGINT;
   DECLARE v_move_mark_may_settle BOOLEAN;
   DECLARE v_quoted_dag_id LONGTEXT CHARACTER SET utf8mb4;
 
@@ -96,7 +97,7 @@ BEGIN
       END IF;
     END;
 
-    -- Readies a Dag's mark for a run, sweeps, and reads the mark.
+    -- Readies a Dag's mark for a run, reads it, and sweeps. its_events is how many the caller is about to read, and may use the mark.
     -- A mark is current if the Dag has had no run, and no new version, since the run that last moved it.
     SELECT /*+ SET_VAR(time_zone = '+00:00') */
       (
@@ -129,23 +130,6 @@ BEGIN
       CALL asset_link_resume(p_dag_run_id, FALSE, p_lookback_seconds);
     END IF;
 
-    -- Sweeps, and says how far. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
-    IF (@asset_link_sweep_rests_until > UTC_TIMESTAMP()) IS NOT TRUE THEN
-      SAVEPOINT asset_link_attempt;
-      BEGIN
-        DECLARE EXIT HANDLER FOR 3572 ROLLBACK TO SAVEPOINT asset_link_attempt; -- NOWAIT has met a lock.
-        DECLARE EXIT HANDLER FOR 1205 -- A wait has timed out.
-        BEGIN
-          DECLARE EXIT HANDLER FOR 1305 -- Under innodb_rollback_on_timeout, that has ended the transaction.
-            SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1205, MESSAGE_TEXT = 'Lock wait timeout exceeded';
-          ROLLBACK TO SAVEPOINT asset_link_attempt;
-          SET @asset_link_sweep_rests_until = UTC_TIMESTAMP() + INTERVAL 5 SECOND;
-        END;
-    CALL asset_link_sweep(p_lookback_seconds, 9223372036854775807);
-    SELECT /*+ SET_VAR(time_zone = '+00:00') */ swept_id, swept_at FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id, v_swept_at;
-      END;
-    END IF;
-
     -- Locks the mark, and reads it with today's schedule.
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ since, event_at, event_id, alias_event_id, shared_up_to
     FROM asset_link_mark WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) FOR UPDATE
@@ -172,10 +156,42 @@ BEGIN
     ) AS assets
     INTO v_mark_assets, v_mark_has_aliases;
 
+    -- A link that is ahead of the sweep needs an exception, which costs as much as sweeping ten events.
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ 10000 + CASE
+      WHEN (SELECT MAX(id) FROM asset_event) > (SELECT swept_id FROM asset_link_progress) + 10000 THEN 10 * (SELECT COUNT(*) FROM (SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id) AS links)
+      ELSE 0
+    END
+    INTO v_open_mark_most_events;
+    -- Sweeps, and says up to which id. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
+    IF (@asset_link_sweep_rests_until > UTC_TIMESTAMP()) IS NOT TRUE THEN
+      SAVEPOINT asset_link_attempt;
+      BEGIN
+        DECLARE EXIT HANDLER FOR 3572 ROLLBACK TO SAVEPOINT asset_link_attempt; -- NOWAIT has met a lock.
+        DECLARE EXIT HANDLER FOR 1205 -- A wait has timed out.
+        BEGIN
+          DECLARE EXIT HANDLER FOR 1305 -- Under innodb_rollback_on_timeout, that has ended the transaction.
+            SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1205, MESSAGE_TEXT = 'Lock wait timeout exceeded';
+          ROLLBACK TO SAVEPOINT asset_link_attempt;
+          SET @asset_link_sweep_rests_until = UTC_TIMESTAMP() + INTERVAL 5 SECOND;
+        END;
+    CALL asset_link_sweep(p_lookback_seconds, v_open_mark_most_events);
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ swept_id FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id;
+      END;
+    END IF;
+    -- The sweep may have gone back, and the mark with it.
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ alias_event_id FROM asset_link_mark WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) INTO v_mark_alias_event_id;
+
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ MAX(run.id) FROM dag_run AS run WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = JSON_UNQUOTE(v_quoted_dag_id) AND run.run_type IN ('asset_triggered', 'scheduled') INTO v_last_run_id;
-    -- How far these links take the mark. It passes only what has been swept, so it stays put if the sweep was not ours.
+    -- How far the links of runs up to this one take the mark. It passes only what has been swept, so it stays put if the sweep was not ours.
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ (
+      SELECT CASE
+        WHEN UTC_TIMESTAMP(6) NOT BETWEEN queued_at AND queued_at - INTERVAL (-10) SECOND THEN queued_at
+        ELSE UTC_TIMESTAMP(6)
+      END
+      FROM dag_run WHERE id = v_last_run_id
+    ) INTO v_links_made_at;
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
-      MAX(CASE WHEN e.timestamp <= v_swept_at THEN e.timestamp END), 9223372036854775807,
+      MAX(CASE WHEN e.id <= v_swept_id THEN CASE WHEN e.timestamp <= v_links_made_at - INTERVAL (-60) SECOND THEN e.timestamp ELSE v_links_made_at END END), 9223372036854775807,
       LEAST(COALESCE(MAX(e.id), 0), COALESCE(v_swept_id, 0))
     FROM (
       SELECT DISTINCT link.event_id AS id
@@ -192,7 +208,7 @@ BEGIN
     INTO v_may_repeat;
     IF v_run_is_new AND v_swept_id IS NOT NULL AND v_may_repeat THEN
       INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
-      SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'doubled', v_last_run_id
+      SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'doubled', p_dag_run_id
       FROM (
         SELECT JSON_UNQUOTE(v_quoted_dag_id) AS dag_id, e.id, e.timestamp
         FROM (
@@ -220,7 +236,7 @@ BEGIN
           END
         )
       ) AS chosen
-      ON DUPLICATE KEY UPDATE state = 'doubled', dag_run_id = v_last_run_id;
+      ON DUPLICATE KEY UPDATE state = 'doubled', dag_run_id = p_dag_run_id;
     END IF;
 
     -- What the mark is about to pass, and no run has.
@@ -266,7 +282,14 @@ BEGIN
             ) AS members (id)
           ))
         ) AS e
-        WHERE NOT (((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = e.id) IS NOT NULL) OR ((
+        WHERE NOT ((e.id IN (
+          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+            SELECT DISTINCT link.event_id AS id
+            FROM dag_run AS run
+            STRAIGHT_JOIN dagrun_asset_event AS link FORCE INDEX (PRIMARY) ON link.dag_run_id = run.id
+            WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = JSON_UNQUOTE(v_quoted_dag_id) AND run.run_type IN ('asset_triggered', 'scheduled')
+          ) AS members (id)
+        )) OR ((
           SELECT 1
           FROM dagrun_asset_event AS link
           WHERE link.event_id = e.id
@@ -283,6 +306,7 @@ BEGIN
     -- Until a replay is delivered, its exception names any run that was made before it was asked for and had yet to be recorded.
     IF v_links_pass_at > v_mark_event_at OR (v_links_pass_at = v_mark_event_at AND v_links_pass_id > v_mark_event_id) THEN
       SELECT v_links_pass_at, v_links_pass_id INTO v_mark_event_at, v_mark_event_id;
+      UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_progress SET swept_at = v_mark_event_at WHERE id = 1 AND (swept_at >= v_mark_event_at) IS NOT TRUE;
     END IF;
     SELECT GREATEST(v_mark_alias_event_id, v_links_pass_alias_id) INTO v_mark_alias_event_id;
 
@@ -291,8 +315,9 @@ BEGIN
       linked_at = GREATEST(linked_at, COALESCE(
         (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = v_last_run_id AND v_run_is_new), linked_at))
     WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id);
-    -- Without the sweep's lock, the run is left for a scheduler to record once it has that lock.
-    IF v_run_is_new AND v_swept_id IS NOT NULL AND TRUE THEN
+    -- A run that is ahead of the sweep, or was made without its lock, is left for a scheduler to record. That finds the events
+    -- which committed in between, and lack the queue row that this run has taken.
+    IF v_run_is_new AND TRUE AND COALESCE(v_links_highest_id, 0) <= v_swept_id THEN
       UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_mark
       SET dag_run_id = v_last_run_id, run_id = (SELECT run_id FROM dag_run WHERE id = v_last_run_id),
         run_after = GREATEST(run_after, (SELECT run_after FROM dag_run WHERE id = v_last_run_id))
@@ -328,8 +353,10 @@ BEGIN
     -- Asked first, since on MySQL the UPDATE would wait for a row that a sweep has yet to commit.
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')) INTO v_move_mark_may_settle;
     IF v_move_mark_may_settle THEN
+      -- A later run's id would make it seem that the one with the event had been replayed in its turn.
       UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_exception
-      SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = v_last_run_id
+      SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = p_dag_run_id,
+        again_at = CASE WHEN again_at > v_links_made_at THEN v_links_made_at ELSE again_at END
       WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')
         AND CASE WHEN again_at IS NULL THEN ((
           SELECT 1

@@ -29,7 +29,6 @@ AS $$
 DECLARE
   v_dag_id text;
   v_run_after timestamptz;
-  v_swept_at timestamptz;
   v_swept_id bigint;
   v_last_run_id bigint;
   v_run_is_new boolean;
@@ -46,10 +45,12 @@ DECLARE
   v_links_highest_id bigint;
   v_links_pass_id bigint;
   v_links_pass_alias_id bigint;
+  v_links_made_at timestamptz;
   v_links_oldest_at timestamptz;
   v_links_newest_at timestamptz;
   v_links_pass_at timestamptz;
   v_open_mark_mark_is_current boolean;
+  v_open_mark_most_events bigint;
   v_move_mark_may_settle boolean;
 BEGIN
   IF p_dag_run_id IS NULL THEN
@@ -85,7 +86,7 @@ BEGIN
     END IF;
   END;
 
-  -- Readies a Dag's mark for a run, sweeps, and reads the mark.
+  -- Readies a Dag's mark for a run, reads it, and sweeps. its_events is how many the caller is about to read, and may use the mark.
   -- A mark is current if the Dag has had no run, and no new version, since the run that last moved it.
   SELECT
     (
@@ -122,18 +123,6 @@ BEGIN
     CALL asset_link_resume(p_dag_run_id, FALSE, p_lookback_seconds);
   END IF;
 
-  -- Sweeps, and says how far. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
-  DECLARE
-    usual_lock_timeout text := current_setting('lock_timeout');
-  BEGIN
-    SET LOCAL lock_timeout = '20ms';
-  CALL asset_link_sweep(p_lookback_seconds, 9223372036854775807);
-  SELECT swept_id, swept_at FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id, v_swept_at;
-    PERFORM set_config('lock_timeout', usual_lock_timeout, TRUE);
-  EXCEPTION WHEN lock_not_available THEN
-    NULL;
-  END;
-
   -- Locks the mark, and reads it with today's schedule.
   SELECT since, event_at, event_id, alias_event_id, shared_up_to
   FROM asset_link_mark WHERE dag_id = v_dag_id FOR UPDATE
@@ -164,10 +153,37 @@ BEGIN
   ) AS assets
   INTO v_mark_assets, v_mark_has_aliases;
 
+  -- A link that is ahead of the sweep needs an exception, which costs as much as sweeping ten events.
+  SELECT 10000 + CASE
+    WHEN (SELECT MAX(id) FROM asset_event) > (SELECT swept_id FROM asset_link_progress) + 10000 THEN 10 * (SELECT COUNT(*) FROM (SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id) AS links)
+    ELSE 0
+  END
+  INTO v_open_mark_most_events;
+  -- Sweeps, and says up to which id. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
+  DECLARE
+    usual_lock_timeout text := current_setting('lock_timeout');
+  BEGIN
+    SET LOCAL lock_timeout = '20ms';
+  CALL asset_link_sweep(p_lookback_seconds, v_open_mark_most_events);
+  SELECT swept_id FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id;
+    PERFORM set_config('lock_timeout', usual_lock_timeout, TRUE);
+  EXCEPTION WHEN lock_not_available THEN
+    NULL;
+  END;
+  -- The sweep may have gone back, and the mark with it.
+  SELECT alias_event_id FROM asset_link_mark WHERE dag_id = v_dag_id INTO v_mark_alias_event_id;
+
   SELECT MAX(run.id) FROM dag_run AS run WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = v_dag_id AND run.run_type IN ('asset_triggered', 'scheduled') INTO v_last_run_id;
-  -- How far these links take the mark. It passes only what has been swept, so it stays put if the sweep was not ours.
+  -- How far the links of runs up to this one take the mark. It passes only what has been swept, so it stays put if the sweep was not ours.
+  SELECT (
+    SELECT CASE
+      WHEN statement_timestamp() NOT BETWEEN queued_at AND queued_at - make_interval(secs => (-10)) THEN queued_at
+      ELSE statement_timestamp()
+    END
+    FROM dag_run WHERE id = v_last_run_id
+  ) INTO v_links_made_at;
   SELECT COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
-    MAX(CASE WHEN e.timestamp <= v_swept_at THEN e.timestamp END), 9223372036854775807,
+    MAX(CASE WHEN e.id <= v_swept_id THEN CASE WHEN e.timestamp <= v_links_made_at - make_interval(secs => (-60)) THEN e.timestamp ELSE v_links_made_at END END), 9223372036854775807,
     LEAST(COALESCE(MAX(e.id), 0), COALESCE(v_swept_id, 0))
   FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
     SELECT DISTINCT link.event_id AS id
@@ -183,7 +199,7 @@ BEGIN
   INTO v_may_repeat;
   IF v_run_is_new AND v_swept_id IS NOT NULL AND v_may_repeat THEN
     INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
-    SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'doubled', v_last_run_id
+    SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'doubled', p_dag_run_id
     FROM (
       SELECT v_dag_id AS dag_id, e.id, e.timestamp
       FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
@@ -210,7 +226,7 @@ BEGIN
         END
       )
     ) AS chosen
-    ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = 'doubled', dag_run_id = v_last_run_id;
+    ON CONFLICT (dag_id, event_at, event_id) DO UPDATE SET state = 'doubled', dag_run_id = p_dag_run_id;
   END IF;
 
   -- What the mark is about to pass, and no run has.
@@ -260,7 +276,12 @@ BEGIN
           SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
         ))))
       ) AS e
-      WHERE NOT (((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = e.id) IS NOT NULL) OR ((
+      WHERE NOT ((e.id IN (SELECT unnest(ARRAY(
+        SELECT DISTINCT link.event_id AS id
+        FROM dag_run AS run
+        CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = run.id OFFSET 0) AS link
+        WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = v_dag_id AND run.run_type IN ('asset_triggered', 'scheduled')
+      )))) OR ((
         SELECT 1
         FROM dagrun_asset_event AS link
         WHERE link.event_id BETWEEN e.id AND e.id
@@ -277,6 +298,7 @@ BEGIN
   -- Until a replay is delivered, its exception names any run that was made before it was asked for and had yet to be recorded.
   IF v_links_pass_at > v_mark_event_at OR (v_links_pass_at = v_mark_event_at AND v_links_pass_id > v_mark_event_id) THEN
     SELECT v_links_pass_at, v_links_pass_id INTO v_mark_event_at, v_mark_event_id;
+    UPDATE asset_link_progress SET swept_at = v_mark_event_at WHERE id = 1 AND (swept_at >= v_mark_event_at) IS NOT TRUE;
   END IF;
   SELECT GREATEST(v_mark_alias_event_id, v_links_pass_alias_id) INTO v_mark_alias_event_id;
 
@@ -285,8 +307,9 @@ BEGIN
     linked_at = GREATEST(linked_at, COALESCE(
       (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = v_last_run_id AND v_run_is_new), linked_at))
   WHERE dag_id = v_dag_id;
-  -- Without the sweep's lock, the run is left for a scheduler to record once it has that lock.
-  IF v_run_is_new AND v_swept_id IS NOT NULL AND TRUE THEN
+  -- A run that is ahead of the sweep, or was made without its lock, is left for a scheduler to record. That finds the events
+  -- which committed in between, and lack the queue row that this run has taken.
+  IF v_run_is_new AND TRUE AND COALESCE(v_links_highest_id, 0) <= v_swept_id THEN
     UPDATE asset_link_mark
     SET dag_run_id = v_last_run_id, run_id = (SELECT run_id FROM dag_run WHERE id = v_last_run_id),
       run_after = GREATEST(run_after, (SELECT run_after FROM dag_run WHERE id = v_last_run_id))
@@ -319,8 +342,10 @@ BEGIN
   -- Asked first, since on MySQL the UPDATE would wait for a row that a sweep has yet to commit.
   SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')) INTO v_move_mark_may_settle;
   IF v_move_mark_may_settle THEN
+    -- A later run's id would make it seem that the one with the event had been replayed in its turn.
     UPDATE asset_link_exception
-    SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = v_last_run_id
+    SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = p_dag_run_id,
+      again_at = CASE WHEN again_at > v_links_made_at THEN v_links_made_at ELSE again_at END
     WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')
       AND CASE WHEN again_at IS NULL THEN ((
         SELECT 1

@@ -12,7 +12,6 @@ MODIFIES SQL DATA
 SQL SECURITY INVOKER
 BEGIN
   DECLARE v_run_after DATETIME(6);
-  DECLARE v_swept_at DATETIME(6);
   DECLARE v_swept_id BIGINT;
   DECLARE v_run_is_new BOOLEAN;
   DECLARE v_mark_since DATETIME(6);
@@ -26,10 +25,12 @@ BEGIN
   DECLARE v_links_highest_id BIGINT;
   DECLARE v_links_pass_id BIGINT;
   DECLARE v_links_pass_alias_id BIGINT;
+  DECLARE v_links_made_at DATETIME(6);
   DECLARE v_links_oldest_at DATETIME(6);
   DECLARE v_links_newest_at DATETIME(6);
   DECLARE v_links_pass_at DATETIME(6);
   DECLARE v_open_mark_mark_is_current BOOLEAN;
+  DECLARE v_open_mark_most_events BIGINT;
   DECLARE v_note_unswept_late_events_late LONGTEXT CHARACTER SET utf8mb4;
   DECLARE v_finish_link_has_reference BOOLEAN;
   DECLARE v_finish_link_may_have_teams BOOLEAN;
@@ -138,8 +139,7 @@ BEGIN
       LEAVE routine;
     END IF;
 
-    -- The whole backlog is about to be read, so the sweep may read it too.
-    -- Readies a Dag's mark for a run, sweeps, and reads the mark.
+    -- Readies a Dag's mark for a run, reads it, and sweeps. its_events is how many the caller is about to read, and may use the mark.
     -- A mark is current if the Dag has had no run, and no new version, since the run that last moved it.
     SELECT /*+ SET_VAR(time_zone = '+00:00') */
       (
@@ -172,23 +172,6 @@ BEGIN
       CALL asset_link_resume(p_dag_run_id, p_catchup, p_lookback_seconds);
     END IF;
 
-    -- Sweeps, and says how far. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
-    IF (@asset_link_sweep_rests_until > UTC_TIMESTAMP()) IS NOT TRUE THEN
-      SAVEPOINT asset_link_attempt;
-      BEGIN
-        DECLARE EXIT HANDLER FOR 3572 ROLLBACK TO SAVEPOINT asset_link_attempt; -- NOWAIT has met a lock.
-        DECLARE EXIT HANDLER FOR 1205 -- A wait has timed out.
-        BEGIN
-          DECLARE EXIT HANDLER FOR 1305 -- Under innodb_rollback_on_timeout, that has ended the transaction.
-            SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1205, MESSAGE_TEXT = 'Lock wait timeout exceeded';
-          ROLLBACK TO SAVEPOINT asset_link_attempt;
-          SET @asset_link_sweep_rests_until = UTC_TIMESTAMP() + INTERVAL 5 SECOND;
-        END;
-    CALL asset_link_sweep(p_lookback_seconds, 9223372036854775807);
-    SELECT /*+ SET_VAR(time_zone = '+00:00') */ swept_id, swept_at FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id, v_swept_at;
-      END;
-    END IF;
-
     -- Locks the mark, and reads it with today's schedule.
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ since, event_at, event_id, alias_event_id, shared_up_to
     FROM asset_link_mark WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) FOR UPDATE
@@ -214,6 +197,73 @@ BEGIN
       ) AS subscription
     ) AS assets
     INTO v_mark_assets, v_mark_has_aliases;
+
+    -- A link that is ahead of the sweep needs an exception, which costs as much as sweeping ten events.
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ 10000 + CASE
+      WHEN (SELECT MAX(id) FROM asset_event) > (SELECT swept_id FROM asset_link_progress) + 10000 THEN 10 * (SELECT COUNT(*)
+      FROM (
+        SELECT e.id, e.timestamp
+        FROM (
+          SELECT e.id, e.timestamp
+          FROM (
+            SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+            FROM (
+              SELECT id AS asset_id, CAST(v_mark_event_at AS DATETIME(6)) AS since, TIMESTAMP '2038-01-19 03:14:07.999999' AS until
+              FROM (SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed) AS assets
+            ) AS wanted
+            -- Joined by a range, for the reason given in `asset_events`.
+            STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+              AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
+          ) AS e
+          WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id)
+          UNION ALL
+          SELECT e.id, e.timestamp
+          FROM (
+            SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
+            FROM (
+              -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
+              SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
+              FROM (
+                SELECT v_mark_alias_event_id + 1 AS first_id, CASE WHEN v_mark_has_aliases THEN 9223372036854775807 ELSE 0 END AS last_id
+              ) AS span
+              STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
+              STRAIGHT_JOIN asset_alias_asset_event AS emitted
+                ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
+              WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+            ) AS reached
+          ) AS wanted
+          STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+          WHERE e.timestamp > v_mark_since AND NOT (e.asset_id IN (
+            SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+              SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+            ) AS members (id)
+          ))
+        ) AS e
+        WHERE NOT FALSE
+          AND (SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+      ) AS backlog)
+      ELSE 0
+    END
+    INTO v_open_mark_most_events;
+    -- Sweeps, and says up to which id. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
+    IF (@asset_link_sweep_rests_until > UTC_TIMESTAMP()) IS NOT TRUE THEN
+      SAVEPOINT asset_link_attempt;
+      BEGIN
+        DECLARE EXIT HANDLER FOR 3572 ROLLBACK TO SAVEPOINT asset_link_attempt; -- NOWAIT has met a lock.
+        DECLARE EXIT HANDLER FOR 1205 -- A wait has timed out.
+        BEGIN
+          DECLARE EXIT HANDLER FOR 1305 -- Under innodb_rollback_on_timeout, that has ended the transaction.
+            SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1205, MESSAGE_TEXT = 'Lock wait timeout exceeded';
+          ROLLBACK TO SAVEPOINT asset_link_attempt;
+          SET @asset_link_sweep_rests_until = UTC_TIMESTAMP() + INTERVAL 5 SECOND;
+        END;
+    CALL asset_link_sweep(p_lookback_seconds, v_open_mark_most_events);
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ swept_id FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id;
+      END;
+    END IF;
+    -- The sweep may have gone back, and the mark with it.
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ alias_event_id FROM asset_link_mark WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) INTO v_mark_alias_event_id;
     -- Whoever holds the sweep's lock may never commit, so without it we look for this Dag's late events ourselves.
     IF v_swept_id IS NULL THEN
       SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(CAST(JSON_ARRAYAGG(e.id) AS CHAR CHARACTER SET utf8mb4), '[]')
@@ -329,14 +379,25 @@ BEGIN
           ) AS members (id)
         ))
       ) AS e
-      WHERE NOT (CASE WHEN e.id <= v_mark_max_id_linked_by_airflow THEN ((
-        SELECT 1
-        FROM dagrun_asset_event AS link
-        WHERE link.event_id = e.id
-          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
-        ORDER BY link.event_id
-        LIMIT 1
-      ) IS NOT NULL) ELSE FALSE END)
+      WHERE NOT (CASE
+        WHEN e.id > v_mark_max_id_linked_by_airflow THEN FALSE
+        WHEN (e.id IN (
+          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+            SELECT link.event_id
+            FROM dag_run AS run
+            STRAIGHT_JOIN dagrun_asset_event AS link FORCE INDEX (PRIMARY) ON link.dag_run_id = run.id
+            WHERE run.id > (SELECT NULLIF(dag_run_id, 0) FROM asset_link_mark AS mark WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AND COALESCE(run.dag_id, '') = JSON_UNQUOTE(v_quoted_dag_id)
+          ) AS members (id)
+        )) THEN TRUE
+        ELSE ((
+          SELECT 1
+          FROM dagrun_asset_event AS link
+          WHERE link.event_id = e.id
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+          ORDER BY link.event_id
+          LIMIT 1
+        ) IS NOT NULL)
+      END)
         AND (SELECT state FROM asset_link_exception AS noted
           WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
       UNION ALL
@@ -355,9 +416,16 @@ BEGIN
     ) AS owed
     ORDER BY owed.timestamp, owed.id;
 
-    -- How far these links take the mark. It passes only what has been swept, so it stays put if the sweep was not ours.
+    -- How far the links of runs up to this one take the mark. It passes only what has been swept, so it stays put if the sweep was not ours.
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ (
+      SELECT CASE
+        WHEN UTC_TIMESTAMP(6) NOT BETWEEN queued_at AND queued_at - INTERVAL (-10) SECOND THEN queued_at
+        ELSE UTC_TIMESTAMP(6)
+      END
+      FROM dag_run WHERE id = p_dag_run_id
+    ) INTO v_links_made_at;
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
-      MAX(CASE WHEN e.timestamp <= v_swept_at THEN e.timestamp END), 9223372036854775807,
+      MAX(CASE WHEN e.id <= v_swept_id THEN CASE WHEN e.timestamp <= v_links_made_at - INTERVAL (-60) SECOND THEN e.timestamp ELSE v_links_made_at END END), 9223372036854775807,
       LEAST(COALESCE(MAX(e.id), 0), COALESCE(v_swept_id, 0))
     FROM (
       SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id
@@ -365,12 +433,14 @@ BEGIN
     STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
     INTO v_links_count, v_links_oldest_at, v_links_newest_at, v_links_highest_id, v_links_pass_at, v_links_pass_id, v_links_pass_alias_id;
     -- What follows the links of the default rule, capped or not. is_cut says that the Dag is owed more.
-    -- Airflow's own window can then take over from this run, and repeat nothing.
-    UPDATE /*+ SET_VAR(time_zone = '+00:00') */ dag_run SET run_after = LEAST(v_links_newest_at, UTC_TIMESTAMP(6))
-    WHERE id = p_dag_run_id AND run_after < LEAST(v_links_newest_at, UTC_TIMESTAMP(6)) AND v_links_count > 0;
+    -- The run goes up to its newest event, so that Airflow's own window can take over and repeat nothing. But Airflow starts no run
+    -- before its run_after, so that moves towards the event only on the near side of now.
+    UPDATE /*+ SET_VAR(time_zone = '+00:00') */ dag_run SET run_after = GREATEST(LEAST(run_after, v_links_made_at), LEAST(GREATEST(run_after, v_links_made_at), v_links_newest_at))
+    WHERE id = p_dag_run_id AND run_after <> GREATEST(LEAST(run_after, v_links_made_at), LEAST(GREATEST(run_after, v_links_made_at), v_links_newest_at)) AND v_links_count > 0;
 
     IF v_links_pass_at > v_mark_event_at OR (v_links_pass_at = v_mark_event_at AND v_links_pass_id > v_mark_event_id) THEN
       SELECT v_links_pass_at, v_links_pass_id INTO v_mark_event_at, v_mark_event_id;
+      UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_progress SET swept_at = v_mark_event_at WHERE id = 1 AND (swept_at >= v_mark_event_at) IS NOT TRUE;
     END IF;
     SELECT GREATEST(v_mark_alias_event_id, v_links_pass_alias_id) INTO v_mark_alias_event_id;
 
@@ -379,8 +449,9 @@ BEGIN
       linked_at = GREATEST(linked_at, COALESCE(
         (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id AND v_run_is_new), linked_at))
     WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id);
-    -- Without the sweep's lock, the run is left for a scheduler to record once it has that lock.
-    IF v_run_is_new AND v_swept_id IS NOT NULL AND (v_links_count > 0) THEN
+    -- A run that is ahead of the sweep, or was made without its lock, is left for a scheduler to record. That finds the events
+    -- which committed in between, and lack the queue row that this run has taken.
+    IF v_run_is_new AND (v_links_count > 0) AND COALESCE(v_links_highest_id, 0) <= v_swept_id THEN
       UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_mark
       SET dag_run_id = p_dag_run_id, run_id = (SELECT run_id FROM dag_run WHERE id = p_dag_run_id),
         run_after = GREATEST(run_after, (SELECT run_after FROM dag_run WHERE id = p_dag_run_id))
@@ -413,8 +484,10 @@ BEGIN
     -- Asked first, since on MySQL the UPDATE would wait for a row that a sweep has yet to commit.
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')) INTO v_finish_link_move_mark_may_settle;
     IF v_finish_link_move_mark_may_settle THEN
+      -- A later run's id would make it seem that the one with the event had been replayed in its turn.
       UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_exception
-      SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = p_dag_run_id
+      SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = p_dag_run_id,
+        again_at = CASE WHEN again_at > v_links_made_at THEN v_links_made_at ELSE again_at END
       WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')
         AND CASE WHEN again_at IS NULL THEN ((
           SELECT 1

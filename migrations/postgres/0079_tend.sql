@@ -30,16 +30,14 @@ AS $$
 DECLARE
   v_dag_id text;
   v_now timestamptz;
-  v_swept_at timestamptz;
   v_swept_id bigint;
-  v_lowest_id bigint;
-  v_pruned_below bigint;
   v_checked_run_id bigint;
+  v_page_end bigint;
   v_highest_run_id bigint;
   v_missed_run_id bigint;
   v_run_to_record bigint;
   v_is_behind boolean;
-  v_has_leftovers boolean;
+  v_has_more_gaps boolean;
   v_has_unqueued boolean;
   v_has_rows_to_give boolean;
   v_may_have_teams boolean;
@@ -47,6 +45,9 @@ DECLARE
   v_was_away boolean;
   v_was_upgraded boolean;
   v_has_lost_its_schedule boolean;
+  v_forget_gaps_closed_at timestamptz;
+  v_forget_gaps_last_gap_id bigint;
+  v_forget_gaps_empty text;
 BEGIN
   IF p_rule IS NULL THEN
     RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: rule must be text';
@@ -66,13 +67,13 @@ BEGIN
     RAISE SQLSTATE 'AL005' USING MESSAGE = 'AL005: the tend rule needs a READ COMMITTED transaction';
   END IF;
 
-  -- Sweeps, and says how far. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
+  -- Sweeps, and says up to which id. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
   DECLARE
     usual_lock_timeout text := current_setting('lock_timeout');
   BEGIN
     SET LOCAL lock_timeout = '20ms';
   CALL asset_link_sweep(p_lookback_seconds, 10000);
-  SELECT swept_id, swept_at FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id, v_swept_at;
+  SELECT swept_id FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id;
     PERFORM set_config('lock_timeout', usual_lock_timeout, TRUE);
   EXCEPTION WHEN lock_not_available THEN
     NULL;
@@ -104,36 +105,39 @@ BEGIN
   END IF;
 
   IF v_swept_id IS NOT NULL THEN
-    SELECT
-      COALESCE((SELECT MIN(id) FROM asset_event), v_swept_id + 1),
-      (SELECT MAX(id) FROM asset_event) > v_swept_id + 100,
-      (SELECT COALESCE(MAX(id), 0) FROM dag_run),
-      checked_run_id,
-      pruned_below
+    SELECT (SELECT MAX(id) FROM asset_event) > v_swept_id + 100, (SELECT COALESCE(MAX(id), 0) FROM dag_run), checked_run_id
     FROM asset_link_progress
-    INTO v_lowest_id, v_is_behind, v_highest_run_id, v_checked_run_id, v_pruned_below;
+    INTO v_is_behind, v_highest_run_id, v_checked_run_id;
 
-    -- 2. Forget the events that have been cleaned. Rows that are locked wait for a later round.
-    IF v_pruned_below <> v_lowest_id THEN
-      DELETE FROM asset_link_exception
-      WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_exception WHERE event_id < v_lowest_id FOR UPDATE SKIP LOCKED));
-      DELETE FROM asset_link_unqueued
-      WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_unqueued WHERE event_id < v_lowest_id FOR UPDATE SKIP LOCKED));
-      DELETE FROM asset_link_failed_run
-      WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_failed_run WHERE last_event_id < v_lowest_id FOR UPDATE SKIP LOCKED));
-      SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE event_id < v_lowest_id)
-        OR EXISTS (SELECT 1 FROM asset_link_unqueued WHERE event_id < v_lowest_id)
-        OR EXISTS (SELECT 1 FROM asset_link_failed_run WHERE last_event_id < v_lowest_id)
-      INTO v_has_leftovers;
-      UPDATE asset_link_progress SET pruned_below = v_lowest_id WHERE id = 1 AND NOT v_has_leftovers;
+    -- 2. Stop watching the ids that no producer will commit.
+    -- Forgets the oldest gaps, once they have been watched for long enough and the server says that no open transaction can fill them.
+    SELECT statement_timestamp(), MAX(first_id) FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap ORDER BY first_id LIMIT 500) AS gap WHERE watched_until < statement_timestamp()
+    INTO v_forget_gaps_closed_at, v_forget_gaps_last_gap_id;
+    IF v_forget_gaps_last_gap_id IS NOT NULL THEN
+      SELECT LEAST(v_forget_gaps_closed_at, MIN(COALESCE(producer.xact_start, timestamptz '-infinity')))
+      FROM pg_locks AS held
+      LEFT JOIN pg_stat_activity AS producer ON producer.pid = held.pid
+      WHERE held.relation = 'asset_event'::regclass AND held.mode = 'RowExclusiveLock'
+        AND held.database = (SELECT oid FROM pg_database WHERE datname = current_database())
+      INTO v_forget_gaps_closed_at;
+      -- Only now can it be known that a gap stays empty.
+      SELECT COALESCE(json_agg(first_id)::text, '[]'), COUNT(*) = 500
+      FROM (SELECT first_id, last_id FROM asset_link_gap WHERE first_id <= v_forget_gaps_last_gap_id AND watched_until < v_forget_gaps_closed_at) AS gap
+      WHERE (SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id BETWEEN gap.first_id AND gap.last_id OFFSET 0) AS e LIMIT 1) IS NULL
+      INTO v_forget_gaps_empty, v_has_more_gaps;
+      DELETE FROM asset_link_gap
+      WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_gap WHERE first_id <= v_forget_gaps_last_gap_id AND (first_id IN (SELECT unnest(ARRAY(
+        SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_forget_gaps_empty AS jsonb)) WITH ORDINALITY AS listed (value, place)
+      )))) IS TRUE FOR UPDATE SKIP LOCKED));
     END IF;
 
     -- 3. Find a run that Airflow has linked alone since the first call. The newest hundred are looked at again, as some may commit late.
     SELECT LEAST(COALESCE(v_checked_run_id, v_highest_run_id), v_highest_run_id) INTO v_checked_run_id;
+    SELECT COALESCE(MIN(id), v_checked_run_id) + 2000 FROM dag_run WHERE id > v_checked_run_id INTO v_page_end;
     SELECT (
       SELECT run.id
       FROM dag_run AS run
-      WHERE run.id > v_checked_run_id AND run.id <= v_checked_run_id + 10000
+      WHERE run.id > v_checked_run_id AND run.id <= v_page_end
         AND CASE WHEN run.run_type = 'asset_triggered' AND NOT ((
           SELECT run.id <= mark.dag_run_id AND (((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
             run.id < mark.dag_run_id AND run.run_after <= mark.run_after
@@ -155,8 +159,7 @@ BEGIN
       LIMIT 1
     )
     INTO v_missed_run_id;
-    SELECT GREATEST(v_checked_run_id, LEAST(
-      COALESCE(v_missed_run_id - 1, v_checked_run_id + 10000), v_highest_run_id - 100))
+    SELECT GREATEST(v_checked_run_id, LEAST(COALESCE(v_missed_run_id - 1, v_page_end), v_highest_run_id - 100))
     INTO v_checked_run_id;
     UPDATE asset_link_progress SET checked_run_id = v_checked_run_id WHERE COALESCE(checked_run_id, -1) <> v_checked_run_id;
 
@@ -191,11 +194,13 @@ BEGIN
 
     -- 5. Note that a Dag has been taken off its assets, or a schedule that is put back would look like a broken file that was
     -- mended. Airflow numbers versions by time. Events that still wait keep the assets on the mark, and so come with the schedule.
-    SELECT dag.dag_id, TRUE
+    SELECT latest.dag_id, TRUE
     FROM (SELECT dag_id, created_at FROM dag_version ORDER BY id DESC LIMIT 20) AS latest
-    JOIN dag ON dag.dag_id = latest.dag_id
-    WHERE COALESCE(CAST(dag.asset_expression AS text), 'null') = 'null' AND (dag.is_stale OR dag.has_import_errors) IS NOT TRUE
-      AND (SELECT asset_ids <> '[]' AND linked_at < latest.created_at FROM asset_link_mark AS mark WHERE mark.dag_id = dag.dag_id)
+    WHERE (
+        SELECT COALESCE(CAST(asset_expression AS text), 'null') = 'null' AND (is_stale OR has_import_errors) IS NOT TRUE
+        FROM dag WHERE dag.dag_id = latest.dag_id
+      )
+      AND (SELECT asset_ids <> '[]' AND linked_at < latest.created_at FROM asset_link_mark AS mark WHERE mark.dag_id = latest.dag_id)
     LIMIT 1
     INTO v_dag_id, v_has_lost_its_schedule;
     IF v_has_lost_its_schedule THEN
@@ -217,7 +222,7 @@ BEGIN
           ) AS dags
           JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
           CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(mark.asset_ids AS jsonb)) AS item) AS listed
-          WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+          WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
             AND NOT EXISTS (
               SELECT 1 FROM asset
               WHERE asset.id = listed.value AND (
@@ -416,6 +421,6 @@ BEGIN
 
   -- `more` says that another call would find work at once.
   SELECT v_run_to_record AS run_to_record,
-    (v_is_behind OR v_has_unqueued OR v_run_to_record IS NOT NULL OR v_checked_run_id < v_highest_run_id - 100) IS TRUE AS more INTO run_to_record, more;
+    (v_is_behind OR v_has_more_gaps OR v_has_unqueued OR v_run_to_record IS NOT NULL OR v_checked_run_id < v_highest_run_id - 100) IS TRUE AS more INTO run_to_record, more;
 END
 $$;

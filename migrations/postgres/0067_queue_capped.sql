@@ -262,7 +262,20 @@ BEGIN
   SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE state = 'owed' AND dag_id = v_dag_id AND event_at <= v_run_after AND again_at IS NOT NULL)
   INTO v_settle_replays_has_replays;
   IF v_settle_replays_has_replays THEN
-    UPDATE asset_link_exception SET state = 'replayed', dag_run_id = p_dag_run_id
+    UPDATE asset_link_exception SET state = 'replayed', dag_run_id = p_dag_run_id,
+      again_at = CASE WHEN again_at > (
+        SELECT CASE
+          WHEN statement_timestamp() NOT BETWEEN queued_at AND queued_at - make_interval(secs => (-10)) THEN queued_at
+          ELSE statement_timestamp()
+        END
+        FROM dag_run WHERE id = p_dag_run_id
+      ) THEN (
+        SELECT CASE
+          WHEN statement_timestamp() NOT BETWEEN queued_at AND queued_at - make_interval(secs => (-10)) THEN queued_at
+          ELSE statement_timestamp()
+        END
+        FROM dag_run WHERE id = p_dag_run_id
+      ) ELSE again_at END
     WHERE state = 'owed' AND dag_id = v_dag_id AND event_at <= v_run_after AND again_at IS NOT NULL
       AND ((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_link_exception.event_id) IS NOT NULL);
   END IF;

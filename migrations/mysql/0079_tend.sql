@@ -11,16 +11,14 @@ MODIFIES SQL DATA
 SQL SECURITY INVOKER
 BEGIN
   DECLARE v_now DATETIME(6);
-  DECLARE v_swept_at DATETIME(6);
   DECLARE v_swept_id BIGINT;
-  DECLARE v_lowest_id BIGINT;
-  DECLARE v_pruned_below BIGINT;
   DECLARE v_checked_run_id BIGINT;
+  DECLARE v_page_end BIGINT;
   DECLARE v_highest_run_id BIGINT;
   DECLARE v_missed_run_id BIGINT;
   DECLARE v_run_to_record BIGINT;
   DECLARE v_is_behind BOOLEAN;
-  DECLARE v_has_leftovers BOOLEAN;
+  DECLARE v_has_more_gaps BOOLEAN;
   DECLARE v_has_unqueued BOOLEAN;
   DECLARE v_has_rows_to_give BOOLEAN;
   DECLARE v_may_have_teams BOOLEAN;
@@ -28,6 +26,9 @@ BEGIN
   DECLARE v_was_away BOOLEAN;
   DECLARE v_was_upgraded BOOLEAN;
   DECLARE v_has_lost_its_schedule BOOLEAN;
+  DECLARE v_forget_gaps_closed_at DATETIME(6);
+  DECLARE v_forget_gaps_last_gap_id BIGINT;
+  DECLARE v_forget_gaps_empty LONGTEXT CHARACTER SET utf8mb4;
   DECLARE v_quoted_dag_id LONGTEXT CHARACTER SET utf8mb4;
 
   IF p_rule IS NULL THEN
@@ -64,7 +65,7 @@ BEGIN
       RELEASE SAVEPOINT asset_link_probe;
     END;
 
-    -- Sweeps, and says how far. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
+    -- Sweeps, and says up to which id. That stays NULL if another transaction holds the sweep's lock, or a row that it needs.
     IF (@asset_link_sweep_rests_until > UTC_TIMESTAMP()) IS NOT TRUE THEN
       SAVEPOINT asset_link_attempt;
       BEGIN
@@ -77,7 +78,7 @@ BEGIN
           SET @asset_link_sweep_rests_until = UTC_TIMESTAMP() + INTERVAL 5 SECOND;
         END;
     CALL asset_link_sweep(p_lookback_seconds, 10000);
-    SELECT /*+ SET_VAR(time_zone = '+00:00') */ swept_id, swept_at FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id, v_swept_at;
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ swept_id FROM asset_link_progress FOR UPDATE SKIP LOCKED INTO v_swept_id;
       END;
     END IF;
 
@@ -115,42 +116,45 @@ BEGIN
     END IF;
 
     IF v_swept_id IS NOT NULL THEN
-      SELECT /*+ SET_VAR(time_zone = '+00:00') */
-        COALESCE((SELECT MIN(id) FROM asset_event), v_swept_id + 1),
-        (SELECT MAX(id) FROM asset_event) > v_swept_id + 100,
-        (SELECT COALESCE(MAX(id), 0) FROM dag_run),
-        checked_run_id,
-        pruned_below
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ (SELECT MAX(id) FROM asset_event) > v_swept_id + 100, (SELECT COALESCE(MAX(id), 0) FROM dag_run), checked_run_id
       FROM asset_link_progress
-      INTO v_lowest_id, v_is_behind, v_highest_run_id, v_checked_run_id, v_pruned_below;
+      INTO v_is_behind, v_highest_run_id, v_checked_run_id;
 
-      -- 2. Forget the events that have been cleaned. Rows that are locked wait for a later round.
-      IF v_pruned_below <> v_lowest_id THEN
+      -- 2. Stop watching the ids that no producer will commit.
+      -- Forgets the oldest gaps, once they have been watched for long enough and the server says that no open transaction can fill them.
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ UTC_TIMESTAMP(6), MAX(first_id) FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap ORDER BY first_id LIMIT 500) AS gap WHERE watched_until < UTC_TIMESTAMP(6)
+      INTO v_forget_gaps_closed_at, v_forget_gaps_last_gap_id;
+      IF v_forget_gaps_last_gap_id IS NOT NULL THEN
+        BEGIN
+          DECLARE v_locked BIGINT;
+          DECLARE CONTINUE HANDLER FOR 3572 SET v_forget_gaps_closed_at = TIMESTAMP '1970-01-01 00:00:01.000000';
+          SELECT /*+ SET_VAR(time_zone = '+00:00') */ SUM(1) INTO v_locked
+          FROM (SELECT first_id, last_id FROM asset_link_gap WHERE first_id <= v_forget_gaps_last_gap_id AND watched_until < v_forget_gaps_closed_at) AS gap
+          STRAIGHT_JOIN asset_event AS e FORCE INDEX (PRIMARY) ON e.id >= gap.first_id AND e.id <= gap.last_id
+          FOR SHARE OF e NOWAIT;
+        END;
+        -- Only now can it be known that a gap stays empty.
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(CAST(JSON_ARRAYAGG(first_id) AS CHAR CHARACTER SET utf8mb4), '[]'), COUNT(*) = 500
+        FROM (SELECT first_id, last_id FROM asset_link_gap WHERE first_id <= v_forget_gaps_last_gap_id AND watched_until < v_forget_gaps_closed_at) AS gap
+        WHERE (SELECT 1 FROM (SELECT 1 AS one) AS one STRAIGHT_JOIN asset_event AS e FORCE INDEX (PRIMARY) ON e.id >= gap.first_id AND e.id <= gap.last_id LIMIT 1) IS NULL
+        INTO v_forget_gaps_empty, v_has_more_gaps;
         -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
         DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
-        FROM (SELECT dag_id, event_at, event_id FROM asset_link_exception WHERE event_id < v_lowest_id FOR UPDATE SKIP LOCKED) AS unlocked
-        STRAIGHT_JOIN asset_link_exception AS doomed FORCE INDEX (PRIMARY) USING (dag_id, event_at, event_id);
-        -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
-        DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
-        FROM (SELECT dag_id, event_id FROM asset_link_unqueued WHERE event_id < v_lowest_id FOR UPDATE SKIP LOCKED) AS unlocked
-        STRAIGHT_JOIN asset_link_unqueued AS doomed FORCE INDEX (PRIMARY) USING (dag_id, event_id);
-        -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
-        DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
-        FROM (SELECT dag_id, run_id FROM asset_link_failed_run WHERE last_event_id < v_lowest_id FOR UPDATE SKIP LOCKED) AS unlocked
-        STRAIGHT_JOIN asset_link_failed_run AS doomed FORCE INDEX (PRIMARY) USING (dag_id, run_id);
-        SELECT /*+ SET_VAR(time_zone = '+00:00') */ EXISTS (SELECT 1 FROM asset_link_exception WHERE event_id < v_lowest_id)
-          OR EXISTS (SELECT 1 FROM asset_link_unqueued WHERE event_id < v_lowest_id)
-          OR EXISTS (SELECT 1 FROM asset_link_failed_run WHERE last_event_id < v_lowest_id)
-        INTO v_has_leftovers;
-        UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_progress SET pruned_below = v_lowest_id WHERE id = 1 AND NOT v_has_leftovers;
+        FROM (SELECT first_id, last_id FROM asset_link_gap WHERE first_id <= v_forget_gaps_last_gap_id AND (first_id IN (
+          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+            SELECT listed.id FROM JSON_TABLE(v_forget_gaps_empty, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+          ) AS members (id)
+        )) IS TRUE FOR UPDATE SKIP LOCKED) AS unlocked
+        STRAIGHT_JOIN asset_link_gap AS doomed FORCE INDEX (PRIMARY) USING (first_id, last_id);
       END IF;
 
       -- 3. Find a run that Airflow has linked alone since the first call. The newest hundred are looked at again, as some may commit late.
       SELECT LEAST(COALESCE(v_checked_run_id, v_highest_run_id), v_highest_run_id) INTO v_checked_run_id;
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(MIN(id), v_checked_run_id) + 2000 FROM dag_run WHERE id > v_checked_run_id INTO v_page_end;
       SELECT /*+ SET_VAR(time_zone = '+00:00') */ (
         SELECT run.id
         FROM dag_run AS run
-        WHERE run.id > v_checked_run_id AND run.id <= v_checked_run_id + 10000
+        WHERE run.id > v_checked_run_id AND run.id <= v_page_end
           AND CASE WHEN run.run_type = 'asset_triggered' AND NOT ((
             SELECT run.id <= mark.dag_run_id AND (((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
               run.id < mark.dag_run_id AND run.run_after <= mark.run_after
@@ -172,8 +176,7 @@ BEGIN
         LIMIT 1
       )
       INTO v_missed_run_id;
-      SELECT GREATEST(v_checked_run_id, LEAST(
-        COALESCE(v_missed_run_id - 1, v_checked_run_id + 10000), v_highest_run_id - 100))
+      SELECT GREATEST(v_checked_run_id, LEAST(COALESCE(v_missed_run_id - 1, v_page_end), v_highest_run_id - 100))
       INTO v_checked_run_id;
       UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_progress SET checked_run_id = v_checked_run_id WHERE COALESCE(checked_run_id, -1) <> v_checked_run_id;
 
@@ -208,11 +211,13 @@ BEGIN
 
       -- 5. Note that a Dag has been taken off its assets, or a schedule that is put back would look like a broken file that was
       -- mended. Airflow numbers versions by time. Events that still wait keep the assets on the mark, and so come with the schedule.
-      SELECT /*+ SET_VAR(time_zone = '+00:00') */ dag.dag_id, TRUE
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ latest.dag_id, TRUE
       FROM (SELECT dag_id, created_at FROM dag_version ORDER BY id DESC LIMIT 20) AS latest
-      STRAIGHT_JOIN dag ON dag.dag_id = latest.dag_id
-      WHERE COALESCE(CAST(dag.asset_expression AS CHAR), 'null') = 'null' AND (dag.is_stale OR dag.has_import_errors) IS NOT TRUE
-        AND (SELECT asset_ids <> '[]' AND linked_at < latest.created_at FROM asset_link_mark AS mark WHERE mark.dag_id = dag.dag_id)
+      WHERE (
+          SELECT COALESCE(CAST(asset_expression AS CHAR), 'null') = 'null' AND (is_stale OR has_import_errors) IS NOT TRUE
+          FROM dag WHERE dag.dag_id = latest.dag_id
+        )
+        AND (SELECT asset_ids <> '[]' AND linked_at < latest.created_at FROM asset_link_mark AS mark WHERE mark.dag_id = latest.dag_id)
       LIMIT 1
       INTO v_quoted_dag_id, v_has_lost_its_schedule;
       SET v_quoted_dag_id = JSON_QUOTE(v_quoted_dag_id);
@@ -232,7 +237,7 @@ BEGIN
             ) AS dags
             STRAIGHT_JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
             CROSS JOIN JSON_TABLE(mark.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
-            WHERE (has_no_asset OR NOT EXISTS (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value))
+            WHERE (has_no_asset OR (SELECT 1 FROM dag_schedule_asset_reference WHERE dag_id = dags.dag_id AND asset_id = listed.value) IS NULL)
               AND NOT EXISTS (
                 SELECT 1 FROM asset
                 WHERE asset.id = listed.value AND (
@@ -440,7 +445,7 @@ BEGIN
 
     -- `more` says that another call would find work at once.
     SELECT v_run_to_record AS run_to_record,
-      (v_is_behind OR v_has_unqueued OR v_run_to_record IS NOT NULL OR v_checked_run_id < v_highest_run_id - 100) IS TRUE AS more;
+      (v_is_behind OR v_has_more_gaps OR v_has_unqueued OR v_run_to_record IS NOT NULL OR v_checked_run_id < v_highest_run_id - 100) IS TRUE AS more;
   END;
   RELEASE SAVEPOINT asset_link_call;
 END$$

@@ -231,9 +231,29 @@ CROSS JOIN asset_event AS e ON e.id = wanted.id)'),
 'UPDATE asset_link_vecc662 SET (v_if_1) = (SELECT ((SELECT v_settle_replays_has_replays FROM asset_link_vecc662)) IS TRUE)'),
 
 ('asset_link_queue_capped', 23,
-'UPDATE asset_link_exception SET state = ''replayed'', dag_run_id = CAST(:dag_run_id AS INTEGER)
-  WHERE (state = ''owed'' AND dag_id = (SELECT v_dag_id FROM asset_link_vecc662) AND event_at <= (SELECT v_run_after FROM asset_link_vecc662) AND again_at IS NOT NULL
-    AND ((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER) AND event_id = asset_link_exception.event_id) IS NOT NULL)) AND (SELECT v_if_1 FROM asset_link_vecc662)'),
+'UPDATE asset_link_exception SET state = ''replayed'', dag_run_id = CAST(:dag_run_id AS INTEGER),
+    again_at = CASE WHEN again_at > (
+      SELECT CASE
+        WHEN strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') NOT BETWEEN queued_at AND (
+          SELECT datetime(substr(previous, 1, 19), -(-10) || '' seconds'') || substr(previous, 20)
+          FROM (SELECT queued_at AS previous)
+        ) THEN queued_at
+        ELSE strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')
+      END
+      FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER)
+    ) THEN (
+      SELECT CASE
+        WHEN strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') NOT BETWEEN queued_at AND (
+          SELECT datetime(substr(previous, 1, 19), -(-10) || '' seconds'') || substr(previous, 20)
+          FROM (SELECT queued_at AS previous)
+        ) THEN queued_at
+        ELSE strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')
+      END
+      FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER)
+    ) ELSE again_at END
+ 
+WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM asset_link_exception WHERE state = ''owed'' AND dag_id = (SELECT v_dag_id FROM asset_link_vecc662) AND event_at <= (SELECT v_run_after FROM asset_link_vecc662) AND again_at IS NOT NULL
+    AND ((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER) AND event_id = asset_link_exception.event_id) IS NOT NULL) LIMIT -(SELECT v_if_1 FROM asset_link_vecc662))'),
 
 ('asset_link_queue_capped', 24,
 'UPDATE asset_link_vecc662 SET (v_first_waiting) = (SELECT (SELECT asset_event_id AS id

@@ -267,7 +267,20 @@ BEGIN
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ EXISTS (SELECT 1 FROM asset_link_exception WHERE state = 'owed' AND dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at <= v_run_after AND again_at IS NOT NULL)
     INTO v_settle_replays_has_replays;
     IF v_settle_replays_has_replays THEN
-      UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_exception SET state = 'replayed', dag_run_id = p_dag_run_id
+      UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_exception SET state = 'replayed', dag_run_id = p_dag_run_id,
+        again_at = CASE WHEN again_at > (
+          SELECT CASE
+            WHEN UTC_TIMESTAMP(6) NOT BETWEEN queued_at AND queued_at - INTERVAL (-10) SECOND THEN queued_at
+            ELSE UTC_TIMESTAMP(6)
+          END
+          FROM dag_run WHERE id = p_dag_run_id
+        ) THEN (
+          SELECT CASE
+            WHEN UTC_TIMESTAMP(6) NOT BETWEEN queued_at AND queued_at - INTERVAL (-10) SECOND THEN queued_at
+            ELSE UTC_TIMESTAMP(6)
+          END
+          FROM dag_run WHERE id = p_dag_run_id
+        ) ELSE again_at END
       WHERE state = 'owed' AND dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at <= v_run_after AND again_at IS NOT NULL
         AND ((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_link_exception.event_id) IS NOT NULL);
     END IF;
