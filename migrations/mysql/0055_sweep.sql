@@ -77,6 +77,10 @@ BEGIN
         END;
         BEGIN
           DECLARE v_locked BIGINT;
+          SELECT /*+ SET_VAR(time_zone = '+00:00') */ SUM(1) INTO v_locked FROM asset_link_pause WHERE last_id > v_swept_id FOR UPDATE NOWAIT;
+        END;
+        BEGIN
+          DECLARE v_locked BIGINT;
           SELECT /*+ SET_VAR(time_zone = '+00:00') */ SUM(1) INTO v_locked FROM asset_link_gap WHERE first_id > v_swept_id FOR UPDATE NOWAIT;
         END;
         BEGIN
@@ -84,6 +88,7 @@ BEGIN
           SELECT /*+ SET_VAR(time_zone = '+00:00') */ SUM(1) INTO v_locked FROM asset_link_failed_run WHERE last_event_id > v_swept_id FOR UPDATE NOWAIT;
         END;
         UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_mark SET alias_event_id = v_swept_id WHERE alias_event_id > v_swept_id;
+        UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_pause SET last_id = v_swept_id WHERE last_id > v_swept_id;
         -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
         DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
         FROM (SELECT first_id, last_id FROM asset_link_gap WHERE first_id > v_swept_id FOR UPDATE SKIP LOCKED) AS unlocked

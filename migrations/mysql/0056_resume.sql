@@ -113,6 +113,7 @@ BEGIN
       DELETE /*+ SET_VAR(time_zone = '+00:00') */ FROM asset_link_exception
       WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND state <> 'dismissed' AND (again_at >= v_dag_made_at) IS NOT TRUE;
       DELETE /*+ SET_VAR(time_zone = '+00:00') */ FROM asset_link_failed_run WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id);
+      DELETE /*+ SET_VAR(time_zone = '+00:00') */ FROM asset_link_pause WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id);
     END IF;
 
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) FOR SHARE INTO v_has_mark;
@@ -290,6 +291,27 @@ BEGIN
         AND COALESCE((SELECT state FROM asset_link_exception AS noted
           WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
           SELECT CASE
+            WHEN ((
+              SELECT 1
+              FROM asset_link_pause AS pause
+              WHERE pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND CASE
+                WHEN (
+                  SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN JSON_TABLE(pause.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+                  WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                  LIMIT 1
+                ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                THEN ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND by_alias.created_at < e.timestamp
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              END
+              LIMIT 1
+            ) IS NOT NULL) THEN 'owed'
             WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
             ELSE 'waiting'
           END

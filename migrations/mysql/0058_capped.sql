@@ -45,6 +45,7 @@ BEGIN
   DECLARE v_finish_link_may_have_teams BOOLEAN;
   DECLARE v_finish_link_barred LONGTEXT CHARACTER SET utf8mb4;
   DECLARE v_finish_link_move_mark_may_settle BOOLEAN;
+  DECLARE v_finish_link_move_mark_has_pauses BOOLEAN;
   DECLARE v_quoted_dag_id LONGTEXT CHARACTER SET utf8mb4;
 
   IF p_dag_run_id IS NULL THEN
@@ -615,13 +616,15 @@ BEGIN
       ON DUPLICATE KEY UPDATE asset_link_exception.state = asset_link_exception.state;
     END IF;
     -- Asked first, since on MySQL the UPDATE would wait for a row that a sweep has yet to commit.
-    SELECT /*+ SET_VAR(time_zone = '+00:00') */ EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')) INTO v_finish_link_move_mark_may_settle;
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND NOT (state IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE),
+      EXISTS (SELECT 1 FROM asset_link_pause WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+    INTO v_finish_link_move_mark_may_settle, v_finish_link_move_mark_has_pauses;
     IF v_finish_link_move_mark_may_settle THEN
       -- A later run's id would make it seem that the one with the event had been replayed in its turn.
       UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_exception
       SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = p_dag_run_id,
         again_at = CASE WHEN again_at > v_links_made_at THEN v_links_made_at ELSE again_at END
-      WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')
+      WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND NOT (state IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE
         AND CASE WHEN again_at IS NULL THEN ((
           SELECT 1
           FROM dagrun_asset_event AS link
@@ -630,6 +633,32 @@ BEGIN
           ORDER BY link.event_id
           LIMIT 1
         ) IS NOT NULL) ELSE (((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_link_exception.event_id) IS NOT NULL)) END;
+    END IF;
+    IF v_swept_id IS NOT NULL AND v_finish_link_move_mark_has_pauses THEN
+      UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_exception SET state = 'taken'
+      WHERE state = 'delivered' AND dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at <= v_mark_event_at
+        AND ((event_at, event_id) <= (v_mark_event_at, v_mark_event_id) AND event_id <= v_mark_alias_event_id)
+        AND ((
+          SELECT 1
+          FROM asset_link_pause AS pause
+          WHERE pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND CASE
+            WHEN (
+              SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN JSON_TABLE(pause.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+              WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = asset_link_exception.event_id)
+              LIMIT 1
+            ) = 1 THEN asset_link_exception.event_at > pause.after_at AND asset_link_exception.event_at <= pause.last_at
+            WHEN asset_link_exception.event_id > pause.after_id AND asset_link_exception.event_id <= pause.last_id
+            THEN ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND by_alias.created_at < asset_link_exception.event_at
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = asset_link_exception.event_id) = 1
+                AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)
+          END
+          LIMIT 1
+        ) IS NOT NULL);
     END IF;
     IF v_swept_id IS NOT NULL THEN
       -- A plain DELETE waits for every locked row that it reads, even one that it would keep.

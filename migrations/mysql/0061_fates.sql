@@ -542,18 +542,39 @@ BEGIN
                 ORDER BY link.event_id
                 LIMIT 1
               ) IS NOT NULL) OR v_outlook_is_partitioned THEN 'processed'
-              WHEN (SELECT state IN ('delivered', 'replayed', 'doubled') AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
+              WHEN (SELECT (state IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
                 WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id)
                 THEN 'processed'
               WHEN (COALESCE((SELECT state FROM asset_link_exception AS noted
                 WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
                 SELECT CASE
+                  WHEN ((
+                    SELECT 1
+                    FROM asset_link_pause AS pause
+                    WHERE pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND CASE
+                      WHEN (
+                        SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN JSON_TABLE(pause.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+                        WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                        LIMIT 1
+                      ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                      WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                      THEN ((
+                        SELECT 1
+                        FROM dag_schedule_asset_alias_reference AS by_alias
+                        WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND by_alias.created_at < e.timestamp
+                          AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                          AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                        LIMIT 1
+                      ) IS NOT NULL)
+                    END
+                    LIMIT 1
+                  ) IS NOT NULL) THEN 'owed'
                   WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
                   ELSE 'waiting'
                 END
                 FROM asset_link_mark AS mark
                 WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND e.timestamp > mark.since
-              )) IN ('delivered', 'replayed', 'doubled')) IS TRUE
+              )) IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE
                 THEN CASE WHEN (
                   (
                     SELECT 1 FROM (SELECT dag_id, asset_id, 'direct' AS route, created_at
@@ -585,6 +606,27 @@ BEGIN
               WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
                 WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
                 SELECT CASE
+                  WHEN ((
+                    SELECT 1
+                    FROM asset_link_pause AS pause
+                    WHERE pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND CASE
+                      WHEN (
+                        SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN JSON_TABLE(pause.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+                        WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                        LIMIT 1
+                      ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                      WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                      THEN ((
+                        SELECT 1
+                        FROM dag_schedule_asset_alias_reference AS by_alias
+                        WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND by_alias.created_at < e.timestamp
+                          AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                          AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                        LIMIT 1
+                      ) IS NOT NULL)
+                    END
+                    LIMIT 1
+                  ) IS NOT NULL) THEN 'owed'
                   WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
                   ELSE 'waiting'
                 END
@@ -629,6 +671,27 @@ BEGIN
               WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
                 WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
                 SELECT CASE
+                  WHEN ((
+                    SELECT 1
+                    FROM asset_link_pause AS pause
+                    WHERE pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND CASE
+                      WHEN (
+                        SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN JSON_TABLE(pause.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+                        WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                        LIMIT 1
+                      ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                      WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                      THEN ((
+                        SELECT 1
+                        FROM dag_schedule_asset_alias_reference AS by_alias
+                        WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND by_alias.created_at < e.timestamp
+                          AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                          AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                        LIMIT 1
+                      ) IS NOT NULL)
+                    END
+                    LIMIT 1
+                  ) IS NOT NULL) THEN 'owed'
                   WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
                   ELSE 'waiting'
                 END
@@ -920,6 +983,40 @@ BEGIN
             UNION ALL
             SELECT event_id
             FROM (SELECT event_id FROM asset_link_exception WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND state IN ('lost', 'unknown') LIMIT p_most_events) AS lost
+            UNION ALL
+            SELECT id
+            FROM (SELECT e.id FROM (SELECT id, timestamp FROM (SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+            FROM (
+              SELECT listed.value AS asset_id, pause.after_at AS since, pause.last_at AS until
+              FROM asset_link_pause AS pause
+              CROSS JOIN JSON_TABLE(pause.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+              WHERE pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+            ) AS wanted
+            -- Joined by a range, for the reason given in `asset_events`.
+            STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+              AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until) AS paused) AS e WHERE NOT FALSE
+              AND (SELECT state FROM asset_link_exception AS noted
+                WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL LIMIT p_most_events) AS in_pauses
+            UNION ALL
+            SELECT id
+            FROM (SELECT e.id FROM (SELECT e.id, e.timestamp
+            FROM (
+              SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
+              FROM (
+                -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
+                SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
+                FROM (
+                  SELECT after_id + 1 AS first_id, last_id FROM asset_link_pause WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                ) AS span
+                STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
+                STRAIGHT_JOIN asset_alias_asset_event AS emitted
+                  ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
+                WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+              ) AS reached
+            ) AS wanted
+            STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id) AS e WHERE NOT FALSE
+              AND (SELECT state FROM asset_link_exception AS noted
+                WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL LIMIT p_most_events) AS in_pauses
           ) AS given
         ) AS wanted
         STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
@@ -1161,18 +1258,39 @@ BEGIN
                 ORDER BY link.event_id
                 LIMIT 1
               ) IS NOT NULL) OR v_outlook_is_partitioned THEN 'processed'
-              WHEN (SELECT state IN ('delivered', 'replayed', 'doubled') AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
+              WHEN (SELECT (state IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
                 WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id)
                 THEN 'processed'
               WHEN (COALESCE((SELECT state FROM asset_link_exception AS noted
                 WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
                 SELECT CASE
+                  WHEN ((
+                    SELECT 1
+                    FROM asset_link_pause AS pause
+                    WHERE pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND CASE
+                      WHEN (
+                        SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN JSON_TABLE(pause.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+                        WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                        LIMIT 1
+                      ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                      WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                      THEN ((
+                        SELECT 1
+                        FROM dag_schedule_asset_alias_reference AS by_alias
+                        WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND by_alias.created_at < e.timestamp
+                          AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                          AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                        LIMIT 1
+                      ) IS NOT NULL)
+                    END
+                    LIMIT 1
+                  ) IS NOT NULL) THEN 'owed'
                   WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
                   ELSE 'waiting'
                 END
                 FROM asset_link_mark AS mark
                 WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND e.timestamp > mark.since
-              )) IN ('delivered', 'replayed', 'doubled')) IS TRUE
+              )) IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE
                 THEN CASE WHEN (
                   (
                     SELECT 1 FROM (SELECT dag_id, asset_id, 'direct' AS route, created_at
@@ -1223,6 +1341,27 @@ BEGIN
               WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
                 WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
                 SELECT CASE
+                  WHEN ((
+                    SELECT 1
+                    FROM asset_link_pause AS pause
+                    WHERE pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND CASE
+                      WHEN (
+                        SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN JSON_TABLE(pause.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+                        WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                        LIMIT 1
+                      ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                      WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                      THEN ((
+                        SELECT 1
+                        FROM dag_schedule_asset_alias_reference AS by_alias
+                        WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND by_alias.created_at < e.timestamp
+                          AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                          AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                        LIMIT 1
+                      ) IS NOT NULL)
+                    END
+                    LIMIT 1
+                  ) IS NOT NULL) THEN 'owed'
                   WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
                   ELSE 'waiting'
                 END
@@ -1267,6 +1406,27 @@ BEGIN
               WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
                 WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
                 SELECT CASE
+                  WHEN ((
+                    SELECT 1
+                    FROM asset_link_pause AS pause
+                    WHERE pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND CASE
+                      WHEN (
+                        SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN JSON_TABLE(pause.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+                        WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                        LIMIT 1
+                      ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                      WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                      THEN ((
+                        SELECT 1
+                        FROM dag_schedule_asset_alias_reference AS by_alias
+                        WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND by_alias.created_at < e.timestamp
+                          AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                          AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                        LIMIT 1
+                      ) IS NOT NULL)
+                    END
+                    LIMIT 1
+                  ) IS NOT NULL) THEN 'owed'
                   WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
                   ELSE 'waiting'
                 END
@@ -1558,6 +1718,40 @@ BEGIN
             UNION ALL
             SELECT event_id
             FROM (SELECT event_id FROM asset_link_exception WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND state IN ('lost', 'unknown') LIMIT p_most_events) AS lost
+            UNION ALL
+            SELECT id
+            FROM (SELECT e.id FROM (SELECT id, timestamp FROM (SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+            FROM (
+              SELECT listed.value AS asset_id, pause.after_at AS since, pause.last_at AS until
+              FROM asset_link_pause AS pause
+              CROSS JOIN JSON_TABLE(pause.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+              WHERE pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+            ) AS wanted
+            -- Joined by a range, for the reason given in `asset_events`.
+            STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+              AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until) AS paused) AS e WHERE NOT FALSE
+              AND (SELECT state FROM asset_link_exception AS noted
+                WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL LIMIT p_most_events) AS in_pauses
+            UNION ALL
+            SELECT id
+            FROM (SELECT e.id FROM (SELECT e.id, e.timestamp
+            FROM (
+              SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
+              FROM (
+                -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
+                SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
+                FROM (
+                  SELECT after_id + 1 AS first_id, last_id FROM asset_link_pause WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+                ) AS span
+                STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
+                STRAIGHT_JOIN asset_alias_asset_event AS emitted
+                  ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
+                WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+              ) AS reached
+            ) AS wanted
+            STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id) AS e WHERE NOT FALSE
+              AND (SELECT state FROM asset_link_exception AS noted
+                WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL LIMIT p_most_events) AS in_pauses
           ) AS given
         ) AS wanted
         STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id

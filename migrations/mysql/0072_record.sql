@@ -13,7 +13,10 @@ BEGIN
   DECLARE v_run_after DATETIME(6);
   DECLARE v_swept_id BIGINT;
   DECLARE v_last_run_id BIGINT;
+  DECLARE v_sample BIGINT;
   DECLARE v_run_is_new BOOLEAN;
+  DECLARE v_follows_a_pause BOOLEAN;
+  DECLARE v_has_pauses BOOLEAN;
   DECLARE v_may_repeat BOOLEAN;
   DECLARE v_may_lack_rows BOOLEAN;
   DECLARE v_mark_since DATETIME(6);
@@ -34,6 +37,7 @@ BEGIN
   DECLARE v_open_mark_mark_is_current BOOLEAN;
   DECLARE v_open_mark_most_events BIGINT;
   DECLARE v_move_mark_may_settle BOOLEAN;
+  DECLARE v_move_mark_has_pauses BOOLEAN;
   DECLARE v_quoted_dag_id LONGTEXT CHARACTER SET utf8mb4;
 
   IF p_dag_run_id IS NULL THEN
@@ -202,10 +206,120 @@ BEGIN
     STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
     INTO v_links_count, v_links_oldest_at, v_links_newest_at, v_links_highest_id, v_links_pass_at, v_links_pass_id, v_links_pass_alias_id;
 
+    -- A pause is one row, but the runs' own events within it need one each. So it is stored where it has left out more than those.
+    SELECT 2 * v_links_count + 20, FALSE INTO v_sample, v_follows_a_pause;
+    IF v_run_is_new AND v_links_pass_alias_id >= v_mark_alias_event_id + v_sample AND v_links_pass_at > v_mark_event_at
+      AND v_mark_event_id = 9223372036854775807 THEN
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*) >= v_links_count + 10
+      FROM (
+        SELECT id FROM (SELECT e.id, e.timestamp
+        FROM (
+          SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+          FROM (
+            SELECT id AS asset_id, CAST(v_mark_event_at AS DATETIME(6)) AS since, v_links_pass_at AS until
+            FROM (SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed) AS assets
+          ) AS wanted
+          -- Joined by a range, for the reason given in `asset_events`.
+          STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+            AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
+        ) AS e
+        WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id) LIMIT v_sample) AS on_assets
+        UNION
+        SELECT id FROM (SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
+        FROM dag_schedule_asset_alias_reference AS reference
+        -- Joined by a range, for the reason given in `asset_events`.
+        STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
+        WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id > v_mark_alias_event_id
+        LIMIT v_sample) AS through_aliases
+        WHERE id <= v_links_pass_alias_id
+      ) AS wanted
+      STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+      WHERE e.timestamp > v_mark_since AND NOT ((e.id IN (
+        SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+          SELECT DISTINCT link.event_id AS id
+          FROM dag_run AS run
+          STRAIGHT_JOIN dagrun_asset_event AS link FORCE INDEX (PRIMARY) ON link.dag_run_id = run.id
+          WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = JSON_UNQUOTE(v_quoted_dag_id) AND run.run_type IN ('asset_triggered', 'scheduled')
+        ) AS members (id)
+      )) OR ((
+        SELECT 1
+        FROM dagrun_asset_event AS link
+        WHERE link.event_id = e.id
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+        ORDER BY link.event_id
+        LIMIT 1
+      ) IS NOT NULL))
+        AND (SELECT state FROM asset_link_exception AS noted
+          WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+        AND NOT (
+          SELECT EXISTS (
+            SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND asset_event_id = e.id
+          )
+          FROM (SELECT 0 AS asset_event_id) AS before_3_4
+        )
+      INTO v_follows_a_pause;
+    END IF;
+    IF v_follows_a_pause THEN
+      BEGIN
+        DECLARE CONTINUE HANDLER FOR 1054 BEGIN END; -- No such column.
+        SET v_follows_a_pause = FALSE;
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(asset_event_id) = 0 INTO v_follows_a_pause FROM asset_dag_run_queue WHERE FALSE;
+      END;
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ v_follows_a_pause AND NOT EXISTS (
+        SELECT 1 FROM dag_run AS run
+        WHERE run.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND run.id < p_dag_run_id AND run.id > (SELECT dag_run_id FROM asset_link_mark AS mark WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+          AND run.run_after > (SELECT since FROM asset_link_mark AS mark WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AND (
+            SELECT event_id FROM dagrun_asset_event FORCE INDEX (PRIMARY) WHERE dag_run_id = run.id
+            ORDER BY dag_run_id DESC, event_id DESC LIMIT 1
+          ) IS NOT NULL
+      ) INTO v_follows_a_pause;
+    END IF;
+    IF v_follows_a_pause THEN
+      INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_pause (dag_id, after_at, last_at, after_id, last_id, asset_ids)
+      SELECT JSON_UNQUOTE(v_quoted_dag_id), v_mark_event_at, v_links_pass_at, v_mark_alias_event_id, v_links_pass_alias_id, v_mark_assets;
+    END IF;
+
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ v_links_oldest_at <= v_mark_event_at OR EXISTS (
       SELECT 1 FROM asset_link_exception WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at
-    )
-    INTO v_may_repeat;
+    ), EXISTS (SELECT 1 FROM asset_link_pause WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+    INTO v_may_repeat, v_has_pauses;
+    -- They were owed until now.
+    IF v_has_pauses THEN
+      INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+      SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'owed', NULL
+      FROM (
+        SELECT JSON_UNQUOTE(v_quoted_dag_id) AS dag_id, e.id, e.timestamp
+        FROM (
+          SELECT DISTINCT link.event_id AS id
+          FROM dag_run AS run
+          STRAIGHT_JOIN dagrun_asset_event AS link FORCE INDEX (PRIMARY) ON link.dag_run_id = run.id
+          WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = JSON_UNQUOTE(v_quoted_dag_id) AND run.run_type IN ('asset_triggered', 'scheduled')
+        ) AS wanted
+        STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+        WHERE ((
+          SELECT 1
+          FROM asset_link_pause AS pause
+          WHERE pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND CASE
+            WHEN (
+              SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN JSON_TABLE(pause.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+              WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+              LIMIT 1
+            ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+            WHEN e.id > pause.after_id AND e.id <= pause.last_id
+            THEN ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND by_alias.created_at < e.timestamp
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)
+          END
+          LIMIT 1
+        ) IS NOT NULL)
+      ) AS chosen
+      ON DUPLICATE KEY UPDATE asset_link_exception.state = asset_link_exception.state;
+    END IF;
     IF v_run_is_new AND v_swept_id IS NOT NULL AND v_may_repeat THEN
       INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
       SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'doubled', p_dag_run_id
@@ -219,7 +333,7 @@ BEGIN
         ) AS wanted
         STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
         WHERE COALESCE(
-          (SELECT (state IN ('delivered', 'replayed', 'doubled') AND dag_run_id < p_dag_run_id) IS TRUE FROM asset_link_exception AS noted
+          (SELECT ((state IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE AND dag_run_id < p_dag_run_id) IS TRUE FROM asset_link_exception AS noted
             WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id),
           -- The mark says nothing of an event that the sweep has yet to see, or whose asset joined the schedule later.
           CASE WHEN ((e.timestamp, e.id) <= (v_mark_event_at, v_mark_event_id) AND e.id <= v_mark_alias_event_id) AND e.timestamp > v_mark_since THEN
@@ -240,68 +354,70 @@ BEGIN
     END IF;
 
     -- What the mark is about to pass, and no run has.
-    INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
-    SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'owed', NULL
-    FROM (
-      SELECT JSON_UNQUOTE(v_quoted_dag_id) AS dag_id, own.id, own.timestamp
+    IF NOT v_follows_a_pause THEN
+      INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+      SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'owed', NULL
       FROM (
-        SELECT e.id, e.timestamp
+        SELECT JSON_UNQUOTE(v_quoted_dag_id) AS dag_id, own.id, own.timestamp
         FROM (
           SELECT e.id, e.timestamp
           FROM (
-            SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+            SELECT e.id, e.timestamp
             FROM (
-              SELECT id AS asset_id, CAST(v_mark_event_at AS DATETIME(6)) AS since, COALESCE(v_links_pass_at, v_mark_since) AS until
-              FROM (SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed) AS assets
-            ) AS wanted
-            -- Joined by a range, for the reason given in `asset_events`.
-            STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
-              AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
-          ) AS e
-          WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id)
-          UNION ALL
-          SELECT e.id, e.timestamp
-          FROM (
-            SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
-            FROM (
-              -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
-              SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
+              SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
               FROM (
-                SELECT v_mark_alias_event_id + 1 AS first_id, CASE WHEN v_mark_has_aliases THEN v_links_pass_alias_id ELSE 0 END AS last_id
-              ) AS span
-              STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
-              STRAIGHT_JOIN asset_alias_asset_event AS emitted
-                ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
-              WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
-            ) AS reached
-          ) AS wanted
-          STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
-          WHERE e.timestamp > v_mark_since AND NOT (e.asset_id IN (
+                SELECT id AS asset_id, CAST(v_mark_event_at AS DATETIME(6)) AS since, COALESCE(v_links_pass_at, v_mark_since) AS until
+                FROM (SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed) AS assets
+              ) AS wanted
+              -- Joined by a range, for the reason given in `asset_events`.
+              STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+                AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
+            ) AS e
+            WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id)
+            UNION ALL
+            SELECT e.id, e.timestamp
+            FROM (
+              SELECT /*+ NO_MERGE(reached) */ DISTINCT reached.id
+              FROM (
+                -- Joined by a range, for the reason given in `asset_events`. DISTINCT in here would undo that.
+                SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
+                FROM (
+                  SELECT v_mark_alias_event_id + 1 AS first_id, CASE WHEN v_mark_has_aliases THEN v_links_pass_alias_id ELSE 0 END AS last_id
+                ) AS span
+                STRAIGHT_JOIN dag_schedule_asset_alias_reference AS reference
+                STRAIGHT_JOIN asset_alias_asset_event AS emitted
+                  ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
+                WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+              ) AS reached
+            ) AS wanted
+            STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+            WHERE e.timestamp > v_mark_since AND NOT (e.asset_id IN (
+              SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+              ) AS members (id)
+            ))
+          ) AS e
+          WHERE NOT ((e.id IN (
             SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-              SELECT listed.id FROM JSON_TABLE(v_mark_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+              SELECT DISTINCT link.event_id AS id
+              FROM dag_run AS run
+              STRAIGHT_JOIN dagrun_asset_event AS link FORCE INDEX (PRIMARY) ON link.dag_run_id = run.id
+              WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = JSON_UNQUOTE(v_quoted_dag_id) AND run.run_type IN ('asset_triggered', 'scheduled')
             ) AS members (id)
-          ))
-        ) AS e
-        WHERE NOT ((e.id IN (
-          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-            SELECT DISTINCT link.event_id AS id
-            FROM dag_run AS run
-            STRAIGHT_JOIN dagrun_asset_event AS link FORCE INDEX (PRIMARY) ON link.dag_run_id = run.id
-            WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = JSON_UNQUOTE(v_quoted_dag_id) AND run.run_type IN ('asset_triggered', 'scheduled')
-          ) AS members (id)
-        )) OR ((
-          SELECT 1
-          FROM dagrun_asset_event AS link
-          WHERE link.event_id = e.id
-            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
-          ORDER BY link.event_id
-          LIMIT 1
-        ) IS NOT NULL))
-          AND (SELECT state FROM asset_link_exception AS noted
-            WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
-      ) AS own
-    ) AS chosen
-    ON DUPLICATE KEY UPDATE asset_link_exception.state = asset_link_exception.state;
+          )) OR ((
+            SELECT 1
+            FROM dagrun_asset_event AS link
+            WHERE link.event_id = e.id
+              AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+            ORDER BY link.event_id
+            LIMIT 1
+          ) IS NOT NULL))
+            AND (SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+        ) AS own
+      ) AS chosen
+      ON DUPLICATE KEY UPDATE asset_link_exception.state = asset_link_exception.state;
+    END IF;
 
     -- Until a replay is delivered, its exception names any run that was made before it was asked for and had yet to be recorded.
     IF v_links_pass_at > v_mark_event_at OR (v_links_pass_at = v_mark_event_at AND v_links_pass_id > v_mark_event_id) THEN
@@ -351,13 +467,15 @@ BEGIN
       ON DUPLICATE KEY UPDATE asset_link_exception.state = asset_link_exception.state;
     END IF;
     -- Asked first, since on MySQL the UPDATE would wait for a row that a sweep has yet to commit.
-    SELECT /*+ SET_VAR(time_zone = '+00:00') */ EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')) INTO v_move_mark_may_settle;
+    SELECT /*+ SET_VAR(time_zone = '+00:00') */ EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND NOT (state IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE),
+      EXISTS (SELECT 1 FROM asset_link_pause WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+    INTO v_move_mark_may_settle, v_move_mark_has_pauses;
     IF v_move_mark_may_settle THEN
       -- A later run's id would make it seem that the one with the event had been replayed in its turn.
       UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_exception
       SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = p_dag_run_id,
         again_at = CASE WHEN again_at > v_links_made_at THEN v_links_made_at ELSE again_at END
-      WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')
+      WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND NOT (state IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE
         AND CASE WHEN again_at IS NULL THEN ((
           SELECT 1
           FROM dagrun_asset_event AS link
@@ -368,6 +486,32 @@ BEGIN
         ) IS NOT NULL) ELSE (v_run_is_new AND ((SELECT 1 FROM (SELECT 1 AS one) AS one
       STRAIGHT_JOIN dagrun_asset_event AS link ON link.event_id = asset_link_exception.event_id
       WHERE (SELECT holder.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND holder.id >= p_dag_run_id AND holder.id > COALESCE(asset_link_exception.dag_run_id, 0) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL)) END;
+    END IF;
+    IF v_swept_id IS NOT NULL AND v_move_mark_has_pauses THEN
+      UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_exception SET state = 'taken'
+      WHERE state = 'delivered' AND dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at <= v_mark_event_at
+        AND ((event_at, event_id) <= (v_mark_event_at, v_mark_event_id) AND event_id <= v_mark_alias_event_id)
+        AND ((
+          SELECT 1
+          FROM asset_link_pause AS pause
+          WHERE pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND CASE
+            WHEN (
+              SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN JSON_TABLE(pause.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
+              WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = asset_link_exception.event_id)
+              LIMIT 1
+            ) = 1 THEN asset_link_exception.event_at > pause.after_at AND asset_link_exception.event_at <= pause.last_at
+            WHEN asset_link_exception.event_id > pause.after_id AND asset_link_exception.event_id <= pause.last_id
+            THEN ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND by_alias.created_at < asset_link_exception.event_at
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = asset_link_exception.event_id) = 1
+                AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)
+          END
+          LIMIT 1
+        ) IS NOT NULL);
     END IF;
     IF v_swept_id IS NOT NULL THEN
       -- A plain DELETE waits for every locked row that it reads, even one that it would keep.

@@ -51,6 +51,18 @@ CREATE TABLE IF NOT EXISTS asset_link_exception (
   PRIMARY KEY (dag_id, event_at, event_id)
 );
 
+-- What the mark passed in one move after a pause on Airflow 3.4, which queues nothing meanwhile. No run has had these events,
+-- but for the exceptions. They are those of its assets between two times, and those of the Dag's aliases between two ids.
+CREATE TABLE IF NOT EXISTS asset_link_pause (
+  dag_id VARCHAR(250) NOT NULL,
+  after_at TIMESTAMPTZ NOT NULL,
+  last_at TIMESTAMPTZ NOT NULL,
+  after_id BIGINT NOT NULL,
+  last_id BIGINT NOT NULL,
+  asset_ids TEXT NOT NULL,
+  PRIMARY KEY (dag_id, after_at)
+);
+
 -- Events whose queue row a run or an upgrade took, until a scheduler gives it back.
 CREATE TABLE IF NOT EXISTS asset_link_unqueued (
   dag_id VARCHAR(250) NOT NULL,

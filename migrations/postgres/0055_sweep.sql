@@ -77,9 +77,11 @@ BEGIN
       INTO v_swept_id;
 
       PERFORM FROM asset_link_mark WHERE alias_event_id > v_swept_id FOR UPDATE NOWAIT;
+      PERFORM FROM asset_link_pause WHERE last_id > v_swept_id FOR UPDATE NOWAIT;
       PERFORM FROM asset_link_gap WHERE first_id > v_swept_id FOR UPDATE NOWAIT;
       PERFORM FROM asset_link_failed_run WHERE last_event_id > v_swept_id FOR UPDATE NOWAIT;
       UPDATE asset_link_mark SET alias_event_id = v_swept_id WHERE alias_event_id > v_swept_id;
+      UPDATE asset_link_pause SET last_id = v_swept_id WHERE last_id > v_swept_id;
       DELETE FROM asset_link_gap
       WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_gap WHERE first_id > v_swept_id FOR UPDATE SKIP LOCKED));
       DELETE FROM asset_link_unqueued

@@ -597,18 +597,40 @@ BEGIN
               ORDER BY link.event_id
               LIMIT 1
             ) IS NOT NULL) OR v_outlook_is_partitioned THEN 'processed'
-            WHEN (SELECT state IN ('delivered', 'replayed', 'doubled') AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
+            WHEN (SELECT (state IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
               WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id)
               THEN 'processed'
             WHEN (COALESCE((SELECT state FROM asset_link_exception AS noted
               WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
               SELECT CASE
+                WHEN ((
+                  SELECT 1
+                  FROM asset_link_pause AS pause
+                  WHERE pause.dag_id = p_dag_id AND CASE
+                    WHEN (
+                      SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(pause.asset_ids AS jsonb)) AS item) AS listed
+                      WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                      LIMIT 1
+                    ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                    WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                    THEN ((
+                      SELECT 1
+                      FROM dag_schedule_asset_alias_reference AS by_alias
+                      WHERE by_alias.dag_id = p_dag_id AND by_alias.created_at < e.timestamp
+                        AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                        AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                          '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                      LIMIT 1
+                    ) IS NOT NULL)
+                  END
+                  LIMIT 1
+                ) IS NOT NULL) THEN 'owed'
                 WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
                 ELSE 'waiting'
               END
               FROM asset_link_mark AS mark
               WHERE mark.dag_id = p_dag_id AND e.timestamp > mark.since
-            )) IN ('delivered', 'replayed', 'doubled')) IS TRUE
+            )) IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE
               THEN CASE WHEN (
                 (
                   SELECT 1 FROM (SELECT dag_id, asset_id, 'direct' AS route, created_at
@@ -644,6 +666,28 @@ BEGIN
             WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
               WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
               SELECT CASE
+                WHEN ((
+                  SELECT 1
+                  FROM asset_link_pause AS pause
+                  WHERE pause.dag_id = p_dag_id AND CASE
+                    WHEN (
+                      SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(pause.asset_ids AS jsonb)) AS item) AS listed
+                      WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                      LIMIT 1
+                    ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                    WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                    THEN ((
+                      SELECT 1
+                      FROM dag_schedule_asset_alias_reference AS by_alias
+                      WHERE by_alias.dag_id = p_dag_id AND by_alias.created_at < e.timestamp
+                        AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                        AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                          '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                      LIMIT 1
+                    ) IS NOT NULL)
+                  END
+                  LIMIT 1
+                ) IS NOT NULL) THEN 'owed'
                 WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
                 ELSE 'waiting'
               END
@@ -692,6 +736,28 @@ BEGIN
             WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
               WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
               SELECT CASE
+                WHEN ((
+                  SELECT 1
+                  FROM asset_link_pause AS pause
+                  WHERE pause.dag_id = p_dag_id AND CASE
+                    WHEN (
+                      SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(pause.asset_ids AS jsonb)) AS item) AS listed
+                      WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                      LIMIT 1
+                    ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                    WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                    THEN ((
+                      SELECT 1
+                      FROM dag_schedule_asset_alias_reference AS by_alias
+                      WHERE by_alias.dag_id = p_dag_id AND by_alias.created_at < e.timestamp
+                        AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                        AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                          '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                      LIMIT 1
+                    ) IS NOT NULL)
+                  END
+                  LIMIT 1
+                ) IS NOT NULL) THEN 'owed'
                 WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
                 ELSE 'waiting'
               END
@@ -1017,6 +1083,46 @@ BEGIN
           UNION ALL
           SELECT event_id
           FROM (SELECT event_id FROM asset_link_exception WHERE dag_id = p_dag_id AND state IN ('lost', 'unknown') LIMIT p_most_events) AS lost
+          UNION ALL
+          SELECT id
+          FROM (SELECT e.id FROM (SELECT id, timestamp FROM (SELECT wanted.*, e.id, e.timestamp
+          FROM (
+            SELECT listed.value AS asset_id, pause.after_at AS since, pause.last_at AS until
+            FROM asset_link_pause AS pause
+            CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(pause.asset_ids AS jsonb)) AS item) AS listed
+            WHERE pause.dag_id = p_dag_id
+          ) AS wanted
+          CROSS JOIN LATERAL (
+            SELECT id, timestamp
+            FROM asset_event
+            WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+            ORDER BY timestamp
+            OFFSET 0
+          ) AS e) AS paused) AS e WHERE NOT FALSE
+            AND (SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL LIMIT p_most_events) AS in_pauses
+          UNION ALL
+          SELECT id
+          FROM (SELECT e.id FROM (SELECT e.id, e.timestamp
+          FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+            SELECT DISTINCT emitted.event_id AS id
+            FROM dag_schedule_asset_alias_reference AS reference
+            CROSS JOIN (
+              SELECT after_id + 1 AS first_id, last_id FROM asset_link_pause WHERE dag_id = p_dag_id
+            ) AS span
+            CROSS JOIN LATERAL (
+              -- Only the primary key can serve this comparison and this order.
+              SELECT event_id
+              FROM asset_alias_asset_event
+              WHERE (alias_id, event_id) >= (reference.alias_id, span.first_id)
+                AND alias_id <= reference.alias_id AND event_id <= span.last_id
+              ORDER BY alias_id, event_id
+              OFFSET 0
+            ) AS emitted
+            WHERE reference.dag_id = p_dag_id
+          )) OFFSET 0) AS e) AS e WHERE NOT FALSE
+            AND (SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL LIMIT p_most_events) AS in_pauses
         ) AS given
       )) OFFSET 0) AS e
       WHERE NOT (
@@ -1268,18 +1374,40 @@ BEGIN
               ORDER BY link.event_id
               LIMIT 1
             ) IS NOT NULL) OR v_outlook_is_partitioned THEN 'processed'
-            WHEN (SELECT state IN ('delivered', 'replayed', 'doubled') AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
+            WHEN (SELECT (state IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
               WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id)
               THEN 'processed'
             WHEN (COALESCE((SELECT state FROM asset_link_exception AS noted
               WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
               SELECT CASE
+                WHEN ((
+                  SELECT 1
+                  FROM asset_link_pause AS pause
+                  WHERE pause.dag_id = p_dag_id AND CASE
+                    WHEN (
+                      SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(pause.asset_ids AS jsonb)) AS item) AS listed
+                      WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                      LIMIT 1
+                    ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                    WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                    THEN ((
+                      SELECT 1
+                      FROM dag_schedule_asset_alias_reference AS by_alias
+                      WHERE by_alias.dag_id = p_dag_id AND by_alias.created_at < e.timestamp
+                        AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                        AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                          '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                      LIMIT 1
+                    ) IS NOT NULL)
+                  END
+                  LIMIT 1
+                ) IS NOT NULL) THEN 'owed'
                 WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
                 ELSE 'waiting'
               END
               FROM asset_link_mark AS mark
               WHERE mark.dag_id = p_dag_id AND e.timestamp > mark.since
-            )) IN ('delivered', 'replayed', 'doubled')) IS TRUE
+            )) IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE
               THEN CASE WHEN (
                 (
                   SELECT 1 FROM (SELECT dag_id, asset_id, 'direct' AS route, created_at
@@ -1334,6 +1462,28 @@ BEGIN
             WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
               WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
               SELECT CASE
+                WHEN ((
+                  SELECT 1
+                  FROM asset_link_pause AS pause
+                  WHERE pause.dag_id = p_dag_id AND CASE
+                    WHEN (
+                      SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(pause.asset_ids AS jsonb)) AS item) AS listed
+                      WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                      LIMIT 1
+                    ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                    WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                    THEN ((
+                      SELECT 1
+                      FROM dag_schedule_asset_alias_reference AS by_alias
+                      WHERE by_alias.dag_id = p_dag_id AND by_alias.created_at < e.timestamp
+                        AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                        AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                          '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                      LIMIT 1
+                    ) IS NOT NULL)
+                  END
+                  LIMIT 1
+                ) IS NOT NULL) THEN 'owed'
                 WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
                 ELSE 'waiting'
               END
@@ -1382,6 +1532,28 @@ BEGIN
             WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
               WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
               SELECT CASE
+                WHEN ((
+                  SELECT 1
+                  FROM asset_link_pause AS pause
+                  WHERE pause.dag_id = p_dag_id AND CASE
+                    WHEN (
+                      SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(pause.asset_ids AS jsonb)) AS item) AS listed
+                      WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                      LIMIT 1
+                    ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                    WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                    THEN ((
+                      SELECT 1
+                      FROM dag_schedule_asset_alias_reference AS by_alias
+                      WHERE by_alias.dag_id = p_dag_id AND by_alias.created_at < e.timestamp
+                        AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                        AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                          '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                      LIMIT 1
+                    ) IS NOT NULL)
+                  END
+                  LIMIT 1
+                ) IS NOT NULL) THEN 'owed'
                 WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN 'delivered'
                 ELSE 'waiting'
               END
@@ -1707,6 +1879,46 @@ BEGIN
           UNION ALL
           SELECT event_id
           FROM (SELECT event_id FROM asset_link_exception WHERE dag_id = p_dag_id AND state IN ('lost', 'unknown') LIMIT p_most_events) AS lost
+          UNION ALL
+          SELECT id
+          FROM (SELECT e.id FROM (SELECT id, timestamp FROM (SELECT wanted.*, e.id, e.timestamp
+          FROM (
+            SELECT listed.value AS asset_id, pause.after_at AS since, pause.last_at AS until
+            FROM asset_link_pause AS pause
+            CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(pause.asset_ids AS jsonb)) AS item) AS listed
+            WHERE pause.dag_id = p_dag_id
+          ) AS wanted
+          CROSS JOIN LATERAL (
+            SELECT id, timestamp
+            FROM asset_event
+            WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+            ORDER BY timestamp
+            OFFSET 0
+          ) AS e) AS paused) AS e WHERE NOT FALSE
+            AND (SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL LIMIT p_most_events) AS in_pauses
+          UNION ALL
+          SELECT id
+          FROM (SELECT e.id FROM (SELECT e.id, e.timestamp
+          FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+            SELECT DISTINCT emitted.event_id AS id
+            FROM dag_schedule_asset_alias_reference AS reference
+            CROSS JOIN (
+              SELECT after_id + 1 AS first_id, last_id FROM asset_link_pause WHERE dag_id = p_dag_id
+            ) AS span
+            CROSS JOIN LATERAL (
+              -- Only the primary key can serve this comparison and this order.
+              SELECT event_id
+              FROM asset_alias_asset_event
+              WHERE (alias_id, event_id) >= (reference.alias_id, span.first_id)
+                AND alias_id <= reference.alias_id AND event_id <= span.last_id
+              ORDER BY alias_id, event_id
+              OFFSET 0
+            ) AS emitted
+            WHERE reference.dag_id = p_dag_id
+          )) OFFSET 0) AS e) AS e WHERE NOT FALSE
+            AND (SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL LIMIT p_most_events) AS in_pauses
         ) AS given
       )) OFFSET 0) AS e
       WHERE NOT (

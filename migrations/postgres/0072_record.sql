@@ -5,7 +5,7 @@ FROM pg_class
 WHERE oid = to_regclass('dagrun_asset_event');
 
 -- Moves a Dag's mark past a run that Airflow's own rule has linked, and past the Dag's later runs. What they left out
--- is noted as owed, and what they repeated as doubled. Call it in the transaction that links the run.
+-- is noted as owed or as a pause, and what they repeated as doubled. Call it in the transaction that links the run.
 CREATE OR REPLACE PROCEDURE asset_link_record(
   p_dag_run_id bigint,
   p_lookback_seconds bigint,
@@ -31,7 +31,10 @@ DECLARE
   v_run_after timestamptz;
   v_swept_id bigint;
   v_last_run_id bigint;
+  v_sample bigint;
   v_run_is_new boolean;
+  v_follows_a_pause boolean;
+  v_has_pauses boolean;
   v_may_repeat boolean;
   v_may_lack_rows boolean;
   v_mark_since timestamptz;
@@ -52,6 +55,7 @@ DECLARE
   v_open_mark_mark_is_current boolean;
   v_open_mark_most_events bigint;
   v_move_mark_may_settle boolean;
+  v_move_mark_has_pauses boolean;
 BEGIN
   IF p_dag_run_id IS NULL THEN
     RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: dag_run_id must be an integer';
@@ -193,10 +197,122 @@ BEGIN
   )) OFFSET 0) AS e
   INTO v_links_count, v_links_oldest_at, v_links_newest_at, v_links_highest_id, v_links_pass_at, v_links_pass_id, v_links_pass_alias_id;
 
+  -- A pause is one row, but the runs' own events within it need one each. So it is stored where it has left out more than those.
+  SELECT 2 * v_links_count + 20, FALSE INTO v_sample, v_follows_a_pause;
+  IF v_run_is_new AND v_links_pass_alias_id >= v_mark_alias_event_id + v_sample AND v_links_pass_at > v_mark_event_at
+    AND v_mark_event_id = 9223372036854775807 THEN
+    SELECT COUNT(*) >= v_links_count + 10
+    FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+      SELECT id FROM (SELECT e.id, e.timestamp
+      FROM (
+        SELECT wanted.*, e.id, e.timestamp
+        FROM (
+          SELECT id AS asset_id, CAST(v_mark_event_at AS timestamptz) AS since, v_links_pass_at AS until
+          FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS assets
+        ) AS wanted
+        CROSS JOIN LATERAL (
+          SELECT id, timestamp
+          FROM asset_event
+          WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+          ORDER BY timestamp
+          OFFSET 0
+        ) AS e
+      ) AS e
+      WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id) LIMIT v_sample) AS on_assets
+      UNION
+      SELECT id FROM (SELECT emitted.event_id AS id
+      FROM dag_schedule_asset_alias_reference AS reference
+      CROSS JOIN LATERAL (
+        -- Only the primary key can serve this comparison and this order.
+        SELECT event_id FROM asset_alias_asset_event
+        WHERE (alias_id, event_id) > (reference.alias_id, v_mark_alias_event_id) AND alias_id <= reference.alias_id
+        ORDER BY alias_id, event_id
+        OFFSET 0
+      ) AS emitted
+      WHERE reference.dag_id = v_dag_id
+      LIMIT v_sample) AS through_aliases
+      WHERE id <= v_links_pass_alias_id
+    )) OFFSET 0) AS e
+    WHERE e.timestamp > v_mark_since AND NOT ((e.id IN (SELECT unnest(ARRAY(
+      SELECT DISTINCT link.event_id AS id
+      FROM dag_run AS run
+      CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = run.id OFFSET 0) AS link
+      WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = v_dag_id AND run.run_type IN ('asset_triggered', 'scheduled')
+    )))) OR ((
+      SELECT 1
+      FROM dagrun_asset_event AS link
+      WHERE link.event_id BETWEEN e.id AND e.id
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
+      ORDER BY link.event_id
+      LIMIT 1
+    ) IS NOT NULL))
+      AND (SELECT state FROM asset_link_exception AS noted
+        WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+      AND NOT (
+        SELECT EXISTS (
+          SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = v_dag_id AND asset_event_id = e.id
+        )
+        FROM (SELECT 0 AS asset_event_id) AS before_3_4
+      )
+    INTO v_follows_a_pause;
+  END IF;
+  IF v_follows_a_pause THEN
+    SELECT EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass('asset_dag_run_queue') AND attname = 'asset_event_id') INTO v_follows_a_pause;
+    SELECT v_follows_a_pause AND NOT EXISTS (
+      SELECT 1 FROM dag_run AS run
+      WHERE run.dag_id = v_dag_id AND run.id < p_dag_run_id AND run.id > (SELECT dag_run_id FROM asset_link_mark AS mark WHERE mark.dag_id = v_dag_id)
+        AND run.run_after > (SELECT since FROM asset_link_mark AS mark WHERE mark.dag_id = v_dag_id) AND (
+          SELECT event_id FROM dagrun_asset_event WHERE dag_run_id BETWEEN run.id AND run.id
+          ORDER BY dag_run_id DESC, event_id DESC LIMIT 1
+        ) IS NOT NULL
+    ) INTO v_follows_a_pause;
+  END IF;
+  IF v_follows_a_pause THEN
+    INSERT INTO asset_link_pause (dag_id, after_at, last_at, after_id, last_id, asset_ids)
+    SELECT v_dag_id, v_mark_event_at, v_links_pass_at, v_mark_alias_event_id, v_links_pass_alias_id, v_mark_assets;
+  END IF;
+
   SELECT v_links_oldest_at <= v_mark_event_at OR EXISTS (
     SELECT 1 FROM asset_link_exception WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at
-  )
-  INTO v_may_repeat;
+  ), EXISTS (SELECT 1 FROM asset_link_pause WHERE dag_id = v_dag_id)
+  INTO v_may_repeat, v_has_pauses;
+  -- They were owed until now.
+  IF v_has_pauses THEN
+    INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+    SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'owed', NULL
+    FROM (
+      SELECT v_dag_id AS dag_id, e.id, e.timestamp
+      FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+        SELECT DISTINCT link.event_id AS id
+        FROM dag_run AS run
+        CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = run.id OFFSET 0) AS link
+        WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = v_dag_id AND run.run_type IN ('asset_triggered', 'scheduled')
+      )) OFFSET 0) AS e
+      WHERE ((
+        SELECT 1
+        FROM asset_link_pause AS pause
+        WHERE pause.dag_id = v_dag_id AND CASE
+          WHEN (
+            SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(pause.asset_ids AS jsonb)) AS item) AS listed
+            WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+            LIMIT 1
+          ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+          WHEN e.id > pause.after_id AND e.id <= pause.last_id
+          THEN ((
+            SELECT 1
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            WHERE by_alias.dag_id = v_dag_id AND by_alias.created_at < e.timestamp
+              AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+              AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT FALSE)
+            LIMIT 1
+          ) IS NOT NULL)
+        END
+        LIMIT 1
+      ) IS NOT NULL)
+    ) AS chosen
+    ON CONFLICT DO NOTHING;
+  END IF;
   IF v_run_is_new AND v_swept_id IS NOT NULL AND v_may_repeat THEN
     INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
     SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'doubled', p_dag_run_id
@@ -209,7 +325,7 @@ BEGIN
         WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = v_dag_id AND run.run_type IN ('asset_triggered', 'scheduled')
       )) OFFSET 0) AS e
       WHERE COALESCE(
-        (SELECT (state IN ('delivered', 'replayed', 'doubled') AND dag_run_id < p_dag_run_id) IS TRUE FROM asset_link_exception AS noted
+        (SELECT ((state IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE AND dag_run_id < p_dag_run_id) IS TRUE FROM asset_link_exception AS noted
           WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id),
         -- The mark says nothing of an event that the sweep has yet to see, or whose asset joined the schedule later.
         CASE WHEN ((e.timestamp, e.id) <= (v_mark_event_at, v_mark_event_id) AND e.id <= v_mark_alias_event_id) AND e.timestamp > v_mark_since THEN
@@ -230,70 +346,72 @@ BEGIN
   END IF;
 
   -- What the mark is about to pass, and no run has.
-  INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
-  SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'owed', NULL
-  FROM (
-    SELECT v_dag_id AS dag_id, own.id, own.timestamp
+  IF NOT v_follows_a_pause THEN
+    INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
+    SELECT chosen.dag_id, chosen.timestamp, chosen.id, 'owed', NULL
     FROM (
-      SELECT e.id, e.timestamp
+      SELECT v_dag_id AS dag_id, own.id, own.timestamp
       FROM (
         SELECT e.id, e.timestamp
         FROM (
-          SELECT wanted.*, e.id, e.timestamp
+          SELECT e.id, e.timestamp
           FROM (
-            SELECT id AS asset_id, CAST(v_mark_event_at AS timestamptz) AS since, COALESCE(v_links_pass_at, v_mark_since) AS until
-            FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS assets
-          ) AS wanted
-          CROSS JOIN LATERAL (
-            SELECT id, timestamp
-            FROM asset_event
-            WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
-            ORDER BY timestamp
-            OFFSET 0
+            SELECT wanted.*, e.id, e.timestamp
+            FROM (
+              SELECT id AS asset_id, CAST(v_mark_event_at AS timestamptz) AS since, COALESCE(v_links_pass_at, v_mark_since) AS until
+              FROM (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS assets
+            ) AS wanted
+            CROSS JOIN LATERAL (
+              SELECT id, timestamp
+              FROM asset_event
+              WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+              ORDER BY timestamp
+              OFFSET 0
+            ) AS e
           ) AS e
+          WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id)
+          UNION ALL
+          SELECT e.id, e.timestamp
+          FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+            SELECT DISTINCT emitted.event_id AS id
+            FROM dag_schedule_asset_alias_reference AS reference
+            CROSS JOIN (
+              SELECT v_mark_alias_event_id + 1 AS first_id, CASE WHEN v_mark_has_aliases THEN v_links_pass_alias_id ELSE 0 END AS last_id
+            ) AS span
+            CROSS JOIN LATERAL (
+              -- Only the primary key can serve this comparison and this order.
+              SELECT event_id
+              FROM asset_alias_asset_event
+              WHERE (alias_id, event_id) >= (reference.alias_id, span.first_id)
+                AND alias_id <= reference.alias_id AND event_id <= span.last_id
+              ORDER BY alias_id, event_id
+              OFFSET 0
+            ) AS emitted
+            WHERE reference.dag_id = v_dag_id
+          )) OFFSET 0) AS e
+          WHERE e.timestamp > v_mark_since AND NOT (e.asset_id IN (SELECT unnest(ARRAY(
+            SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+          ))))
         ) AS e
-        WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id)
-        UNION ALL
-        SELECT e.id, e.timestamp
-        FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
-          SELECT DISTINCT emitted.event_id AS id
-          FROM dag_schedule_asset_alias_reference AS reference
-          CROSS JOIN (
-            SELECT v_mark_alias_event_id + 1 AS first_id, CASE WHEN v_mark_has_aliases THEN v_links_pass_alias_id ELSE 0 END AS last_id
-          ) AS span
-          CROSS JOIN LATERAL (
-            -- Only the primary key can serve this comparison and this order.
-            SELECT event_id
-            FROM asset_alias_asset_event
-            WHERE (alias_id, event_id) >= (reference.alias_id, span.first_id)
-              AND alias_id <= reference.alias_id AND event_id <= span.last_id
-            ORDER BY alias_id, event_id
-            OFFSET 0
-          ) AS emitted
-          WHERE reference.dag_id = v_dag_id
-        )) OFFSET 0) AS e
-        WHERE e.timestamp > v_mark_since AND NOT (e.asset_id IN (SELECT unnest(ARRAY(
-          SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_mark_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
-        ))))
-      ) AS e
-      WHERE NOT ((e.id IN (SELECT unnest(ARRAY(
-        SELECT DISTINCT link.event_id AS id
-        FROM dag_run AS run
-        CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = run.id OFFSET 0) AS link
-        WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = v_dag_id AND run.run_type IN ('asset_triggered', 'scheduled')
-      )))) OR ((
-        SELECT 1
-        FROM dagrun_asset_event AS link
-        WHERE link.event_id BETWEEN e.id AND e.id
-          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
-        ORDER BY link.event_id
-        LIMIT 1
-      ) IS NOT NULL))
-        AND (SELECT state FROM asset_link_exception AS noted
-          WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
-    ) AS own
-  ) AS chosen
-  ON CONFLICT DO NOTHING;
+        WHERE NOT ((e.id IN (SELECT unnest(ARRAY(
+          SELECT DISTINCT link.event_id AS id
+          FROM dag_run AS run
+          CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = run.id OFFSET 0) AS link
+          WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = v_dag_id AND run.run_type IN ('asset_triggered', 'scheduled')
+        )))) OR ((
+          SELECT 1
+          FROM dagrun_asset_event AS link
+          WHERE link.event_id BETWEEN e.id AND e.id
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = v_dag_id
+          ORDER BY link.event_id
+          LIMIT 1
+        ) IS NOT NULL))
+          AND (SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
+      ) AS own
+    ) AS chosen
+    ON CONFLICT DO NOTHING;
+  END IF;
 
   -- Until a replay is delivered, its exception names any run that was made before it was asked for and had yet to be recorded.
   IF v_links_pass_at > v_mark_event_at OR (v_links_pass_at = v_mark_event_at AND v_links_pass_id > v_mark_event_id) THEN
@@ -340,13 +458,15 @@ BEGIN
     ON CONFLICT DO NOTHING;
   END IF;
   -- Asked first, since on MySQL the UPDATE would wait for a row that a sweep has yet to commit.
-  SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')) INTO v_move_mark_may_settle;
+  SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND NOT (state IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE),
+    EXISTS (SELECT 1 FROM asset_link_pause WHERE dag_id = v_dag_id)
+  INTO v_move_mark_may_settle, v_move_mark_has_pauses;
   IF v_move_mark_may_settle THEN
     -- A later run's id would make it seem that the one with the event had been replayed in its turn.
     UPDATE asset_link_exception
     SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = p_dag_run_id,
       again_at = CASE WHEN again_at > v_links_made_at THEN v_links_made_at ELSE again_at END
-    WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')
+    WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND NOT (state IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE
       AND CASE WHEN again_at IS NULL THEN ((
         SELECT 1
         FROM dagrun_asset_event AS link
@@ -360,6 +480,33 @@ BEGIN
       SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN asset_link_exception.event_id AND asset_link_exception.event_id ORDER BY event_id OFFSET 0
     ) AS link
     WHERE (SELECT holder.dag_id = v_dag_id AND holder.id >= p_dag_run_id AND holder.id > COALESCE(asset_link_exception.dag_run_id, 0) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL)) END;
+  END IF;
+  IF v_swept_id IS NOT NULL AND v_move_mark_has_pauses THEN
+    UPDATE asset_link_exception SET state = 'taken'
+    WHERE state = 'delivered' AND dag_id = v_dag_id AND event_at <= v_mark_event_at
+      AND ((event_at, event_id) <= (v_mark_event_at, v_mark_event_id) AND event_id <= v_mark_alias_event_id)
+      AND ((
+        SELECT 1
+        FROM asset_link_pause AS pause
+        WHERE pause.dag_id = v_dag_id AND CASE
+          WHEN (
+            SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(pause.asset_ids AS jsonb)) AS item) AS listed
+            WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = asset_link_exception.event_id)
+            LIMIT 1
+          ) = 1 THEN asset_link_exception.event_at > pause.after_at AND asset_link_exception.event_at <= pause.last_at
+          WHEN asset_link_exception.event_id > pause.after_id AND asset_link_exception.event_id <= pause.last_id
+          THEN ((
+            SELECT 1
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            WHERE by_alias.dag_id = v_dag_id AND by_alias.created_at < asset_link_exception.event_at
+              AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = asset_link_exception.event_id) = 1
+              AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT FALSE)
+            LIMIT 1
+          ) IS NOT NULL)
+        END
+        LIMIT 1
+      ) IS NOT NULL);
   END IF;
   IF v_swept_id IS NOT NULL THEN
     DELETE FROM asset_link_exception

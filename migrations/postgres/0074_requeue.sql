@@ -93,7 +93,7 @@ BEGIN
   -- Whether a 3.0 scheduler takes alias events depends on the plugin, so that is left to the caller.
   SELECT e.asset_id, e.timestamp, CASE WHEN e.timestamp <= v_last_run_at THEN v_last_run_at - make_interval(secs => (-1)) ELSE e.timestamp END,
     CASE
-      WHEN (e.state IN ('delivered', 'replayed', 'doubled')) IS TRUE OR ((
+      WHEN (e.state IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE OR ((
         SELECT 1
         FROM dagrun_asset_event AS link
         WHERE link.event_id BETWEEN e.id AND e.id
@@ -186,6 +186,28 @@ BEGIN
       COALESCE((SELECT state FROM asset_link_exception AS noted
         WHERE noted.dag_id = p_dag_id AND noted.event_at = asked.timestamp AND noted.event_id = asked.id), (
         SELECT CASE
+          WHEN ((
+            SELECT 1
+            FROM asset_link_pause AS pause
+            WHERE pause.dag_id = p_dag_id AND CASE
+              WHEN (
+                SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(pause.asset_ids AS jsonb)) AS item) AS listed
+                WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = asked.id)
+                LIMIT 1
+              ) = 1 THEN asked.timestamp > pause.after_at AND asked.timestamp <= pause.last_at
+              WHEN asked.id > pause.after_id AND asked.id <= pause.last_id
+              THEN ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = p_dag_id AND by_alias.created_at < asked.timestamp
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = asked.id) = 1
+                  AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                    '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            END
+            LIMIT 1
+          ) IS NOT NULL) THEN 'owed'
           WHEN (asked.timestamp, asked.id) <= (mark.event_at, mark.event_id) AND asked.id <= mark.alias_event_id THEN 'delivered'
           ELSE 'waiting'
         END

@@ -55,6 +55,7 @@ DECLARE
   v_finish_link_may_have_teams boolean;
   v_finish_link_barred text;
   v_finish_link_move_mark_may_settle boolean;
+  v_finish_link_move_mark_has_pauses boolean;
 BEGIN
   IF p_dag_run_id IS NULL THEN
     RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: dag_run_id must be an integer';
@@ -447,13 +448,15 @@ BEGIN
     ON CONFLICT DO NOTHING;
   END IF;
   -- Asked first, since on MySQL the UPDATE would wait for a row that a sweep has yet to commit.
-  SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')) INTO v_finish_link_move_mark_may_settle;
+  SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND NOT (state IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE),
+    EXISTS (SELECT 1 FROM asset_link_pause WHERE dag_id = v_dag_id)
+  INTO v_finish_link_move_mark_may_settle, v_finish_link_move_mark_has_pauses;
   IF v_finish_link_move_mark_may_settle THEN
     -- A later run's id would make it seem that the one with the event had been replayed in its turn.
     UPDATE asset_link_exception
     SET state = CASE WHEN again_at IS NULL THEN 'delivered' ELSE 'replayed' END, dag_run_id = p_dag_run_id,
       again_at = CASE WHEN again_at > v_links_made_at THEN v_links_made_at ELSE again_at END
-    WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')
+    WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at AND NOT (state IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE
       AND CASE WHEN again_at IS NULL THEN ((
         SELECT 1
         FROM dagrun_asset_event AS link
@@ -462,6 +465,33 @@ BEGIN
         ORDER BY link.event_id
         LIMIT 1
       ) IS NOT NULL) ELSE (((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id AND event_id = asset_link_exception.event_id) IS NOT NULL)) END;
+  END IF;
+  IF v_swept_id IS NOT NULL AND v_finish_link_move_mark_has_pauses THEN
+    UPDATE asset_link_exception SET state = 'taken'
+    WHERE state = 'delivered' AND dag_id = v_dag_id AND event_at <= v_mark_event_at
+      AND ((event_at, event_id) <= (v_mark_event_at, v_mark_event_id) AND event_id <= v_mark_alias_event_id)
+      AND ((
+        SELECT 1
+        FROM asset_link_pause AS pause
+        WHERE pause.dag_id = v_dag_id AND CASE
+          WHEN (
+            SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(pause.asset_ids AS jsonb)) AS item) AS listed
+            WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = asset_link_exception.event_id)
+            LIMIT 1
+          ) = 1 THEN asset_link_exception.event_at > pause.after_at AND asset_link_exception.event_at <= pause.last_at
+          WHEN asset_link_exception.event_id > pause.after_id AND asset_link_exception.event_id <= pause.last_id
+          THEN ((
+            SELECT 1
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            WHERE by_alias.dag_id = v_dag_id AND by_alias.created_at < asset_link_exception.event_at
+              AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = asset_link_exception.event_id) = 1
+              AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT FALSE)
+            LIMIT 1
+          ) IS NOT NULL)
+        END
+        LIMIT 1
+      ) IS NOT NULL);
   END IF;
   IF v_swept_id IS NOT NULL THEN
     DELETE FROM asset_link_exception

@@ -70,14 +70,18 @@ SELECT new_row.* FROM (
 WHERE (dag_id) IN (SELECT dag_id FROM asset_link_mark WHERE alias_event_id > (SELECT v_swept_id FROM asset_link_ve0029e) LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e))'),
 
 ('asset_link_sweep', 15,
+'UPDATE asset_link_pause SET last_id = (SELECT v_swept_id FROM asset_link_ve0029e)
+WHERE (dag_id, after_at) IN (SELECT dag_id, after_at FROM asset_link_pause WHERE last_id > (SELECT v_swept_id FROM asset_link_ve0029e) LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e))'),
+
+('asset_link_sweep', 16,
 'DELETE FROM asset_link_gap
 WHERE (first_id, last_id) IN (SELECT first_id, last_id FROM asset_link_gap WHERE first_id > (SELECT v_swept_id FROM asset_link_ve0029e) LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e))'),
 
-('asset_link_sweep', 16,
+('asset_link_sweep', 17,
 'DELETE FROM asset_link_unqueued
 WHERE (dag_id, event_id) IN (SELECT dag_id, event_id FROM asset_link_unqueued WHERE event_id > (SELECT v_swept_id FROM asset_link_ve0029e) LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e))'),
 
-('asset_link_sweep', 17,
+('asset_link_sweep', 18,
 'UPDATE asset_link_failed_run
     SET event_ids = (
       SELECT json_group_array(listed.value)
@@ -93,24 +97,24 @@ WHERE (dag_id, event_id) IN (SELECT dag_id, event_id FROM asset_link_unqueued WH
    
 WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE last_event_id > (SELECT v_swept_id FROM asset_link_ve0029e) LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e))'),
 
-('asset_link_sweep', 18,
+('asset_link_sweep', 19,
 'DELETE FROM asset_link_failed_run
 WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE last_event_id > (SELECT v_swept_id FROM asset_link_ve0029e) AND event_ids = ''[]'' LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e))'),
 
-('asset_link_sweep', 19,
+('asset_link_sweep', 20,
 'UPDATE asset_link_ve0029e SET (v_new_id) = (SELECT (SELECT v_swept_id FROM asset_link_ve0029e)) WHERE v_if_2'),
 
-('asset_link_sweep', 20,
+('asset_link_sweep', 21,
 'UPDATE asset_link_ve0029e SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_ve0029e) AND ((SELECT v_highest_id FROM asset_link_ve0029e) > (SELECT v_swept_id FROM asset_link_ve0029e)) IS TRUE)'),
 
-('asset_link_sweep', 21,
+('asset_link_sweep', 22,
 'UPDATE asset_link_ve0029e SET (v_new_events, v_new_id, v_oldest_new_at) = (SELECT COUNT(*), COALESCE(MAX(id), (SELECT v_swept_id FROM asset_link_ve0029e)), MIN(timestamp)
     FROM (SELECT id, timestamp FROM asset_event WHERE id > (SELECT v_swept_id FROM asset_link_ve0029e) ORDER BY id LIMIT CAST(:most_events AS INTEGER)) AS unswept) WHERE v_if_2'),
 
-('asset_link_sweep', 22,
+('asset_link_sweep', 23,
 'UPDATE asset_link_ve0029e SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_ve0029e) AND ((SELECT v_new_events FROM asset_link_ve0029e) < (SELECT v_new_id FROM asset_link_ve0029e) - (SELECT v_swept_id FROM asset_link_ve0029e)) IS TRUE)'),
 
-('asset_link_sweep', 23,
+('asset_link_sweep', 24,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
       SELECT (SELECT v_swept_id FROM asset_link_ve0029e) + 1, (SELECT v_new_id FROM asset_link_ve0029e), min((
@@ -119,16 +123,16 @@ SELECT new_row.* FROM (
       ), ''9999-12-31 23:59:59.999999'')
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_ve0029e)'),
 
-('asset_link_sweep', 24,
+('asset_link_sweep', 25,
 'UPDATE asset_link_ve0029e SET (v_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
 
-('asset_link_sweep', 25,
+('asset_link_sweep', 26,
 'UPDATE asset_link_ve0029e SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_ve0029e) AND ((SELECT v_has_gaps FROM asset_link_ve0029e)) IS TRUE)'),
 
-('asset_link_sweep', 26,
+('asset_link_sweep', 27,
 'UPDATE asset_link_ve0029e SET (v_page_from) = (SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < COALESCE(NULLIF((SELECT v_gaps_below FROM asset_link_ve0029e), 0), 9223372036854775807) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)) WHERE v_if_2'),
 
-('asset_link_sweep', 27,
+('asset_link_sweep', 28,
 'UPDATE asset_link_ve0029e SET (v_filled_from, v_filled_to) = (SELECT json_group_array(first_id), json_group_array(last_id)
     FROM (
       SELECT DISTINCT gap.first_id, gap.last_id
@@ -140,10 +144,10 @@ SELECT new_row.* FROM (
       CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
     ) AS filled) WHERE v_if_2'),
 
-('asset_link_sweep', 28,
+('asset_link_sweep', 29,
 'UPDATE asset_link_ve0029e SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_ve0029e) AND ((SELECT v_filled_from FROM asset_link_ve0029e) <> ''[]'') IS TRUE)'),
 
-('asset_link_sweep', 29,
+('asset_link_sweep', 30,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
       SELECT previous_id + 1, id - 1, watched_until
@@ -165,10 +169,10 @@ SELECT new_row.* FROM (
       WHERE id > previous_id + 1
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_ve0029e)'),
 
-('asset_link_sweep', 30,
+('asset_link_sweep', 31,
 'UPDATE asset_link_ve0029e SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_ve0029e) AND ((SELECT v_oldest_new_at FROM asset_link_ve0029e) <= (SELECT v_swept_at FROM asset_link_ve0029e) OR (SELECT v_filled_from FROM asset_link_ve0029e) <> ''[]'') IS TRUE)'),
 
-('asset_link_sweep', 31,
+('asset_link_sweep', 32,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
     SELECT chosen.dag_id, chosen.timestamp, chosen.id, CASE WHEN ((
@@ -252,10 +256,10 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_sweep', 32,
+('asset_link_sweep', 33,
 'UPDATE asset_link_ve0029e SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_ve0029e) AND ((SELECT v_default_rule_is_active FROM asset_link_ve0029e) AND ((SELECT v_new_id FROM asset_link_ve0029e) > (SELECT v_swept_id FROM asset_link_ve0029e) OR (SELECT v_filled_from FROM asset_link_ve0029e) <> ''[]'')) IS TRUE)'),
 
-('asset_link_sweep', 33,
+('asset_link_sweep', 34,
 'INSERT INTO asset_link_unqueued (dag_id, event_id)
 SELECT new_row.* FROM (
     WITH seen AS (
@@ -314,20 +318,20 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_sweep', 34,
+('asset_link_sweep', 35,
 'UPDATE asset_link_ve0029e SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_ve0029e) AND ((SELECT v_filled_from FROM asset_link_ve0029e) <> ''[]'') IS TRUE)'),
 
-('asset_link_sweep', 35,
+('asset_link_sweep', 36,
 'DELETE FROM asset_link_gap
 WHERE (first_id, last_id) IN (SELECT first_id, last_id FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_filled_from FROM asset_link_ve0029e)) AS listed)
       AND (last_id IN (
         SELECT listed.value AS id FROM json_each((SELECT v_filled_to FROM asset_link_ve0029e)) AS listed
       )) IS TRUE LIMIT -(SELECT v_if_2 FROM asset_link_ve0029e))'),
 
-('asset_link_sweep', 36,
+('asset_link_sweep', 37,
 'UPDATE asset_link_ve0029e SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_ve0029e) AND ((SELECT v_new_id FROM asset_link_ve0029e) > (SELECT v_swept_id FROM asset_link_ve0029e) OR (SELECT v_has_lost_its_place FROM asset_link_ve0029e) OR (SELECT v_page_from FROM asset_link_ve0029e) <> (SELECT v_gaps_below FROM asset_link_ve0029e)) IS TRUE)'),
 
-('asset_link_sweep', 37,
+('asset_link_sweep', 38,
 'UPDATE asset_link_progress
     SET swept_id = (SELECT v_new_id FROM asset_link_ve0029e), swept_id_at = (SELECT timestamp FROM asset_event WHERE id = (SELECT v_new_id FROM asset_link_ve0029e)), gaps_below = COALESCE((SELECT v_page_from FROM asset_link_ve0029e), 0)
    

@@ -99,12 +99,16 @@ WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM as
 WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) LIMIT -(SELECT v_if_1 FROM asset_link_va22ee9))'),
 
 ('asset_link_resume', 16,
-'UPDATE asset_link_va22ee9 SET (v_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_va22ee9))'),
+'DELETE FROM asset_link_pause
+WHERE (dag_id, after_at) IN (SELECT dag_id, after_at FROM asset_link_pause WHERE dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) LIMIT -(SELECT v_if_1 FROM asset_link_va22ee9))'),
 
 ('asset_link_resume', 17,
-'UPDATE asset_link_va22ee9 SET (v_if_1) = (SELECT (NOT (SELECT v_has_mark FROM asset_link_va22ee9)) IS TRUE)'),
+'UPDATE asset_link_va22ee9 SET (v_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_va22ee9))'),
 
 ('asset_link_resume', 18,
+'UPDATE asset_link_va22ee9 SET (v_if_1) = (SELECT (NOT (SELECT v_has_mark FROM asset_link_va22ee9)) IS TRUE)'),
+
+('asset_link_resume', 19,
 'UPDATE asset_link_va22ee9 SET (v_mark_since) = (SELECT COALESCE(
     CASE
       WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) LIMIT 1 OFFSET 1000) IS NULL
@@ -199,13 +203,13 @@ WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHER
     ''0001-01-01 00:00:00.000000''
   )) WHERE v_if_1'),
 
-('asset_link_resume', 19,
+('asset_link_resume', 20,
 'INSERT INTO asset_link_mark (dag_id, since, event_at, event_id, alias_event_id, dag_run_id, run_id, run_after, linked_at)
 SELECT new_row.* FROM (
   SELECT (SELECT v_dag_id FROM asset_link_va22ee9), (SELECT v_mark_since FROM asset_link_va22ee9), (SELECT v_mark_since FROM asset_link_va22ee9), 9223372036854775807, 0, 0, '''', (SELECT v_mark_since FROM asset_link_va22ee9), (SELECT v_mark_since FROM asset_link_va22ee9)
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_va22ee9)'),
 
-('asset_link_resume', 20,
+('asset_link_resume', 21,
 'UPDATE asset_link_va22ee9 SET (v_mark_max_id_linked_by_airflow, v_last_gain_at) = (SELECT CASE
   WHEN NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_dag_id FROM asset_link_va22ee9))
   WHEN EXISTS (
@@ -226,11 +230,11 @@ END, CASE WHEN NOT :catchup THEN CASE WHEN mark.asset_ids IS NOT NULL AND ((SELE
 FROM asset_link_mark AS mark
 WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_va22ee9))'),
 
-('asset_link_resume', 21,
+('asset_link_resume', 22,
 'UPDATE asset_link_mark SET shared_up_to = (SELECT v_mark_max_id_linked_by_airflow FROM asset_link_va22ee9)
 WHERE dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) AND shared_up_to < (SELECT v_mark_max_id_linked_by_airflow FROM asset_link_va22ee9)'),
 
-('asset_link_resume', 22,
+('asset_link_resume', 23,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
 SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''lost'', NULL
@@ -272,6 +276,27 @@ FROM (
     AND COALESCE((SELECT state FROM asset_link_exception AS noted
       WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
       SELECT CASE
+        WHEN ((
+          SELECT 1
+          FROM asset_link_pause AS pause
+          WHERE pause.dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) AND CASE
+            WHEN (
+              SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN json_each(pause.asset_ids) AS listed
+              WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+              LIMIT 1
+            ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+            WHEN e.id > pause.after_id AND e.id <= pause.last_id
+            THEN ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) AND by_alias.created_at < e.timestamp
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_va22ee9)) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)
+          END
+          LIMIT 1
+        ) IS NOT NULL) THEN ''owed''
         WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
         ELSE ''waiting''
       END
@@ -289,7 +314,7 @@ FROM (
 ) AS new_row WHERE TRUE
 ON CONFLICT DO NOTHING'),
 
-('asset_link_resume', 23,
+('asset_link_resume', 24,
 'UPDATE asset_link_va22ee9 SET (v_doubt_until) = (SELECT MIN(min(run.run_after, (
   SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
   FROM (SELECT strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') AS previous)
@@ -299,14 +324,14 @@ CROSS JOIN dag_run AS run ON run.dag_id = (SELECT v_dag_id FROM asset_link_va22e
 WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) AND mark.dag_run_id > 0 AND NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
   AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id LIMIT 1) = 1)'),
 
-('asset_link_resume', 24,
+('asset_link_resume', 25,
 'UPDATE asset_link_va22ee9 SET (v_if_1) = (SELECT ((SELECT v_doubt_until FROM asset_link_va22ee9) > ''0001-01-01 00:00:00.000000'' OR (SELECT v_last_gain_at FROM asset_link_va22ee9) IS NOT NULL) IS TRUE)'),
 
-('asset_link_resume', 25,
+('asset_link_resume', 26,
 'UPDATE asset_link_va22ee9 SET (v_mark_since, v_mark_event_at, v_mark_event_id, v_mark_alias_event_id, v_mark_max_id_linked_by_airflow) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
   FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_va22ee9)) WHERE v_if_1'),
 
-('asset_link_resume', 26,
+('asset_link_resume', 27,
 'UPDATE asset_link_va22ee9 SET (v_mark_assets, v_mark_has_aliases) = (SELECT json_group_array(asset_id), ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_va22ee9)) IS NOT FALSE)
   FROM (
     SELECT DISTINCT asset_id
@@ -327,10 +352,10 @@ WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) AND mark.dag_run_i
     ) AS subscription
   ) AS assets) WHERE v_if_1'),
 
-('asset_link_resume', 27,
+('asset_link_resume', 28,
 'UPDATE asset_link_va22ee9 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_va22ee9) AND ((SELECT v_last_gain_at FROM asset_link_va22ee9) IS NOT NULL) IS TRUE)'),
 
-('asset_link_resume', 28,
+('asset_link_resume', 29,
 'UPDATE asset_link_va22ee9 SET (v_earliest_gain_at) = (SELECT CASE
       WHEN (
         SELECT MIN(created_at)
@@ -429,7 +454,7 @@ WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_va22ee9) AND mark.dag_run_i
     FROM asset_link_mark AS mark
     WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_va22ee9)) WHERE v_if_2'),
 
-('asset_link_resume', 29,
+('asset_link_resume', 30,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
     SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''delivered'', NULL
@@ -527,10 +552,10 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_va22ee9)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_resume', 30,
+('asset_link_resume', 31,
 'UPDATE asset_link_va22ee9 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_va22ee9) AND ((SELECT v_doubt_until FROM asset_link_va22ee9) > ''0001-01-01 00:00:00.000000'') IS TRUE)'),
 
-('asset_link_resume', 31,
+('asset_link_resume', 32,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
     SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''unknown'', NULL

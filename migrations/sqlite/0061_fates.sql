@@ -517,18 +517,39 @@ FROM (
             ORDER BY link.event_id
             LIMIT 1
           ) IS NOT NULL) OR (SELECT v_outlook_is_partitioned FROM asset_link_v3a889e) THEN ''processed''
-          WHEN (SELECT state IN (''delivered'', ''replayed'', ''doubled'') AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
+          WHEN (SELECT (state IN (''delivered'', ''taken'', ''replayed'', ''doubled'')) IS TRUE AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
             WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id)
             THEN ''processed''
           WHEN (COALESCE((SELECT state FROM asset_link_exception AS noted
             WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
             SELECT CASE
+              WHEN ((
+                SELECT 1
+                FROM asset_link_pause AS pause
+                WHERE pause.dag_id = :dag_id AND CASE
+                  WHEN (
+                    SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN json_each(pause.asset_ids) AS listed
+                    WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                    LIMIT 1
+                  ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                  WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                  THEN ((
+                    SELECT 1
+                    FROM dag_schedule_asset_alias_reference AS by_alias
+                    WHERE by_alias.dag_id = :dag_id AND by_alias.created_at < e.timestamp
+                      AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                      AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                    LIMIT 1
+                  ) IS NOT NULL)
+                END
+                LIMIT 1
+              ) IS NOT NULL) THEN ''owed''
               WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
               ELSE ''waiting''
             END
             FROM asset_link_mark AS mark
             WHERE mark.dag_id = :dag_id AND e.timestamp > mark.since
-          )) IN (''delivered'', ''replayed'', ''doubled'')) IS TRUE
+          )) IN (''delivered'', ''taken'', ''replayed'', ''doubled'')) IS TRUE
             THEN CASE WHEN (
               (
                 SELECT 1 FROM (SELECT dag_id, asset_id, ''direct'' AS route, created_at
@@ -560,6 +581,27 @@ FROM (
           WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
             WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
             SELECT CASE
+              WHEN ((
+                SELECT 1
+                FROM asset_link_pause AS pause
+                WHERE pause.dag_id = :dag_id AND CASE
+                  WHEN (
+                    SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN json_each(pause.asset_ids) AS listed
+                    WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                    LIMIT 1
+                  ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                  WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                  THEN ((
+                    SELECT 1
+                    FROM dag_schedule_asset_alias_reference AS by_alias
+                    WHERE by_alias.dag_id = :dag_id AND by_alias.created_at < e.timestamp
+                      AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                      AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                    LIMIT 1
+                  ) IS NOT NULL)
+                END
+                LIMIT 1
+              ) IS NOT NULL) THEN ''owed''
               WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
               ELSE ''waiting''
             END
@@ -604,6 +646,27 @@ FROM (
           WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
             WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
             SELECT CASE
+              WHEN ((
+                SELECT 1
+                FROM asset_link_pause AS pause
+                WHERE pause.dag_id = :dag_id AND CASE
+                  WHEN (
+                    SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN json_each(pause.asset_ids) AS listed
+                    WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                    LIMIT 1
+                  ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                  WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                  THEN ((
+                    SELECT 1
+                    FROM dag_schedule_asset_alias_reference AS by_alias
+                    WHERE by_alias.dag_id = :dag_id AND by_alias.created_at < e.timestamp
+                      AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                      AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                    LIMIT 1
+                  ) IS NOT NULL)
+                END
+                LIMIT 1
+              ) IS NOT NULL) THEN ''owed''
               WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
               ELSE ''waiting''
             END
@@ -878,6 +941,33 @@ FROM (
         UNION ALL
         SELECT event_id
         FROM (SELECT event_id FROM asset_link_exception WHERE dag_id = :dag_id AND state IN (''lost'', ''unknown'') LIMIT CAST(:most_events AS INTEGER)) AS lost
+        UNION ALL
+        SELECT id
+        FROM (SELECT e.id FROM (SELECT id, timestamp FROM (SELECT wanted.*, e.id, e.timestamp
+        FROM (
+          SELECT listed.value AS asset_id, pause.after_at AS since, pause.last_at AS until
+          FROM asset_link_pause AS pause
+          CROSS JOIN json_each(pause.asset_ids) AS listed
+          WHERE pause.dag_id = :dag_id
+        ) AS wanted
+        CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until) AS paused) AS e WHERE NOT FALSE
+          AND (SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL LIMIT CAST(:most_events AS INTEGER)) AS in_pauses
+        UNION ALL
+        SELECT id
+        FROM (SELECT e.id FROM (SELECT e.id, e.timestamp
+        FROM (
+          SELECT DISTINCT emitted.event_id AS id
+          FROM (
+            SELECT after_id + 1 AS first_id, last_id FROM asset_link_pause WHERE dag_id = :dag_id
+          ) AS span
+          CROSS JOIN dag_schedule_asset_alias_reference AS reference
+          CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+          WHERE reference.dag_id = :dag_id AND emitted.event_id BETWEEN span.first_id AND span.last_id
+        ) AS wanted
+        CROSS JOIN asset_event AS e ON e.id = wanted.id) AS e WHERE NOT FALSE
+          AND (SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL LIMIT CAST(:most_events AS INTEGER)) AS in_pauses
       ) AS given
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
@@ -1120,18 +1210,39 @@ FROM (
             ORDER BY link.event_id
             LIMIT 1
           ) IS NOT NULL) OR (SELECT v_outlook_is_partitioned FROM asset_link_v3a889e) THEN ''processed''
-          WHEN (SELECT state IN (''delivered'', ''replayed'', ''doubled'') AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
+          WHEN (SELECT (state IN (''delivered'', ''taken'', ''replayed'', ''doubled'')) IS TRUE AND dag_run_id IS NOT NULL FROM asset_link_exception AS noted
             WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id)
             THEN ''processed''
           WHEN (COALESCE((SELECT state FROM asset_link_exception AS noted
             WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
             SELECT CASE
+              WHEN ((
+                SELECT 1
+                FROM asset_link_pause AS pause
+                WHERE pause.dag_id = :dag_id AND CASE
+                  WHEN (
+                    SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN json_each(pause.asset_ids) AS listed
+                    WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                    LIMIT 1
+                  ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                  WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                  THEN ((
+                    SELECT 1
+                    FROM dag_schedule_asset_alias_reference AS by_alias
+                    WHERE by_alias.dag_id = :dag_id AND by_alias.created_at < e.timestamp
+                      AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                      AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                    LIMIT 1
+                  ) IS NOT NULL)
+                END
+                LIMIT 1
+              ) IS NOT NULL) THEN ''owed''
               WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
               ELSE ''waiting''
             END
             FROM asset_link_mark AS mark
             WHERE mark.dag_id = :dag_id AND e.timestamp > mark.since
-          )) IN (''delivered'', ''replayed'', ''doubled'')) IS TRUE
+          )) IN (''delivered'', ''taken'', ''replayed'', ''doubled'')) IS TRUE
             THEN CASE WHEN (
               (
                 SELECT 1 FROM (SELECT dag_id, asset_id, ''direct'' AS route, created_at
@@ -1182,6 +1293,27 @@ FROM (
           WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
             WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
             SELECT CASE
+              WHEN ((
+                SELECT 1
+                FROM asset_link_pause AS pause
+                WHERE pause.dag_id = :dag_id AND CASE
+                  WHEN (
+                    SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN json_each(pause.asset_ids) AS listed
+                    WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                    LIMIT 1
+                  ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                  WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                  THEN ((
+                    SELECT 1
+                    FROM dag_schedule_asset_alias_reference AS by_alias
+                    WHERE by_alias.dag_id = :dag_id AND by_alias.created_at < e.timestamp
+                      AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                      AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                    LIMIT 1
+                  ) IS NOT NULL)
+                END
+                LIMIT 1
+              ) IS NOT NULL) THEN ''owed''
               WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
               ELSE ''waiting''
             END
@@ -1226,6 +1358,27 @@ FROM (
           WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
             WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
             SELECT CASE
+              WHEN ((
+                SELECT 1
+                FROM asset_link_pause AS pause
+                WHERE pause.dag_id = :dag_id AND CASE
+                  WHEN (
+                    SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN json_each(pause.asset_ids) AS listed
+                    WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                    LIMIT 1
+                  ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+                  WHEN e.id > pause.after_id AND e.id <= pause.last_id
+                  THEN ((
+                    SELECT 1
+                    FROM dag_schedule_asset_alias_reference AS by_alias
+                    WHERE by_alias.dag_id = :dag_id AND by_alias.created_at < e.timestamp
+                      AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                      AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+                    LIMIT 1
+                  ) IS NOT NULL)
+                END
+                LIMIT 1
+              ) IS NOT NULL) THEN ''owed''
               WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
               ELSE ''waiting''
             END
@@ -1500,6 +1653,33 @@ FROM (
         UNION ALL
         SELECT event_id
         FROM (SELECT event_id FROM asset_link_exception WHERE dag_id = :dag_id AND state IN (''lost'', ''unknown'') LIMIT CAST(:most_events AS INTEGER)) AS lost
+        UNION ALL
+        SELECT id
+        FROM (SELECT e.id FROM (SELECT id, timestamp FROM (SELECT wanted.*, e.id, e.timestamp
+        FROM (
+          SELECT listed.value AS asset_id, pause.after_at AS since, pause.last_at AS until
+          FROM asset_link_pause AS pause
+          CROSS JOIN json_each(pause.asset_ids) AS listed
+          WHERE pause.dag_id = :dag_id
+        ) AS wanted
+        CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until) AS paused) AS e WHERE NOT FALSE
+          AND (SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL LIMIT CAST(:most_events AS INTEGER)) AS in_pauses
+        UNION ALL
+        SELECT id
+        FROM (SELECT e.id FROM (SELECT e.id, e.timestamp
+        FROM (
+          SELECT DISTINCT emitted.event_id AS id
+          FROM (
+            SELECT after_id + 1 AS first_id, last_id FROM asset_link_pause WHERE dag_id = :dag_id
+          ) AS span
+          CROSS JOIN dag_schedule_asset_alias_reference AS reference
+          CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
+          WHERE reference.dag_id = :dag_id AND emitted.event_id BETWEEN span.first_id AND span.last_id
+        ) AS wanted
+        CROSS JOIN asset_event AS e ON e.id = wanted.id) AS e WHERE NOT FALSE
+          AND (SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = :dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL LIMIT CAST(:most_events AS INTEGER)) AS in_pauses
       ) AS given
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id

@@ -71,7 +71,7 @@ END)'),
   FROM (SELECT (SELECT v_last_run_at FROM asset_link_va81dfd) AS previous)
 ) ELSE e.timestamp END,
   CASE
-    WHEN (e.state IN (''delivered'', ''replayed'', ''doubled'')) IS TRUE OR ((
+    WHEN (e.state IN (''delivered'', ''taken'', ''replayed'', ''doubled'')) IS TRUE OR ((
       SELECT 1
       FROM dagrun_asset_event AS link
       WHERE link.event_id = e.id
@@ -160,6 +160,27 @@ FROM (
     COALESCE((SELECT state FROM asset_link_exception AS noted
       WHERE noted.dag_id = :dag_id AND noted.event_at = +asked.timestamp AND noted.event_id = asked.id), (
       SELECT CASE
+        WHEN ((
+          SELECT 1
+          FROM asset_link_pause AS pause
+          WHERE pause.dag_id = :dag_id AND CASE
+            WHEN (
+              SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN json_each(pause.asset_ids) AS listed
+              WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = asked.id)
+              LIMIT 1
+            ) = 1 THEN asked.timestamp > pause.after_at AND asked.timestamp <= pause.last_at
+            WHEN asked.id > pause.after_id AND asked.id <= pause.last_id
+            THEN ((
+              SELECT 1
+              FROM dag_schedule_asset_alias_reference AS by_alias
+              WHERE by_alias.dag_id = :dag_id AND by_alias.created_at < asked.timestamp
+                AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = asked.id) = 1
+                AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = :dag_id) IS NOT FALSE)
+              LIMIT 1
+            ) IS NOT NULL)
+          END
+          LIMIT 1
+        ) IS NOT NULL) THEN ''owed''
         WHEN (asked.timestamp, asked.id) <= (mark.event_at, mark.event_id) AND asked.id <= mark.alias_event_id THEN ''delivered''
         ELSE ''waiting''
       END

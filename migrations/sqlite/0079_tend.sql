@@ -76,14 +76,18 @@ SELECT new_row.* FROM (
 WHERE (dag_id) IN (SELECT dag_id FROM asset_link_mark WHERE alias_event_id > (SELECT v_try_to_sweep_sweep_swept_id FROM asset_link_vc97a6a) LIMIT -(SELECT v_if_2 FROM asset_link_vc97a6a))'),
 
 ('asset_link_tend', 17,
+'UPDATE asset_link_pause SET last_id = (SELECT v_try_to_sweep_sweep_swept_id FROM asset_link_vc97a6a)
+WHERE (dag_id, after_at) IN (SELECT dag_id, after_at FROM asset_link_pause WHERE last_id > (SELECT v_try_to_sweep_sweep_swept_id FROM asset_link_vc97a6a) LIMIT -(SELECT v_if_2 FROM asset_link_vc97a6a))'),
+
+('asset_link_tend', 18,
 'DELETE FROM asset_link_gap
 WHERE (first_id, last_id) IN (SELECT first_id, last_id FROM asset_link_gap WHERE first_id > (SELECT v_try_to_sweep_sweep_swept_id FROM asset_link_vc97a6a) LIMIT -(SELECT v_if_2 FROM asset_link_vc97a6a))'),
 
-('asset_link_tend', 18,
+('asset_link_tend', 19,
 'DELETE FROM asset_link_unqueued
 WHERE (dag_id, event_id) IN (SELECT dag_id, event_id FROM asset_link_unqueued WHERE event_id > (SELECT v_try_to_sweep_sweep_swept_id FROM asset_link_vc97a6a) LIMIT -(SELECT v_if_2 FROM asset_link_vc97a6a))'),
 
-('asset_link_tend', 19,
+('asset_link_tend', 20,
 'UPDATE asset_link_failed_run
     SET event_ids = (
       SELECT json_group_array(listed.value)
@@ -99,24 +103,24 @@ WHERE (dag_id, event_id) IN (SELECT dag_id, event_id FROM asset_link_unqueued WH
    
 WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE last_event_id > (SELECT v_try_to_sweep_sweep_swept_id FROM asset_link_vc97a6a) LIMIT -(SELECT v_if_2 FROM asset_link_vc97a6a))'),
 
-('asset_link_tend', 20,
+('asset_link_tend', 21,
 'DELETE FROM asset_link_failed_run
 WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE last_event_id > (SELECT v_try_to_sweep_sweep_swept_id FROM asset_link_vc97a6a) AND event_ids = ''[]'' LIMIT -(SELECT v_if_2 FROM asset_link_vc97a6a))'),
 
-('asset_link_tend', 21,
+('asset_link_tend', 22,
 'UPDATE asset_link_vc97a6a SET (v_try_to_sweep_sweep_new_id) = (SELECT (SELECT v_try_to_sweep_sweep_swept_id FROM asset_link_vc97a6a)) WHERE v_if_2'),
 
-('asset_link_tend', 22,
+('asset_link_tend', 23,
 'UPDATE asset_link_vc97a6a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc97a6a) AND ((SELECT v_try_to_sweep_sweep_highest_id FROM asset_link_vc97a6a) > (SELECT v_try_to_sweep_sweep_swept_id FROM asset_link_vc97a6a)) IS TRUE)'),
 
-('asset_link_tend', 23,
+('asset_link_tend', 24,
 'UPDATE asset_link_vc97a6a SET (v_try_to_sweep_sweep_new_events, v_try_to_sweep_sweep_new_id, v_try_to_sweep_sweep_oldest_new_at) = (SELECT COUNT(*), COALESCE(MAX(id), (SELECT v_try_to_sweep_sweep_swept_id FROM asset_link_vc97a6a)), MIN(timestamp)
     FROM (SELECT id, timestamp FROM asset_event WHERE id > (SELECT v_try_to_sweep_sweep_swept_id FROM asset_link_vc97a6a) ORDER BY id LIMIT 10000) AS unswept) WHERE v_if_2'),
 
-('asset_link_tend', 24,
+('asset_link_tend', 25,
 'UPDATE asset_link_vc97a6a SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc97a6a) AND ((SELECT v_try_to_sweep_sweep_new_events FROM asset_link_vc97a6a) < (SELECT v_try_to_sweep_sweep_new_id FROM asset_link_vc97a6a) - (SELECT v_try_to_sweep_sweep_swept_id FROM asset_link_vc97a6a)) IS TRUE)'),
 
-('asset_link_tend', 25,
+('asset_link_tend', 26,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
       SELECT (SELECT v_try_to_sweep_sweep_swept_id FROM asset_link_vc97a6a) + 1, (SELECT v_try_to_sweep_sweep_new_id FROM asset_link_vc97a6a), min((
@@ -125,16 +129,16 @@ SELECT new_row.* FROM (
       ), ''9999-12-31 23:59:59.999999'')
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_vc97a6a)'),
 
-('asset_link_tend', 26,
+('asset_link_tend', 27,
 'UPDATE asset_link_vc97a6a SET (v_try_to_sweep_sweep_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
 
-('asset_link_tend', 27,
+('asset_link_tend', 28,
 'UPDATE asset_link_vc97a6a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc97a6a) AND ((SELECT v_try_to_sweep_sweep_has_gaps FROM asset_link_vc97a6a)) IS TRUE)'),
 
-('asset_link_tend', 28,
+('asset_link_tend', 29,
 'UPDATE asset_link_vc97a6a SET (v_try_to_sweep_sweep_page_from) = (SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < COALESCE(NULLIF((SELECT v_try_to_sweep_sweep_gaps_below FROM asset_link_vc97a6a), 0), 9223372036854775807) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)) WHERE v_if_2'),
 
-('asset_link_tend', 29,
+('asset_link_tend', 30,
 'UPDATE asset_link_vc97a6a SET (v_try_to_sweep_sweep_filled_from, v_try_to_sweep_sweep_filled_to) = (SELECT json_group_array(first_id), json_group_array(last_id)
     FROM (
       SELECT DISTINCT gap.first_id, gap.last_id
@@ -146,10 +150,10 @@ SELECT new_row.* FROM (
       CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
     ) AS filled) WHERE v_if_2'),
 
-('asset_link_tend', 30,
+('asset_link_tend', 31,
 'UPDATE asset_link_vc97a6a SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc97a6a) AND ((SELECT v_try_to_sweep_sweep_filled_from FROM asset_link_vc97a6a) <> ''[]'') IS TRUE)'),
 
-('asset_link_tend', 31,
+('asset_link_tend', 32,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
       SELECT previous_id + 1, id - 1, watched_until
@@ -171,10 +175,10 @@ SELECT new_row.* FROM (
       WHERE id > previous_id + 1
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_vc97a6a)'),
 
-('asset_link_tend', 32,
+('asset_link_tend', 33,
 'UPDATE asset_link_vc97a6a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc97a6a) AND ((SELECT v_try_to_sweep_sweep_oldest_new_at FROM asset_link_vc97a6a) <= (SELECT v_try_to_sweep_sweep_swept_at FROM asset_link_vc97a6a) OR (SELECT v_try_to_sweep_sweep_filled_from FROM asset_link_vc97a6a) <> ''[]'') IS TRUE)'),
 
-('asset_link_tend', 33,
+('asset_link_tend', 34,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
     SELECT chosen.dag_id, chosen.timestamp, chosen.id, CASE WHEN ((
@@ -258,10 +262,10 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vc97a6a)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_tend', 34,
+('asset_link_tend', 35,
 'UPDATE asset_link_vc97a6a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc97a6a) AND ((SELECT v_try_to_sweep_sweep_default_rule_is_active FROM asset_link_vc97a6a) AND ((SELECT v_try_to_sweep_sweep_new_id FROM asset_link_vc97a6a) > (SELECT v_try_to_sweep_sweep_swept_id FROM asset_link_vc97a6a) OR (SELECT v_try_to_sweep_sweep_filled_from FROM asset_link_vc97a6a) <> ''[]'')) IS TRUE)'),
 
-('asset_link_tend', 35,
+('asset_link_tend', 36,
 'INSERT INTO asset_link_unqueued (dag_id, event_id)
 SELECT new_row.* FROM (
     WITH seen AS (
@@ -320,29 +324,29 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vc97a6a)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_tend', 36,
+('asset_link_tend', 37,
 'UPDATE asset_link_vc97a6a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc97a6a) AND ((SELECT v_try_to_sweep_sweep_filled_from FROM asset_link_vc97a6a) <> ''[]'') IS TRUE)'),
 
-('asset_link_tend', 37,
+('asset_link_tend', 38,
 'DELETE FROM asset_link_gap
 WHERE (first_id, last_id) IN (SELECT first_id, last_id FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_try_to_sweep_sweep_filled_from FROM asset_link_vc97a6a)) AS listed)
       AND (last_id IN (
         SELECT listed.value AS id FROM json_each((SELECT v_try_to_sweep_sweep_filled_to FROM asset_link_vc97a6a)) AS listed
       )) IS TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vc97a6a))'),
 
-('asset_link_tend', 38,
+('asset_link_tend', 39,
 'UPDATE asset_link_vc97a6a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc97a6a) AND ((SELECT v_try_to_sweep_sweep_new_id FROM asset_link_vc97a6a) > (SELECT v_try_to_sweep_sweep_swept_id FROM asset_link_vc97a6a) OR (SELECT v_try_to_sweep_sweep_has_lost_its_place FROM asset_link_vc97a6a) OR (SELECT v_try_to_sweep_sweep_page_from FROM asset_link_vc97a6a) <> (SELECT v_try_to_sweep_sweep_gaps_below FROM asset_link_vc97a6a)) IS TRUE)'),
 
-('asset_link_tend', 39,
+('asset_link_tend', 40,
 'UPDATE asset_link_progress
     SET swept_id = (SELECT v_try_to_sweep_sweep_new_id FROM asset_link_vc97a6a), swept_id_at = (SELECT timestamp FROM asset_event WHERE id = (SELECT v_try_to_sweep_sweep_new_id FROM asset_link_vc97a6a)), gaps_below = COALESCE((SELECT v_try_to_sweep_sweep_page_from FROM asset_link_vc97a6a), 0)
    
 WHERE (id) IN (SELECT id FROM asset_link_progress WHERE id = 1 LIMIT -(SELECT v_if_2 FROM asset_link_vc97a6a))'),
 
-('asset_link_tend', 40,
+('asset_link_tend', 41,
 'UPDATE asset_link_vc97a6a SET (v_swept_id) = (SELECT swept_id FROM asset_link_progress)'),
 
-('asset_link_tend', 41,
+('asset_link_tend', 42,
 'UPDATE asset_link_vc97a6a SET (v_now, v_was_away, v_was_upgraded, v_has_unqueued, v_may_have_teams, v_queue_names_events) = (SELECT strftime(''%Y-%m-%d %H:%M:%f000'', ''now''), :rule = ''queue'' AND (
   EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule IN (''stock'', ''unconsumed''))
   OR NOT EXISTS (SELECT 1 FROM asset_link_scheduler WHERE noted_at > (
@@ -351,17 +355,17 @@ WHERE (id) IN (SELECT id FROM asset_link_progress WHERE id = 1 LIMIT -(SELECT v_
   ))
 ), EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = ''unconsumed''), FALSE, FALSE, FALSE)'),
 
-('asset_link_tend', 42,
+('asset_link_tend', 43,
 'UPDATE asset_link_vc97a6a SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vc97a6a) IS NOT NULL OR NOT (SELECT v_was_away FROM asset_link_vc97a6a)) IS TRUE)'),
 
-('asset_link_tend', 43,
+('asset_link_tend', 44,
 'INSERT INTO asset_link_scheduler (rule, noted_at)
 SELECT new_row.* FROM (
   SELECT :rule, (SELECT v_now FROM asset_link_vc97a6a)
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vc97a6a)
   ON CONFLICT DO UPDATE SET noted_at = (SELECT v_now FROM asset_link_vc97a6a)'),
 
-('asset_link_tend', 44,
+('asset_link_tend', 45,
 'DELETE FROM asset_link_scheduler
  
 WHERE (rule) IN (SELECT rule FROM asset_link_scheduler WHERE noted_at < (
@@ -370,37 +374,37 @@ WHERE (rule) IN (SELECT rule FROM asset_link_scheduler WHERE noted_at < (
   )
     OR (rule = ''unconsumed'' AND :rule = ''queue'') LIMIT -(SELECT v_if_1 FROM asset_link_vc97a6a))'),
 
-('asset_link_tend', 45,
+('asset_link_tend', 46,
 'UPDATE asset_link_vc97a6a SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vc97a6a) IS NOT NULL) IS TRUE)'),
 
-('asset_link_tend', 46,
+('asset_link_tend', 47,
 'UPDATE asset_link_vc97a6a SET (v_is_behind, v_highest_run_id, v_checked_run_id) = (SELECT (SELECT MAX(id) FROM asset_event) > (SELECT v_swept_id FROM asset_link_vc97a6a) + 100, (SELECT COALESCE(MAX(id), 0) FROM dag_run), checked_run_id
   FROM asset_link_progress) WHERE v_if_1'),
 
-('asset_link_tend', 47,
+('asset_link_tend', 48,
 'UPDATE asset_link_vc97a6a SET (v_forget_gaps_closed_at, v_forget_gaps_last_gap_id) = (SELECT strftime(''%Y-%m-%d %H:%M:%f000'', ''now''), MAX(first_id) FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap ORDER BY first_id LIMIT 500) AS gap WHERE watched_until < strftime(''%Y-%m-%d %H:%M:%f000'', ''now'')) WHERE v_if_1'),
 
-('asset_link_tend', 48,
+('asset_link_tend', 49,
 'UPDATE asset_link_vc97a6a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc97a6a) AND ((SELECT v_forget_gaps_last_gap_id FROM asset_link_vc97a6a) IS NOT NULL) IS TRUE)'),
 
-('asset_link_tend', 49,
+('asset_link_tend', 50,
 'UPDATE asset_link_vc97a6a SET (v_forget_gaps_empty, v_has_more_gaps) = (SELECT json_group_array(first_id), COUNT(*) = 500
     FROM (SELECT first_id, last_id FROM asset_link_gap WHERE first_id <= (SELECT v_forget_gaps_last_gap_id FROM asset_link_vc97a6a) AND watched_until < (SELECT v_forget_gaps_closed_at FROM asset_link_vc97a6a)) AS gap
     WHERE (SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id LIMIT 1) IS NULL) WHERE v_if_2'),
 
-('asset_link_tend', 50,
+('asset_link_tend', 51,
 'DELETE FROM asset_link_gap
 WHERE (first_id, last_id) IN (SELECT first_id, last_id FROM asset_link_gap WHERE first_id <= (SELECT v_forget_gaps_last_gap_id FROM asset_link_vc97a6a) AND (first_id IN (
       SELECT listed.value AS id FROM json_each((SELECT v_forget_gaps_empty FROM asset_link_vc97a6a)) AS listed
     )) IS TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vc97a6a))'),
 
-('asset_link_tend', 51,
+('asset_link_tend', 52,
 'UPDATE asset_link_vc97a6a SET (v_checked_run_id) = (SELECT min(COALESCE((SELECT v_checked_run_id FROM asset_link_vc97a6a), (SELECT v_highest_run_id FROM asset_link_vc97a6a)), (SELECT v_highest_run_id FROM asset_link_vc97a6a))) WHERE v_if_1'),
 
-('asset_link_tend', 52,
+('asset_link_tend', 53,
 'UPDATE asset_link_vc97a6a SET (v_page_end) = (SELECT COALESCE(MIN(id), (SELECT v_checked_run_id FROM asset_link_vc97a6a)) + 2000 FROM dag_run WHERE id > (SELECT v_checked_run_id FROM asset_link_vc97a6a)) WHERE v_if_1'),
 
-('asset_link_tend', 53,
+('asset_link_tend', 54,
 'UPDATE asset_link_vc97a6a SET (v_missed_run_id) = (SELECT (
     SELECT run.id
     FROM dag_run AS run
@@ -426,29 +430,29 @@ WHERE (first_id, last_id) IN (SELECT first_id, last_id FROM asset_link_gap WHERE
     LIMIT 1
   )) WHERE v_if_1'),
 
-('asset_link_tend', 54,
+('asset_link_tend', 55,
 'UPDATE asset_link_vc97a6a SET (v_checked_run_id) = (SELECT max((SELECT v_checked_run_id FROM asset_link_vc97a6a), min(COALESCE((SELECT v_missed_run_id FROM asset_link_vc97a6a) - 1, (SELECT v_page_end FROM asset_link_vc97a6a)), (SELECT v_highest_run_id FROM asset_link_vc97a6a) - 100))) WHERE v_if_1'),
 
-('asset_link_tend', 55,
+('asset_link_tend', 56,
 'UPDATE asset_link_progress SET checked_run_id = (SELECT v_checked_run_id FROM asset_link_vc97a6a)
 WHERE (id) IN (SELECT id FROM asset_link_progress WHERE COALESCE(checked_run_id, -1) <> (SELECT v_checked_run_id FROM asset_link_vc97a6a) LIMIT -(SELECT v_if_1 FROM asset_link_vc97a6a))'),
 
-('asset_link_tend', 56,
+('asset_link_tend', 57,
 'UPDATE asset_link_vc97a6a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc97a6a) AND ((SELECT v_missed_run_id FROM asset_link_vc97a6a) IS NOT NULL) IS TRUE)'),
 
-('asset_link_tend', 57,
+('asset_link_tend', 58,
 'UPDATE asset_link_vc97a6a SET (v_run_to_record) = (SELECT run.id
     FROM dag_run AS run
     CROSS JOIN dag ON dag.dag_id = run.dag_id
     WHERE run.id = (SELECT v_missed_run_id FROM asset_link_vc97a6a) AND :rule <> ''stock'' AND (SELECT v_is_behind FROM asset_link_vc97a6a) IS NOT TRUE) WHERE v_if_2'),
 
-('asset_link_tend', 58,
+('asset_link_tend', 59,
 'UPDATE asset_link_vc97a6a SET (v_checked_run_id) = (SELECT (SELECT v_highest_run_id FROM asset_link_vc97a6a)) WHERE v_if_2'),
 
-('asset_link_tend', 59,
+('asset_link_tend', 60,
 'UPDATE asset_link_vc97a6a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc97a6a) AND ((SELECT v_was_away FROM asset_link_vc97a6a)) IS TRUE)'),
 
-('asset_link_tend', 60,
+('asset_link_tend', 61,
 'INSERT INTO asset_link_unqueued (dag_id, event_id)
 SELECT new_row.* FROM (
     SELECT noted.dag_id, e.id
@@ -466,7 +470,7 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vc97a6a)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_tend', 61,
+('asset_link_tend', 62,
 'UPDATE asset_link_vc97a6a SET (v_dag_id, v_has_lost_its_schedule) = (SELECT latest.dag_id, TRUE
   FROM (SELECT dag_id, created_at FROM dag_version ORDER BY id DESC LIMIT 20) AS latest
   WHERE (
@@ -476,10 +480,10 @@ SELECT new_row.* FROM (
     AND (SELECT asset_ids <> ''[]'' AND linked_at < latest.created_at FROM asset_link_mark AS mark WHERE mark.dag_id = latest.dag_id)
   LIMIT 1) WHERE v_if_1'),
 
-('asset_link_tend', 62,
+('asset_link_tend', 63,
 'UPDATE asset_link_vc97a6a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc97a6a) AND ((SELECT v_has_lost_its_schedule FROM asset_link_vc97a6a)) IS TRUE)'),
 
-('asset_link_tend', 63,
+('asset_link_tend', 64,
 'UPDATE asset_link_vc97a6a SET (v_has_lost_its_schedule) = (SELECT NOT EXISTS (SELECT e.dag_id, e.id, e.timestamp
     FROM (
       SELECT wanted.*, e.id, e.timestamp
@@ -517,6 +521,27 @@ SELECT new_row.* FROM (
       AND COALESCE((SELECT state FROM asset_link_exception AS noted
         WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a) AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
         SELECT CASE
+          WHEN ((
+            SELECT 1
+            FROM asset_link_pause AS pause
+            WHERE pause.dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a) AND CASE
+              WHEN (
+                SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN json_each(pause.asset_ids) AS listed
+                WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+                LIMIT 1
+              ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+              WHEN e.id > pause.after_id AND e.id <= pause.last_id
+              THEN ((
+                SELECT 1
+                FROM dag_schedule_asset_alias_reference AS by_alias
+                WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a) AND by_alias.created_at < e.timestamp
+                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                  AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a)) IS NOT FALSE)
+                LIMIT 1
+              ) IS NOT NULL)
+            END
+            LIMIT 1
+          ) IS NOT NULL) THEN ''owed''
           WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
           ELSE ''waiting''
         END
@@ -551,36 +576,36 @@ SELECT new_row.* FROM (
       ) IS NULL
       AND (SELECT 1 FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a) ) = 1) WHERE v_if_2'),
 
-('asset_link_tend', 64,
+('asset_link_tend', 65,
 'UPDATE asset_link_vc97a6a SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vc97a6a) AND ((SELECT v_has_lost_its_schedule FROM asset_link_vc97a6a)) IS TRUE)'),
 
-('asset_link_tend', 65,
+('asset_link_tend', 66,
 'UPDATE asset_link_mark SET asset_ids = ''[]''
 WHERE (dag_id) IN (SELECT dag_id FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a) LIMIT -(SELECT v_if_3 FROM asset_link_vc97a6a))'),
 
-('asset_link_tend', 66,
+('asset_link_tend', 67,
 'UPDATE asset_link_vc97a6a SET (v_has_rows_to_give) = (SELECT EXISTS (SELECT 1 FROM asset_link_unqueued)
     AND (:rule = ''unconsumed'' OR (:rule = ''queue'' AND (SELECT v_missed_run_id FROM asset_link_vc97a6a) IS NULL AND (SELECT v_checked_run_id FROM asset_link_vc97a6a) >= (SELECT v_highest_run_id FROM asset_link_vc97a6a) - 100))) WHERE v_if_1'),
 
-('asset_link_tend', 67,
+('asset_link_tend', 68,
 'UPDATE asset_link_vc97a6a SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vc97a6a) AND ((SELECT v_has_rows_to_give FROM asset_link_vc97a6a)) IS TRUE)'),
 
-('asset_link_tend', 68,
+('asset_link_tend', 69,
 'UPDATE asset_link_vc97a6a SET (v_dag_id, v_has_unqueued) = (SELECT dag.dag_id, TRUE
     FROM asset_link_unqueued AS unqueued
     CROSS JOIN dag ON dag.dag_id = unqueued.dag_id
     LIMIT 1) WHERE v_if_2'),
 
-('asset_link_tend', 69,
+('asset_link_tend', 70,
 'UPDATE asset_link_vc97a6a SET (v_may_have_teams) = (SELECT EXISTS (SELECT 1 FROM pragma_table_info(''dag_schedule_asset_reference'') WHERE name = ''allow_producer_teams'')) WHERE v_if_2'),
 
-('asset_link_tend', 70,
+('asset_link_tend', 71,
 'UPDATE asset_link_vc97a6a SET (v_queue_names_events) = (SELECT EXISTS (SELECT 1 FROM pragma_table_info(''asset_dag_run_queue'') WHERE name = ''asset_event_id'')) WHERE v_if_2'),
 
-('asset_link_tend', 71,
+('asset_link_tend', 72,
 'UPDATE asset_link_vc97a6a SET (v_if_1) = (SELECT ((SELECT v_has_unqueued FROM asset_link_vc97a6a) AND NOT (SELECT v_may_have_teams FROM asset_link_vc97a6a)) IS TRUE)'),
 
-('asset_link_tend', 72,
+('asset_link_tend', 73,
 'INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
 SELECT new_row.* FROM (
   SELECT DISTINCT e.asset_id, (SELECT v_dag_id FROM asset_link_vc97a6a), (SELECT v_now FROM asset_link_vc97a6a)
@@ -591,6 +616,27 @@ SELECT new_row.* FROM (
   WHERE COALESCE((SELECT state FROM asset_link_exception AS noted
     WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a) AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
     SELECT CASE
+      WHEN ((
+        SELECT 1
+        FROM asset_link_pause AS pause
+        WHERE pause.dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a) AND CASE
+          WHEN (
+            SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN json_each(pause.asset_ids) AS listed
+            WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+            LIMIT 1
+          ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+          WHEN e.id > pause.after_id AND e.id <= pause.last_id
+          THEN ((
+            SELECT 1
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a) AND by_alias.created_at < e.timestamp
+              AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+              AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a)) IS NOT FALSE)
+            LIMIT 1
+          ) IS NOT NULL)
+        END
+        LIMIT 1
+      ) IS NOT NULL) THEN ''owed''
       WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
       ELSE ''waiting''
     END
@@ -614,18 +660,18 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vc97a6a)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_tend', 73,
+('asset_link_tend', 74,
 'DELETE FROM asset_link_unqueued
 WHERE (dag_id, event_id) IN (SELECT dag_id, event_id FROM asset_link_unqueued WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a) LIMIT -(SELECT v_if_1 FROM asset_link_vc97a6a))'),
 
-('asset_link_tend', 74,
+('asset_link_tend', 75,
 'SELECT answer.*, NOT (SELECT v_may_have_teams FROM asset_link_vc97a6a) AS done FROM (SELECT (SELECT v_run_to_record FROM asset_link_vc97a6a) AS run_to_record,
   ((SELECT v_is_behind FROM asset_link_vc97a6a) OR (SELECT v_has_more_gaps FROM asset_link_vc97a6a) OR (SELECT v_has_unqueued FROM asset_link_vc97a6a) OR (SELECT v_run_to_record FROM asset_link_vc97a6a) IS NOT NULL OR (SELECT v_checked_run_id FROM asset_link_vc97a6a) < (SELECT v_highest_run_id FROM asset_link_vc97a6a) - 100) IS TRUE AS more) AS answer'),
 
-('asset_link_tend', 75,
+('asset_link_tend', 76,
 'UPDATE asset_link_vc97a6a SET (v_if_1) = (SELECT ((SELECT v_has_unqueued FROM asset_link_vc97a6a) AND (SELECT v_may_have_teams FROM asset_link_vc97a6a) AND NOT (SELECT v_queue_names_events FROM asset_link_vc97a6a)) IS TRUE)'),
 
-('asset_link_tend', 76,
+('asset_link_tend', 77,
 'INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
 SELECT new_row.* FROM (
   SELECT DISTINCT e.asset_id, (SELECT v_dag_id FROM asset_link_vc97a6a), (SELECT v_now FROM asset_link_vc97a6a)
@@ -636,6 +682,27 @@ SELECT new_row.* FROM (
   WHERE COALESCE((SELECT state FROM asset_link_exception AS noted
     WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a) AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
     SELECT CASE
+      WHEN ((
+        SELECT 1
+        FROM asset_link_pause AS pause
+        WHERE pause.dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a) AND CASE
+          WHEN (
+            SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN json_each(pause.asset_ids) AS listed
+            WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
+            LIMIT 1
+          ) = 1 THEN e.timestamp > pause.after_at AND e.timestamp <= pause.last_at
+          WHEN e.id > pause.after_id AND e.id <= pause.last_id
+          THEN ((
+            SELECT 1
+            FROM dag_schedule_asset_alias_reference AS by_alias
+            WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a) AND by_alias.created_at < e.timestamp
+              AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+              AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a)) IS NOT FALSE)
+            LIMIT 1
+          ) IS NOT NULL)
+        END
+        LIMIT 1
+      ) IS NOT NULL) THEN ''owed''
       WHEN (e.timestamp, e.id) <= (mark.event_at, mark.event_id) AND e.id <= mark.alias_event_id THEN ''delivered''
       ELSE ''waiting''
     END
@@ -678,18 +745,18 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vc97a6a)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_tend', 77,
+('asset_link_tend', 78,
 'DELETE FROM asset_link_unqueued
 WHERE (dag_id, event_id) IN (SELECT dag_id, event_id FROM asset_link_unqueued WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a) LIMIT -(SELECT v_if_1 FROM asset_link_vc97a6a))'),
 
-('asset_link_tend', 78,
+('asset_link_tend', 79,
 'SELECT answer.*, NOT (SELECT v_queue_names_events FROM asset_link_vc97a6a) AS done FROM (SELECT (SELECT v_run_to_record FROM asset_link_vc97a6a) AS run_to_record,
   ((SELECT v_is_behind FROM asset_link_vc97a6a) OR (SELECT v_has_more_gaps FROM asset_link_vc97a6a) OR (SELECT v_has_unqueued FROM asset_link_vc97a6a) OR (SELECT v_run_to_record FROM asset_link_vc97a6a) IS NOT NULL OR (SELECT v_checked_run_id FROM asset_link_vc97a6a) < (SELECT v_highest_run_id FROM asset_link_vc97a6a) - 100) IS TRUE AS more) AS answer'),
 
-('asset_link_tend', 79,
+('asset_link_tend', 80,
 'UPDATE asset_link_vc97a6a SET (v_if_1) = (SELECT ((SELECT v_has_unqueued FROM asset_link_vc97a6a) AND (SELECT v_queue_names_events FROM asset_link_vc97a6a)) IS TRUE)'),
 
-('asset_link_tend', 80,
+('asset_link_tend', 81,
 'INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
 SELECT new_row.* FROM (
   SELECT e.asset_id, (SELECT v_dag_id FROM asset_link_vc97a6a), (SELECT v_now FROM asset_link_vc97a6a), e.id
@@ -710,10 +777,10 @@ SELECT new_row.* FROM (
 ) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vc97a6a)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_tend', 81,
+('asset_link_tend', 82,
 'DELETE FROM asset_link_unqueued
 WHERE (dag_id, event_id) IN (SELECT dag_id, event_id FROM asset_link_unqueued WHERE dag_id = (SELECT v_dag_id FROM asset_link_vc97a6a) LIMIT -(SELECT v_if_1 FROM asset_link_vc97a6a))'),
 
-('asset_link_tend', 82,
+('asset_link_tend', 83,
 'SELECT (SELECT v_run_to_record FROM asset_link_vc97a6a) AS run_to_record,
   ((SELECT v_is_behind FROM asset_link_vc97a6a) OR (SELECT v_has_more_gaps FROM asset_link_vc97a6a) OR (SELECT v_has_unqueued FROM asset_link_vc97a6a) OR (SELECT v_run_to_record FROM asset_link_vc97a6a) IS NOT NULL OR (SELECT v_checked_run_id FROM asset_link_vc97a6a) < (SELECT v_highest_run_id FROM asset_link_vc97a6a) - 100) IS TRUE AS more');

@@ -23,9 +23,9 @@ FROM (
     {{has_table(table="alembic_version")}} AS has_revision,
     {{has_table(table="asset_link_migration")}} AS has_ledger,
     {{has_table(table="asset_link_statement")}} AS has_statements,
-    COUNT(DISTINCT CASE WHEN table_name IN ({{model/tables.names()}}) AND readable THEN table_name END) = 8 AS has_record,
+    COUNT(DISTINCT CASE WHEN table_name IN ({{model/tables.names()}}) AND readable THEN table_name END) = {{model/tables.count()}} AS has_record,
     {{has_table(table="asset_link_dismissal")}} AS has_dismissals,
-    COUNT(DISTINCT CASE WHEN table_name IN ({{model/tables.names()}}) THEN table_name END) = 8 AS has_all_our_tables,
+    COUNT(DISTINCT CASE WHEN table_name IN ({{model/tables.names()}}) THEN table_name END) = {{model/tables.count()}} AS has_all_our_tables,
     COUNT(CASE WHEN table_name = 'dag_tag' AND readable THEN 1 END) > 0 AS may_read_tags,
     COUNT(CASE WHEN table_name = 'dag_version' AND readable THEN 1 END) > 0 AS may_read_versions,
     -- Teams that this account may not read count as none.

@@ -57,7 +57,7 @@ CASE
   WHEN {{model/runs.is_consumed(dag_id)}} OR {{is_in_key_log}} THEN 'processed'
   /* if has_record */
   WHEN {{model/mark.exception(
-    dag_id, event_id="e.id", event_at="e.timestamp", column="state IN ('delivered', 'replayed', 'doubled') AND dag_run_id IS NOT NULL")}}
+    dag_id, event_id="e.id", event_at="e.timestamp", column=was_in_a_run())}}
     THEN 'processed'
   WHEN {{model/mark.was_delivered(state=state(dag_id))}}
     THEN CASE WHEN {{model/subscriptions.was_subscribed(dag_id)}} THEN 'processed' END
@@ -75,6 +75,10 @@ CASE
     THEN CASE WHEN NOT {{outlook}}_has_catchup AND NOT {{model/outlook.is_from_before_the_gain(dag_id, outlook)}} THEN 'lost' END
   WHEN {{scans.is_in(value="e.id", set=left_behind(dag_id, outlook))}} THEN 'lost'
 END
+
+-- name: was_in_a_run()
+-- Of an exception.
+{{model/mark.was_delivered(state="state")}} AND dag_run_id IS NOT NULL
 
 -- name: state(dag_id)
 {{model/mark.state(dag_id, event_id="e.id", event_at="e.timestamp")}}
@@ -102,7 +106,15 @@ SELECT event_id FROM (SELECT event_id FROM ({{failed_events(which_dags="dag_id =
 UNION ALL
 SELECT event_id
 FROM (SELECT event_id FROM asset_link_exception WHERE dag_id = {{dag_id}} AND state IN ('lost', 'unknown') LIMIT {{most_events}}) AS lost
+UNION ALL
+{{without_exceptions(dag_id, events=model/pauses.on_assets(dag_id), most_events)}}
+UNION ALL
+{{without_exceptions(dag_id, events=model/pauses.through_aliases(dag_id), most_events)}}
 /* end has_record */
+
+-- name: without_exceptions(dag_id, events, most_events)
+SELECT id
+FROM (SELECT e.id FROM ({{events}}) AS e WHERE {{model/owed.goes_by_the_mark(dag_id, is_left_out="FALSE")}} LIMIT {{most_events}}) AS in_pauses
 
 -- name: failed_events(which_dags)
 -- The events whose fate is `failed`, each with its run. dag_run_id is NULL once that is gone. It ends in its WHERE clause.

@@ -1,13 +1,15 @@
 -- What our tables say of one event and one Dag. A Dag's mark is its position among its events: a time and an id among those
 -- of its assets, which Airflow indexes by time, and an id among those of its aliases, which Airflow indexes by id.
 --
--- An exception decides an event's state, and where there is none, the mark does:
+-- An exception decides an event's state, and where there is none, the mark and the Dag's pauses do:
 --   waiting    It is beyond the mark, and the Dag's next run takes it.
 --   owed       The next run takes it, although it may be behind the mark: it came late, or was requeued or asked for again.
+--              On 3.4 it needs a queue row too, which those of a pause lack.
 --   dismissed  It would be owed, but an operator has withdrawn it.
 --   lost       No run has had it, and none takes it unasked.
 --   unknown    The same, except that a run which is gone may have had it.
 --   delivered  A run has had it, or it is from before the Dag subscribed. It needs a row only until the mark has passed it.
+--   taken      A run has had it, although it is within a pause. So its row stays.
 --   replayed   A run has had it once more, because an operator asked.
 --   doubled    More than one run has had it, unasked.
 -- Rows match on an event's time as well as its id, since `airflow db reset` starts the ids again.
@@ -91,6 +93,7 @@ END
 -- NULL if the Dag has no mark, or the event is from before it.
 COALESCE({{exception(dag_id, event_id, event_at, column="state")}}, (
   SELECT CASE
+    WHEN {{model/pauses.has_event(dag_id, event_id, event_at)}} THEN 'owed'
     WHEN {{is_behind(event_id, event_at, mark_at="mark.event_at", mark_id="mark.event_id", alias_mark_id="mark.alias_event_id")}} THEN 'delivered'
     ELSE 'waiting'
   END
@@ -99,7 +102,7 @@ COALESCE({{exception(dag_id, event_id, event_at, column="state")}}, (
 ))
 
 -- name: was_delivered(state)
-({{state}} IN ('delivered', 'replayed', 'doubled')) IS TRUE
+({{state}} IN ('delivered', 'taken', 'replayed', 'doubled')) IS TRUE
 
 -- name: is_owed(state, event_at, last_run)
 -- Of an event that no run links. A Dag's mark starts at its last run.

@@ -48,6 +48,18 @@ CREATE TABLE IF NOT EXISTS asset_link_exception (
   PRIMARY KEY (dag_id, event_at, event_id){{index}}
 ){{end}}
 
+-- What the mark passed in one move after a pause on Airflow 3.4, which queues nothing meanwhile. No run has had these events,
+-- but for the exceptions. They are those of its assets between two times, and those of the Dag's aliases between two ids.
+CREATE TABLE IF NOT EXISTS asset_link_pause (
+  dag_id {{name}} NOT NULL,
+  after_at {{time}} NOT NULL,
+  last_at {{time}} NOT NULL,
+  after_id BIGINT NOT NULL,
+  last_id BIGINT NOT NULL,
+  asset_ids {{list}} NOT NULL,
+  PRIMARY KEY (dag_id, after_at)
+){{end}}
+
 -- Events whose queue row a run or an upgrade took, until a scheduler gives it back.
 CREATE TABLE IF NOT EXISTS asset_link_unqueued (
   dag_id {{name}} NOT NULL,
@@ -83,4 +95,7 @@ CREATE TABLE IF NOT EXISTS asset_link_dismissal (
 
 -- name: names()
 'asset_link_dismissal', 'asset_link_exception', 'asset_link_failed_run', 'asset_link_gap', 'asset_link_mark',
-'asset_link_progress', 'asset_link_scheduler', 'asset_link_unqueued'
+'asset_link_pause', 'asset_link_progress', 'asset_link_scheduler', 'asset_link_unqueued'
+
+-- name: count()
+9

@@ -42,6 +42,7 @@ export const RECORD_TABLES = [
   "asset_link_failed_run",
   "asset_link_gap",
   "asset_link_mark",
+  "asset_link_pause",
   "asset_link_progress",
   "asset_link_scheduler",
   "asset_link_unqueued",

@@ -59,6 +59,14 @@ export function strangers(engine: string, shape: string) {
       last_event_id: id,
       event_ids: "'[]'",
     },
+    asset_link_pause: {
+      dag_id: name,
+      after_at: at,
+      last_at: at,
+      after_id: 0,
+      last_id: id,
+      asset_ids: "'[]'",
+    },
     asset_link_unqueued: { dag_id: name, event_id: id },
     asset_link_gap: { first_id: "-n", last_id: "-n", watched_until: secondsIn(engine, 3e8) },
   };

@@ -7,7 +7,7 @@ INLINE PROCEDURE (
   event_ids query, is_replayed boolean
 )
 DECLARE
-  v_may_settle boolean;
+  v_may_settle, v_has_pauses boolean;
 BEGIN
   IF p_links_pass_at > p_mark_event_at OR (p_links_pass_at = p_mark_event_at AND p_links_pass_id > p_mark_event_id) THEN
     SELECT p_links_pass_at, p_links_pass_id INTO p_mark_event_at, p_mark_event_id;
@@ -36,7 +36,9 @@ BEGIN
       state="'delivered'", dag_run_id="p_last_run_id")}};
   END IF;
   -- Asked first, since on MySQL the UPDATE would wait for a row that a sweep has yet to commit.
-  SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE {{is_undelivered(dag_id="p_dag_id", links="p_links")}}) INTO v_may_settle;
+  SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE {{is_undelivered(dag_id="p_dag_id", links="p_links")}}),
+    EXISTS (SELECT 1 FROM asset_link_pause WHERE dag_id = p_dag_id)
+  INTO v_may_settle, v_has_pauses;
   IF v_may_settle THEN
     -- A later run's id would make it seem that the one with the event had been replayed in its turn.
     UPDATE asset_link_exception
@@ -44,6 +46,11 @@ BEGIN
       again_at = {{model/mark.asked_before(time="p_links_made_at")}}
     WHERE {{is_undelivered(dag_id="p_dag_id", links="p_links")}}
       AND CASE WHEN again_at IS NULL THEN {{scans.consumed(dag_id="p_dag_id", event_id="asset_link_exception.event_id")}} ELSE p_is_replayed END;
+  END IF;
+  IF p_swept_id IS NOT NULL AND v_has_pauses THEN
+    UPDATE asset_link_exception SET state = 'taken'
+    WHERE {{is_needless(dag_id="p_dag_id", mark="p_mark")}}
+      AND {{model/pauses.has_event(dag_id="p_dag_id", event_id="asset_link_exception.event_id", event_at="asset_link_exception.event_at")}};
   END IF;
   IF p_swept_id IS NOT NULL THEN
     {{model/mark.delete_unlocked_exceptions(condition=is_needless(dag_id="p_dag_id", mark="p_mark"))}}
@@ -59,7 +66,7 @@ WHERE NOT {{model/mark.has_passed(mark, event_id="e.id", event_at="e.timestamp")
 
 -- name: is_undelivered(dag_id, links)
 -- Of an exception from the time that the links span.
-dag_id = {{dag_id}} AND event_at BETWEEN {{links}}_oldest_at AND {{links}}_newest_at AND state NOT IN ('delivered', 'replayed', 'doubled')
+dag_id = {{dag_id}} AND event_at BETWEEN {{links}}_oldest_at AND {{links}}_newest_at AND NOT {{model/mark.was_delivered(state="state")}}
 
 -- name: is_needless(dag_id, mark)
 state = 'delivered' AND dag_id = {{dag_id}} AND event_at <= {{mark}}_event_at

@@ -23,6 +23,7 @@ BEGIN
     DELETE FROM asset_link_exception
     WHERE dag_id = v_dag_id AND state <> 'dismissed' AND (again_at >= v_dag_made_at) IS NOT TRUE;
     DELETE FROM asset_link_failed_run WHERE dag_id = v_dag_id;
+    DELETE FROM asset_link_pause WHERE dag_id = v_dag_id;
   END IF;
 
   SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = v_dag_id {{steps.for_share()}} INTO v_has_mark;

@@ -16,9 +16,11 @@ BEGIN
   INTO p_swept_id;
 
   {{steps.lock_at_once(table="asset_link_mark", condition="alias_event_id > p_swept_id")}}
+  {{steps.lock_at_once(table="asset_link_pause", condition="last_id > p_swept_id")}}
   {{steps.lock_at_once(table="asset_link_gap", condition="first_id > p_swept_id")}}
   {{steps.lock_at_once(table="asset_link_failed_run", condition="last_event_id > p_swept_id")}}
   UPDATE asset_link_mark SET alias_event_id = p_swept_id WHERE alias_event_id > p_swept_id;
+  UPDATE asset_link_pause SET last_id = p_swept_id WHERE last_id > p_swept_id;
   {{steps.delete_unlocked(table="asset_link_gap", key="first_id, last_id", condition="first_id > p_swept_id")}}
   {{steps.delete_unlocked(table="asset_link_unqueued", key="dag_id, event_id", condition="event_id > p_swept_id")}}
 

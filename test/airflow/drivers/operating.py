@@ -71,6 +71,16 @@ class Operator(Stepper):
             )
             return late.id
 
+    def begin_emitting(self, **what: object) -> None:
+        """A producer writes its event, and stalls until `finish_emitting`."""
+        self.stalled = settings.NonScopedSession()
+        register(self.stalled, **what)
+        self.stalled.flush()
+
+    def finish_emitting(self) -> None:
+        with self.stalled as session:
+            session.commit()
+
     def create_runs_and_crash(self) -> None:
         """The scheduler dies just before it commits."""
         with create_session() as session:

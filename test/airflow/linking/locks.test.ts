@@ -15,7 +15,7 @@ import { hangRoutine } from "../support/faults.js";
 import { startDriver } from "../support/stepper.js";
 
 const CONSUMERS = Array.from({ length: 12 }, (_, number) => `consumer_${`${number}`.padStart(2, "0")}`);
-const OF_DAGS = /mark|exception|unqueued|failed_run|dismissal/;
+const OF_DAGS = /mark|exception|unqueued|failed_run|dismissal|pause/;
 // MySQL looks only once a second for waits that have run out.
 const ONE_WAIT_SECONDS = engine === "mysql" ? 2.5 : 1.5;
 
@@ -97,6 +97,10 @@ function testRelease(version: string) {
       const own = dagId === "before" ? ordered - 2 : ordered;
       await callAndCommit(db, "replay", dagId, `[${own}]`);
       await db.query("INSERT INTO asset_link_unqueued (dag_id, event_id) VALUES (?, ?)", [dagId, own]);
+      await db.query(
+        "INSERT INTO asset_link_pause SELECT ?, timestamp, timestamp, id, id, '[]' FROM asset_event WHERE id = ?",
+        [dagId, own],
+      );
     }
     await dismiss(url, { dagId: CONSUMERS[0], eventIds: [ordered - 1] });
     await db.query("UPDATE asset_link_gap SET watched_until = watched_until - INTERVAL '2' HOUR");

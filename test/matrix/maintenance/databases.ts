@@ -60,8 +60,8 @@ function raiseLockErrors(db: Connection, errno: number) {
 /** Each database has `states`, and each of those has a connection of its own, `db`, for its calls. */
 export async function openDatabases(server: string) {
   const databases = [];
-  const possible = STATES.filter(({ rights, locked, lockError }) =>
-    lockError ? engine === "mysql" : engine !== "sqlite" || !(rights || locked),
+  const possible = STATES.filter(({ rights, locked, uncommitted, lockError }) =>
+    lockError ? engine === "mysql" : engine !== "sqlite" || !(rights || locked || uncommitted),
   );
   for (const shape of new Set(possible.map(({ shape }) => shape))) {
     const airflow = await openAirflow(shape, { server });
@@ -126,15 +126,17 @@ export async function callEverything(databases, when: string, round = 0) {
   for (const database of databases) {
     for (const state of database.states) {
       await load(database, state);
-      if (state.locked)
-        await database.db.begin().then(() => database.db.query(`SELECT * FROM ${state.locked} FOR UPDATE`));
+      await database.db.begin();
+      if (state.locked) await database.db.query(`SELECT * FROM ${state.locked} FOR UPDATE`);
+      else if (state.uncommitted) await database.add(state.uncommitted);
+      else await database.db.query("ROLLBACK");
       for (const call of calls) {
         const name = `${call.routine}(${Object.values(call.args).map(String).join(", ")}) on ${state.shape} with ${state.name}`;
         answers[name] = await answerTo(call, state, database.contents).catch((cause) => {
           throw new Error(`${when}, ${name} failed: ${cause.message}`, { cause });
         });
       }
-      if (state.locked) await database.db.query("ROLLBACK");
+      if (state.locked || state.uncommitted) await database.db.query("ROLLBACK");
     }
   }
   return answers;

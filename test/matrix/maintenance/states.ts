@@ -40,9 +40,15 @@ const afterARace = (more = {}) => ({
   ],
 });
 
+const OLD_GAPS = {
+  rows: { references: [{ asset: 1 }], events: numbered(1, 3, 60), runs: RUNS.slice(0, 2) },
+  first: [tend, ...sql("UPDATE asset_link_gap SET watched_until = (SELECT MIN(timestamp) FROM asset_event)")],
+};
+
 /**
  * `rows` is as in support/state.ts. `first` lists calls, further rows to `add` and statements, which are committed beforehand.
- * `rights` makes the caller an account that has only those on the tables. Another transaction holds the rows of `locked`.
+ * `rights` makes the caller an account that has only those on the tables. Another transaction holds the rows of `locked`,
+ * or has added those of `uncommitted`.
  * On MySQL, with `lockError` each insert into our tables fails with that number, as it would a second later behind a lock.
  */
 export const STATES = [
@@ -132,26 +138,29 @@ export const STATES = [
       ...redefine,
     ],
   },
+  { name: "old gaps", shape: "3.0", ...OLD_GAPS },
   {
-    name: "a gap that has been watched for long enough",
+    name: "old gaps, and a producer in one",
     shape: "3.0",
-    rows: { ...DIRECT, events: numbered(1, 3), runs: RUNS.slice(0, 2), partitions: [] },
-    first: [
-      tend,
-      ...sql("UPDATE asset_link_gap SET watched_until = (SELECT MIN(timestamp) FROM asset_event)"),
-    ],
+    ...OLD_GAPS,
+    uncommitted: { events: [{ id: 50, asset: 2 }] },
   },
   {
-    name: "a gap whose ids are locked",
+    name: "a pause from before a downgrade",
     shape: "3.0",
-    rows: { ...DIRECT, events: numbered(1, 3), runs: RUNS.slice(0, 2), partitions: [] },
-    first: [
-      tend,
-      ...sql(
-        "UPDATE asset_link_gap SET last_id = 3, watched_until = (SELECT MIN(timestamp) FROM asset_event)",
-      ),
-    ],
-    locked: "asset_event",
+    rows: { references: [{ asset: 1 }], events: numbered(3), runs: [{ id: 2, at: 3 }] },
+    first: sql(
+      `INSERT INTO asset_link_pause SELECT '${DAG}', timestamp, timestamp, id, id, '[1]' FROM asset_event`,
+    ),
+  },
+  {
+    name: "a pause",
+    shape: "3.4",
+    rows: {
+      references: [{ asset: 1 }, { alias: 1 }],
+      events: numbered(...Array.from({ length: 30 }, (_, place) => place + 1)),
+      runs: [{ id: 2, at: 30, events: [30] }],
+    },
   },
   {
     name: "a failed run that has since succeeded",
@@ -205,7 +214,13 @@ export const STATES = [
   },
   { name: "a replay", shape: "3.4", rows: DIRECT, first: [{ routine: "replay", event_ids: "[1]" }] },
   { name: "an empty queue", shape: "3.4", rows: { ...EVERY_ROUTE, queue: [] } },
-  { name: "a caller that may not write", shape: "3.4", rows: DIRECT, rights: "SELECT, UPDATE" },
+  {
+    name: "a caller that may not write",
+    shape: "3.4",
+    rows: DIRECT,
+    first: sql("INSERT INTO asset_link_unqueued VALUES ('gone', 1)"),
+    rights: "SELECT, UPDATE",
+  },
 ];
 
 /** By a parameter's name, or else its type. Every combination of `values` is called, and each of `also` once. */

@@ -1,0 +1,116 @@
+// On Airflow 3.4 a long pause is stored as one row, and every view and command treats its events as if each had its own.
+import { describe, expect, test } from "vitest";
+import { audit, dismiss, events, fates, requeue } from "../../src/index.js";
+import { addEvents } from "../support/bulk.js";
+import { callAndCommit, callRaw } from "../support/callers.js";
+import { freshAirflow, useAirflow } from "../support/fixture.js";
+import { holdStatistics } from "../support/history.js";
+import { readsOf, rowsRead } from "../support/reads.js";
+import { DAG, LONG_AGO } from "../support/state.js";
+import { prune } from "../support/world.js";
+
+const airflow = useAirflow("3.4");
+const range = (first: number, last: number) =>
+  Array.from({ length: last - first + 1 }, (_, place) => first + place);
+const count = async (table: string) =>
+  Number(await airflow.db.value(`SELECT COUNT(*) FROM asset_link_${table}`));
+
+const tend = () => callAndCommit(airflow.db, "tend", "queue", 3600);
+
+async function withFate(fate: string) {
+  const ids = [];
+  for await (const { id } of events(airflow.db.driver, { dagId: DAG }, { fate })) ids.push(id);
+  return ids;
+}
+
+/** A run that succeeds with these events. */
+async function deliver(id: number, events: number[]) {
+  await airflow.add({ runs: [{ id, at: Math.max(...events), created: 100 + id, state: "success", events }] });
+  await airflow.db.query("DELETE FROM asset_dag_run_queue");
+  await callAndCommit(airflow.db, "record", id, 3600);
+}
+
+describe.each([
+  { route: "an asset", references: [{ asset: 1 }], event: {} },
+  { route: "a name", references: [{ name: 1 }], event: {} },
+  { route: "an alias", references: [{ alias: 1 }], event: { aliases: [1] } },
+])("through $route", ({ references, event }) => {
+  /** Event 2 was queued before the pause, and 50 after it. Event 20 is for no Dag. */
+  async function pause() {
+    await airflow.load({ references, events: [{ id: 1, ...event }] });
+    await airflow.db.query("INSERT INTO asset_alias_asset (alias_id, asset_id) VALUES (1, 1)");
+    await deliver(1, [1]).then(tend);
+    await airflow.add({
+      events: range(2, 50).map((id) => (id === 20 ? { id, asset: 2 } : { id, ...event })),
+    });
+    await deliver(2, [2, 50]);
+    await airflow.db.query("DELETE FROM dag_run WHERE id = 2");
+    return range(3, 49).filter((id) => id !== 20);
+  }
+
+  test("its events are paused, and those of the run around it are processed though the run is gone", async () => {
+    const paused = await pause();
+    expect([await count("pause"), await count("exception")]).toEqual([1, 2]);
+    expect([await withFate("paused"), await withFate("processed"), await withFate("lost")]).toEqual([
+      paused,
+      [1, 2, 50],
+      [],
+    ]);
+    expect(await fates(airflow.db.driver, DAG, true, false, 1000)).toMatchObject({
+      paused: paused.length,
+      lost: 0,
+    });
+    expect((await audit(airflow.url)).findings.map((finding) => [finding.count, finding.certain])).toEqual([
+      [paused.length, false],
+    ]);
+  });
+
+  test("they can be dismissed, and requeued once", async () => {
+    const paused = await pause();
+    await dismiss(airflow.url, { dagId: DAG, eventIds: paused.slice(0, 40) });
+    expect(await fates(airflow.db.driver, DAG, true, false, 10)).toMatchObject({ paused: 6 });
+    await requeue(airflow.url, { dagId: DAG, fate: "paused" });
+    expect([await airflow.queue(), await withFate("waiting")]).toEqual([paused.slice(40), paused.slice(40)]);
+    await deliver(3, paused.slice(40));
+    await airflow.db.query("DELETE FROM dag_run WHERE id = 3");
+    expect([await withFate("paused"), (await audit(airflow.url)).findings]).toEqual([[], []]);
+    await dismiss(airflow.url, { dagId: DAG, eventIds: [3], undo: true });
+    expect(await withFate("paused")).toEqual([3]);
+  });
+
+  test("it goes with its last event", async () => {
+    await pause();
+    await airflow.add({ events: [{ id: 60, asset: 2 }] });
+    for (const [upTo, rows] of [
+      [40, 1],
+      [50, 0],
+    ]) {
+      await airflow.db.query(`DELETE FROM asset_event WHERE id <= ${upTo}`);
+      await prune(airflow.db);
+      expect([await count("pause"), await count("exception")]).toEqual([rows, rows]);
+    }
+  });
+});
+
+test("the events of a run that has yet to be recorded are not taken for a pause's", async () => {
+  await airflow.load({ references: [{ asset: 1 }], events: [{ id: 1 }] });
+  await deliver(1, [1]).then(tend);
+  await airflow.add({ events: range(2, 50).map((id) => ({ id })), runs: [{ id: 2, at: 49, events: [49] }] });
+  await deliver(3, [50]);
+  await airflow.db.query("DELETE FROM dag_run WHERE id = 2");
+  expect(await withFate("paused")).toEqual(range(2, 48));
+});
+
+test("recording the first run after it reads no more for a pause that is ten times as long", async () => {
+  async function readsAfter(count: number) {
+    const { db, add } = await freshAirflow("3.4");
+    await holdStatistics(db);
+    await add({ references: [{ asset: 1, at: 400 * LONG_AGO }] });
+    await addEvents(db, { count });
+    await callAndCommit(db, "tend", "queue", 3600);
+    await add({ runs: [{ id: 1, at: 1, events: [count] }] });
+    return readsOf(db, () => callRaw(db, "record", 1, 3600), rowsRead);
+  }
+  const short = await readsAfter(2000);
+  expect(await readsAfter(20_000)).toBeLessThan(2 * short);
+});
