@@ -1,4 +1,5 @@
 // What an operator is told of each event, in cases where the views once disagreed with each other or with the link.
+import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { audit, dismiss, events, explainDag, fates, requeue } from "../../../src/index.js";
 import { serverUrl } from "../../support/context.js";
@@ -74,6 +75,8 @@ function testRelease(version: string) {
 
   test("an alias event that is stamped just behind the mark waits", async () => {
     await schedule("[feed]");
+    // Or the late event could be from before the Dag subscribed.
+    await setTimeout(100);
     const first = await emit("a", "1", { aliases: ["feed"], producer: "producer" });
     await loop();
     const late = { asset: "a", aliases: ["feed"], producer: "producer", extra: { label: "2" } };

@@ -72,6 +72,7 @@ def wrapped_first():
     step = SchedulerJobRunner._create_dagruns_for_dags
     return patch.object(SchedulerJobRunner, "_create_dagruns_for_dags", lambda *args: step(*args))
 
+
 def clock_90_seconds_ahead():
     """Airflow's, of the database's."""
 
@@ -84,4 +85,6 @@ def clock_90_seconds_ahead():
         def now(cls, tz=None):
             return datetime.datetime.now(tz) + datetime.timedelta(seconds=90)
 
-    return patch.dict(timezone.utcnow.__globals__, dt=SimpleNamespace(**{**vars(datetime), "datetime": Ahead}))
+    return patch.dict(
+        timezone.utcnow.__globals__, dt=SimpleNamespace(**{**vars(datetime), "datetime": Ahead})
+    )

@@ -29,7 +29,8 @@ OPTIONS = {
     "lookback_seconds": Option(
         "integer",
         "3600",
-        "How long a producer's transaction may take to commit, and its event still be delivered.",
+        "How long a missing event id is watched at least. After that it is watched while the server has a\n"
+        "transaction open that could fill it. This matters only where producers write to another node.",
     ),
     "max_events_per_run": Option(
         "integer",
