@@ -13,7 +13,6 @@ BEGIN
   DECLARE v_run_after DATETIME(6);
   DECLARE v_swept_id BIGINT;
   DECLARE v_last_run_id BIGINT;
-  DECLARE v_sample BIGINT;
   DECLARE v_run_is_new BOOLEAN;
   DECLARE v_follows_a_pause BOOLEAN;
   DECLARE v_has_pauses BOOLEAN;
@@ -36,6 +35,7 @@ BEGIN
   DECLARE v_links_pass_at DATETIME(6);
   DECLARE v_open_mark_mark_is_current BOOLEAN;
   DECLARE v_open_mark_most_events BIGINT;
+  DECLARE v_note_pause_sample BIGINT;
   DECLARE v_move_mark_may_settle BOOLEAN;
   DECLARE v_move_mark_has_pauses BOOLEAN;
   DECLARE v_quoted_dag_id LONGTEXT CHARACTER SET utf8mb4;
@@ -196,7 +196,7 @@ BEGIN
     ) INTO v_links_made_at;
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
       MAX(CASE WHEN e.id <= v_swept_id THEN CASE WHEN e.timestamp <= v_links_made_at - INTERVAL (-60) SECOND THEN e.timestamp ELSE v_links_made_at END END), 9223372036854775807,
-      LEAST(COALESCE(MAX(e.id), 0), COALESCE(v_swept_id, 0))
+      COALESCE(MAX(CASE WHEN e.id <= v_swept_id THEN e.id END), 0)
     FROM (
       SELECT DISTINCT link.event_id AS id
       FROM dag_run AS run
@@ -206,9 +206,8 @@ BEGIN
     STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
     INTO v_links_count, v_links_oldest_at, v_links_newest_at, v_links_highest_id, v_links_pass_at, v_links_pass_id, v_links_pass_alias_id;
 
-    -- A pause is one row, but the runs' own events within it need one each. So it is stored where it has left out more than those.
-    SELECT 2 * v_links_count + 20, FALSE INTO v_sample, v_follows_a_pause;
-    IF v_run_is_new AND v_links_pass_alias_id >= v_mark_alias_event_id + v_sample AND v_links_pass_at > v_mark_event_at
+    SELECT 2 * v_links_count + 20, FALSE INTO v_note_pause_sample, v_follows_a_pause;
+    IF v_run_is_new AND v_links_pass_alias_id >= v_mark_alias_event_id + v_note_pause_sample AND v_links_pass_at > v_mark_event_at
       AND v_mark_event_id = 9223372036854775807 THEN
       SELECT /*+ SET_VAR(time_zone = '+00:00') */ COUNT(*) >= v_links_count + 10
       FROM (
@@ -223,32 +222,32 @@ BEGIN
           STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
             AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
         ) AS e
-        WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id) LIMIT v_sample) AS on_assets
+        WHERE (e.timestamp > v_mark_event_at OR e.id > v_mark_event_id) LIMIT v_note_pause_sample) AS on_assets
         UNION
         SELECT id FROM (SELECT /*+ INDEX(emitted `PRIMARY`) NO_BNL() */ emitted.event_id AS id
         FROM dag_schedule_asset_alias_reference AS reference
         -- Joined by a range, for the reason given in `asset_events`.
         STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.alias_id >= reference.alias_id AND emitted.alias_id <= reference.alias_id
         WHERE reference.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND emitted.event_id > v_mark_alias_event_id
-        LIMIT v_sample) AS through_aliases
+        LIMIT v_note_pause_sample) AS through_aliases
         WHERE id <= v_links_pass_alias_id
       ) AS wanted
       STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
-      WHERE e.timestamp > v_mark_since AND NOT ((e.id IN (
-        SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-          SELECT DISTINCT link.event_id AS id
-          FROM dag_run AS run
-          STRAIGHT_JOIN dagrun_asset_event AS link FORCE INDEX (PRIMARY) ON link.dag_run_id = run.id
-          WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = JSON_UNQUOTE(v_quoted_dag_id) AND run.run_type IN ('asset_triggered', 'scheduled')
-        ) AS members (id)
-      )) OR ((
-        SELECT 1
-        FROM dagrun_asset_event AS link
-        WHERE link.event_id = e.id
-          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
-        ORDER BY link.event_id
-        LIMIT 1
-      ) IS NOT NULL))
+      WHERE e.timestamp > v_mark_since AND NOT (((e.id IN (
+      SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+        SELECT DISTINCT link.event_id AS id
+        FROM dag_run AS run
+        STRAIGHT_JOIN dagrun_asset_event AS link FORCE INDEX (PRIMARY) ON link.dag_run_id = run.id
+        WHERE run.id >= p_dag_run_id AND COALESCE(run.dag_id, '') = JSON_UNQUOTE(v_quoted_dag_id) AND run.run_type IN ('asset_triggered', 'scheduled')
+      ) AS members (id)
+    )) OR ((
+      SELECT 1
+      FROM dagrun_asset_event AS link
+      WHERE link.event_id = e.id
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = JSON_UNQUOTE(v_quoted_dag_id)
+      ORDER BY link.event_id
+      LIMIT 1
+    ) IS NOT NULL)))
         AND (SELECT state FROM asset_link_exception AS noted
           WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS NULL
         AND NOT (
@@ -431,9 +430,8 @@ BEGIN
       linked_at = GREATEST(linked_at, COALESCE(
         (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = v_last_run_id AND v_run_is_new), linked_at))
     WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id);
-    -- A run that is ahead of the sweep, or was made without its lock, is left for a scheduler to record. That finds the events
-    -- which committed in between, and lack the queue row that this run has taken.
-    IF v_run_is_new AND TRUE AND COALESCE(v_links_highest_id, 0) <= v_swept_id THEN
+    -- Without the sweep's lock, or with every link ahead of the sweep, the mark stays. A scheduler records the run later.
+    IF v_run_is_new AND TRUE AND v_swept_id IS NOT NULL AND (v_links_pass_at IS NOT NULL OR v_links_count = 0) THEN
       UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_mark
       SET dag_run_id = v_last_run_id, run_id = (SELECT run_id FROM dag_run WHERE id = v_last_run_id),
         run_after = GREATEST(run_after, (SELECT run_after FROM dag_run WHERE id = v_last_run_id))

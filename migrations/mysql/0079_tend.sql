@@ -26,6 +26,7 @@ BEGIN
   DECLARE v_was_away BOOLEAN;
   DECLARE v_was_upgraded BOOLEAN;
   DECLARE v_has_lost_its_schedule BOOLEAN;
+  DECLARE v_event_ids LONGTEXT CHARACTER SET utf8mb4;
   DECLARE v_forget_gaps_closed_at DATETIME(6);
   DECLARE v_forget_gaps_last_gap_id BIGINT;
   DECLARE v_forget_gaps_empty LONGTEXT CHARACTER SET utf8mb4;
@@ -346,12 +347,76 @@ BEGIN
       END IF;
     END IF;
 
+    IF v_has_unqueued THEN
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ COALESCE(CAST(JSON_ARRAYAGG(id) AS CHAR CHARACTER SET utf8mb4), '[]')
+      FROM (
+        SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+        UNION
+        SELECT e.id
+        FROM (
+          SELECT /*+ NO_MERGE(wanted) INDEX(e idx_asset_id_timestamp) NO_BNL(e) */ wanted.*, e.id, e.timestamp
+          FROM (
+            SELECT e.id AS taken_id, e.asset_id, (SELECT event_at FROM asset_link_mark AS mark WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS since, TIMESTAMP '2038-01-19 03:14:07.999999' AS until
+            FROM (
+              SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+            ) AS wanted
+            STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+            WHERE (SELECT state FROM asset_link_exception AS noted
+              WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) = 'delivered'
+          ) AS wanted
+          -- Joined by a range, for the reason given in `asset_events`.
+          STRAIGHT_JOIN asset_event AS e ON e.asset_id >= wanted.asset_id AND e.asset_id <= wanted.asset_id
+            AND e.timestamp >= wanted.since AND e.timestamp <= wanted.until
+        ) AS e
+        WHERE e.id < e.taken_id AND ((e.asset_id IN (
+          SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+            SELECT DISTINCT asset_id
+            FROM (
+              SELECT dag_id, asset_id, 'direct' AS route, created_at
+              FROM dag_schedule_asset_reference AS scheduled
+              WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+              UNION ALL
+              SELECT dag_id, asset.id, 'reference', scheduled.created_at
+              FROM dag_schedule_asset_name_reference AS scheduled
+              JOIN asset ON asset.name = scheduled.name
+              WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.name') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+              UNION ALL
+              SELECT dag_id, asset.id, 'reference', scheduled.created_at
+              FROM dag_schedule_asset_uri_reference AS scheduled
+              JOIN asset ON asset.uri = scheduled.uri
+              WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.asset_ref.uri') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+            ) AS subscription
+          ) AS members (id)
+        )) OR ((
+          SELECT 1
+          FROM dag_schedule_asset_alias_reference AS by_alias
+          WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND TRUE
+            AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+            AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+          LIMIT 1
+        ) IS NOT NULL))
+        UNION
+        SELECT id FROM (SELECT e.id, e.timestamp
+        FROM asset_link_exception AS noted
+        STRAIGHT_JOIN asset_event AS e ON e.id = noted.event_id
+        WHERE noted.state = 'owed' AND noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND e.timestamp = noted.event_at
+          AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND EXISTS (SELECT e.id AS taken_id, e.asset_id, (SELECT event_at FROM asset_link_mark AS mark WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) AS since, TIMESTAMP '2038-01-19 03:14:07.999999' AS until
+          FROM (
+            SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+          ) AS wanted
+          STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+          WHERE (SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id) = 'delivered')) AS late
+      ) AS unqueued
+      INTO v_event_ids;
+    END IF;
+
     -- A statement for each kind of release, since one must not name tables or columns that its release lacks.
     IF v_has_unqueued AND NOT v_may_have_teams THEN
       INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
       SELECT DISTINCT e.asset_id, JSON_UNQUOTE(v_quoted_dag_id), v_now
       FROM (
-        SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+        SELECT listed.id FROM JSON_TABLE(v_event_ids, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
       ) AS wanted
       STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
       WHERE COALESCE((SELECT state FROM asset_link_exception AS noted
@@ -409,7 +474,7 @@ BEGIN
       INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
       SELECT DISTINCT e.asset_id, JSON_UNQUOTE(v_quoted_dag_id), v_now
       FROM (
-        SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+        SELECT listed.id FROM JSON_TABLE(v_event_ids, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
       ) AS wanted
       STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
       WHERE COALESCE((SELECT state FROM asset_link_exception AS noted
@@ -486,7 +551,7 @@ BEGIN
       INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
       SELECT e.asset_id, JSON_UNQUOTE(v_quoted_dag_id), v_now, e.id
       FROM (
-        SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id)
+        SELECT listed.id FROM JSON_TABLE(v_event_ids, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
       ) AS wanted
       STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
       WHERE (SELECT (noted.state = 'owed' AND (noted.again_at IS NOT NULL OR NOT ((

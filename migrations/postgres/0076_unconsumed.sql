@@ -396,7 +396,7 @@ BEGIN
   ) INTO v_links_made_at;
   SELECT COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
     MAX(CASE WHEN e.id <= v_swept_id THEN CASE WHEN e.timestamp <= v_links_made_at - make_interval(secs => (-60)) THEN e.timestamp ELSE v_links_made_at END END), 9223372036854775807,
-    LEAST(COALESCE(MAX(e.id), 0), COALESCE(v_swept_id, 0))
+    COALESCE(MAX(CASE WHEN e.id <= v_swept_id THEN e.id END), 0)
   FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
     SELECT event_id AS id FROM dagrun_asset_event WHERE dag_run_id = p_dag_run_id
   )) OFFSET 0) AS e
@@ -418,9 +418,8 @@ BEGIN
     linked_at = GREATEST(linked_at, COALESCE(
       (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_dag_run_id AND v_run_is_new), linked_at))
   WHERE dag_id = v_dag_id;
-  -- A run that is ahead of the sweep, or was made without its lock, is left for a scheduler to record. That finds the events
-  -- which committed in between, and lack the queue row that this run has taken.
-  IF v_run_is_new AND (v_links_count > 0) AND COALESCE(v_links_highest_id, 0) <= v_swept_id THEN
+  -- Without the sweep's lock, or with every link ahead of the sweep, the mark stays. A scheduler records the run later.
+  IF v_run_is_new AND (v_links_count > 0) AND v_swept_id IS NOT NULL AND (v_links_pass_at IS NOT NULL OR v_links_count = 0) THEN
     UPDATE asset_link_mark
     SET dag_run_id = p_dag_run_id, run_id = (SELECT run_id FROM dag_run WHERE id = p_dag_run_id),
       run_after = GREATEST(run_after, (SELECT run_after FROM dag_run WHERE id = p_dag_run_id))

@@ -45,6 +45,7 @@ DECLARE
   v_was_away boolean;
   v_was_upgraded boolean;
   v_has_lost_its_schedule boolean;
+  v_event_ids text;
   v_forget_gaps_closed_at timestamptz;
   v_forget_gaps_last_gap_id bigint;
   v_forget_gaps_empty text;
@@ -332,12 +333,80 @@ BEGIN
     END IF;
   END IF;
 
+  IF v_has_unqueued THEN
+    SELECT COALESCE(json_agg(id)::text, '[]')
+    FROM (
+      SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = v_dag_id
+      UNION
+      SELECT e.id
+      FROM (
+        SELECT wanted.*, e.id, e.timestamp
+        FROM (
+          SELECT e.id AS taken_id, e.asset_id, (SELECT event_at FROM asset_link_mark AS mark WHERE mark.dag_id = v_dag_id) AS since, timestamptz 'infinity' AS until
+          FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+            SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = v_dag_id
+          )) OFFSET 0) AS e
+          WHERE (SELECT state FROM asset_link_exception AS noted
+            WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) = 'delivered'
+        ) AS wanted
+        CROSS JOIN LATERAL (
+          SELECT id, timestamp
+          FROM asset_event
+          WHERE asset_id = wanted.asset_id AND timestamp BETWEEN wanted.since AND wanted.until
+          ORDER BY timestamp
+          OFFSET 0
+        ) AS e
+      ) AS e
+      WHERE e.id < e.taken_id AND ((e.asset_id IN (SELECT unnest(ARRAY(
+        SELECT DISTINCT asset_id
+        FROM (
+          SELECT dag_id, asset_id, 'direct' AS route, created_at
+          FROM dag_schedule_asset_reference AS scheduled
+          WHERE dag_id = v_dag_id AND ((SELECT (strpos(CASE WHEN 'asset' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+            '"' || replace('asset', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT FALSE)
+          UNION ALL
+          SELECT dag_id, asset.id, 'reference', scheduled.created_at
+          FROM dag_schedule_asset_name_reference AS scheduled
+          JOIN asset ON asset.name = scheduled.name
+          WHERE dag_id = v_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.name' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+            '"' || replace('asset_ref.name', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT FALSE)
+          UNION ALL
+          SELECT dag_id, asset.id, 'reference', scheduled.created_at
+          FROM dag_schedule_asset_uri_reference AS scheduled
+          JOIN asset ON asset.uri = scheduled.uri
+          WHERE dag_id = v_dag_id AND ((SELECT (strpos(CASE WHEN 'asset_ref.uri' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+            '"' || replace('asset_ref.uri', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT FALSE)
+        ) AS subscription
+      )))) OR ((
+        SELECT 1
+        FROM dag_schedule_asset_alias_reference AS by_alias
+        WHERE by_alias.dag_id = v_dag_id AND TRUE
+          AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+          AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+            '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = v_dag_id) IS NOT FALSE)
+        LIMIT 1
+      ) IS NOT NULL))
+      UNION
+      SELECT id FROM (SELECT e.id, e.timestamp
+      FROM asset_link_exception AS noted
+      CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = noted.event_id OFFSET 0) AS e
+      WHERE noted.state = 'owed' AND noted.dag_id = v_dag_id AND e.timestamp = noted.event_at
+        AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND EXISTS (SELECT e.id AS taken_id, e.asset_id, (SELECT event_at FROM asset_link_mark AS mark WHERE mark.dag_id = v_dag_id) AS since, timestamptz 'infinity' AS until
+        FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+          SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = v_dag_id
+        )) OFFSET 0) AS e
+        WHERE (SELECT state FROM asset_link_exception AS noted
+          WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) = 'delivered')) AS late
+    ) AS unqueued
+    INTO v_event_ids;
+  END IF;
+
   -- A statement for each kind of release, since one must not name tables or columns that its release lacks.
   IF v_has_unqueued AND NOT v_may_have_teams THEN
     INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
     SELECT DISTINCT e.asset_id, v_dag_id, v_now
     FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
-      SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = v_dag_id
+      SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_event_ids AS jsonb)) WITH ORDINALITY AS listed (value, place)
     )) OFFSET 0) AS e
     WHERE COALESCE((SELECT state FROM asset_link_exception AS noted
       WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
@@ -393,7 +462,7 @@ BEGIN
     INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
     SELECT DISTINCT e.asset_id, v_dag_id, v_now
     FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
-      SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = v_dag_id
+      SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_event_ids AS jsonb)) WITH ORDINALITY AS listed (value, place)
     )) OFFSET 0) AS e
     WHERE COALESCE((SELECT state FROM asset_link_exception AS noted
       WHERE noted.dag_id = v_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
@@ -468,7 +537,7 @@ BEGIN
     INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
     SELECT e.asset_id, v_dag_id, v_now, e.id
     FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
-      SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = v_dag_id
+      SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_event_ids AS jsonb)) WITH ORDINALITY AS listed (value, place)
     )) OFFSET 0) AS e
     WHERE (SELECT (noted.state = 'owed' AND (noted.again_at IS NOT NULL OR NOT ((
       SELECT 1

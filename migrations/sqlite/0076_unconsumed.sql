@@ -1177,7 +1177,7 @@ ORDER BY owed.timestamp, owed.id'),
     SELECT datetime(substr(previous, 1, 19), -(-60) || '' seconds'') || substr(previous, 20)
     FROM (SELECT (SELECT v_links_made_at FROM asset_link_v494913) AS previous)
   ) THEN e.timestamp ELSE (SELECT v_links_made_at FROM asset_link_v494913) END END), 9223372036854775807,
-  min(COALESCE(MAX(e.id), 0), COALESCE((SELECT v_swept_id FROM asset_link_v494913), 0))
+  COALESCE(MAX(CASE WHEN e.id <= (SELECT v_swept_id FROM asset_link_v494913) THEN e.id END), 0)
 FROM (
   SELECT event_id AS id FROM dagrun_asset_event WHERE unlikely(dag_run_id = CAST(:dag_run_id AS INTEGER))
 ) AS wanted
@@ -1208,7 +1208,7 @@ SET event_at = (SELECT v_mark_event_at FROM asset_link_v494913), event_id = (SEL
 WHERE dag_id = (SELECT v_dag_id FROM asset_link_v494913)'),
 
 ('asset_link_unconsumed', 92,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT ((SELECT v_run_is_new FROM asset_link_v494913) AND ((SELECT v_links_count FROM asset_link_v494913) > 0) AND COALESCE((SELECT v_links_highest_id FROM asset_link_v494913), 0) <= (SELECT v_swept_id FROM asset_link_v494913)) IS TRUE)'),
+'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT ((SELECT v_run_is_new FROM asset_link_v494913) AND ((SELECT v_links_count FROM asset_link_v494913) > 0) AND (SELECT v_swept_id FROM asset_link_v494913) IS NOT NULL AND ((SELECT v_links_pass_at FROM asset_link_v494913) IS NOT NULL OR (SELECT v_links_count FROM asset_link_v494913) = 0)) IS TRUE)'),
 
 ('asset_link_unconsumed', 93,
 'UPDATE asset_link_mark

@@ -170,7 +170,7 @@ SELECT {{dag_id}} AS dag_id, e.id, e.timestamp FROM {{scans.events_of(ids=spelli
 SELECT {{model/runs.made_at(dag_run_id)}} INTO {{links}}_made_at;
 SELECT COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
   MAX(CASE WHEN e.id <= {{swept_id}} THEN {{unless_in_the_future(time="e.timestamp", now="{{links}}_made_at")}} END), {{spelling.highest_id()}},
-  LEAST(COALESCE(MAX(e.id), 0), COALESCE({{swept_id}}, 0))
+  COALESCE(MAX(CASE WHEN e.id <= {{swept_id}} THEN e.id END), 0)
 FROM {{scans.events_of(ids=event_ids)}}
 INTO {{links}}_count, {{links}}_oldest_at, {{links}}_newest_at, {{links}}_highest_id, {{links}}_pass_at, {{links}}_pass_id, {{links}}_pass_alias_id;
 

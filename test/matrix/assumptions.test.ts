@@ -5,6 +5,7 @@ import { dismiss, fates, requeue } from "../../src/index.js";
 import { addEvents } from "../support/bulk.js";
 import { callAndCommit } from "../support/callers.js";
 import { engine } from "../support/context.js";
+import { summarise } from "../support/findings.js";
 import { session, useAirflow } from "../support/fixture.js";
 import { RECORD_TABLES } from "../support/released.js";
 import { DAG, numbered, present, utc } from "../support/state.js";
@@ -126,19 +127,30 @@ test("behind a producer whose clock is minutes ahead, only the events of those m
   expect((await world.exceptions()).map(({ event_id }) => event_id)).toEqual([10, 11, 12]);
 });
 
-test("an event that a run took ahead of the sweep does not stand for an earlier one, which needs a queue row", async () => {
-  const world = await openWorld(airflow, direct);
-  await world.emit().then(() => world.step());
-  await addEvents(airflow.db, { after: 1, count: 11_000, asset: "2" });
-  await world.setCounters();
-  const first = await world.emit();
-  const commit = await world.begin();
-  const last = await world.emit();
-  expect(await world.step()).toEqual([first, last]);
-  const late = await commit();
-  await world.tend();
-  expect([await world.step(), await ourRows()]).toEqual([[late], { mark: 1 }]);
-});
+test.for([
+  { swept: 0, skew: 0 },
+  { swept: 1, skew: 0 },
+  { swept: 1, skew: -3.5 },
+])(
+  "an event that a run took ahead of the sweep does not stand for one that commits later: %o",
+  async ({ swept, skew }) => {
+    const world = await openWorld(airflow, direct);
+    await world.emit().then(() => world.step());
+    world.wait(10);
+    if (swept) await world.emit();
+    await addEvents(airflow.db, { after: 2, count: 11_000, asset: "2" });
+    await world.setCounters();
+    const first = await world.emit();
+    const commit = await world.begin({ skew });
+    const last = await world.emit();
+    expect(await world.step()).toEqual([...(swept ? [2] : []), first, last]);
+    const late = await commit();
+    await world.tend();
+    expect([await world.step(), await summarise(airflow)]).toEqual([[late], []]);
+    await world.emit().then(() => world.step());
+    expect(await world.exceptions()).toEqual([]);
+  },
+);
 
 test.runIf(engine !== "sqlite")(
   "a gap is kept for as long as its producer's transaction is open, and no longer",

@@ -36,8 +36,15 @@ function argumentsOf(routine: string, shape: string) {
   const byName = {
     dag_run_id: routine === "partition" ? PARTITIONED_RUN : routine === "events_json" ? 1 : RUN,
     rule: ruleOf(shape),
-    ...{ dag_id: DAG, after_dag_id: "", partition_run_id: 1, first_run_id: RUN, last_run_id: RUN },
-    ...{ after_event_id: 0, last_queued_id: 5, lookback_seconds: 3600, unconsumed: true },
+    dag_id: DAG,
+    after_dag_id: "",
+    partition_run_id: 1,
+    first_run_id: RUN,
+    last_run_id: RUN,
+    after_event_id: 0,
+    last_queued_id: 5,
+    lookback_seconds: 3600,
+    unconsumed: true,
   };
   return readRoutine(engine, `asset_link_${routine}`).parameters.map(
     ({ name, type }) => byName[name] ?? (type === "boolean" ? false : 100),

@@ -20,9 +20,8 @@ BEGIN
     linked_at = GREATEST(linked_at, COALESCE(
       (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = p_last_run_id AND p_run_is_new), linked_at))
   WHERE dag_id = p_dag_id;
-  -- A run that is ahead of the sweep, or was made without its lock, is left for a scheduler to record. That finds the events
-  -- which committed in between, and lack the queue row that this run has taken.
-  IF p_run_is_new AND p_run_stays AND COALESCE(p_links_highest_id, 0) <= p_swept_id THEN
+  -- Without the sweep's lock, or with every link ahead of the sweep, the mark stays. A scheduler records the run later.
+  IF p_run_is_new AND p_run_stays AND p_swept_id IS NOT NULL AND (p_links_pass_at IS NOT NULL OR p_links_count = 0) THEN
     UPDATE asset_link_mark
     SET dag_run_id = p_last_run_id, run_id = (SELECT run_id FROM dag_run WHERE id = p_last_run_id),
       run_after = GREATEST(run_after, {{model/runs.run_after(dag_run_id="p_last_run_id")}})

@@ -5,7 +5,7 @@ PROCEDURE (dag_run_id id, lookback_seconds count) RETURNS (recorded boolean)
 DECLARE
   v_dag_id dag;
   v_run_after time;
-  v_swept_id, v_last_run_id, v_sample integer;
+  v_swept_id, v_last_run_id integer;
   v_run_is_new, v_follows_a_pause, v_has_pauses, v_may_repeat, v_may_lack_rows boolean;
   {{model/mark.variables(mark="v_mark")}}
   {{model/mark.link_variables(links="v_links")}}
@@ -22,24 +22,7 @@ BEGIN
   {{model/mark.measure_links(
     dag_run_id="v_last_run_id", event_ids=event_ids(dag_id="v_dag_id", dag_run_id="p_dag_run_id"), swept_id="v_swept_id", links="v_links")}}
 
-  -- A pause is one row, but the runs' own events within it need one each. So it is stored where it has left out more than those.
-  SELECT 2 * v_links_count + 20, FALSE INTO v_sample, v_follows_a_pause;
-  IF v_run_is_new AND v_links_pass_alias_id >= v_mark_alias_event_id + v_sample AND v_links_pass_at > v_mark_event_at
-    AND v_mark_event_id = {{spelling.highest_id()}} THEN
-    SELECT COUNT(*) >= v_links_count + 10
-    FROM {{scans.events_of(ids=next_events(dag_id="v_dag_id", mark="v_mark", links="v_links", how_many="v_sample"))}}
-    WHERE e.timestamp > v_mark_since AND {{model/owed.goes_by_the_mark(dag_id="v_dag_id", is_left_out=is_linked(dag_id="v_dag_id", dag_run_id="p_dag_run_id"))}}
-      AND NOT {{model/releases.queued(dag_id="v_dag_id", event_id="e.id")}}
-    INTO v_follows_a_pause;
-  END IF;
-  IF v_follows_a_pause THEN
-    {{model/releases.find_queue_of_events(into="v_follows_a_pause")}}
-    SELECT v_follows_a_pause AND NOT {{has_earlier_unrecorded_run(dag_id="v_dag_id", dag_run_id="p_dag_run_id")}} INTO v_follows_a_pause;
-  END IF;
-  IF v_follows_a_pause THEN
-    INSERT INTO asset_link_pause (dag_id, after_at, last_at, after_id, last_id, asset_ids)
-    SELECT v_dag_id, v_mark_event_at, v_links_pass_at, v_mark_alias_event_id, v_links_pass_alias_id, v_mark_assets;
-  END IF;
+  CALL note_pause(p_dag_run_id, v_dag_id, v_run_is_new, v_mark, v_links, {{is_linked(dag_id="v_dag_id", dag_run_id="p_dag_run_id")}}, v_follows_a_pause);
 
   SELECT v_links_oldest_at <= v_mark_event_at OR EXISTS (
     SELECT 1 FROM asset_link_exception WHERE dag_id = v_dag_id AND event_at BETWEEN v_links_oldest_at AND v_links_newest_at
@@ -96,21 +79,6 @@ FROM dag_run AS run
 {{scans.join_links_of_run(dag_run_id="run.id")}}
 WHERE {{is_this_or_later(dag_id, dag_run_id)}}
 
--- name: next_events(dag_id, mark, links, how_many)
--- Ids of the first events that the mark is about to pass, by each route.
-SELECT id FROM ({{model/owed.on_assets(mark, until="{{links}}_pass_at")}} LIMIT {{how_many}}) AS on_assets
-UNION
-SELECT id FROM ({{scans.next_alias_events(dag_id, after_id="{{mark}}_alias_event_id", most_events=how_many)}}) AS through_aliases
-WHERE id <= {{links}}_pass_alias_id
-
--- name: has_earlier_unrecorded_run(dag_id, dag_run_id)
--- Its events would seem to be of the pause, once it had been deleted.
-EXISTS (
-  SELECT 1 FROM dag_run AS run
-  WHERE run.dag_id = {{dag_id}} AND run.id < {{dag_run_id}} AND run.id > {{model/mark.of_dag(dag_id, column="dag_run_id")}}
-    AND run.run_after > {{model/mark.of_dag(dag_id, column="since")}} AND {{scans.last_link(dag_run_id="run.id")}} IS NOT NULL
-)
-
 -- name: within_pauses(dag_id, dag_run_id)
 SELECT {{dag_id}} AS dag_id, e.id, e.timestamp
 FROM {{scans.events_of(ids=event_ids(dag_id, dag_run_id))}}
@@ -121,9 +89,7 @@ WHERE {{model/pauses.has_event(dag_id, event_id="e.id", event_at="e.timestamp")}
 SELECT {{dag_id}} AS dag_id, e.id, e.timestamp
 FROM {{scans.events_of(ids=event_ids(dag_id, dag_run_id))}}
 WHERE COALESCE(
-  {{model/mark.exception(
-    dag_id, event_id="e.id", event_at="e.timestamp",
-    column=was_in_an_earlier_run(dag_run_id))}},
+  {{model/mark.exception(dag_id, event_id="e.id", event_at="e.timestamp", column=was_in_an_earlier_run(dag_run_id))}},
   -- The mark says nothing of an event that the sweep has yet to see, or whose asset joined the schedule later.
   CASE WHEN {{model/mark.has_passed(mark, event_id="e.id", event_at="e.timestamp")}} AND e.timestamp > {{mark}}_since THEN
     NOT EXISTS (SELECT 1 FROM asset_link_gap WHERE e.id BETWEEN first_id AND last_id)

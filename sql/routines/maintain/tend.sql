@@ -10,6 +10,7 @@ DECLARE
   v_swept_id, v_checked_run_id, v_page_end, v_highest_run_id, v_missed_run_id, v_run_to_record integer;
   v_is_behind, v_has_more_gaps, v_has_unqueued, v_has_rows_to_give, v_may_have_teams, v_queue_names_events boolean;
   v_was_away, v_was_upgraded, v_has_lost_its_schedule boolean;
+  v_event_ids text;
 BEGIN
   {{steps.refuse(
     if="p_rule NOT IN ('unconsumed', 'window', 'queue', 'stock')", code="002", message="rule must be unconsumed, window, queue or stock")}}
@@ -125,21 +126,31 @@ BEGIN
     END IF;
   END IF;
 
+  IF v_has_unqueued THEN
+    SELECT {{spelling.json_list(item="id")}}
+    FROM (
+      SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = v_dag_id
+      UNION
+      {{overtaken(dag_id="v_dag_id")}}
+    ) AS unqueued
+    INTO v_event_ids;
+  END IF;
+
   -- A statement for each kind of release, since one must not name tables or columns that its release lacks.
   IF v_has_unqueued AND NOT v_may_have_teams THEN
-    {{give_back(dag_id="v_dag_id", now="v_now", is_allowed="TRUE")}};
+    {{give_back(dag_id="v_dag_id", event_ids="v_event_ids", now="v_now", is_allowed="TRUE")}};
     {{delete_unqueued(condition="dag_id = v_dag_id")}}
   END IF;
   {{steps.stop_unless(condition="v_may_have_teams")}}
   IF v_has_unqueued AND v_may_have_teams AND NOT v_queue_names_events THEN
-    {{give_back(dag_id="v_dag_id", now="v_now", is_allowed=model/teams.allowed_if_any(dag_id="v_dag_id", event_id="e.id"))}};
+    {{give_back(dag_id="v_dag_id", event_ids="v_event_ids", now="v_now", is_allowed=model/teams.allowed_if_any(dag_id="v_dag_id", event_id="e.id"))}};
     {{delete_unqueued(condition="dag_id = v_dag_id")}}
   END IF;
   {{steps.stop_unless(condition="v_queue_names_events")}}
   IF v_has_unqueued AND v_queue_names_events THEN
     INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at, asset_event_id)
     SELECT e.asset_id, v_dag_id, v_now, e.id
-    FROM {{unqueued_events(dag_id="v_dag_id")}}
+    FROM {{scans.events_of(ids=spelling.numbers(array="v_event_ids"))}}
     WHERE {{model/mark.exception(dag_id="v_dag_id", event_id="e.id", event_at="e.timestamp", column=model/owed.is_due(dag_id="v_dag_id"))}}
       AND {{model/subscriptions.has_its_asset()}}
     {{steps.unless_there(table="asset_dag_run_queue", column="asset_id")}};
@@ -154,16 +165,29 @@ END
 -- name: runs_in_a_page()
 2000
 
--- name: unqueued_events(dag_id)
-{{scans.events_of(ids="SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = {{dag_id}}")}}
+-- name: overtaken(dag_id)
+-- An event in asset_link_unqueued stands for the earlier ones of its asset. Where a run has taken it ahead of the sweep,
+-- they may have committed only after that run. These are their ids.
+SELECT e.id
+FROM (
+  {{scans.events_in(ranges=taken_early(dag_id))}}
+) AS e
+WHERE e.id < e.taken_id AND {{model/subscriptions.reaches(dag_id)}}
+UNION
+SELECT id FROM ({{model/owed.exceptions(dag_id, condition="EXISTS ({{taken_early(dag_id)}})")}}) AS late
+
+-- name: taken_early(dag_id)
+SELECT e.id AS taken_id, e.asset_id, {{model/mark.of_dag(dag_id, column="event_at")}} AS since, {{times.end_of_time()}} AS until
+FROM {{scans.events_of(ids="SELECT event_id AS id FROM asset_link_unqueued WHERE dag_id = {{dag_id}}")}}
+WHERE {{model/mark.exception(dag_id, event_id="e.id", event_at="e.timestamp", column="state")}} = 'delivered'
 
 -- name: delete_unqueued(condition)
 {{steps.delete_unlocked(table="asset_link_unqueued", key="dag_id, event_id", condition)}}
 
--- name: give_back(dag_id, now, is_allowed)
+-- name: give_back(dag_id, event_ids, now, is_allowed)
 INSERT INTO asset_dag_run_queue (asset_id, target_dag_id, created_at)
 SELECT DISTINCT e.asset_id, {{dag_id}}, {{now}}
-FROM {{unqueued_events(dag_id)}}
+FROM {{scans.events_of(ids=spelling.numbers(array=event_ids))}}
 WHERE {{model/mark.state(dag_id, event_id="e.id", event_at="e.timestamp")}} IN ('waiting', 'owed')
   AND {{model/mark.is_undelivered_or_replayed(dag_id)}}
   AND {{model/subscriptions.has_its_asset()}} AND NOT {{model/releases.is_partitioned(dag_id)}}
