@@ -150,7 +150,8 @@ export const STATES = [
     shape: "3.0",
     rows: { references: [{ asset: 1 }], events: numbered(3), runs: [{ id: 2, at: 3 }] },
     first: sql(
-      `INSERT INTO asset_link_pause SELECT '${DAG}', timestamp, timestamp, id, id, '[1]' FROM asset_event`,
+      `INSERT INTO asset_link_pause (dag_id, after_at, last_at, after_id, last_id, asset_ids)
+       SELECT '${DAG}', timestamp, timestamp, id, id, '[1]' FROM asset_event`,
     ),
   },
   {
@@ -218,7 +219,7 @@ export const STATES = [
     name: "a caller that may not write",
     shape: "3.4",
     rows: DIRECT,
-    first: sql("INSERT INTO asset_link_unqueued VALUES ('gone', 1)"),
+    first: sql("INSERT INTO asset_link_unqueued (dag_id, event_id) VALUES ('gone', 1)"),
     rights: "SELECT, UPDATE",
   },
 ];
