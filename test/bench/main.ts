@@ -12,6 +12,7 @@ import { measureListing } from "./listing.js";
 import { measureHistory } from "./history.js";
 import { measureFanOut, measureInspection } from "./inspection.js";
 import { measureDrains, measureLargeRuns } from "./large-runs.js";
+import { measureLoops } from "./loop/measure.js";
 import { measurePage } from "./page.js";
 import { measureProducing } from "./producing.js";
 import { writeReport } from "./report.js";
@@ -22,6 +23,7 @@ const SUITES = {
   scheduler: measureScheduler,
   step: (engine, url, settings) => measureSteps(engine, url, { ...settings, capped: false }),
   cappedStep: (engine, url, settings) => measureSteps(engine, url, { ...settings, capped: true }),
+  loop: measureLoops,
   largeRuns: measureLargeRuns,
   drains: measureDrains,
   producing: measureProducing,
@@ -48,7 +50,7 @@ const flags = new Command("npm run bench --")
   .addOption(new Option("--suites <names...>").choices(Object.keys(SUITES)).default(Object.keys(SUITES)))
   .option(
     "--only <text>",
-    "in the history, step, cappedStep, largeRuns, drains, producing and writes suites, only cases whose name has this",
+    "in the history, step, cappedStep, loop, largeRuns, drains, producing and writes suites, only cases whose name has this",
     "",
   )
   .option("--seed <number>", "draws the step suite's shapes", Number, 1)

@@ -141,6 +141,30 @@ function stepSections(steps, capped) {
   ];
 }
 
+function loopSection(rows) {
+  return section(
+    "The scheduler's whole loop, once a second for a minute",
+    [
+      "State",
+      "Airflow",
+      "Runs made",
+      "Stock ms a loop",
+      "Plugin ms a loop",
+      "Plugin ÷ stock",
+      "Slowest loop, stock / plugin ms",
+    ],
+    rows
+      .toSorted((a, b) => a.name.localeCompare(b.name, "en"))
+      .map(({ name, release, engine, runs, stock, plugin }) => [
+        name,
+        `${release}, ${ENGINE_NAMES[engine]}`,
+        ...[runs, stock.meanMs, plugin.meanMs].map(figure),
+        against(plugin.meanMs / stock.meanMs, Math.max(1.1, runs ? 0 : 1 + 1 / stock.meanMs)),
+        `${figure(stock.slowestMs)} / ${figure(plugin.slowestMs)}`,
+      ]),
+  );
+}
+
 function largeRunSections(rows) {
   const of = (kind) => rows.filter((row) => row.kind === kind);
   const release = `Airflow ${rows[0]?.airflow}`;
@@ -279,6 +303,7 @@ export function writeReport({
   step,
   largeRuns = [],
   cappedStep = [],
+  loop = [],
   drains = [],
   producing = [],
   linking,
@@ -321,6 +346,7 @@ export function writeReport({
       ]),
     ),
     ...stepSections(step, cappedStep),
+    ...loopSection(loop),
     ...largeRunSections(largeRuns),
     ...drainSection(drains),
     ...producingSections(producing),

@@ -1,14 +1,12 @@
 """Things that can befall the plugin in a scheduler. Each lasts until the stepper's next restart."""
 
-import datetime
 from contextlib import contextmanager
-from types import SimpleNamespace
 from unittest.mock import patch
 
 from airflow.jobs.scheduler_job_runner import SchedulerJobRunner
-from airflow.models.asset import timezone
 from airflow_asset_link.compat import fingerprints, hooks
 from airflow_asset_link.linking.linker import Linker
+from clocks import clock_ahead
 from sqlalchemy.orm import Session
 
 
@@ -74,17 +72,4 @@ def wrapped_first():
 
 
 def clock_90_seconds_ahead():
-    """Airflow's, of the database's."""
-
-    class AnyDatetime(type):
-        def __instancecheck__(cls, instance):
-            return isinstance(instance, datetime.datetime)
-
-    class Ahead(datetime.datetime, metaclass=AnyDatetime):
-        @classmethod
-        def now(cls, tz=None):
-            return datetime.datetime.now(tz) + datetime.timedelta(seconds=90)
-
-    return patch.dict(
-        timezone.utcnow.__globals__, dt=SimpleNamespace(**{**vars(datetime), "datetime": Ahead})
-    )
+    return clock_ahead(seconds=90)

@@ -160,9 +160,10 @@ export async function deployStock(version: string, serverUrl: string, dagFile: s
 }
 
 /** The same, with the Dags parsed, the routines installed and the plugin at hand. */
-export async function deploy(version: string, serverUrl: string, dagFile: string) {
+export async function deploy(version: string, serverUrl: string, dagFile: string, env = {}) {
   const deployment = await deployStock(version, serverUrl, dagFile);
   const { airflow, db } = deployment;
+  Object.assign(airflow.env, env);
   return removedOnFailure(deployment.remove, async () => {
     providePlugin(deployment);
     await airflow.cli(["dags", "reserialize"]);

@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { ENGINES } from "../../support/connection.js";
 
-const USUAL = {
+export const USUAL = {
   release: "3.4.0",
   rule: "unconsumed",
   route: "direct",
@@ -33,7 +33,7 @@ const USUAL = {
 
 export type Shape = typeof USUAL & { name: string; engine: string };
 
-const SMALL_RUNS = { history: 1000, eventsPerRun: 10, consumers: 10, ready: 10 };
+export const SMALL_RUNS = { history: 1000, eventsPerRun: 10, consumers: 10, ready: 10 };
 const WIDE_ALIAS = { release: "3.3.2", route: "alias", history: 20_000 };
 
 const CHOSEN = {
