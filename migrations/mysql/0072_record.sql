@@ -18,6 +18,7 @@ BEGIN
   DECLARE v_has_pauses BOOLEAN;
   DECLARE v_may_repeat BOOLEAN;
   DECLARE v_may_lack_rows BOOLEAN;
+  DECLARE v_has_passed_a_replay BOOLEAN;
   DECLARE v_mark_since DATETIME(6);
   DECLARE v_mark_event_at DATETIME(6);
   DECLARE v_mark_event_id BIGINT;
@@ -523,8 +524,8 @@ BEGIN
     SELECT /*+ SET_VAR(time_zone = '+00:00') */ EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'unconsumed') AND v_run_is_new AND (
       (SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.all[1]') FROM dag AS asked WHERE asked.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS TRUE
       OR NOT EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id))
-    )
-    INTO v_may_lack_rows;
+    ), EXISTS (SELECT event_id FROM asset_link_exception WHERE state = 'owed' AND dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at < v_links_oldest_at AND again_at IS NOT NULL) AND EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'queue')
+    INTO v_may_lack_rows, v_has_passed_a_replay;
     IF v_may_lack_rows THEN
       INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_unqueued (dag_id, event_id)
       SELECT JSON_UNQUOTE(v_quoted_dag_id), MAX(e.id)
@@ -590,6 +591,19 @@ BEGIN
         ) IS NULL
       END
       GROUP BY e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
+      ON DUPLICATE KEY UPDATE asset_link_unqueued.event_id = asset_link_unqueued.event_id;
+    END IF;
+    -- On 3.4 a replay needs a queue row of its own, and Airflow deletes that with the schedule's row, as for a broken Dag file.
+    IF v_has_passed_a_replay THEN
+      INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_unqueued (dag_id, event_id)
+      SELECT JSON_UNQUOTE(v_quoted_dag_id), replay.event_id
+      FROM (SELECT event_id FROM asset_link_exception WHERE state = 'owed' AND dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND event_at < v_links_oldest_at AND again_at IS NOT NULL) AS replay
+      WHERE NOT (
+        SELECT EXISTS (
+          SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND asset_event_id = replay.event_id
+        )
+        FROM (SELECT 0 AS asset_event_id) AS before_3_4
+      )
       ON DUPLICATE KEY UPDATE asset_link_unqueued.event_id = asset_link_unqueued.event_id;
     END IF;
     SELECT TRUE AS recorded;

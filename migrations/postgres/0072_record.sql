@@ -36,6 +36,7 @@ DECLARE
   v_has_pauses boolean;
   v_may_repeat boolean;
   v_may_lack_rows boolean;
+  v_has_passed_a_replay boolean;
   v_mark_since timestamptz;
   v_mark_event_at timestamptz;
   v_mark_event_id bigint;
@@ -516,8 +517,8 @@ BEGIN
   SELECT EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'unconsumed') AND v_run_is_new AND (
     (SELECT jsonb_path_exists(CAST(asset_expression AS jsonb), '$.**.all[1]') FROM dag AS asked WHERE asked.dag_id = v_dag_id) IS TRUE
     OR NOT EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = v_dag_id)
-  )
-  INTO v_may_lack_rows;
+  ), EXISTS (SELECT event_id FROM asset_link_exception WHERE state = 'owed' AND dag_id = v_dag_id AND event_at < v_links_oldest_at AND again_at IS NOT NULL) AND EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'queue')
+  INTO v_may_lack_rows, v_has_passed_a_replay;
   IF v_may_lack_rows THEN
     INSERT INTO asset_link_unqueued (dag_id, event_id)
     SELECT v_dag_id, MAX(e.id)
@@ -586,6 +587,19 @@ BEGIN
       ) IS NULL
     END
     GROUP BY e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
+    ON CONFLICT DO NOTHING;
+  END IF;
+  -- On 3.4 a replay needs a queue row of its own, and Airflow deletes that with the schedule's row, as for a broken Dag file.
+  IF v_has_passed_a_replay THEN
+    INSERT INTO asset_link_unqueued (dag_id, event_id)
+    SELECT v_dag_id, replay.event_id
+    FROM (SELECT event_id FROM asset_link_exception WHERE state = 'owed' AND dag_id = v_dag_id AND event_at < v_links_oldest_at AND again_at IS NOT NULL) AS replay
+    WHERE NOT (
+      SELECT EXISTS (
+        SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = v_dag_id AND asset_event_id = replay.event_id
+      )
+      FROM (SELECT 0 AS asset_event_id) AS before_3_4
+    )
     ON CONFLICT DO NOTHING;
   END IF;
   SELECT TRUE AS recorded INTO recorded;

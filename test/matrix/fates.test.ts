@@ -95,11 +95,13 @@ describe.each(["3.3", "3.4"])("on %s", (shape) => {
       "the audit",
     ).toBe(failed.length);
 
+    const afterNextRun = await history.replaysOutOfTheQueue();
+    const due = waiting.filter((id) => !afterNextRun.includes(id));
     const run = await history.beginRun();
     try {
       const preview = await dryRun(driver, run);
-      expect(await history.link(run), "the link").toEqual(waiting);
-      expect(preview.would_link, "the preview").toBe(waiting.length);
+      expect(await history.link(run), "the link").toEqual(due);
+      expect(preview.would_link, "the preview").toBe(due.length);
     } finally {
       await airflow.db.query("ROLLBACK");
     }
@@ -113,7 +115,7 @@ describe.each(["3.3", "3.4"])("on %s", (shape) => {
       const { dags, event_ids = [] } = await run(driver, target);
       const note = (ids: number[], facts: object) =>
         ids.forEach((id) => Object.assign(account.events.get(id) ?? {}, facts));
-      note(dags?.[0]?.requeued ?? [], { askedAfterRun: account.runs.length });
+      note(dags?.[0]?.requeued ?? [], { askedAfterRun: account.runs.at(-1)?.id ?? 0 });
       note(event_ids, { isDismissed: true });
       await history.backdate();
     }
@@ -144,6 +146,17 @@ describe.each(["3.3", "3.4"])("on %s", (shape) => {
       await expectViewsToAgree(history);
     }
   }
+
+  test("a replay arrives though Airflow has deleted its queue row with the schedule's", async () => {
+    const history = await openHistory(airflow, shape, [1]);
+    await history.emit(emit).then(() => history.step(step));
+    await requeue(airflow.db.driver, { dagId: DAG, eventIds: [1], again: true });
+    await history.backdate();
+    for (const schedule of [[], [1]]) await history.reschedule({ schedule });
+    await history.emit(emit);
+    for (let loop = 0; loop < 3; loop++) await history.step(step);
+    expect(history.account.runs.flatMap((run) => run.events).sort()).toEqual([1, 1, 2, 3, 4]);
+  });
 
   test("each event has one fate, the views equal the link, and advice closes its finding", async () => {
     await fc.assert(fc.asyncProperty(histories, play), {

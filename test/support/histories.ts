@@ -5,7 +5,7 @@ import { callAndCommit, callRaw } from "./callers.js";
 import type { Airflow } from "./fixture.js";
 import { DAG, utc } from "./state.js";
 
-const LOOKBACK = 3600;
+const [LOOKBACK, YEARS] = [3600, 3e8];
 /** Asset 3 comes only through the alias. */
 const SCHEDULES = [[1], [1, 2], [2], [1, "alias"], [1, 2, "alias"]];
 
@@ -21,7 +21,7 @@ export const histories = fc.record({
       act(9, "emit", {
         asset: fc.constantFrom(1, 1, 2, 3),
         count: fc.constantFrom(1, 1, 2, 5),
-        timing: fc.constantFrom("apart", "apart", "equal", "behind"),
+        timing: fc.constantFrom("apart", "apart", "apart", "equal", "equal", "behind", "behind", "future"),
       }),
       act(9, "step", {
         cap: fc.constantFrom(0, 0, 2),
@@ -35,6 +35,11 @@ export const histories = fc.record({
       act(2, "deleteRun", { some }),
       act(1, "clean", { some }),
       act(2, "followAdvice"),
+      act(1, "stall", { asset: fc.constantFrom(1, 2, 3) }),
+      act(1, "commitLate"),
+      act(1, "deleteEvent", { some }),
+      act(1, "jump"),
+      act(1, "restore", { lost: fc.constantFrom(1, 3, 3, Infinity) }),
     ),
     { minLength: 24, maxLength: 24 },
   ),
@@ -45,10 +50,13 @@ export async function openHistory(airflow: Airflow, shape: string, schedule: unk
   const namesEvents = shape >= "3.4";
   let [now, lastEvent, lastRun, versions, isPaused] = [0, 0, 0, 0, false];
   let subscribed = [];
+  const stalled: Parameters<typeof commit>[] = [];
   /** Each event that was emitted while the Dag subscribed to it, and each run that there has been. */
   const account = { events: new Map(), runs: [] };
   const time = (at: number) => utc(at) + (db.engine === "postgres" ? "+00" : "");
   const queuedAssets = () => db.column("SELECT asset_id FROM asset_dag_run_queue");
+  const queuedEvents = async () =>
+    namesEvents ? db.column("SELECT asset_event_id FROM asset_dag_run_queue") : [];
   const pick = (items, number: number) => items[number % items.length];
   const liveRuns = (...states: string[]) =>
     account.runs.filter((run) => !run.isGone && states.includes(run.state));
@@ -58,7 +66,7 @@ export async function openHistory(airflow: Airflow, shape: string, schedule: unk
     Object.assign(run, { state, endedAt: ++now });
     const ended = state === "queued" ? null : time(now);
     await db.query("UPDATE dag_run SET state = ?, end_date = ? WHERE id = ?", [state, ended, run.id]);
-    await callAndCommit(db, "outcomes", lastRun, 100);
+    await callAndCommit(db, "outcomes", run.id, 1);
   }
 
   async function tend() {
@@ -71,10 +79,31 @@ export async function openHistory(airflow: Airflow, shape: string, schedule: unk
     }
   }
 
+  async function commit(id: number, asset: number, stamp: number) {
+    const isMeant = subscribed.includes(route(asset));
+    const isQueued = isMeant && !isPaused && (namesEvents || !(await queuedAssets()).includes(asset));
+    await add({
+      events: [{ id, asset, at: stamp, aliases: asset === 3 ? [1] : [] }],
+      queue: isQueued ? [{ asset, event: id, at: now }] : [],
+    });
+    if (isMeant && stamp > history.subscribedAt.get(route(asset)))
+      account.events.set(id, { asset, at: stamp, inPause: isPaused });
+  }
+
+  async function deleteEvents(first: number, last: number) {
+    await db.query("DELETE FROM asset_event WHERE id BETWEEN ? AND ?", [first, last]);
+    const isKept = (id: number) => id < first || id > last;
+    for (const id of account.events.keys()) if (!isKept(id)) account.events.delete(id);
+    for (const run of account.runs) run.events = run.events.filter(isKept);
+  }
+
   /** A run that is due. The caller links it, or rolls it back. */
   async function beginRun() {
+    // Airflow 3.4 dates it by its newest event.
+    const queued = await queuedEvents();
+    const at = Math.max(++now, ...queued.map((id) => account.events.get(id)?.at ?? 0));
     await db.begin();
-    await add({ runs: [{ id: lastRun + 1, at: ++now, created: now, state: "queued" }] });
+    await add({ runs: [{ id: lastRun + 1, at, created: now, state: "queued" }] });
     return lastRun + 1;
   }
 
@@ -96,16 +125,16 @@ export async function openHistory(airflow: Airflow, shape: string, schedule: unk
     async emit({ asset, count, timing }) {
       const at = ++now;
       for (let place = 0; place < count; place++) {
-        const stamp = { apart: at + place / 100, equal: at, behind: at - 2.5 }[timing];
-        const [id, isMeant] = [++lastEvent, subscribed.includes(route(asset))];
-        const isQueued = isMeant && !isPaused && (namesEvents || !(await queuedAssets()).includes(asset));
-        await add({
-          events: [{ id, asset, at: stamp, aliases: asset === 3 ? [1] : [] }],
-          queue: isQueued ? [{ asset, event: id, at }] : [],
-        });
-        const sinceWhen = subscribed.length > 0 && history.subscribedAt.get(route(asset));
-        if (isMeant && stamp > sinceWhen) account.events.set(id, { asset, at: stamp, inPause: isPaused });
+        const stamp = { apart: at + place / 100, equal: at, behind: at - 2.5, future: at + YEARS }[timing];
+        await commit(++lastEvent, asset, stamp);
       }
+    },
+
+    /** A producer takes its id and its timestamp, and commits only later. */
+    stall: ({ asset }) => void stalled.push([++lastEvent, asset, ++now]),
+    async commitLate() {
+      now += 2 * LOOKBACK;
+      for (const event of stalled.splice(0)) await commit(...event);
     },
 
     /** Ends any pause, makes a run if one is due, and leaves the unfinished ones in `state`. */
@@ -162,17 +191,37 @@ export async function openHistory(airflow: Airflow, shape: string, schedule: unk
       await db.query("DELETE FROM dag_run WHERE id = ?", [run.id]);
     },
 
-    async clean({ some }) {
-      const upTo = some % (1 + Math.floor(lastEvent / 2));
-      await db.query("DELETE FROM asset_event WHERE id <= ?", [upTo]);
-      for (let id = 1; id <= upTo; id++) account.events.delete(id);
+    clean: ({ some }) => deleteEvents(1, some % (1 + Math.floor(lastEvent / 2))),
+    deleteEvent: ({ some }) => deleteEvents(history.pickEvent(some) ?? 0, history.pickEvent(some) ?? 0),
+
+    jump() {
+      lastEvent += 1e6;
+      lastRun += 1e6;
+    },
+
+    /** The newest events go, or all as in a reset, and their ids are used again. That takes some minutes. */
+    async restore({ lost }) {
+      stalled.length = 0;
+      await deleteEvents(Math.max(1, lastEvent - lost + 1), lastEvent);
+      lastEvent = Number(await db.value("SELECT MAX(id) FROM asset_event"));
+      now += 300;
     },
 
     /** Gives an operator's act the history's time, in place of the database's. */
     async backdate() {
-      const [at, later] = [time(++now), time(100_000)];
+      const [at, later] = [time(++now), time(1e6)];
       await db.query("UPDATE asset_link_exception SET again_at = ? WHERE again_at > ?", [at, later]);
       await db.query("UPDATE asset_dag_run_queue SET created_at = ? WHERE created_at > ?", [at, later]);
+    },
+
+    /** On 3.4, those whose queue row went with their asset. They get it back once the Dag has run. */
+    async replaysOutOfTheQueue() {
+      const queued = await queuedEvents();
+      return [...account.events]
+        .filter(
+          ([id, event]) => namesEvents && event.hasLeft && "askedAfterRun" in event && !queued.includes(id),
+        )
+        .map(([id]) => id);
     },
 
     pickEvent: (number: number) => pick([...account.events.keys()], number),

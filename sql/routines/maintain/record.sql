@@ -6,7 +6,7 @@ DECLARE
   v_dag_id dag;
   v_run_after time;
   v_swept_id, v_last_run_id integer;
-  v_run_is_new, v_follows_a_pause, v_has_pauses, v_may_repeat, v_may_lack_rows boolean;
+  v_run_is_new, v_follows_a_pause, v_has_pauses, v_may_repeat, v_may_lack_rows, v_has_passed_a_replay boolean;
   {{model/mark.variables(mark="v_mark")}}
   {{model/mark.link_variables(links="v_links")}}
 BEGIN
@@ -56,14 +56,22 @@ BEGIN
   SELECT {{model/requeuing.default_rule_is_active()}} AND v_run_is_new AND (
     {{model/subscriptions.needs_several_assets(dag_id="v_dag_id")}} IS TRUE
     OR NOT EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = v_dag_id)
-  )
-  INTO v_may_lack_rows;
+  ), EXISTS ({{replays_before(dag_id="v_dag_id", time="v_links_oldest_at")}}) AND EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = 'queue')
+  INTO v_may_lack_rows, v_has_passed_a_replay;
   IF v_may_lack_rows THEN
     INSERT INTO asset_link_unqueued (dag_id, event_id)
     SELECT v_dag_id, MAX(e.id)
     FROM {{scans.events_of(ids=still_owed(dag_id="v_dag_id", mark="v_mark"))}}
     WHERE {{model/requeuing.lacks_its_row(dag_id="v_dag_id", event="e", linked_at=model/mark.of_dag(dag_id="v_dag_id", column="linked_at"))}}
     GROUP BY e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
+    {{steps.unless_there(table="asset_link_unqueued", column="event_id")}};
+  END IF;
+  -- On 3.4 a replay needs a queue row of its own, and Airflow deletes that with the schedule's row, as for a broken Dag file.
+  IF v_has_passed_a_replay THEN
+    INSERT INTO asset_link_unqueued (dag_id, event_id)
+    SELECT v_dag_id, replay.event_id
+    FROM ({{replays_before(dag_id="v_dag_id", time="v_links_oldest_at")}}) AS replay
+    WHERE NOT {{model/releases.queued(dag_id="v_dag_id", event_id="replay.event_id")}}
     {{steps.unless_there(table="asset_link_unqueued", column="event_id")}};
   END IF;
   RETURN SELECT TRUE AS recorded;
@@ -106,6 +114,9 @@ WHERE COALESCE(
 -- name: is_linked(dag_id, dag_run_id)
 -- Of the event `e`. These runs are the likeliest to have it, and the cheapest to ask.
 ({{scans.is_in(value="e.id", set=event_ids(dag_id, dag_run_id))}} OR {{model/runs.is_consumed(dag_id)}})
+
+-- name: replays_before(dag_id, time)
+SELECT event_id FROM asset_link_exception WHERE state = 'owed' AND dag_id = {{dag_id}} AND event_at < {{time}} AND again_at IS NOT NULL
 
 -- name: still_owed(dag_id, mark)
 SELECT id

@@ -106,8 +106,10 @@ slowTest(
       const refused = await airflow("db migrate", limited);
       expect(refused).toMatchObject(saying("AL009"));
       expect(refused.log).not.toContain("Traceback");
-      // MySQL keeps the ledger's note that a first install passes over the migrations which only upgrade.
-      const routines = [...latestByRoutine(readMigrations(engine)).values()].map(({ name }) => name);
+      // MySQL keeps the tables, and the ledger's note that a first install passes over the migrations which only upgrade.
+      const routines = [...latestByRoutine(readMigrations(engine))]
+        .filter(([routine]) => routine !== TABLES)
+        .map(([, { name }]) => name);
       expect(await pending()).toEqual(
         engine === "mysql" ? names.filter((name) => routines.includes(name)) : names,
       );

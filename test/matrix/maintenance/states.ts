@@ -213,6 +213,16 @@ export const STATES = [
       ...sql("DELETE FROM asset_dag_run_queue", "DELETE FROM asset_link_scheduler"),
     ],
   },
+  {
+    name: "a replay that a run has passed",
+    shape: "3.4",
+    rows: { ...DIRECT, runs: [RUNS[0], { id: 2, at: 5, events: [2] }], partitions: [] },
+    first: [
+      { routine: "tend", rule: "queue" },
+      { routine: "replay", event_ids: "[1]" },
+      ...sql("DELETE FROM asset_dag_run_queue"),
+    ],
+  },
   { name: "a replay", shape: "3.4", rows: DIRECT, first: [{ routine: "replay", event_ids: "[1]" }] },
   { name: "an empty queue", shape: "3.4", rows: { ...EVERY_ROUTE, queue: [] } },
   {
