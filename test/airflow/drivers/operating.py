@@ -20,7 +20,7 @@ from airflow.models import DagModel, DagRun
 from airflow.models import dag as dag_module
 from airflow.models.asset import AssetEvent, AssetModel
 from airflow.models.taskinstance import clear_task_instances
-from airflow.utils.db_cleanup import config_dict, run_cleanup
+from airflow.utils.db_cleanup import config_dict, drop_archived_tables, run_cleanup
 from airflow.utils.session import create_session
 from airflow.utils.sqlalchemy import prohibit_commit
 from airflow.utils.types import DagRunTriggeredByType
@@ -212,7 +212,14 @@ class Operator(Stepper):
 
     def clean(self, before: str, tables: list[str]) -> None:
         cutoff = datetime.fromisoformat(before.replace("Z", "+00:00"))
-        clean = partial(run_cleanup, clean_before_timestamp=cutoff, confirm=False, skip_archive=True)
+
+        def clean(table_names: list[str]) -> None:
+            # With skip_archive, a failed clean on MySQL waits for ever for a lock of its own in 3.1.
+            try:
+                run_cleanup(clean_before_timestamp=cutoff, table_names=table_names, confirm=False)
+            finally:
+                drop_archived_tables(table_names=None, needs_confirm=False)
+
         try:
             clean(table_names=tables)
         except IntegrityError:
