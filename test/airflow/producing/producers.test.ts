@@ -18,7 +18,9 @@ describe.for(releases)("Airflow %s", (version) => {
   let server: ApiServer;
 
   beforeAll(async () => {
-    deployment = await deploy(version, serverUrl, FAN);
+    // Airflow 3.0 sorts whole serialized Dags, and one of 300 tasks overflows MySQL's sort buffer.
+    const env = { AIRFLOW__CORE__COMPRESS_SERIALIZED_DAGS: `${version < "3.1" && engine === "mysql"}` };
+    deployment = await deploy(version, serverUrl, FAN, env);
     deployment.copyInto("plugins", "instruments/api_probe.py");
     server = await startApiServer(deployment, { plugin: true });
   });
