@@ -28,6 +28,7 @@ const USUAL = { "3.0.6": "sqlite", "3.4.0": "postgres" } as const;
 const takesAll = fullSize || engine === "sqlite";
 const CASES = [
   "timeouts",
+  "selection",
   ...(takesAll
     ? [
         "audit",
@@ -39,7 +40,6 @@ const CASES = [
         "before-clean",
         "former",
         "replay",
-        "selection",
         "advice",
       ]
     : []),

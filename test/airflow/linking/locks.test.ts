@@ -169,15 +169,17 @@ function testRelease(version: string) {
   });
 
   test("an open replay for another Dag does not hold up the first step after a clean", async () => {
+    const { db } = deployment;
+    await db.query(`INSERT INTO asset_link_dismissal (dag_id, event_at, event_id, dismissed_at)
+                    SELECT 'before', timestamp, id, timestamp FROM asset_event ORDER BY id LIMIT 1`);
     const other = await openTransaction();
     await callRaw(other, "replay", CONSUMERS[0], `[${ordered}]`);
     await emit("refunds", "free");
-    const { db } = deployment;
     const cutoff = await db.value(`SELECT timestamp FROM asset_event WHERE id = ${ordered - 2}`);
     await send("clean", { before: new Date(cutoff).toISOString(), tables: ["asset_event"] });
     expect(await db.value("SELECT MIN(id) FROM asset_event")).toBe(ordered - 2);
     expect([await loops(1), await takersOf("free")]).toEqual([0, ["before", "later"]]);
-    expect(await db.value("SELECT pruned_below FROM asset_link_progress")).toBe(ordered - 2);
+    expect(await db.value("SELECT COUNT(*) FROM asset_link_dismissal"), "left to prune").toBe(0);
   });
 
   test("a round that hangs is cut off, and the step goes on with its rule", async () => {

@@ -52,6 +52,7 @@ class PostgresSession(Session):
         self.query(f"DECLARE asset_link_rows NO SCROLL CURSOR FOR {sql}", values)
         while rows := self.query("FETCH 1000 FROM asset_link_rows"):
             yield from rows
+        self._run("CLOSE asset_link_rows")
 
     def cancel(self) -> None:
         self._connection.connection.cancel()
