@@ -155,7 +155,9 @@ describe.each(["3.3", "3.4"])("on %s", (shape) => {
     for (const schedule of [[], [1]]) await history.reschedule({ schedule });
     await history.emit(emit);
     for (let loop = 0; loop < 3; loop++) await history.step(step);
-    expect(history.account.runs.flatMap((run) => run.events).sort()).toEqual([1, 1, 2, 3, 4]);
+    expect(history.account.runs.flatMap((run) => run.events).toSorted((a, b) => a - b)).toEqual([
+      1, 1, 2, 3, 4,
+    ]);
   });
 
   test("each event has one fate, the views equal the link, and advice closes its finding", async () => {
