@@ -36,6 +36,10 @@ else:
     from airflow._shared.observability.metrics.base_stats_logger import NoStatsLogger
     from airflow._shared.observability.metrics.stats import Stats
 STOCK_ATTRIBUTES = dict(vars(SchedulerJobRunner))
+ROWS_READ = {
+    "postgresql": "SELECT SUM(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relnamespace = 'public'::regnamespace",
+    "mysql": "SELECT SUM(variable_value) FROM performance_schema.session_status WHERE variable_name LIKE 'Handler_read%'",
+}
 
 
 class Recorder(logging.Handler):
@@ -142,11 +146,9 @@ class Stepper:
         return self.runner._create_dag_runs_asset_triggered is own
 
     def rows_read_by_a_step(self) -> int:
-        """From tables and indexes, on PostgreSQL."""
-        read = text(
-            "SELECT SUM(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relnamespace = 'public'::regnamespace"
-        )
+        """From tables and indexes, in the step's own transaction."""
         with create_session() as session:
+            read = text(ROWS_READ[session.get_bind().dialect.name])
             before = session.scalar(read)
             self.runner._create_dagruns_for_dags(SimpleNamespace(commit=session.flush), session)
             return int(session.scalar(read) - before)
