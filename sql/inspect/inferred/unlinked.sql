@@ -1,11 +1,12 @@
 -- The events that no run of their Dag has, and what the rows say of each. The audit, requeue,
 -- dismiss and `events --unlinked` all start from `judged`.
 
--- name: judged(which_dags, which_events, since, more_signs, more_events)
+-- name: judged(which_dags, which_events, since, oldest_id, more_signs, more_events)
 -- Common table expressions that end in `judged`. `which_events` is a condition on `reached`. It must
--- leave in every event that is later than one it takes, since those are evidence. It takes none before `since`.
+-- leave in every event that is later than one it takes, since those are evidence. It takes none before `since`,
+-- and none with an id below `oldest_id`.
 {{inspect/inferred/former.events(which_dags, which_events, more_signs)}},
-{{never_linked(which_dags, which_events, more_events)}},
+{{never_linked(which_dags, which_events, oldest_id, more_events)}},
 runs AS (
   SELECT
     dag_id, id, run_id, run_after, queued_at, clear_number,
@@ -142,18 +143,19 @@ judged AS (
 -- name: asked(more_events)
 {{judged(
   which_dags=inspect/survey.asked_for(dag_id="dag_id"), which_events=is_since_asked(),
-  since="COALESCE(:since, {{times.beginning_of_time()}})", more_signs="", more_events)}}
+  since="COALESCE(:since, {{times.beginning_of_time()}})",
+  oldest_id=oldest_asked(which_dags=inspect/survey.asked_for(dag_id="dag_id"), which_events=is_since_asked()), more_signs="", more_events)}}
 
 -- name: is_since_asked()
 {{after_subscribing()}} AND {{inspect/audit/common.since(time="reached.timestamp")}}
 
 -- name: since_ever(which_dags, which_events)
-{{judged(which_dags, which_events, since=times.beginning_of_time(), more_signs="", more_events="")}}
+{{judged(which_dags, which_events, since=times.beginning_of_time(), oldest_id=oldest_asked(which_dags, which_events), more_signs="", more_events="")}}
 
 -- name: deliverable(which_dags)
 -- `judged`, with the events from before the Dag subscribed that its rule would give it all the same.
 {{judged(
-  which_dags, which_events=is_deliverable(), since=times.beginning_of_time(),
+  which_dags, which_events=is_deliverable(), since=times.beginning_of_time(), oldest_id="0",
   more_signs=inspect/inferred/former.within_reach(which_dags), more_events=inspect/inferred/former.left_events(which_dags, which_events="TRUE"))}}
 
 -- name: after_subscribing()
@@ -179,18 +181,9 @@ NOT is_dismissed AND is_allowed IS NOT FALSE AND (is_abandoned OR NOT waits)
   NOT :queue_names_events OR queued_until IS NOT NULL OR ({{inspect/audit/common.has_catchup()}} AND route <> 'reference')
 ))
 
--- name: never_linked(which_dags, which_events, more_events)
+-- name: never_linked(which_dags, which_events, oldest_id, more_events)
 -- Ends in `unlinked`: each event with its best route, unless the Dag has had it. Grouping all sides together
 -- reads each link once, on any plan. Asking for each event would read all its links for each of its Dags.
-oldest_asked AS (
-  SELECT MIN(event_id) AS event_id
-  FROM (
-    SELECT event_id
-    {{reached(which_dags, which_events)}}
-    UNION ALL
-    SELECT event_id FROM former
-  ) AS asked
-),
 linkless AS (
   SELECT dag_id, event_id, MIN(route) AS route, MAX(timestamp) AS timestamp, MIN(doubt) AS doubt
   FROM (
@@ -203,7 +196,7 @@ linkless AS (
     SELECT dag_id, event_id, 0, NULL, 0
     FROM dag_run
     JOIN dagrun_asset_event ON dag_run_id = dag_run.id
-    WHERE {{which_dags}} AND {{times.before_deadline(column="event_id")}} AND event_id >= (SELECT event_id FROM oldest_asked)
+    WHERE {{which_dags}} AND {{times.before_deadline(column="event_id")}} AND event_id >= {{oldest_id}}
     /* if has_partitions */
     UNION ALL
     -- A partitioned Dag's events wait in the key log, which also outlives their run.
@@ -221,6 +214,17 @@ with_state AS (
 ),
 unlinked AS (
   SELECT * FROM with_state WHERE NOT {{model/mark.was_delivered(state="state")}}
+)
+
+-- name: oldest_asked(which_dags, which_events)
+(
+  SELECT MIN(event_id)
+  FROM (
+    SELECT event_id
+    {{reached(which_dags, which_events)}}
+    UNION ALL
+    SELECT event_id FROM former
+  ) AS asked
 )
 
 -- name: reached(which_dags, which_events)
