@@ -14,7 +14,9 @@ slowTest(
     const pooler = await startPgBouncer(deployment.url);
     onTestFinished(() => pooler.stop());
     Object.assign(deployment.airflow.env, { PYTHONPATH: deployment.pluginDirectory });
-    const answers = await deployment.drive("drivers/pooled.py", pooler.url);
-    expect(answers).toEqual({ psycopg2: [[], []], psycopg: [[], []] });
+    // Airflow 3.0 has SQLAlchemy 1.4, which does not know psycopg 3.
+    const drivers = version < "3.1" ? ["psycopg2"] : ["psycopg2", "psycopg"];
+    const answers = await deployment.drive("drivers/pooled.py", pooler.url, ...drivers);
+    expect(answers).toEqual(Object.fromEntries(drivers.map((driver) => [driver, [[], []]])));
   },
 );

@@ -21,6 +21,6 @@ def look_before_each_check(_connection, cursor, statement, *_):
 place = sys.argv[2].partition("://")[2]
 answers = {
     driver: [audit(url=f"postgresql+{driver}://{place}", before_clean="1d")["findings"], prepared.pop()]
-    for driver in ("psycopg2", "psycopg")
+    for driver in sys.argv[3:]
 }
 Path(sys.argv[1]).write_text(json.dumps(answers))
