@@ -4,12 +4,12 @@ import { series } from "../../support/bulk.js";
 import { connect } from "../../support/connection.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { type ApiServer, startApiServer } from "../support/api-server.js";
-import { isChosen } from "../support/combinations.js";
+import { isChosen, SERVERS } from "../support/combinations.js";
 import { type Deployment, deploy } from "../support/deployment.js";
 import { fullSize, releases } from "../support/selection.js";
 import { addAliasHistory, FAN, finishTogether, startProducers, WAVE } from "../support/producers.js";
 
-const USUAL = { "3.1.8": "mysql" } as const;
+const USUAL = { "3.1.8": SERVERS };
 const CONSUMERS = 6;
 
 describe.for(releases)("Airflow %s", (version) => {
@@ -39,8 +39,12 @@ describe.for(releases)("Airflow %s", (version) => {
   }
 
   function untilWaiting(producers: number) {
-    const waiting = `SELECT COUNT(*) FROM performance_schema.data_locks
-      WHERE object_schema = DATABASE() AND lock_status = 'WAITING'`;
+    const waiting = {
+      mysql: `SELECT COUNT(*) FROM performance_schema.data_locks
+        WHERE object_schema = DATABASE() AND lock_status = 'WAITING'`,
+      postgres: `SELECT COUNT(*)::int FROM pg_stat_activity
+        WHERE datname = current_database() AND wait_event_type = 'Lock'`,
+    }[engine];
     return server.until("the waits", async () => (await deployment.db.value(waiting)) >= producers, 60);
   }
 
@@ -89,7 +93,7 @@ describe.for(releases)("Airflow %s", (version) => {
     },
   );
 
-  describe.runIf(engine === "mysql")("on MySQL", () => {
+  describe.runIf(engine !== "sqlite")("on a server", () => {
     test("producers that wait for the scheduler together, each with several assets, meet no deadlock", async () => {
       const { prepare, outcome } = await startProducers(deployment, server);
       const reports = [];
@@ -104,7 +108,9 @@ describe.for(releases)("Airflow %s", (version) => {
       expect(await outcome()).toEqual({ succeeded: 6, failed: 0, events: 11 });
       expect(deadlocksLost()).toBe(before);
     });
+  });
 
+  describe.runIf(engine === "mysql")("on MySQL", () => {
     test.runIf(version < "3.4")("a producer whose queue rows are there waits for no Dag", async () => {
       const { prepare, outcome } = await startProducers(deployment, server);
       await (await prepare(0, { direct: ["a"] }))();

@@ -2,8 +2,11 @@
 
 from airflow_asset_link.compat.feature import Feature, Internals
 
-# Up to 3.1 the first of these writes MySQL's queue rows, and in 3.2 and 3.3 the second.
-QUEUE_WRITERS = "_slow_path_queue_dagruns _queue_dagruns_nonpartitioned_slow_path"
+# What writes each server's queue rows: the first up to 3.1, and the second in 3.2 and 3.3.
+QUEUE_WRITERS = {
+    "mysql": "_slow_path_queue_dagruns _queue_dagruns_nonpartitioned_slow_path",
+    "postgresql": "_postgres_queue_dagruns _queue_dagruns_nonpartitioned_postgres",
+}
 # A second try relies on their having only locked the task before its events are registered.
 _TAKING_A_REPORT = "ti_update_state _create_ti_state_update_query_and_update_state"
 
@@ -12,7 +15,9 @@ PRODUCING = Feature(
     attach=f"{__name__}.registering:attach",
     instead="Airflow may load an alias's history for each event, and fail a task that collides with another",
     relies_on=(
-        Internals("assets.manager", f"register_asset_change _queue_dagruns {QUEUE_WRITERS}"),
+        Internals(
+            "assets.manager", " ".join(["register_asset_change _queue_dagruns", *QUEUE_WRITERS.values()])
+        ),
         Internals("models.taskinstance", "register_asset_changes_in_db"),
         Internals("api_fastapi.execution_api.routes.task_instances", _TAKING_A_REPORT),
     ),

@@ -1,5 +1,5 @@
 """
-One order for a producer's locks on MySQL: its consumers' rows in `dag`, and then queue rows by asset and Dag.
+One order for a producer's locks: on MySQL its consumers' rows in `dag`, and then on both servers queue rows by asset and Dag.
 
 Airflow takes the same locks in the order of sets. InnoDB also writes a queue row before its foreign key locks the
 Dag, while the scheduler locks the Dag first. Either deadlocks.
@@ -7,10 +7,12 @@ Dag, while the scheduler locks the Dag first. Either deadlocks.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime, timezone
 from functools import partial
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from airflow.models.asset import AssetDagRunQueue as Queue
@@ -25,7 +27,8 @@ from airflow_asset_link.compat.hooks import Wrapper, listening
 
 class _Row(NamedTuple):
     session: Session
-    write: Callable[[], None]
+    dag: DagModel
+    write: Callable[[list[DagModel], Session], None]
     # When Airflow would have written it. That time ends the window of the run that follows.
     created_at: datetime
 
@@ -60,7 +63,7 @@ def queue_in_order(
     put_off, now = _put_off.get(), datetime.now(timezone.utc)
     rows = {} if put_off is None else put_off
     for dag in dags_to_queue:
-        row = _Row(session, partial(write, manager, asset_id, {dag}, session), now)
+        row = _Row(session, dag, partial(write, manager, asset_id), now)
         rows.setdefault((asset_id, dag.dag_id), row)
     if put_off is None:
         _write(rows)
@@ -70,18 +73,34 @@ def _write(rows: _Rows) -> None:
     if not rows:
         return
     session = next(iter(rows.values())).session
-    with contained("lock Dags before their queue rows"):
-        rows = _missing(session, rows)
-        _lock_dags(session, {dag_id for _, dag_id in rows})
+    if session.get_bind().dialect.name == "mysql":
+        with contained("lock Dags before their queue rows"):
+            rows = _missing(session, rows)
+            _lock_dags(session, {dag_id for _, dag_id in rows})
 
-    def stamp(_session: Session, new: object) -> None:
+    for (_, created_at), keys in groupby(sorted(rows), lambda key: (key[0], rows[key].created_at)):
+        together = [rows[key] for key in keys]
+        with _stamping(session, created_at):
+            together[0].write([row.dag for row in together], session)
+
+
+@contextmanager
+def _stamping(session: Session, created_at: datetime) -> Iterator[None]:
+    """Airflow writes queue rows as objects on MySQL, and with one statement on PostgreSQL."""
+
+    def stamp_object(_session: Session, new: object) -> None:
         if isinstance(new, Queue):
-            new.created_at = row.created_at
+            new.created_at = created_at
 
-    with listening(session, "transient_to_pending", stamp):
-        for key in sorted(rows):
-            row = rows[key]
-            row.write()
+    def stamp_statement(state: Any) -> None:
+        if state.is_insert and state.statement.table.name == Queue.__tablename__:
+            state.statement = state.statement.values(created_at=created_at)
+
+    with (
+        listening(session, "transient_to_pending", stamp_object),
+        listening(session, "do_orm_execute", stamp_statement),
+    ):
+        yield
 
 
 def _missing(session: Session, rows: _Rows) -> _Rows:

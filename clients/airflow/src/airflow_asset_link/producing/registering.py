@@ -21,8 +21,8 @@ def attach(app: Any, options: Options, release: Release) -> Any:
     if release < ALIAS_HISTORY_STAYS_UNLOADED:
         around(AssetManager, _REGISTER_ONE, alias_history.left_unloaded)
     # From 3.4 each event has queue rows of its own, so no two producers want the same.
-    if release < EACH_EVENT_IS_QUEUED and settings.engine.dialect.name == "mysql":
-        [writer] = (name for name in QUEUE_WRITERS.split() if hasattr(AssetManager, name))
+    if release < EACH_EVENT_IS_QUEUED and (writers := QUEUE_WRITERS.get(settings.engine.dialect.name)):
+        [writer] = (name for name in writers.split() if hasattr(AssetManager, name))
         wrap(AssetManager, writer, lock_order.queue_in_order)
         wrap(TaskInstance, _REGISTER_A_TASKS, lock_order.queue_at_the_end)
     # Last, so that each try takes in the queue rows.
