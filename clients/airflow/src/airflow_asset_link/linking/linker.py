@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 IDS_SHOWN = 10
 
 
-@dataclass(frozen=True)
+@dataclass
 class Linker:
     calls: Calls
     stalls: Stalls
@@ -35,7 +35,7 @@ class Linker:
     can_record: bool
     # The Dag of each run that Airflow's window has filled, by the run's id.
     windowed: dict[int, str] = field(default_factory=dict)
-    _lock_waits: list[CallFailed] = field(default_factory=list)
+    _has_met_a_lock: bool = False
     _counts: list[tuple[str, int]] = field(default_factory=list)
 
     @property
@@ -86,7 +86,7 @@ class Linker:
         if routine == WINDOW or (routine == UNCONSUMED and self.shadow):
             self.windowed[run.id] = run.dag_id
         if self.shadow:
-            if not self._lock_waits:
+            if not self._has_met_a_lock:
                 self._compare(run, routine, arguments)
             return False
         answer = self.calls.call(routine, run.dag_id, arguments)
@@ -144,7 +144,7 @@ class Linker:
                     raise
                 # No run of Airflow's may wait for a comparison.
                 savepoint.rollback()
-                self._lock_waits.append(failure)
+                self._has_met_a_lock = True
                 log.warning("Shadow: this step compares no more runs, since %s", failure)
                 return
             ours = set(connection.execute(links).scalars())
