@@ -3,16 +3,22 @@
 -- name: request()
 -- `is_exact` says that only what is selected goes, and not the Dag's certain losses too.
 SELECT
-  {{has(option="fate")}} OR :failed OR {{has(option="match")}} OR ({{has(option="event_ids")}} AND {{has_span()}}) AS needs_selection,
-  {{has(option="fate")}} OR :failed OR {{has(option="match")}} OR ({{has(option="event_ids")}} AND {{has_span()}}) OR {{has(option="finding")}} AS is_exact,
+  {{needs_selection()}} AS needs_selection,
+  {{needs_selection()}} OR {{has(option="finding")}} AS is_exact,
   CASE
-    WHEN :all AND (:again OR {{has(option="fate")}} OR :failed OR {{has(option="match")}} OR {{has(option="finding")}})
+    WHEN :all AND (:again OR {{has_fate_or_match()}} OR {{has(option="finding")}})
       THEN CASE WHEN :again THEN 'no_replay_target' ELSE 'no_target' END
     WHEN NOT :again THEN CASE WHEN {{asks_for(fate="'failed'")}} OR {{asks_for(fate="'running'")}} OR {{asks_for(fate="'processed'")}} THEN 'not_again' END
     WHEN :uncertain OR NOT (
-      {{has(option="fate")}} OR :failed OR {{has(option="match")}} OR {{has(option="event_ids")}} OR {{has(option="since")}} OR {{has(option="finding")}}
+      {{has_fate_or_match()}} OR {{has(option="event_ids")}} OR {{has(option="since")}} OR {{has(option="finding")}}
     ) THEN 'no_replay_target'
   END AS error
+
+-- name: needs_selection()
+{{has_fate_or_match()}} OR ({{has(option="event_ids")}} AND {{has_span()}})
+
+-- name: has_fate_or_match()
+{{has(option="fate")}} OR :failed OR {{has(option="match")}}
 
 -- name: has(option)
 /* if {{option}} */ TRUE /* else {{option}} */ FALSE /* end {{option}} */

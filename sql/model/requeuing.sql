@@ -19,6 +19,12 @@ CASE
   )
 END
 
+-- name: next_run_after(dag_id, queue_names_events)
+-- Before 3.4, where any asset starts a run, one queue row stands for the other assets too, up to this time. A capped Dag's can do so for long.
+CASE WHEN NOT {{queue_names_events}} AND {{model/subscriptions.needs_several_assets(dag_id)}} IS FALSE THEN (
+  SELECT MAX(created_at) FROM asset_dag_run_queue WHERE target_dag_id = {{dag_id}}
+) END
+
 -- name: row_time(last_run)
 -- Before 3.4, the time of the row for the event `e`. No later than it must be, since a window that ends now
 -- passes over whatever is being committed. But later than the last run, or the two would overlap.

@@ -16,10 +16,7 @@ dags AS (
     /* else is_gated */
     {{scans.previous_run(dag_id=":dag_id", run_after=times.end_of_time())}}
     /* end is_gated */ AS last_run,
-    -- Where any asset starts a run, one queue row stands for the others too. A capped Dag's can do so for long.
-    CASE WHEN NOT :queue_names_events AND {{model/subscriptions.needs_several_assets(dag_id=":dag_id")}} IS FALSE THEN (
-      SELECT MAX(created_at) FROM asset_dag_run_queue WHERE target_dag_id = :dag_id
-    ) END AS next_run_after
+    {{model/requeuing.next_run_after(dag_id=":dag_id", queue_names_events=":queue_names_events")}} AS next_run_after
   FROM dag
   WHERE dag_id = :dag_id
   LIMIT 1 -- Or each column is worked out again wherever it is named.

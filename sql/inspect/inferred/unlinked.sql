@@ -34,10 +34,7 @@ dags AS (
     MAX(CASE WHEN place = 1 THEN {{creation()}} END) AS last_run_created,
     -- A late commit queues one more run. Until that run is there, it may have been deleted.
     MAX(CASE WHEN place > 1 OR is_empty THEN run_after END) AS followed_until,
-    -- Where any asset starts a run, one queue row stands for the others too. A capped Dag's can do so for long.
-    CASE WHEN NOT :queue_names_events AND {{model/subscriptions.needs_several_assets(dag_id="dag.dag_id")}} IS FALSE THEN (
-      SELECT MAX(created_at) FROM asset_dag_run_queue WHERE target_dag_id = dag.dag_id
-    ) END AS next_run_after,
+    {{model/requeuing.next_run_after(dag_id="dag.dag_id", queue_names_events=":queue_names_events")}} AS next_run_after,
     {{inspect/inferred/causes.end_of_airflow_2()}} AS end_of_airflow_2
   FROM dag
   LEFT JOIN runs ON runs.dag_id = dag.dag_id
