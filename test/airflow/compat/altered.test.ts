@@ -1,16 +1,16 @@
 // Copies of Airflow 3.3.2 whose files really differ, as a later release's or a vendor's would.
 import { execFileSync } from "node:child_process";
-import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { serverUrl } from "../../support/context.js";
 import { startApiServer } from "../support/api-server.js";
 import { type Deployment, deploy } from "../support/deployment.js";
 import { packageOf } from "../support/releases.js";
 import { isChosenEngine } from "../support/combinations.js";
 import { releases } from "../support/selection.js";
+import { listenForGauges } from "../support/statsd.js";
 import { clearRunsAndEvents, queueBacklog, runsByDag } from "../support/tables.js";
 import { order, problems, startStepper } from "../support/stepper.js";
 
@@ -86,16 +86,7 @@ describe.runIf(releases.includes(RELEASE) && isChosenEngine("sqlite"))(`a copy o
       expect.stringMatching(/^WARNING Standing aside for withholding.*_schedule_dag_run is not as in 3.3.2/),
     ]);
 
-    const statsd = createSocket("udp4").bind(0, "127.0.0.1");
-    onTestFinished(() => void statsd.close());
-    await once(statsd, "listening");
-    const gauges = new Set();
-    statsd.on("message", (line) => line.includes("asset_link") && gauges.add(line.toString()));
-    const env = {
-      AIRFLOW__METRICS__STATSD_ON: "True",
-      AIRFLOW__METRICS__STATSD_HOST: "127.0.0.1",
-      AIRFLOW__METRICS__STATSD_PORT: `${statsd.address().port}`,
-    };
+    const { gauges, env } = await listenForGauges();
     const server = await startApiServer(deployment, { plugin: true, env });
     expect(server.log()).toMatch(/Standing aside for task_start.*ti_run is not as in 3.3.2/);
     await server.until("the gauges", () => gauges.size === 6, 30);

@@ -1,5 +1,4 @@
 // MySQL cannot sort a row that is larger than sort_buffer_size, and Airflow's Dag processor sorts the waiting callbacks.
-import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -10,6 +9,7 @@ import { slowTest } from "../support/combinations.js";
 import { type Deployment, deploy } from "../support/deployment.js";
 import { runEndings } from "../support/endings.js";
 import { notesOf } from "../support/journey.js";
+import { listenForGauges } from "../support/statsd.js";
 
 /** The scheduler has stored a failed run's callback, and no Dag processor is running. */
 async function withWaitingCallback(version: string, count: number, payloadBytes: number) {
@@ -47,16 +47,7 @@ describe.runIf(engine === "mysql")("with MySQL's default settings", () => {
       await once(off.child, "exit");
       expect(off.log()).toMatch(/1038.*Out of sort memory/);
 
-      const statsd = createSocket("udp4").bind(0, "127.0.0.1");
-      onTestFinished(() => void statsd.close());
-      await once(statsd, "listening");
-      const gauges = new Set();
-      statsd.on("message", (line) => line.includes("asset_link") && gauges.add(line.toString()));
-      const env = {
-        AIRFLOW__METRICS__STATSD_ON: "True",
-        AIRFLOW__METRICS__STATSD_HOST: "127.0.0.1",
-        AIRFLOW__METRICS__STATSD_PORT: `${statsd.address().port}`,
-      };
+      const { gauges, env } = await listenForGauges();
       const processor = deployment.start("airflow", ["dag-processor"], { plugin: true, env });
       expect(await eventsSeenByCallback(deployment, processor)).toEqual([1000]);
       expect(processor.log()).toMatch(/Attached to the Dag processor of Airflow .* in mode on: fetching/);
