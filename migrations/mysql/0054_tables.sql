@@ -59,6 +59,15 @@ CREATE TABLE IF NOT EXISTS asset_link_pause (
   PRIMARY KEY (dag_id, after_at)
 )$$
 
+-- On Airflow 3.4, the ids of the events that came while the Dag was paused. last_id is the highest integer until the pause ends.
+-- The row with an empty dag_id has the ids that came while no scheduler was watching.
+CREATE TABLE IF NOT EXISTS asset_link_seen_pause (
+  dag_id VARCHAR(250) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin NOT NULL,
+  first_id BIGINT NOT NULL,
+  last_id BIGINT NOT NULL,
+  PRIMARY KEY (dag_id, first_id), KEY by_end (last_id)
+)$$
+
 -- Events whose queue row a run or an upgrade took, until a scheduler gives it back.
 CREATE TABLE IF NOT EXISTS asset_link_unqueued (
   dag_id VARCHAR(250) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin NOT NULL,

@@ -24,6 +24,8 @@ BEGIN
   DECLARE v_default_rule_is_active BOOLEAN;
   DECLARE v_filled_from LONGTEXT CHARACTER SET utf8mb4;
   DECLARE v_filled_to LONGTEXT CHARACTER SET utf8mb4;
+  DECLARE v_watch_for_pauses_is_watching BOOLEAN;
+  DECLARE v_watch_for_pauses_has_watched BOOLEAN;
 
   IF p_lookback_seconds IS NULL THEN
     SIGNAL SQLSTATE 'AL002' SET MYSQL_ERRNO = 45002, MESSAGE_TEXT = 'AL002: lookback_seconds must be an integer';
@@ -93,6 +95,10 @@ BEGIN
         DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
         FROM (SELECT first_id, last_id FROM asset_link_gap WHERE first_id > v_swept_id FOR UPDATE SKIP LOCKED) AS unlocked
         STRAIGHT_JOIN asset_link_gap AS doomed FORCE INDEX (PRIMARY) USING (first_id, last_id);
+        -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
+        DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
+        FROM (SELECT dag_id, first_id FROM asset_link_seen_pause WHERE last_id > v_swept_id OR dag_id = '' FOR UPDATE SKIP LOCKED) AS unlocked
+        STRAIGHT_JOIN asset_link_seen_pause AS doomed FORCE INDEX (PRIMARY) USING (dag_id, first_id);
         -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
         DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
         FROM (SELECT dag_id, event_id FROM asset_link_unqueued WHERE event_id > v_swept_id FOR UPDATE SKIP LOCKED) AS unlocked
@@ -207,30 +213,30 @@ BEGIN
             )
             SELECT DISTINCT reached.dag_id, reached.id, reached.timestamp
             FROM (
-              SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind
+              SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind, direct.created_at AS subscribed_at
               FROM seen AS e
               STRAIGHT_JOIN dag_schedule_asset_reference AS direct ON direct.asset_id = e.asset_id
               UNION ALL
-              SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name'
+              SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name', by_name.created_at
               FROM seen AS e
               STRAIGHT_JOIN dag_schedule_asset_name_reference AS by_name ON by_name.name = (SELECT name FROM asset WHERE id = e.asset_id)
               UNION ALL
-              SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri'
+              SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri', by_uri.created_at
               FROM seen AS e
               STRAIGHT_JOIN dag_schedule_asset_uri_reference AS by_uri ON by_uri.uri = (SELECT uri FROM asset WHERE id = e.asset_id)
               UNION ALL
-              SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
+              SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias', through.created_at
               FROM seen AS e
               STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.event_id = e.id
               STRAIGHT_JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
               UNION ALL
-              SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'former asset'
+              SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'former asset', NULL
               FROM broken
               STRAIGHT_JOIN asset_link_mark AS its_mark ON its_mark.dag_id = broken.dag_id
               CROSS JOIN JSON_TABLE(its_mark.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
               STRAIGHT_JOIN seen AS e ON e.asset_id = listed.value
               UNION ALL
-              SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
+              SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'alias', NULL
               FROM broken
               STRAIGHT_JOIN dag ON dag.dag_id = broken.dag_id
               CROSS JOIN JSON_TABLE(JSON_EXTRACT(dag.asset_expression, '$**.name'), '$[*]' COLUMNS (value JSON PATH '$', place FOR ORDINALITY)) AS listed
@@ -292,30 +298,30 @@ BEGIN
           )
           SELECT DISTINCT reached.dag_id, reached.id, reached.timestamp
           FROM (
-            SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind
+            SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind, direct.created_at AS subscribed_at
             FROM seen AS e
             STRAIGHT_JOIN dag_schedule_asset_reference AS direct ON direct.asset_id = e.asset_id
             UNION ALL
-            SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name'
+            SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name', by_name.created_at
             FROM seen AS e
             STRAIGHT_JOIN dag_schedule_asset_name_reference AS by_name ON by_name.name = (SELECT name FROM asset WHERE id = e.asset_id)
             UNION ALL
-            SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri'
+            SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri', by_uri.created_at
             FROM seen AS e
             STRAIGHT_JOIN dag_schedule_asset_uri_reference AS by_uri ON by_uri.uri = (SELECT uri FROM asset WHERE id = e.asset_id)
             UNION ALL
-            SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
+            SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias', through.created_at
             FROM seen AS e
             STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.event_id = e.id
             STRAIGHT_JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
             UNION ALL
-            SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'former asset'
+            SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'former asset', NULL
             FROM broken
             STRAIGHT_JOIN asset_link_mark AS its_mark ON its_mark.dag_id = broken.dag_id
             CROSS JOIN JSON_TABLE(its_mark.asset_ids, '$[*]' COLUMNS (value BIGINT PATH '$')) AS listed
             STRAIGHT_JOIN seen AS e ON e.asset_id = listed.value
             UNION ALL
-            SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
+            SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'alias', NULL
             FROM broken
             STRAIGHT_JOIN dag ON dag.dag_id = broken.dag_id
             CROSS JOIN JSON_TABLE(JSON_EXTRACT(dag.asset_expression, '$**.name'), '$[*]' COLUMNS (value JSON PATH '$', place FOR ORDINALITY)) AS listed
@@ -358,6 +364,7 @@ BEGIN
             FROM asset_alias_asset_event AS by_event WHERE event_id BETWEEN v_swept_id + 1 AND v_new_id LIMIT 9223372036854775807) AS emitted
             STRAIGHT_JOIN asset_event AS e ON e.id = emitted.event_id
             GROUP BY emitted.alias_id, e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
+
           ) AS wanted
           STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
           UNION ALL
@@ -372,19 +379,19 @@ BEGIN
         )
         SELECT DISTINCT reached.dag_id, reached.id
         FROM (
-          SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind
+          SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind, direct.created_at AS subscribed_at
           FROM seen AS e
           STRAIGHT_JOIN dag_schedule_asset_reference AS direct ON direct.asset_id = e.asset_id
           UNION ALL
-          SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name'
+          SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name', by_name.created_at
           FROM seen AS e
           STRAIGHT_JOIN dag_schedule_asset_name_reference AS by_name ON by_name.name = (SELECT name FROM asset WHERE id = e.asset_id)
           UNION ALL
-          SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri'
+          SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri', by_uri.created_at
           FROM seen AS e
           STRAIGHT_JOIN dag_schedule_asset_uri_reference AS by_uri ON by_uri.uri = (SELECT uri FROM asset WHERE id = e.asset_id)
           UNION ALL
-          SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
+          SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias', through.created_at
           FROM seen AS e
           STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.event_id = e.id
           STRAIGHT_JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
@@ -402,7 +409,102 @@ BEGIN
         ON DUPLICATE KEY UPDATE asset_link_unqueued.event_id = asset_link_unqueued.event_id;
       END IF;
 
-      -- 5. Forget the gaps that have been split, and move on.
+      -- 5. Note pauses. The newest few events show one that began and ended since the last sweep.
+      IF v_new_id > v_swept_id OR v_filled_from <> '[]' THEN
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ EXISTS (
+          SELECT 1 FROM asset_link_scheduler WHERE rule = 'queue' AND noted_at > UTC_TIMESTAMP(6) - INTERVAL 60 SECOND
+        ), (SELECT last_id FROM asset_link_seen_pause WHERE dag_id = '' AND first_id = 0) IS NOT NULL
+        INTO v_watch_for_pauses_is_watching, v_watch_for_pauses_has_watched;
+
+        -- The watch starts, or the schedulers have been away while these events came.
+        IF v_watch_for_pauses_is_watching <> v_watch_for_pauses_has_watched THEN
+          BEGIN
+            DECLARE v_locked BIGINT;
+            SELECT /*+ SET_VAR(time_zone = '+00:00') */ SUM(1) INTO v_locked FROM asset_link_seen_pause WHERE dag_id = '' FOR UPDATE NOWAIT;
+          END;
+          INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_seen_pause (dag_id, first_id, last_id)
+          SELECT '', 0, CASE WHEN v_watch_for_pauses_is_watching THEN v_swept_id ELSE v_highest_id END
+          ON DUPLICATE KEY UPDATE last_id = v_highest_id;
+        END IF;
+
+        IF v_watch_for_pauses_is_watching THEN
+          INSERT /*+ SET_VAR(time_zone = '+00:00') */ INTO asset_link_seen_pause (dag_id, first_id, last_id)
+          WITH seen AS (SELECT e.id, e.asset_id, e.timestamp
+              FROM (
+                SELECT MAX(id) AS id
+                FROM (SELECT id, asset_id, source_dag_id FROM asset_event WHERE id BETWEEN v_swept_id + 1 AND v_new_id ORDER BY id LIMIT 9223372036854775807) AS fresh
+                GROUP BY asset_id, source_dag_id
+                UNION
+                SELECT MAX(e.id)
+                FROM (SELECT /*+ INDEX(by_event idx_asset_alias_asset_event_event_id) */ alias_id, event_id
+                FROM asset_alias_asset_event AS by_event WHERE event_id BETWEEN v_swept_id + 1 AND v_new_id LIMIT 9223372036854775807) AS emitted
+                STRAIGHT_JOIN asset_event AS e ON e.id = emitted.event_id
+                GROUP BY emitted.alias_id, e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
+                UNION
+                SELECT id FROM asset_event WHERE id > GREATEST(v_swept_id, v_new_id - 20) AND id <= v_new_id
+              ) AS wanted
+              STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
+              UNION ALL
+              SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.id FROM JSON_TABLE(v_filled_from, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed)
+                AND (last_id IN (
+                  SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                    SELECT listed.id FROM JSON_TABLE(v_filled_to, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+                  ) AS members (id)
+                )) IS TRUE) AS gap
+              STRAIGHT_JOIN asset_event AS e FORCE INDEX (PRIMARY) ON e.id >= gap.first_id AND e.id <= gap.last_id
+              WHERE gap.first_id <= v_swept_id)
+          SELECT e.dag_id, LEAST(MIN(e.id), v_swept_id + 1), 9223372036854775807
+          FROM (SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind, direct.created_at AS subscribed_at
+              FROM seen AS e
+              STRAIGHT_JOIN dag_schedule_asset_reference AS direct ON direct.asset_id = e.asset_id
+              UNION ALL
+              SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name', by_name.created_at
+              FROM seen AS e
+              STRAIGHT_JOIN dag_schedule_asset_name_reference AS by_name ON by_name.name = (SELECT name FROM asset WHERE id = e.asset_id)
+              UNION ALL
+              SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri', by_uri.created_at
+              FROM seen AS e
+              STRAIGHT_JOIN dag_schedule_asset_uri_reference AS by_uri ON by_uri.uri = (SELECT uri FROM asset WHERE id = e.asset_id)
+              UNION ALL
+              SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias', through.created_at
+              FROM seen AS e
+              STRAIGHT_JOIN asset_alias_asset_event AS emitted ON emitted.event_id = e.id
+              STRAIGHT_JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id) AS e
+          WHERE CASE
+            WHEN (
+              SELECT EXISTS (
+                SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = e.dag_id AND asset_event_id = e.id
+              )
+              FROM (SELECT 0 AS asset_event_id) AS before_3_4
+            ) THEN FALSE
+            WHEN ((
+              SELECT seen_pause.last_id FROM asset_link_seen_pause AS seen_pause
+              WHERE seen_pause.dag_id = e.dag_id AND seen_pause.first_id <= e.id
+              ORDER BY seen_pause.first_id DESC
+              LIMIT 1
+            ) >= e.id) IS TRUE THEN FALSE
+            WHEN ((
+              SELECT 1
+              FROM dagrun_asset_event AS link
+              WHERE link.event_id = e.id
+                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = e.dag_id
+              ORDER BY link.event_id
+              LIMIT 1
+            ) IS NOT NULL) THEN FALSE
+            ELSE e.timestamp > e.subscribed_at AND NOT ((
+              SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = e.dag_id)
+              FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+            ) IS TRUE) AND (
+              SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+              FROM (SELECT NULL AS partition_key) AS earlier_release
+            ) IS NULL
+          END
+          GROUP BY e.dag_id
+          ON DUPLICATE KEY UPDATE asset_link_seen_pause.last_id = asset_link_seen_pause.last_id;
+        END IF;
+      END IF;
+
+      -- 6. Forget the gaps that have been split, and move on.
       IF v_filled_from <> '[]' THEN
         BEGIN
           DECLARE v_locked BIGINT;

@@ -659,14 +659,27 @@ BEGIN
                     AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
                   LIMIT 1
                 ) IS NOT NULL)
-              ) THEN CASE WHEN v_outlook_is_by_queue AND NOT v_outlook_is_partitioned AND e.timestamp > v_outlook_since
-                AND (
+              ) THEN CASE
+                WHEN NOT v_outlook_is_by_queue OR NOT (NOT ((
+                  SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+                  FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+                ) IS TRUE) AND (
                   SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
                   FROM (SELECT NULL AS partition_key) AS earlier_release
-                ) IS NULL AND NOT ((
+                ) IS NULL) THEN 'lost'
+                WHEN ((
+                  SELECT seen_pause.last_id FROM asset_link_seen_pause AS seen_pause
+                  WHERE seen_pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND seen_pause.first_id <= e.id
+                  ORDER BY seen_pause.first_id DESC
+                  LIMIT 1
+                ) >= e.id) IS TRUE THEN 'paused'
+                WHEN (e.id > (SELECT last_id FROM asset_link_seen_pause WHERE dag_id = '' AND first_id = 0) AND e.id <= (SELECT swept_id FROM asset_link_progress)) IS TRUE THEN 'lost'
+                WHEN e.timestamp > v_outlook_since AND NOT ((
                   SELECT (SELECT source_task_instance_id FROM asset_event AS later WHERE later.id = e.id)
                   FROM (SELECT NULL AS source_task_instance_id) AS earlier_release
-                ) IS NULL AND (SELECT source_task_id FROM asset_event WHERE id = e.id) IS NOT NULL) THEN 'paused' ELSE 'lost' END
+                ) IS NULL AND (SELECT source_task_id FROM asset_event WHERE id = e.id) IS NOT NULL) THEN 'paused'
+                ELSE 'lost'
+              END
               -- Its schedule row is gone or newer, as after a broken file, but the mark shows that the Dag had subscribed.
               WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
                 WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
@@ -697,23 +710,22 @@ BEGIN
                 END
                 FROM asset_link_mark AS mark
                 WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND e.timestamp > mark.since
-              )) = 'owed' THEN 'lost'
-              WHEN v_outlook_has_mark AND e.timestamp > v_outlook_since AND (
-                (e.asset_id IN (
-                  SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                    SELECT listed.id FROM JSON_TABLE(v_outlook_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
-                  ) AS members (id)
-                ))
-                OR ((
-                  SELECT 1
-                  FROM dag_schedule_asset_alias_reference AS by_alias
-                  WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND TRUE
-                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-                    AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
-                  LIMIT 1
-                ) IS NOT NULL)
-              )
-                THEN CASE WHEN NOT v_outlook_has_catchup AND NOT
+              )) = 'owed' OR (v_outlook_has_mark AND e.timestamp > v_outlook_since
+                AND (
+                  (e.asset_id IN (
+                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                      SELECT listed.id FROM JSON_TABLE(v_outlook_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+                    ) AS members (id)
+                  ))
+                  OR ((
+                    SELECT 1
+                    FROM dag_schedule_asset_alias_reference AS by_alias
+                    WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND TRUE
+                      AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                      AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                    LIMIT 1
+                  ) IS NOT NULL)
+                ) AND NOT v_outlook_has_catchup AND NOT
                 CASE WHEN e.timestamp <= v_outlook_last_gain_at
                   THEN (
                     (
@@ -762,7 +774,25 @@ BEGIN
                   )
                   ELSE FALSE
                 END
-                 THEN 'lost' END
+                )
+                THEN CASE
+                  WHEN NOT v_outlook_is_by_queue OR NOT (NOT ((
+                    SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+                    FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+                  ) IS TRUE) AND (
+                    SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+                    FROM (SELECT NULL AS partition_key) AS earlier_release
+                  ) IS NULL) THEN 'lost'
+                  WHEN ((
+                    SELECT seen_pause.last_id FROM asset_link_seen_pause AS seen_pause
+                    WHERE seen_pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND seen_pause.first_id <= e.id
+                    ORDER BY seen_pause.first_id DESC
+                    LIMIT 1
+                  ) >= e.id) IS TRUE THEN 'paused'
+                  WHEN (e.id > (SELECT last_id FROM asset_link_seen_pause WHERE dag_id = '' AND first_id = 0) AND e.id <= (SELECT swept_id FROM asset_link_progress)) IS TRUE THEN 'lost'
+                  WHEN FALSE THEN 'paused'
+                  ELSE 'lost'
+                END
               WHEN (e.id IN (
                 SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
                   SELECT id FROM (SELECT e.dag_id, e.id, e.timestamp
@@ -1394,14 +1424,27 @@ BEGIN
                     AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
                   LIMIT 1
                 ) IS NOT NULL)
-              ) THEN CASE WHEN v_outlook_is_by_queue AND NOT v_outlook_is_partitioned AND e.timestamp > v_outlook_since
-                AND (
+              ) THEN CASE
+                WHEN NOT v_outlook_is_by_queue OR NOT (NOT ((
+                  SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+                  FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+                ) IS TRUE) AND (
                   SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
                   FROM (SELECT NULL AS partition_key) AS earlier_release
-                ) IS NULL AND NOT ((
+                ) IS NULL) THEN 'lost'
+                WHEN ((
+                  SELECT seen_pause.last_id FROM asset_link_seen_pause AS seen_pause
+                  WHERE seen_pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND seen_pause.first_id <= e.id
+                  ORDER BY seen_pause.first_id DESC
+                  LIMIT 1
+                ) >= e.id) IS TRUE THEN 'paused'
+                WHEN (e.id > (SELECT last_id FROM asset_link_seen_pause WHERE dag_id = '' AND first_id = 0) AND e.id <= (SELECT swept_id FROM asset_link_progress)) IS TRUE THEN 'lost'
+                WHEN e.timestamp > v_outlook_since AND NOT ((
                   SELECT (SELECT source_task_instance_id FROM asset_event AS later WHERE later.id = e.id)
                   FROM (SELECT NULL AS source_task_instance_id) AS earlier_release
-                ) IS NULL AND (SELECT source_task_id FROM asset_event WHERE id = e.id) IS NOT NULL) THEN 'paused' ELSE 'lost' END
+                ) IS NULL AND (SELECT source_task_id FROM asset_event WHERE id = e.id) IS NOT NULL) THEN 'paused'
+                ELSE 'lost'
+              END
               -- Its schedule row is gone or newer, as after a broken file, but the mark shows that the Dag had subscribed.
               WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
                 WHERE noted.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
@@ -1432,23 +1475,22 @@ BEGIN
                 END
                 FROM asset_link_mark AS mark
                 WHERE mark.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND e.timestamp > mark.since
-              )) = 'owed' THEN 'lost'
-              WHEN v_outlook_has_mark AND e.timestamp > v_outlook_since AND (
-                (e.asset_id IN (
-                  SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                    SELECT listed.id FROM JSON_TABLE(v_outlook_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
-                  ) AS members (id)
-                ))
-                OR ((
-                  SELECT 1
-                  FROM dag_schedule_asset_alias_reference AS by_alias
-                  WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND TRUE
-                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-                    AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
-                  LIMIT 1
-                ) IS NOT NULL)
-              )
-                THEN CASE WHEN NOT v_outlook_has_catchup AND NOT
+              )) = 'owed' OR (v_outlook_has_mark AND e.timestamp > v_outlook_since
+                AND (
+                  (e.asset_id IN (
+                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                      SELECT listed.id FROM JSON_TABLE(v_outlook_assets, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+                    ) AS members (id)
+                  ))
+                  OR ((
+                    SELECT 1
+                    FROM dag_schedule_asset_alias_reference AS by_alias
+                    WHERE by_alias.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND TRUE
+                      AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                      AND ((SELECT JSON_CONTAINS_PATH(asset_expression, 'one', '$**.alias') FROM dag AS defined WHERE defined.dag_id = JSON_UNQUOTE(v_quoted_dag_id)) IS NOT FALSE)
+                    LIMIT 1
+                  ) IS NOT NULL)
+                ) AND NOT v_outlook_has_catchup AND NOT
                 CASE WHEN e.timestamp <= v_outlook_last_gain_at
                   THEN (
                     (
@@ -1497,7 +1539,25 @@ BEGIN
                   )
                   ELSE FALSE
                 END
-                 THEN 'lost' END
+                )
+                THEN CASE
+                  WHEN NOT v_outlook_is_by_queue OR NOT (NOT ((
+                    SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = JSON_UNQUOTE(v_quoted_dag_id))
+                    FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+                  ) IS TRUE) AND (
+                    SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+                    FROM (SELECT NULL AS partition_key) AS earlier_release
+                  ) IS NULL) THEN 'lost'
+                  WHEN ((
+                    SELECT seen_pause.last_id FROM asset_link_seen_pause AS seen_pause
+                    WHERE seen_pause.dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND seen_pause.first_id <= e.id
+                    ORDER BY seen_pause.first_id DESC
+                    LIMIT 1
+                  ) >= e.id) IS TRUE THEN 'paused'
+                  WHEN (e.id > (SELECT last_id FROM asset_link_seen_pause WHERE dag_id = '' AND first_id = 0) AND e.id <= (SELECT swept_id FROM asset_link_progress)) IS TRUE THEN 'lost'
+                  WHEN FALSE THEN 'paused'
+                  ELSE 'lost'
+                END
               WHEN (e.id IN (
                 SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
                   SELECT id FROM (SELECT e.dag_id, e.id, e.timestamp

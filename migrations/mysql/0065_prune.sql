@@ -80,6 +80,13 @@ BEGIN
         CASE WHEN COUNT(*) = 500 THEN MAX(dag_id) END AS page_end
       FROM (SELECT dag_id, last_id FROM asset_link_pause WHERE dag_id > p_after_dag_id ORDER BY dag_id, after_at LIMIT 500) AS kept
       UNION ALL
+      SELECT MIN(CASE WHEN last_id < v_lowest_id OR CASE WHEN (SELECT 1 FROM dag WHERE dag.dag_id = JSON_UNQUOTE(JSON_QUOTE(kept.dag_id))) IS NULL
+        THEN (SELECT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE FROM asset_link_mark AS mark WHERE mark.dag_id = kept.dag_id) IS NOT TRUE
+        ELSE FALSE
+      END THEN dag_id END) AS first_outlived,
+        CASE WHEN COUNT(*) = 500 THEN MAX(dag_id) END AS page_end
+      FROM (SELECT dag_id, last_id FROM asset_link_seen_pause WHERE dag_id > p_after_dag_id ORDER BY dag_id, first_id LIMIT 500) AS kept
+      UNION ALL
       SELECT MIN(CASE WHEN event_id < v_lowest_id OR CASE WHEN (SELECT 1 FROM dag WHERE dag.dag_id = JSON_UNQUOTE(JSON_QUOTE(kept.dag_id))) IS NULL
         THEN (SELECT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE FROM asset_link_mark AS mark WHERE mark.dag_id = kept.dag_id) IS NOT TRUE
         ELSE FALSE
@@ -124,6 +131,10 @@ BEGIN
       DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
       FROM (SELECT dag_id, after_at FROM asset_link_pause WHERE dag_id = v_dag_id AND (v_dag_is_gone OR last_id < v_lowest_id) FOR UPDATE SKIP LOCKED) AS unlocked
       STRAIGHT_JOIN asset_link_pause AS doomed FORCE INDEX (PRIMARY) USING (dag_id, after_at);
+      -- A plain DELETE waits for every locked row that it reads, even one that it would keep.
+      DELETE /*+ SET_VAR(time_zone = '+00:00') NO_MERGE(unlocked) */ doomed
+      FROM (SELECT dag_id, first_id FROM asset_link_seen_pause WHERE dag_id = v_dag_id AND (v_dag_is_gone OR last_id < v_lowest_id) FOR UPDATE SKIP LOCKED) AS unlocked
+      STRAIGHT_JOIN asset_link_seen_pause AS doomed FORCE INDEX (PRIMARY) USING (dag_id, first_id);
       -- The mark goes last. If the Dag is made again meanwhile, it shows whose the other rows are.
       SELECT /*+ SET_VAR(time_zone = '+00:00') */ EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = v_dag_id) INTO v_has_rows_left;
       IF v_dag_is_gone AND NOT v_has_rows_left THEN

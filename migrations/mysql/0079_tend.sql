@@ -12,6 +12,8 @@ SQL SECURITY INVOKER
 BEGIN
   DECLARE v_now DATETIME(6);
   DECLARE v_swept_id BIGINT;
+  DECLARE v_highest_event_id BIGINT;
+  DECLARE v_ended_pause_id BIGINT;
   DECLARE v_checked_run_id BIGINT;
   DECLARE v_page_end BIGINT;
   DECLARE v_highest_run_id BIGINT;
@@ -117,9 +119,10 @@ BEGIN
     END IF;
 
     IF v_swept_id IS NOT NULL THEN
-      SELECT /*+ SET_VAR(time_zone = '+00:00') */ (SELECT MAX(id) FROM asset_event) > v_swept_id + 100, (SELECT COALESCE(MAX(id), 0) FROM dag_run), checked_run_id
+      SELECT /*+ SET_VAR(time_zone = '+00:00') */ (SELECT MAX(id) FROM asset_event) > v_swept_id + 100, (SELECT COALESCE(MAX(id), 0) FROM asset_event),
+        (SELECT COALESCE(MAX(id), 0) FROM dag_run), checked_run_id
       FROM asset_link_progress
-      INTO v_is_behind, v_highest_run_id, v_checked_run_id;
+      INTO v_is_behind, v_highest_event_id, v_highest_run_id, v_checked_run_id;
 
       -- 2. Stop watching the ids that no producer will commit.
       -- Forgets the oldest gaps, once they have been watched for long enough and the server says that no open transaction can fill them.
@@ -322,7 +325,25 @@ BEGIN
         END IF;
       END IF;
 
-      -- 6. Give one Dag its queue rows back. A run that has yet to be recorded may have had a replay.
+      -- 6. Note that one Dag's pause has ended.
+      IF p_rule = 'queue' THEN
+        SELECT /*+ SET_VAR(time_zone = '+00:00') */ pause.dag_id, pause.first_id
+        FROM asset_link_seen_pause AS pause
+        WHERE pause.last_id = 9223372036854775807
+          AND (SELECT is_paused FROM dag WHERE dag.dag_id = JSON_UNQUOTE(JSON_QUOTE(pause.dag_id))) IS FALSE
+          AND NOT ((
+            SELECT (SELECT is_draining FROM dag AS later WHERE later.dag_id = JSON_UNQUOTE(JSON_QUOTE(pause.dag_id)))
+            FROM (SELECT FALSE AS is_draining) AS earlier_release
+          ) IS TRUE)
+        LIMIT 1 FOR UPDATE SKIP LOCKED
+        INTO v_quoted_dag_id, v_ended_pause_id;
+        SET v_quoted_dag_id = JSON_QUOTE(v_quoted_dag_id);
+      END IF;
+      IF v_ended_pause_id IS NOT NULL THEN
+        UPDATE /*+ SET_VAR(time_zone = '+00:00') */ asset_link_seen_pause SET last_id = v_highest_event_id WHERE dag_id = JSON_UNQUOTE(v_quoted_dag_id) AND first_id = v_ended_pause_id;
+      END IF;
+
+      -- 7. Give one Dag its queue rows back. A run that has yet to be recorded may have had a replay.
       SELECT /*+ SET_VAR(time_zone = '+00:00') */ EXISTS (SELECT 1 FROM asset_link_unqueued)
         AND (p_rule = 'unconsumed' OR (p_rule = 'queue' AND v_missed_run_id IS NULL AND v_checked_run_id >= v_highest_run_id - 100))
       INTO v_has_rows_to_give;
@@ -573,7 +594,8 @@ BEGIN
 
     -- `more` says that another call would find work at once.
     SELECT v_run_to_record AS run_to_record,
-      (v_is_behind OR v_has_more_gaps OR v_has_unqueued OR v_run_to_record IS NOT NULL OR v_checked_run_id < v_highest_run_id - 100) IS TRUE AS more;
+      (v_is_behind OR v_has_more_gaps OR v_has_unqueued OR v_ended_pause_id IS NOT NULL
+        OR v_run_to_record IS NOT NULL OR v_checked_run_id < v_highest_run_id - 100) IS TRUE AS more;
   END;
   RELEASE SAVEPOINT asset_link_call;
 END$$

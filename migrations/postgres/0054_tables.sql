@@ -63,6 +63,15 @@ CREATE TABLE IF NOT EXISTS asset_link_pause (
   PRIMARY KEY (dag_id, after_at)
 );
 
+-- On Airflow 3.4, the ids of the events that came while the Dag was paused. last_id is the highest integer until the pause ends.
+-- The row with an empty dag_id has the ids that came while no scheduler was watching.
+CREATE TABLE IF NOT EXISTS asset_link_seen_pause (
+  dag_id VARCHAR(250) NOT NULL,
+  first_id BIGINT NOT NULL,
+  last_id BIGINT NOT NULL,
+  PRIMARY KEY (dag_id, first_id)
+);
+
 -- Events whose queue row a run or an upgrade took, until a scheduler gives it back.
 CREATE TABLE IF NOT EXISTS asset_link_unqueued (
   dag_id VARCHAR(250) NOT NULL,
@@ -99,3 +108,5 @@ CREATE TABLE IF NOT EXISTS asset_link_dismissal (
 -- Partial, or a plan made while the table was tiny could use it to look for one event.
 CREATE INDEX IF NOT EXISTS asset_link_exception_by_state ON asset_link_exception (state, dag_id, event_at, event_id)
 WHERE state IN ('owed', 'delivered');
+
+CREATE INDEX IF NOT EXISTS asset_link_seen_pause_by_end ON asset_link_seen_pause (last_id);

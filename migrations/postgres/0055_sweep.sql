@@ -40,6 +40,8 @@ DECLARE
   v_default_rule_is_active boolean;
   v_filled_from text;
   v_filled_to text;
+  v_watch_for_pauses_is_watching boolean;
+  v_watch_for_pauses_has_watched boolean;
 BEGIN
   IF p_lookback_seconds IS NULL THEN
     RAISE SQLSTATE 'AL002' USING MESSAGE = 'AL002: lookback_seconds must be an integer';
@@ -84,6 +86,8 @@ BEGIN
       UPDATE asset_link_pause SET last_id = v_swept_id WHERE last_id > v_swept_id;
       DELETE FROM asset_link_gap
       WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_gap WHERE first_id > v_swept_id FOR UPDATE SKIP LOCKED));
+      DELETE FROM asset_link_seen_pause
+      WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_seen_pause WHERE last_id > v_swept_id OR dag_id = '' FOR UPDATE SKIP LOCKED));
       DELETE FROM asset_link_unqueued
       WHERE ctid = ANY (ARRAY(SELECT ctid FROM asset_link_unqueued WHERE event_id > v_swept_id FOR UPDATE SKIP LOCKED));
 
@@ -194,19 +198,19 @@ BEGIN
         )
         SELECT DISTINCT reached.dag_id, reached.id, reached.timestamp
         FROM (
-          SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind
+          SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind, direct.created_at AS subscribed_at
           FROM seen AS e
           JOIN dag_schedule_asset_reference AS direct ON direct.asset_id = e.asset_id
           UNION ALL
-          SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name'
+          SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name', by_name.created_at
           FROM seen AS e
           JOIN dag_schedule_asset_name_reference AS by_name ON by_name.name = (SELECT name FROM asset WHERE id = e.asset_id)
           UNION ALL
-          SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri'
+          SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri', by_uri.created_at
           FROM seen AS e
           JOIN dag_schedule_asset_uri_reference AS by_uri ON by_uri.uri = (SELECT uri FROM asset WHERE id = e.asset_id)
           UNION ALL
-          SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
+          SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias', through.created_at
           FROM seen AS e
           CROSS JOIN LATERAL (
             -- In order, for the reason given in `consumed`.
@@ -214,13 +218,13 @@ BEGIN
           ) AS emitted
           JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
           UNION ALL
-          SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'former asset'
+          SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'former asset', NULL
           FROM broken
           JOIN asset_link_mark AS its_mark ON its_mark.dag_id = broken.dag_id
           CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(its_mark.asset_ids AS jsonb)) AS item) AS listed
           JOIN seen AS e ON e.asset_id = listed.value
           UNION ALL
-          SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
+          SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'alias', NULL
           FROM broken
           JOIN dag ON dag.dag_id = broken.dag_id
           CROSS JOIN jsonb_path_query(CAST(dag.asset_expression AS jsonb), 'strict $.**.name') AS listed (value)
@@ -266,6 +270,7 @@ BEGIN
           FROM (SELECT alias_id, event_id FROM asset_alias_asset_event WHERE event_id BETWEEN v_swept_id + 1 AND v_new_id ORDER BY event_id OFFSET 0) AS emitted
           CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = emitted.event_id OFFSET 0) AS e
           GROUP BY emitted.alias_id, e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
+
         )) OFFSET 0) AS e
         UNION ALL
         SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_from AS jsonb)) WITH ORDINALITY AS listed (value, place))
@@ -277,19 +282,19 @@ BEGIN
       )
       SELECT DISTINCT reached.dag_id, reached.id
       FROM (
-        SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind
+        SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind, direct.created_at AS subscribed_at
         FROM seen AS e
         JOIN dag_schedule_asset_reference AS direct ON direct.asset_id = e.asset_id
         UNION ALL
-        SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name'
+        SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name', by_name.created_at
         FROM seen AS e
         JOIN dag_schedule_asset_name_reference AS by_name ON by_name.name = (SELECT name FROM asset WHERE id = e.asset_id)
         UNION ALL
-        SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri'
+        SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri', by_uri.created_at
         FROM seen AS e
         JOIN dag_schedule_asset_uri_reference AS by_uri ON by_uri.uri = (SELECT uri FROM asset WHERE id = e.asset_id)
         UNION ALL
-        SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
+        SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias', through.created_at
         FROM seen AS e
         CROSS JOIN LATERAL (
           -- In order, for the reason given in `consumed`.
@@ -310,7 +315,98 @@ BEGIN
       ON CONFLICT DO NOTHING;
     END IF;
 
-    -- 5. Forget the gaps that have been split, and move on.
+    -- 5. Note pauses. The newest few events show one that began and ended since the last sweep.
+    IF v_new_id > v_swept_id OR v_filled_from <> '[]' THEN
+      SELECT EXISTS (
+        SELECT 1 FROM asset_link_scheduler WHERE rule = 'queue' AND noted_at > statement_timestamp() - make_interval(secs => 60)
+      ), (SELECT last_id FROM asset_link_seen_pause WHERE dag_id = '' AND first_id = 0) IS NOT NULL
+      INTO v_watch_for_pauses_is_watching, v_watch_for_pauses_has_watched;
+
+      -- The watch starts, or the schedulers have been away while these events came.
+      IF v_watch_for_pauses_is_watching <> v_watch_for_pauses_has_watched THEN
+        PERFORM FROM asset_link_seen_pause WHERE dag_id = '' FOR UPDATE NOWAIT;
+        INSERT INTO asset_link_seen_pause (dag_id, first_id, last_id)
+        SELECT '', 0, CASE WHEN v_watch_for_pauses_is_watching THEN v_swept_id ELSE v_highest_id END
+        ON CONFLICT (dag_id, first_id) DO UPDATE SET last_id = v_highest_id;
+      END IF;
+
+      IF v_watch_for_pauses_is_watching THEN
+        INSERT INTO asset_link_seen_pause (dag_id, first_id, last_id)
+        WITH seen AS (SELECT e.id, e.asset_id, e.timestamp
+            FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
+              SELECT MAX(id) AS id
+              FROM (SELECT id, asset_id, source_dag_id FROM asset_event WHERE id BETWEEN v_swept_id + 1 AND v_new_id ORDER BY id LIMIT 9223372036854775807) AS fresh
+              GROUP BY asset_id, source_dag_id
+              UNION
+              SELECT MAX(e.id)
+              FROM (SELECT alias_id, event_id FROM asset_alias_asset_event WHERE event_id BETWEEN v_swept_id + 1 AND v_new_id ORDER BY event_id OFFSET 0) AS emitted
+              CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = emitted.event_id OFFSET 0) AS e
+              GROUP BY emitted.alias_id, e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
+              UNION
+              SELECT id FROM asset_event WHERE id > GREATEST(v_swept_id, v_new_id - 20) AND id <= v_new_id
+            )) OFFSET 0) AS e
+            UNION ALL
+            SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_from AS jsonb)) WITH ORDINALITY AS listed (value, place))
+              AND (last_id IN (SELECT unnest(ARRAY(
+                SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_to AS jsonb)) WITH ORDINALITY AS listed (value, place)
+              )))) IS TRUE) AS gap
+            CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id BETWEEN gap.first_id AND gap.last_id OFFSET 0) AS e
+            WHERE gap.first_id <= v_swept_id)
+        SELECT e.dag_id, LEAST(MIN(e.id), v_swept_id + 1), 9223372036854775807
+        FROM (SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind, direct.created_at AS subscribed_at
+            FROM seen AS e
+            JOIN dag_schedule_asset_reference AS direct ON direct.asset_id = e.asset_id
+            UNION ALL
+            SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name', by_name.created_at
+            FROM seen AS e
+            JOIN dag_schedule_asset_name_reference AS by_name ON by_name.name = (SELECT name FROM asset WHERE id = e.asset_id)
+            UNION ALL
+            SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri', by_uri.created_at
+            FROM seen AS e
+            JOIN dag_schedule_asset_uri_reference AS by_uri ON by_uri.uri = (SELECT uri FROM asset WHERE id = e.asset_id)
+            UNION ALL
+            SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias', through.created_at
+            FROM seen AS e
+            CROSS JOIN LATERAL (
+              -- In order, for the reason given in `consumed`.
+              SELECT alias_id FROM asset_alias_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+            ) AS emitted
+            JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id) AS e
+        WHERE CASE
+          WHEN (
+            SELECT EXISTS (
+              SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = e.dag_id AND asset_event_id = e.id
+            )
+            FROM (SELECT 0 AS asset_event_id) AS before_3_4
+          ) THEN FALSE
+          WHEN ((
+            SELECT seen_pause.last_id FROM asset_link_seen_pause AS seen_pause
+            WHERE seen_pause.dag_id = e.dag_id AND seen_pause.first_id <= e.id
+            ORDER BY seen_pause.first_id DESC
+            LIMIT 1
+          ) >= e.id) IS TRUE THEN FALSE
+          WHEN ((
+            SELECT 1
+            FROM dagrun_asset_event AS link
+            WHERE link.event_id BETWEEN e.id AND e.id
+              AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = e.dag_id
+            ORDER BY link.event_id
+            LIMIT 1
+          ) IS NOT NULL) THEN FALSE
+          ELSE e.timestamp > e.subscribed_at AND NOT ((
+            SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = e.dag_id)
+            FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+          ) IS TRUE) AND (
+            SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+            FROM (SELECT NULL AS partition_key) AS earlier_release
+          ) IS NULL
+        END
+        GROUP BY e.dag_id
+        ON CONFLICT DO NOTHING;
+      END IF;
+    END IF;
+
+    -- 6. Forget the gaps that have been split, and move on.
     IF v_filled_from <> '[]' THEN
       PERFORM FROM asset_link_gap WHERE first_id IN (SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_filled_from AS jsonb)) WITH ORDINALITY AS listed (value, place))
         AND (last_id IN (SELECT unnest(ARRAY(

@@ -724,14 +724,27 @@ BEGIN
                     '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
                 LIMIT 1
               ) IS NOT NULL)
-            ) THEN CASE WHEN v_outlook_is_by_queue AND NOT v_outlook_is_partitioned AND e.timestamp > v_outlook_since
-              AND (
+            ) THEN CASE
+              WHEN NOT v_outlook_is_by_queue OR NOT (NOT ((
+                SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = p_dag_id)
+                FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+              ) IS TRUE) AND (
                 SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
                 FROM (SELECT NULL AS partition_key) AS earlier_release
-              ) IS NULL AND NOT ((
+              ) IS NULL) THEN 'lost'
+              WHEN ((
+                SELECT seen_pause.last_id FROM asset_link_seen_pause AS seen_pause
+                WHERE seen_pause.dag_id = p_dag_id AND seen_pause.first_id <= e.id
+                ORDER BY seen_pause.first_id DESC
+                LIMIT 1
+              ) >= e.id) IS TRUE THEN 'paused'
+              WHEN (e.id > (SELECT last_id FROM asset_link_seen_pause WHERE dag_id = '' AND first_id = 0) AND e.id <= (SELECT swept_id FROM asset_link_progress)) IS TRUE THEN 'lost'
+              WHEN e.timestamp > v_outlook_since AND NOT ((
                 SELECT (SELECT source_task_instance_id FROM asset_event AS later WHERE later.id = e.id)
                 FROM (SELECT NULL AS source_task_instance_id) AS earlier_release
-              ) IS NULL AND (SELECT source_task_id FROM asset_event WHERE id = e.id) IS NOT NULL) THEN 'paused' ELSE 'lost' END
+              ) IS NULL AND (SELECT source_task_id FROM asset_event WHERE id = e.id) IS NOT NULL) THEN 'paused'
+              ELSE 'lost'
+            END
             -- Its schedule row is gone or newer, as after a broken file, but the mark shows that the Dag had subscribed.
             WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
               WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
@@ -763,22 +776,21 @@ BEGIN
               END
               FROM asset_link_mark AS mark
               WHERE mark.dag_id = p_dag_id AND e.timestamp > mark.since
-            )) = 'owed' THEN 'lost'
-            WHEN v_outlook_has_mark AND e.timestamp > v_outlook_since AND (
-              (e.asset_id IN (SELECT unnest(ARRAY(
-                SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
-              ))))
-              OR ((
-                SELECT 1
-                FROM dag_schedule_asset_alias_reference AS by_alias
-                WHERE by_alias.dag_id = p_dag_id AND TRUE
-                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-                  AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
-                    '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
-                LIMIT 1
-              ) IS NOT NULL)
-            )
-              THEN CASE WHEN NOT v_outlook_has_catchup AND NOT
+            )) = 'owed' OR (v_outlook_has_mark AND e.timestamp > v_outlook_since
+              AND (
+                (e.asset_id IN (SELECT unnest(ARRAY(
+                  SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+                ))))
+                OR ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = p_dag_id AND TRUE
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              ) AND NOT v_outlook_has_catchup AND NOT
               CASE WHEN e.timestamp <= v_outlook_last_gain_at
                 THEN (
                   (
@@ -829,7 +841,25 @@ BEGIN
                 )
                 ELSE FALSE
               END
-               THEN 'lost' END
+              )
+              THEN CASE
+                WHEN NOT v_outlook_is_by_queue OR NOT (NOT ((
+                  SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = p_dag_id)
+                  FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+                ) IS TRUE) AND (
+                  SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+                  FROM (SELECT NULL AS partition_key) AS earlier_release
+                ) IS NULL) THEN 'lost'
+                WHEN ((
+                  SELECT seen_pause.last_id FROM asset_link_seen_pause AS seen_pause
+                  WHERE seen_pause.dag_id = p_dag_id AND seen_pause.first_id <= e.id
+                  ORDER BY seen_pause.first_id DESC
+                  LIMIT 1
+                ) >= e.id) IS TRUE THEN 'paused'
+                WHEN (e.id > (SELECT last_id FROM asset_link_seen_pause WHERE dag_id = '' AND first_id = 0) AND e.id <= (SELECT swept_id FROM asset_link_progress)) IS TRUE THEN 'lost'
+                WHEN FALSE THEN 'paused'
+                ELSE 'lost'
+              END
             WHEN (e.id IN (SELECT unnest(ARRAY(
               SELECT id FROM (SELECT e.dag_id, e.id, e.timestamp
               FROM (
@@ -1520,14 +1550,27 @@ BEGIN
                     '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
                 LIMIT 1
               ) IS NOT NULL)
-            ) THEN CASE WHEN v_outlook_is_by_queue AND NOT v_outlook_is_partitioned AND e.timestamp > v_outlook_since
-              AND (
+            ) THEN CASE
+              WHEN NOT v_outlook_is_by_queue OR NOT (NOT ((
+                SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = p_dag_id)
+                FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+              ) IS TRUE) AND (
                 SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
                 FROM (SELECT NULL AS partition_key) AS earlier_release
-              ) IS NULL AND NOT ((
+              ) IS NULL) THEN 'lost'
+              WHEN ((
+                SELECT seen_pause.last_id FROM asset_link_seen_pause AS seen_pause
+                WHERE seen_pause.dag_id = p_dag_id AND seen_pause.first_id <= e.id
+                ORDER BY seen_pause.first_id DESC
+                LIMIT 1
+              ) >= e.id) IS TRUE THEN 'paused'
+              WHEN (e.id > (SELECT last_id FROM asset_link_seen_pause WHERE dag_id = '' AND first_id = 0) AND e.id <= (SELECT swept_id FROM asset_link_progress)) IS TRUE THEN 'lost'
+              WHEN e.timestamp > v_outlook_since AND NOT ((
                 SELECT (SELECT source_task_instance_id FROM asset_event AS later WHERE later.id = e.id)
                 FROM (SELECT NULL AS source_task_instance_id) AS earlier_release
-              ) IS NULL AND (SELECT source_task_id FROM asset_event WHERE id = e.id) IS NOT NULL) THEN 'paused' ELSE 'lost' END
+              ) IS NULL AND (SELECT source_task_id FROM asset_event WHERE id = e.id) IS NOT NULL) THEN 'paused'
+              ELSE 'lost'
+            END
             -- Its schedule row is gone or newer, as after a broken file, but the mark shows that the Dag had subscribed.
             WHEN COALESCE((SELECT state FROM asset_link_exception AS noted
               WHERE noted.dag_id = p_dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id), (
@@ -1559,22 +1602,21 @@ BEGIN
               END
               FROM asset_link_mark AS mark
               WHERE mark.dag_id = p_dag_id AND e.timestamp > mark.since
-            )) = 'owed' THEN 'lost'
-            WHEN v_outlook_has_mark AND e.timestamp > v_outlook_since AND (
-              (e.asset_id IN (SELECT unnest(ARRAY(
-                SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
-              ))))
-              OR ((
-                SELECT 1
-                FROM dag_schedule_asset_alias_reference AS by_alias
-                WHERE by_alias.dag_id = p_dag_id AND TRUE
-                  AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-                  AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
-                    '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
-                LIMIT 1
-              ) IS NOT NULL)
-            )
-              THEN CASE WHEN NOT v_outlook_has_catchup AND NOT
+            )) = 'owed' OR (v_outlook_has_mark AND e.timestamp > v_outlook_since
+              AND (
+                (e.asset_id IN (SELECT unnest(ARRAY(
+                  SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_outlook_assets AS jsonb)) WITH ORDINALITY AS listed (value, place)
+                ))))
+                OR ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = p_dag_id AND TRUE
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = p_dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              ) AND NOT v_outlook_has_catchup AND NOT
               CASE WHEN e.timestamp <= v_outlook_last_gain_at
                 THEN (
                   (
@@ -1625,7 +1667,25 @@ BEGIN
                 )
                 ELSE FALSE
               END
-               THEN 'lost' END
+              )
+              THEN CASE
+                WHEN NOT v_outlook_is_by_queue OR NOT (NOT ((
+                  SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = p_dag_id)
+                  FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+                ) IS TRUE) AND (
+                  SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+                  FROM (SELECT NULL AS partition_key) AS earlier_release
+                ) IS NULL) THEN 'lost'
+                WHEN ((
+                  SELECT seen_pause.last_id FROM asset_link_seen_pause AS seen_pause
+                  WHERE seen_pause.dag_id = p_dag_id AND seen_pause.first_id <= e.id
+                  ORDER BY seen_pause.first_id DESC
+                  LIMIT 1
+                ) >= e.id) IS TRUE THEN 'paused'
+                WHEN (e.id > (SELECT last_id FROM asset_link_seen_pause WHERE dag_id = '' AND first_id = 0) AND e.id <= (SELECT swept_id FROM asset_link_progress)) IS TRUE THEN 'lost'
+                WHEN FALSE THEN 'paused'
+                ELSE 'lost'
+              END
             WHEN (e.id IN (SELECT unnest(ARRAY(
               SELECT id FROM (SELECT e.dag_id, e.id, e.timestamp
               FROM (

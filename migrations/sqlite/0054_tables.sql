@@ -59,6 +59,15 @@ CREATE TABLE IF NOT EXISTS asset_link_pause (
   PRIMARY KEY (dag_id, after_at)
 ) WITHOUT ROWID;
 
+-- On Airflow 3.4, the ids of the events that came while the Dag was paused. last_id is the highest integer until the pause ends.
+-- The row with an empty dag_id has the ids that came while no scheduler was watching.
+CREATE TABLE IF NOT EXISTS asset_link_seen_pause (
+  dag_id TEXT NOT NULL,
+  first_id BIGINT NOT NULL,
+  last_id BIGINT NOT NULL,
+  PRIMARY KEY (dag_id, first_id)
+) WITHOUT ROWID;
+
 -- Events whose queue row a run or an upgrade took, until a scheduler gives it back.
 CREATE TABLE IF NOT EXISTS asset_link_unqueued (
   dag_id TEXT NOT NULL,
@@ -93,6 +102,8 @@ CREATE TABLE IF NOT EXISTS asset_link_dismissal (
 ) WITHOUT ROWID;
 
 CREATE INDEX IF NOT EXISTS asset_link_exception_by_state ON asset_link_exception (state, dag_id, event_at, event_id);
+
+CREATE INDEX IF NOT EXISTS asset_link_seen_pause_by_end ON asset_link_seen_pause (last_id);
 
 CREATE TABLE IF NOT EXISTS asset_link_statement (
   routine TEXT NOT NULL,

@@ -63,6 +63,13 @@ FROM (
     CASE WHEN COUNT(*) = 500 THEN MAX(dag_id) END AS page_end
   FROM (SELECT dag_id, last_id FROM asset_link_pause WHERE dag_id > :after_dag_id ORDER BY dag_id, after_at LIMIT 500) AS kept
   UNION ALL
+  SELECT MIN(CASE WHEN last_id < (SELECT v_lowest_id FROM asset_link_v7c6bb0) OR CASE WHEN (SELECT 1 FROM dag WHERE dag.dag_id = kept.dag_id) IS NULL
+    THEN (SELECT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE FROM asset_link_mark AS mark WHERE mark.dag_id = kept.dag_id) IS NOT TRUE
+    ELSE FALSE
+  END THEN dag_id END) AS first_outlived,
+    CASE WHEN COUNT(*) = 500 THEN MAX(dag_id) END AS page_end
+  FROM (SELECT dag_id, last_id FROM asset_link_seen_pause WHERE dag_id > :after_dag_id ORDER BY dag_id, first_id LIMIT 500) AS kept
+  UNION ALL
   SELECT MIN(CASE WHEN event_id < (SELECT v_lowest_id FROM asset_link_v7c6bb0) OR CASE WHEN (SELECT 1 FROM dag WHERE dag.dag_id = kept.dag_id) IS NULL
     THEN (SELECT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE FROM asset_link_mark AS mark WHERE mark.dag_id = kept.dag_id) IS NOT TRUE
     ELSE FALSE
@@ -111,14 +118,18 @@ WHERE (dag_id, event_id) IN (SELECT dag_id, event_id FROM asset_link_unqueued WH
 WHERE (dag_id, after_at) IN (SELECT dag_id, after_at FROM asset_link_pause WHERE dag_id = (SELECT v_dag_id FROM asset_link_v7c6bb0) AND ((SELECT v_dag_is_gone FROM asset_link_v7c6bb0) OR last_id < (SELECT v_lowest_id FROM asset_link_v7c6bb0)) LIMIT -(SELECT v_if_1 FROM asset_link_v7c6bb0))'),
 
 ('asset_link_prune', 16,
-'UPDATE asset_link_v7c6bb0 SET (v_has_rows_left) = (SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = (SELECT v_dag_id FROM asset_link_v7c6bb0))) WHERE v_if_1'),
+'DELETE FROM asset_link_seen_pause
+WHERE (dag_id, first_id) IN (SELECT dag_id, first_id FROM asset_link_seen_pause WHERE dag_id = (SELECT v_dag_id FROM asset_link_v7c6bb0) AND ((SELECT v_dag_is_gone FROM asset_link_v7c6bb0) OR last_id < (SELECT v_lowest_id FROM asset_link_v7c6bb0)) LIMIT -(SELECT v_if_1 FROM asset_link_v7c6bb0))'),
 
 ('asset_link_prune', 17,
-'UPDATE asset_link_v7c6bb0 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v7c6bb0) AND ((SELECT v_dag_is_gone FROM asset_link_v7c6bb0) AND NOT (SELECT v_has_rows_left FROM asset_link_v7c6bb0)) IS TRUE)'),
+'UPDATE asset_link_v7c6bb0 SET (v_has_rows_left) = (SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = (SELECT v_dag_id FROM asset_link_v7c6bb0))) WHERE v_if_1'),
 
 ('asset_link_prune', 18,
+'UPDATE asset_link_v7c6bb0 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v7c6bb0) AND ((SELECT v_dag_is_gone FROM asset_link_v7c6bb0) AND NOT (SELECT v_has_rows_left FROM asset_link_v7c6bb0)) IS TRUE)'),
+
+('asset_link_prune', 19,
 'DELETE FROM asset_link_mark
 WHERE (dag_id) IN (SELECT dag_id FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v7c6bb0) LIMIT -(SELECT v_if_2 FROM asset_link_v7c6bb0))'),
 
-('asset_link_prune', 19,
+('asset_link_prune', 20,
 'SELECT CASE WHEN (SELECT v_dag_id FROM asset_link_v7c6bb0) IS NULL THEN COALESCE((SELECT v_page_end FROM asset_link_v7c6bb0), '''') ELSE :after_dag_id END AS next_dag_id, (SELECT v_dag_id FROM asset_link_v7c6bb0) IS NOT NULL AS more');

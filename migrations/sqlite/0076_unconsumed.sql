@@ -57,33 +57,33 @@ FROM (SELECT ((
 WHERE misfit IS NOT NULL'),
 
 ('asset_link_unconsumed', 9,
-'CREATE TEMP TABLE IF NOT EXISTS asset_link_v494913 (one INTEGER PRIMARY KEY, v_dag_id, v_run_after, v_links_count, v_if_1, v_open_mark_mark_is_current, v_run_is_new, v_open_mark_resume_dag_id, v_open_mark_resume_run_after, v_open_mark_resume_dag_is_new, v_if_2, v_open_mark_resume_dag_made_at, v_open_mark_resume_has_mark, v_open_mark_resume_mark_since, v_open_mark_resume_mark_max_id_linked_by_airflow, v_open_mark_resume_last_gain_at, v_open_mark_resume_doubt_until, v_open_mark_resume_mark_event_at, v_open_mark_resume_mark_event_id, v_open_mark_resume_mark_alias_event_id, v_open_mark_resume_mark_assets, v_open_mark_resume_mark_has_aliases, v_if_3, v_open_mark_resume_earliest_gain_at, v_mark_since, v_mark_event_at, v_mark_event_id, v_mark_alias_event_id, v_mark_max_id_linked_by_airflow, v_mark_assets, v_mark_has_aliases, v_open_mark_most_events, v_open_mark_try_to_sweep_sweep_swept_id, v_open_mark_try_to_sweep_sweep_swept_id_at, v_open_mark_try_to_sweep_sweep_swept_at, v_open_mark_try_to_sweep_sweep_gaps_below, v_open_mark_try_to_sweep_sweep_has_lost_its_place, v_open_mark_try_to_sweep_sweep_highest_id, v_open_mark_try_to_sweep_sweep_has_gaps, v_open_mark_try_to_sweep_sweep_default_rule_is_active, v_open_mark_try_to_sweep_sweep_new_id, v_open_mark_try_to_sweep_sweep_filled_from, v_open_mark_try_to_sweep_sweep_filled_to, v_open_mark_try_to_sweep_sweep_new_events, v_open_mark_try_to_sweep_sweep_oldest_new_at, v_open_mark_try_to_sweep_sweep_page_from, v_swept_id, v_note_unswept_late_events_late, v_links_made_at, v_links_oldest_at, v_links_newest_at, v_links_highest_id, v_links_pass_at, v_links_pass_id, v_links_pass_alias_id, v_finish_link_move_mark_may_settle, v_finish_link_move_mark_has_pauses, v_finish_link_has_reference, v_finish_link_may_have_teams, v_finish_link_barred)'),
+'CREATE TEMP TABLE IF NOT EXISTS asset_link_vcec091 (one INTEGER PRIMARY KEY, v_dag_id, v_run_after, v_links_count, v_if_1, v_open_mark_mark_is_current, v_run_is_new, v_open_mark_resume_dag_id, v_open_mark_resume_run_after, v_open_mark_resume_dag_is_new, v_if_2, v_open_mark_resume_dag_made_at, v_open_mark_resume_has_mark, v_open_mark_resume_mark_since, v_open_mark_resume_mark_max_id_linked_by_airflow, v_open_mark_resume_last_gain_at, v_open_mark_resume_doubt_until, v_open_mark_resume_mark_event_at, v_open_mark_resume_mark_event_id, v_open_mark_resume_mark_alias_event_id, v_open_mark_resume_mark_assets, v_open_mark_resume_mark_has_aliases, v_if_3, v_open_mark_resume_earliest_gain_at, v_mark_since, v_mark_event_at, v_mark_event_id, v_mark_alias_event_id, v_mark_max_id_linked_by_airflow, v_mark_assets, v_mark_has_aliases, v_open_mark_most_events, v_open_mark_try_to_sweep_sweep_swept_id, v_open_mark_try_to_sweep_sweep_swept_id_at, v_open_mark_try_to_sweep_sweep_swept_at, v_open_mark_try_to_sweep_sweep_gaps_below, v_open_mark_try_to_sweep_sweep_has_lost_its_place, v_open_mark_try_to_sweep_sweep_highest_id, v_open_mark_try_to_sweep_sweep_has_gaps, v_open_mark_try_to_sweep_sweep_default_rule_is_active, v_open_mark_try_to_sweep_sweep_new_id, v_open_mark_try_to_sweep_sweep_filled_from, v_open_mark_try_to_sweep_sweep_filled_to, v_open_mark_try_to_sweep_sweep_new_events, v_open_mark_try_to_sweep_sweep_oldest_new_at, v_open_mark_try_to_sweep_sweep_page_from, v_open_mark_try_to_sweep_sweep_watch_for_pauses_is_watching, v_open_mark_try_to_sweep_sweep_watch_for_pauses_has_watched, v_swept_id, v_note_unswept_late_events_late, v_links_made_at, v_links_oldest_at, v_links_newest_at, v_links_highest_id, v_links_pass_at, v_links_pass_id, v_links_pass_alias_id, v_finish_link_move_mark_may_settle, v_finish_link_move_mark_has_pauses, v_finish_link_has_reference, v_finish_link_may_have_teams, v_finish_link_barred)'),
 
 ('asset_link_unconsumed', 10,
-'REPLACE INTO asset_link_v494913 (one) VALUES (1)'),
+'REPLACE INTO asset_link_vcec091 (one) VALUES (1)'),
 
 ('asset_link_unconsumed', 11,
-'UPDATE asset_link_v494913 SET (v_dag_id, v_run_after) = (SELECT dag_id, run_after FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER))'),
+'UPDATE asset_link_vcec091 SET (v_dag_id, v_run_after) = (SELECT dag_id, run_after FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER))'),
 
 ('asset_link_unconsumed', 12,
-'UPDATE asset_link_v494913 SET (v_links_count) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER))'),
+'UPDATE asset_link_vcec091 SET (v_links_count) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER))'),
 
 ('asset_link_unconsumed', 13,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT ((SELECT v_links_count FROM asset_link_v494913) > 0) IS TRUE)'),
+'UPDATE asset_link_vcec091 SET (v_if_1) = (SELECT ((SELECT v_links_count FROM asset_link_vcec091) > 0) IS TRUE)'),
 
 ('asset_link_unconsumed', 14,
-'SELECT answer.*, TRUE AS done FROM (SELECT 0 AS linked, (SELECT v_links_count FROM asset_link_v494913) AS consumed) AS answer WHERE (SELECT v_if_1 FROM asset_link_v494913)'),
+'SELECT answer.*, TRUE AS done FROM (SELECT 0 AS linked, (SELECT v_links_count FROM asset_link_vcec091) AS consumed) AS answer WHERE (SELECT v_if_1 FROM asset_link_vcec091)'),
 
 ('asset_link_unconsumed', 15,
-'UPDATE asset_link_v494913 SET (v_open_mark_mark_is_current, v_run_is_new) = (SELECT
+'UPDATE asset_link_vcec091 SET (v_open_mark_mark_is_current, v_run_is_new) = (SELECT
   (
     SELECT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE AND NOT EXISTS (
       SELECT 1 FROM dag_run AS other
-      WHERE other.dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND other.run_type = ''asset_triggered'' AND other.id > mark.dag_run_id AND other.id <> CAST(:dag_run_id AS INTEGER)
+      WHERE other.dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND other.run_type = ''asset_triggered'' AND other.id > mark.dag_run_id AND other.id <> CAST(:dag_run_id AS INTEGER)
     )
-      AND NOT ((SELECT created_at FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_v494913) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS TRUE
+      AND NOT ((SELECT created_at FROM dag_version WHERE dag_id = (SELECT v_dag_id FROM asset_link_vcec091) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS TRUE
     FROM asset_link_mark AS mark
-    WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v494913)
+    WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vcec091)
   ) IS TRUE,
   NOT ((
     SELECT run.id <= mark.dag_run_id AND (((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
@@ -100,82 +100,82 @@ FROM dag_run AS run
 WHERE run.id = CAST(:dag_run_id AS INTEGER))'),
 
 ('asset_link_unconsumed', 16,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT (NOT (SELECT v_open_mark_mark_is_current FROM asset_link_v494913)) IS TRUE)'),
+'UPDATE asset_link_vcec091 SET (v_if_1) = (SELECT (NOT (SELECT v_open_mark_mark_is_current FROM asset_link_vcec091)) IS TRUE)'),
 
 ('asset_link_unconsumed', 17,
-'UPDATE asset_link_v494913 SET (v_open_mark_resume_dag_id, v_open_mark_resume_run_after) = (SELECT dag_id, run_after FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER)) WHERE v_if_1'),
+'UPDATE asset_link_vcec091 SET (v_open_mark_resume_dag_id, v_open_mark_resume_run_after) = (SELECT dag_id, run_after FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER)) WHERE v_if_1'),
 
 ('asset_link_unconsumed', 18,
-'UPDATE asset_link_v494913 SET (v_open_mark_resume_dag_is_new) = (SELECT CASE
+'UPDATE asset_link_vcec091 SET (v_open_mark_resume_dag_is_new) = (SELECT CASE
     WHEN ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE OR (
       SELECT MIN(created_at)
       FROM (
-        SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+        SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
         UNION ALL
-        SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+        SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
         UNION ALL
-        SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+        SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
         UNION ALL
-        SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+        SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
       ) AS schedule_row
       WHERE CASE kind
-        WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-        WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-        WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-        WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+        WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+        WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+        WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+        WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
         ELSE TRUE
       END
     ) <= mark.linked_at THEN FALSE
-    ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) > mark.linked_at
-      AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND id <> CAST(:dag_run_id AS INTEGER) AND queued_at <= mark.linked_at)
+    ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) > mark.linked_at
+      AND NOT EXISTS (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND id <> CAST(:dag_run_id AS INTEGER) AND queued_at <= mark.linked_at)
   END IS TRUE
   FROM asset_link_mark AS mark
-  WHERE mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) WHERE v_if_1'),
+  WHERE mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) WHERE v_if_1'),
 
 ('asset_link_unconsumed', 19,
-'UPDATE asset_link_v494913 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v494913) AND ((SELECT v_open_mark_resume_dag_is_new FROM asset_link_v494913)) IS TRUE)'),
+'UPDATE asset_link_vcec091 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vcec091) AND ((SELECT v_open_mark_resume_dag_is_new FROM asset_link_vcec091)) IS TRUE)'),
 
 ('asset_link_unconsumed', 20,
 'DELETE FROM asset_link_mark
-WHERE (dag_id) IN (SELECT dag_id FROM asset_link_mark WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) LIMIT -(SELECT v_if_2 FROM asset_link_v494913))'),
+WHERE (dag_id) IN (SELECT dag_id FROM asset_link_mark WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) LIMIT -(SELECT v_if_2 FROM asset_link_vcec091))'),
 
 ('asset_link_unconsumed', 21,
-'UPDATE asset_link_v494913 SET (v_open_mark_resume_dag_made_at) = (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) WHERE v_if_2'),
+'UPDATE asset_link_vcec091 SET (v_open_mark_resume_dag_made_at) = (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) WHERE v_if_2'),
 
 ('asset_link_unconsumed', 22,
 'DELETE FROM asset_link_exception
    
-WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM asset_link_exception WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND state <> ''dismissed'' AND (again_at >= (SELECT v_open_mark_resume_dag_made_at FROM asset_link_v494913)) IS NOT TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v494913))'),
+WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM asset_link_exception WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND state <> ''dismissed'' AND (again_at >= (SELECT v_open_mark_resume_dag_made_at FROM asset_link_vcec091)) IS NOT TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vcec091))'),
 
 ('asset_link_unconsumed', 23,
 'DELETE FROM asset_link_failed_run
-WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) LIMIT -(SELECT v_if_2 FROM asset_link_v494913))'),
+WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) LIMIT -(SELECT v_if_2 FROM asset_link_vcec091))'),
 
 ('asset_link_unconsumed', 24,
 'DELETE FROM asset_link_pause
-WHERE (dag_id, after_at) IN (SELECT dag_id, after_at FROM asset_link_pause WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) LIMIT -(SELECT v_if_2 FROM asset_link_v494913))'),
+WHERE (dag_id, after_at) IN (SELECT dag_id, after_at FROM asset_link_pause WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) LIMIT -(SELECT v_if_2 FROM asset_link_vcec091))'),
 
 ('asset_link_unconsumed', 25,
-'UPDATE asset_link_v494913 SET (v_open_mark_resume_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) WHERE v_if_1'),
+'UPDATE asset_link_vcec091 SET (v_open_mark_resume_has_mark) = (SELECT COUNT(*) > 0 FROM asset_link_mark WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) WHERE v_if_1'),
 
 ('asset_link_unconsumed', 26,
-'UPDATE asset_link_v494913 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v494913) AND (NOT (SELECT v_open_mark_resume_has_mark FROM asset_link_v494913)) IS TRUE)'),
+'UPDATE asset_link_vcec091 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vcec091) AND (NOT (SELECT v_open_mark_resume_has_mark FROM asset_link_vcec091)) IS TRUE)'),
 
 ('asset_link_unconsumed', 27,
-'UPDATE asset_link_v494913 SET (v_open_mark_resume_mark_since) = (SELECT COALESCE(
+'UPDATE asset_link_vcec091 SET (v_open_mark_resume_mark_since) = (SELECT COALESCE(
       CASE
-        WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) LIMIT 1 OFFSET 1000) IS NULL
+        WHEN (SELECT 1 FROM dag_run WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) LIMIT 1 OFFSET 1000) IS NULL
 -- A Dag with few runs: read them all.
         THEN (
           SELECT MAX(+run_after)
           FROM dag_run
-          WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND run_type = ''asset_triggered'' AND +run_after < (SELECT v_open_mark_resume_run_after FROM asset_link_v494913)
+          WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND run_type = ''asset_triggered'' AND +run_after < (SELECT v_open_mark_resume_run_after FROM asset_link_vcec091)
         )
 -- A Dag with many: its previous run is near, so walk back through every Dag''s runs.
         ELSE (
           SELECT run_after
           FROM dag_run
-          WHERE +dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND run_type = ''asset_triggered'' AND run_after < (SELECT v_open_mark_resume_run_after FROM asset_link_v494913)
+          WHERE +dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND run_type = ''asset_triggered'' AND run_after < (SELECT v_open_mark_resume_run_after FROM asset_link_vcec091)
           ORDER BY run_after DESC
           LIMIT 1
         )
@@ -186,43 +186,43 @@ WHERE (dag_id, after_at) IN (SELECT dag_id, after_at FROM asset_link_pause WHERE
           SELECT (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+              SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
               UNION ALL
-              SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+              SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
               UNION ALL
-              SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+              SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
               UNION ALL
-              SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+              SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
             ) AS schedule_row
             WHERE CASE kind
-              WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-              WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-              WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-              WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+              WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+              WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+              WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+              WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
               ELSE TRUE
             END
           ) AS since
           UNION ALL
-          SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) >= (
+          SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) >= (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+              SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
               UNION ALL
-              SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+              SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
               UNION ALL
-              SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+              SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
               UNION ALL
-              SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+              SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
             ) AS schedule_row
             WHERE CASE kind
-              WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-              WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-              WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-              WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+              WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+              WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+              WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+              WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
               ELSE TRUE
             END
           )) IS NOT TRUE
-            THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) END
+            THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) END
           UNION ALL
           SELECT (
             SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
@@ -230,24 +230,24 @@ WHERE (dag_id, after_at) IN (SELECT dag_id, after_at FROM asset_link_pause WHERE
             FROM (SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) AS instant)
           )
           FROM (
-            SELECT asset_id, MIN(created_at) AS created_at FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) GROUP BY asset_id
+            SELECT asset_id, MIN(created_at) AS created_at FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) GROUP BY asset_id
           ) AS queued
           WHERE queued.created_at < (
             SELECT MIN(created_at)
             FROM (
-              SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+              SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
               UNION ALL
-              SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+              SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
               UNION ALL
-              SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+              SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
               UNION ALL
-              SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+              SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
             ) AS schedule_row
             WHERE CASE kind
-              WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-              WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-              WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-              WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+              WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+              WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+              WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+              WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
               ELSE TRUE
             END
           )
@@ -259,34 +259,34 @@ WHERE (dag_id, after_at) IN (SELECT dag_id, after_at FROM asset_link_pause WHERE
 ('asset_link_unconsumed', 28,
 'INSERT INTO asset_link_mark (dag_id, since, event_at, event_id, alias_event_id, dag_run_id, run_id, run_after, linked_at)
 SELECT new_row.* FROM (
-    SELECT (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913), (SELECT v_open_mark_resume_mark_since FROM asset_link_v494913), (SELECT v_open_mark_resume_mark_since FROM asset_link_v494913), 9223372036854775807, 0, 0, '''', (SELECT v_open_mark_resume_mark_since FROM asset_link_v494913), (SELECT v_open_mark_resume_mark_since FROM asset_link_v494913)
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v494913)'),
+    SELECT (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091), (SELECT v_open_mark_resume_mark_since FROM asset_link_vcec091), (SELECT v_open_mark_resume_mark_since FROM asset_link_vcec091), 9223372036854775807, 0, 0, '''', (SELECT v_open_mark_resume_mark_since FROM asset_link_vcec091), (SELECT v_open_mark_resume_mark_since FROM asset_link_vcec091)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vcec091)'),
 
 ('asset_link_unconsumed', 29,
-'UPDATE asset_link_v494913 SET (v_open_mark_resume_mark_max_id_linked_by_airflow, v_open_mark_resume_last_gain_at) = (SELECT CASE
-    WHEN NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913))
+'UPDATE asset_link_vcec091 SET (v_open_mark_resume_mark_max_id_linked_by_airflow, v_open_mark_resume_last_gain_at) = (SELECT CASE
+    WHEN NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091))
     WHEN EXISTS (
       SELECT 1 FROM dag_run AS other
-      WHERE other.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND other.run_type = ''asset_triggered'' AND other.id > mark.dag_run_id AND other.id <> CAST(:dag_run_id AS INTEGER)
+      WHERE other.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND other.run_type = ''asset_triggered'' AND other.id > mark.dag_run_id AND other.id <> CAST(:dag_run_id AS INTEGER)
     )
-    THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913))
+    THEN (SELECT MAX((SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = run.id)) FROM dag_run AS run WHERE run.id > mark.dag_run_id AND COALESCE(run.dag_id, '''') = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091))
     ELSE (SELECT MAX(event_id) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER))
-  END, CASE WHEN NOT :catchup THEN CASE WHEN mark.asset_ids IS NOT NULL AND ((SELECT created_at FROM dag_version WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS TRUE THEN (
-    SELECT MAX(created_at) FROM (SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+  END, CASE WHEN NOT :catchup THEN CASE WHEN mark.asset_ids IS NOT NULL AND ((SELECT created_at FROM dag_version WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) ORDER BY version_number DESC LIMIT 1) > mark.linked_at) IS TRUE THEN (
+    SELECT MAX(created_at) FROM (SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
     UNION ALL
-    SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+    SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
     UNION ALL
-    SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+    SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
     UNION ALL
-    SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) AS schedule_row
+    SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) AS schedule_row
   ) END END
   FROM asset_link_mark AS mark
-  WHERE mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) WHERE v_if_1'),
+  WHERE mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) WHERE v_if_1'),
 
 ('asset_link_unconsumed', 30,
-'UPDATE asset_link_mark SET shared_up_to = (SELECT v_open_mark_resume_mark_max_id_linked_by_airflow FROM asset_link_v494913)
+'UPDATE asset_link_mark SET shared_up_to = (SELECT v_open_mark_resume_mark_max_id_linked_by_airflow FROM asset_link_vcec091)
  
-WHERE (dag_id) IN (SELECT dag_id FROM asset_link_mark WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND shared_up_to < (SELECT v_open_mark_resume_mark_max_id_linked_by_airflow FROM asset_link_v494913) LIMIT -(SELECT v_if_1 FROM asset_link_v494913))'),
+WHERE (dag_id) IN (SELECT dag_id FROM asset_link_mark WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND shared_up_to < (SELECT v_open_mark_resume_mark_max_id_linked_by_airflow FROM asset_link_vcec091) LIMIT -(SELECT v_if_1 FROM asset_link_vcec091))'),
 
 ('asset_link_unconsumed', 31,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
@@ -303,7 +303,7 @@ SELECT new_row.* FROM (
           SELECT dag_id, NOT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_asset,
             NOT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_name, NOT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) AS has_no_uri
           FROM dag
-          WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE
+          WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND is_stale IS NOT TRUE AND has_import_errors IS NOT TRUE
           LIMIT 9223372036854775807 -- So that the condition is read once for a Dag, and not for each of its assets.
         ) AS dags
         CROSS JOIN asset_link_mark AS mark ON mark.dag_id = dags.dag_id
@@ -328,12 +328,12 @@ SELECT new_row.* FROM (
       LIMIT 1
     ) IS NOT NULL)
       AND COALESCE((SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
+        WHERE noted.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND noted.event_at = +e.timestamp AND noted.event_id = e.id), (
         SELECT CASE
           WHEN ((
             SELECT 1
             FROM asset_link_pause AS pause
-            WHERE pause.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND CASE
+            WHERE pause.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND CASE
               WHEN (
                 SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN json_each(pause.asset_ids) AS listed
                 WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = e.id)
@@ -343,9 +343,9 @@ SELECT new_row.* FROM (
               THEN ((
                 SELECT 1
                 FROM dag_schedule_asset_alias_reference AS by_alias
-                WHERE by_alias.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND by_alias.created_at < e.timestamp
+                WHERE by_alias.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND by_alias.created_at < e.timestamp
                   AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-                  AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+                  AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
                 LIMIT 1
               ) IS NOT NULL)
             END
@@ -355,78 +355,78 @@ SELECT new_row.* FROM (
           ELSE ''waiting''
         END
         FROM asset_link_mark AS mark
-        WHERE mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND e.timestamp > mark.since
+        WHERE mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND e.timestamp > mark.since
       )) = ''waiting'' AND NOT ((
         SELECT 1
         FROM dagrun_asset_event AS link
         WHERE link.event_id = e.id
-          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+          AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
         ORDER BY link.event_id
         LIMIT 1
       ) IS NOT NULL)
   ) AS chosen
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v494913)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vcec091)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_unconsumed', 32,
-'UPDATE asset_link_v494913 SET (v_open_mark_resume_doubt_until) = (SELECT MIN(min(run.run_after, (
+'UPDATE asset_link_vcec091 SET (v_open_mark_resume_doubt_until) = (SELECT MIN(min(run.run_after, (
     SELECT datetime(substr(previous, 1, 19), -CAST(:lookback_seconds AS INTEGER) || '' seconds'') || substr(previous, 20)
     FROM (SELECT strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') AS previous)
   )))
   FROM asset_link_mark AS mark
-  CROSS JOIN dag_run AS run ON run.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND run.run_after > mark.run_after
-  WHERE mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND mark.dag_run_id > 0 AND NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
+  CROSS JOIN dag_run AS run ON run.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND run.run_after > mark.run_after
+  WHERE mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND mark.dag_run_id > 0 AND NOT ((SELECT run_id FROM dag_run WHERE id = mark.dag_run_id) = mark.run_id) IS TRUE
     AND (SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = run.id LIMIT 1) = 1) WHERE v_if_1'),
 
 ('asset_link_unconsumed', 33,
-'UPDATE asset_link_v494913 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v494913) AND ((SELECT v_open_mark_resume_doubt_until FROM asset_link_v494913) > ''0001-01-01 00:00:00.000000'' OR (SELECT v_open_mark_resume_last_gain_at FROM asset_link_v494913) IS NOT NULL) IS TRUE)'),
+'UPDATE asset_link_vcec091 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vcec091) AND ((SELECT v_open_mark_resume_doubt_until FROM asset_link_vcec091) > ''0001-01-01 00:00:00.000000'' OR (SELECT v_open_mark_resume_last_gain_at FROM asset_link_vcec091) IS NOT NULL) IS TRUE)'),
 
 ('asset_link_unconsumed', 34,
-'UPDATE asset_link_v494913 SET (v_open_mark_resume_mark_since, v_open_mark_resume_mark_event_at, v_open_mark_resume_mark_event_id, v_open_mark_resume_mark_alias_event_id, v_open_mark_resume_mark_max_id_linked_by_airflow) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
-    FROM asset_link_mark WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) WHERE v_if_2'),
+'UPDATE asset_link_vcec091 SET (v_open_mark_resume_mark_since, v_open_mark_resume_mark_event_at, v_open_mark_resume_mark_event_id, v_open_mark_resume_mark_alias_event_id, v_open_mark_resume_mark_max_id_linked_by_airflow) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
+    FROM asset_link_mark WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) WHERE v_if_2'),
 
 ('asset_link_unconsumed', 35,
-'UPDATE asset_link_v494913 SET (v_open_mark_resume_mark_assets, v_open_mark_resume_mark_has_aliases) = (SELECT json_group_array(asset_id), ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+'UPDATE asset_link_vcec091 SET (v_open_mark_resume_mark_assets, v_open_mark_resume_mark_has_aliases) = (SELECT json_group_array(asset_id), ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
     FROM (
       SELECT DISTINCT asset_id
       FROM (
         SELECT dag_id, asset_id, ''direct'' AS route, created_at
         FROM dag_schedule_asset_reference AS scheduled
-        WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+        WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
         UNION ALL
         SELECT dag_id, asset.id, ''reference'', scheduled.created_at
         FROM dag_schedule_asset_name_reference AS scheduled
         JOIN asset ON asset.name = scheduled.name
-        WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+        WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
         UNION ALL
         SELECT dag_id, asset.id, ''reference'', scheduled.created_at
         FROM dag_schedule_asset_uri_reference AS scheduled
         JOIN asset ON asset.uri = scheduled.uri
-        WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+        WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
       ) AS subscription
     ) AS assets) WHERE v_if_2'),
 
 ('asset_link_unconsumed', 36,
-'UPDATE asset_link_v494913 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_v494913) AND ((SELECT v_open_mark_resume_last_gain_at FROM asset_link_v494913) IS NOT NULL) IS TRUE)'),
+'UPDATE asset_link_vcec091 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vcec091) AND ((SELECT v_open_mark_resume_last_gain_at FROM asset_link_vcec091) IS NOT NULL) IS TRUE)'),
 
 ('asset_link_unconsumed', 37,
-'UPDATE asset_link_v494913 SET (v_open_mark_resume_earliest_gain_at) = (SELECT CASE
+'UPDATE asset_link_vcec091 SET (v_open_mark_resume_earliest_gain_at) = (SELECT CASE
         WHEN (
           SELECT MIN(created_at)
           FROM (
-            SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+            SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
             UNION ALL
-            SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+            SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
             UNION ALL
-            SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+            SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
             UNION ALL
-            SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+            SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
           ) AS schedule_row
           WHERE CASE kind
-            WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-            WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-            WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-            WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+            WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+            WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+            WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+            WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
             ELSE TRUE
           END
         ) <= mark.linked_at THEN NULL
@@ -436,43 +436,43 @@ SELECT new_row.* FROM (
             SELECT (
               SELECT MIN(created_at)
               FROM (
-                SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+                SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
                 UNION ALL
-                SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+                SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
                 UNION ALL
-                SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+                SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
                 UNION ALL
-                SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+                SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
               ) AS schedule_row
               WHERE CASE kind
-                WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-                WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-                WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-                WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+                WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+                WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+                WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+                WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
                 ELSE TRUE
               END
             ) AS since
             UNION ALL
-            SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) >= (
+            SELECT CASE WHEN ((SELECT MAX(created_at) FROM dag_version WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) >= (
               SELECT MIN(created_at)
               FROM (
-                SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+                SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
                 UNION ALL
-                SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+                SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
                 UNION ALL
-                SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+                SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
                 UNION ALL
-                SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+                SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
               ) AS schedule_row
               WHERE CASE kind
-                WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-                WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-                WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-                WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+                WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+                WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+                WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+                WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
                 ELSE TRUE
               END
             )) IS NOT TRUE
-              THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) END
+              THEN (SELECT MAX(last_updated) FROM serialized_dag WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) END
             UNION ALL
             SELECT (
               SELECT datetime(substr(instant, 1, 19), -(substr(instant, 21) + 0 = 0) || '' seconds'')
@@ -480,42 +480,42 @@ SELECT new_row.* FROM (
               FROM (SELECT (SELECT MAX(timestamp) FROM asset_event WHERE asset_id = queued.asset_id AND timestamp <= queued.created_at) AS instant)
             )
             FROM (
-              SELECT asset_id, MIN(created_at) AS created_at FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) GROUP BY asset_id
+              SELECT asset_id, MIN(created_at) AS created_at FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) GROUP BY asset_id
             ) AS queued
             WHERE queued.created_at < (
               SELECT MIN(created_at)
               FROM (
-                SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+                SELECT dag_id, created_at, ''asset'' AS kind FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
                 UNION ALL
-                SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+                SELECT dag_id, created_at, ''alias'' FROM dag_schedule_asset_alias_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
                 UNION ALL
-                SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+                SELECT dag_id, created_at, ''name'' FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
                 UNION ALL
-                SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+                SELECT dag_id, created_at, ''uri'' FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
               ) AS schedule_row
               WHERE CASE kind
-                WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-                WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-                WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
-                WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+                WHEN ''asset'' THEN ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+                WHEN ''alias'' THEN ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+                WHEN ''name'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
+                WHEN ''uri'' THEN ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
                 ELSE TRUE
               END
             )
           ) AS signs
         )
-        ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND created_at > mark.linked_at)
+        ELSE (SELECT MIN(created_at) FROM dag_version WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND created_at > mark.linked_at)
       END
       FROM asset_link_mark AS mark
-      WHERE mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) WHERE v_if_3'),
+      WHERE mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) WHERE v_if_3'),
 
 ('asset_link_unconsumed', 38,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
       SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''delivered'', NULL
       FROM (
-        SELECT (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AS dag_id, e.id, e.timestamp
+        SELECT (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AS dag_id, e.id, e.timestamp
         FROM (
-          SELECT id FROM (SELECT (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AS dag_id, own.id, own.timestamp
+          SELECT id FROM (SELECT (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AS dag_id, own.id, own.timestamp
           FROM (
             SELECT e.id, e.timestamp
             FROM (
@@ -523,40 +523,40 @@ SELECT new_row.* FROM (
               FROM (
                 SELECT wanted.*, e.id, e.timestamp
                 FROM (
-                  SELECT id AS asset_id, (SELECT v_open_mark_resume_mark_event_at FROM asset_link_v494913) AS since, (SELECT v_open_mark_resume_last_gain_at FROM asset_link_v494913) AS until
-                  FROM (SELECT listed.value AS id FROM json_each((SELECT v_open_mark_resume_mark_assets FROM asset_link_v494913)) AS listed) AS assets
+                  SELECT id AS asset_id, (SELECT v_open_mark_resume_mark_event_at FROM asset_link_vcec091) AS since, (SELECT v_open_mark_resume_last_gain_at FROM asset_link_vcec091) AS until
+                  FROM (SELECT listed.value AS id FROM json_each((SELECT v_open_mark_resume_mark_assets FROM asset_link_vcec091)) AS listed) AS assets
                 ) AS wanted
                 CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
               ) AS e
-              WHERE (e.timestamp > (SELECT v_open_mark_resume_mark_event_at FROM asset_link_v494913) OR e.id > (SELECT v_open_mark_resume_mark_event_id FROM asset_link_v494913))
+              WHERE (e.timestamp > (SELECT v_open_mark_resume_mark_event_at FROM asset_link_vcec091) OR e.id > (SELECT v_open_mark_resume_mark_event_id FROM asset_link_vcec091))
               UNION ALL
               SELECT e.id, e.timestamp
               FROM (
                 SELECT DISTINCT emitted.event_id AS id
                 FROM (
-                  SELECT (SELECT v_open_mark_resume_mark_alias_event_id FROM asset_link_v494913) + 1 AS first_id, CASE WHEN (SELECT v_open_mark_resume_mark_has_aliases FROM asset_link_v494913) THEN 9223372036854775807 ELSE 0 END AS last_id
+                  SELECT (SELECT v_open_mark_resume_mark_alias_event_id FROM asset_link_vcec091) + 1 AS first_id, CASE WHEN (SELECT v_open_mark_resume_mark_has_aliases FROM asset_link_vcec091) THEN 9223372036854775807 ELSE 0 END AS last_id
                 ) AS span
                 CROSS JOIN dag_schedule_asset_alias_reference AS reference
                 CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-                WHERE reference.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+                WHERE reference.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND emitted.event_id BETWEEN span.first_id AND span.last_id
               ) AS wanted
               CROSS JOIN asset_event AS e ON e.id = wanted.id
-              WHERE e.timestamp > (SELECT v_open_mark_resume_mark_since FROM asset_link_v494913) AND NOT (e.asset_id IN (
-                SELECT listed.value AS id FROM json_each((SELECT v_open_mark_resume_mark_assets FROM asset_link_v494913)) AS listed
+              WHERE e.timestamp > (SELECT v_open_mark_resume_mark_since FROM asset_link_vcec091) AND NOT (e.asset_id IN (
+                SELECT listed.value AS id FROM json_each((SELECT v_open_mark_resume_mark_assets FROM asset_link_vcec091)) AS listed
               ))
             ) AS e
             WHERE NOT ((
               SELECT 1
               FROM dagrun_asset_event AS link
               WHERE link.event_id = e.id
-                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+                AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
               ORDER BY link.event_id
               LIMIT 1
             ) IS NOT NULL)
               AND (SELECT state FROM asset_link_exception AS noted
-                WHERE noted.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
+                WHERE noted.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
           ) AS own
-          WHERE own.timestamp <= (SELECT v_open_mark_resume_last_gain_at FROM asset_link_v494913)) AS listed_events
+          WHERE own.timestamp <= (SELECT v_open_mark_resume_last_gain_at FROM asset_link_vcec091)) AS listed_events
         ) AS wanted
         CROSS JOIN asset_event AS e ON e.id = wanted.id
         WHERE (
@@ -565,56 +565,56 @@ SELECT new_row.* FROM (
             FROM (
               SELECT way.asset_id, way.created_at,
                 way.created_at <= mark.linked_at OR (way.asset_id IN (
-                  SELECT listed.value FROM asset_link_mark AS its_mark CROSS JOIN json_each(its_mark.asset_ids) AS listed WHERE its_mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+                  SELECT listed.value FROM asset_link_mark AS its_mark CROSS JOIN json_each(its_mark.asset_ids) AS listed WHERE its_mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
                 ))
 -- It may have had the asset through an alias.
-                  OR EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND asset_id = way.asset_id AND created_at < way.created_at)
+                  OR EXISTS (SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND asset_id = way.asset_id AND created_at < way.created_at)
                   AS is_old
               FROM (SELECT dag_id, asset_id, ''direct'' AS route, created_at
               FROM dag_schedule_asset_reference AS scheduled
-              WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+              WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
               UNION ALL
               SELECT dag_id, asset.id, ''reference'', scheduled.created_at
               FROM dag_schedule_asset_name_reference AS scheduled
               JOIN asset ON asset.name = scheduled.name
-              WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+              WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
               UNION ALL
               SELECT dag_id, asset.id, ''reference'', scheduled.created_at
               FROM dag_schedule_asset_uri_reference AS scheduled
               JOIN asset ON asset.uri = scheduled.uri
-              WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)) AS way
+              WHERE dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)) AS way
               CROSS JOIN asset_link_mark AS mark
-              WHERE mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+              WHERE mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
               LIMIT 9223372036854775807 -- Or it is worked out again for each event.
             ) AS way
-            WHERE way.asset_id = e.asset_id AND (way.is_old OR way.created_at < e.timestamp OR (SELECT v_open_mark_resume_earliest_gain_at FROM asset_link_v494913) < e.timestamp)
+            WHERE way.asset_id = e.asset_id AND (way.is_old OR way.created_at < e.timestamp OR (SELECT v_open_mark_resume_earliest_gain_at FROM asset_link_vcec091) < e.timestamp)
             LIMIT 1
           ) IS NULL
           AND NOT ((
             SELECT 1
             FROM dag_schedule_asset_alias_reference AS by_alias
-            WHERE by_alias.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND (
-              by_alias.created_at < e.timestamp OR (SELECT v_open_mark_resume_earliest_gain_at FROM asset_link_v494913) IS NOT NULL
-              OR by_alias.created_at <= (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913))
+            WHERE by_alias.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND (
+              by_alias.created_at < e.timestamp OR (SELECT v_open_mark_resume_earliest_gain_at FROM asset_link_vcec091) IS NOT NULL
+              OR by_alias.created_at <= (SELECT linked_at FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091))
             )
               AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-              AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+              AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
             LIMIT 1
           ) IS NOT NULL)
         )
       ) AS chosen
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_v494913)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_vcec091)
       ON CONFLICT DO NOTHING'),
 
 ('asset_link_unconsumed', 39,
-'UPDATE asset_link_v494913 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_v494913) AND ((SELECT v_open_mark_resume_doubt_until FROM asset_link_v494913) > ''0001-01-01 00:00:00.000000'') IS TRUE)'),
+'UPDATE asset_link_vcec091 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vcec091) AND ((SELECT v_open_mark_resume_doubt_until FROM asset_link_vcec091) > ''0001-01-01 00:00:00.000000'') IS TRUE)'),
 
 ('asset_link_unconsumed', 40,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
       SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''unknown'', NULL
       FROM (
-        SELECT (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AS dag_id, own.id, own.timestamp
+        SELECT (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AS dag_id, own.id, own.timestamp
         FROM (
           SELECT e.id, e.timestamp
           FROM (
@@ -622,71 +622,71 @@ SELECT new_row.* FROM (
             FROM (
               SELECT wanted.*, e.id, e.timestamp
               FROM (
-                SELECT id AS asset_id, (SELECT v_open_mark_resume_mark_event_at FROM asset_link_v494913) AS since, (SELECT v_open_mark_resume_doubt_until FROM asset_link_v494913) AS until
-                FROM (SELECT listed.value AS id FROM json_each((SELECT v_open_mark_resume_mark_assets FROM asset_link_v494913)) AS listed) AS assets
+                SELECT id AS asset_id, (SELECT v_open_mark_resume_mark_event_at FROM asset_link_vcec091) AS since, (SELECT v_open_mark_resume_doubt_until FROM asset_link_vcec091) AS until
+                FROM (SELECT listed.value AS id FROM json_each((SELECT v_open_mark_resume_mark_assets FROM asset_link_vcec091)) AS listed) AS assets
               ) AS wanted
               CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
             ) AS e
-            WHERE (e.timestamp > (SELECT v_open_mark_resume_mark_event_at FROM asset_link_v494913) OR e.id > (SELECT v_open_mark_resume_mark_event_id FROM asset_link_v494913))
+            WHERE (e.timestamp > (SELECT v_open_mark_resume_mark_event_at FROM asset_link_vcec091) OR e.id > (SELECT v_open_mark_resume_mark_event_id FROM asset_link_vcec091))
             UNION ALL
             SELECT e.id, e.timestamp
             FROM (
               SELECT DISTINCT emitted.event_id AS id
               FROM (
-                SELECT (SELECT v_open_mark_resume_mark_alias_event_id FROM asset_link_v494913) + 1 AS first_id, CASE WHEN (SELECT v_open_mark_resume_mark_has_aliases FROM asset_link_v494913) THEN 9223372036854775807 ELSE 0 END AS last_id
+                SELECT (SELECT v_open_mark_resume_mark_alias_event_id FROM asset_link_vcec091) + 1 AS first_id, CASE WHEN (SELECT v_open_mark_resume_mark_has_aliases FROM asset_link_vcec091) THEN 9223372036854775807 ELSE 0 END AS last_id
               ) AS span
               CROSS JOIN dag_schedule_asset_alias_reference AS reference
               CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-              WHERE reference.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+              WHERE reference.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND emitted.event_id BETWEEN span.first_id AND span.last_id
             ) AS wanted
             CROSS JOIN asset_event AS e ON e.id = wanted.id
-            WHERE e.timestamp > (SELECT v_open_mark_resume_mark_since FROM asset_link_v494913) AND NOT (e.asset_id IN (
-              SELECT listed.value AS id FROM json_each((SELECT v_open_mark_resume_mark_assets FROM asset_link_v494913)) AS listed
+            WHERE e.timestamp > (SELECT v_open_mark_resume_mark_since FROM asset_link_vcec091) AND NOT (e.asset_id IN (
+              SELECT listed.value AS id FROM json_each((SELECT v_open_mark_resume_mark_assets FROM asset_link_vcec091)) AS listed
             ))
           ) AS e
           WHERE NOT ((
             SELECT 1
             FROM dagrun_asset_event AS link
             WHERE link.event_id = e.id
-              AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913)
+              AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091)
             ORDER BY link.event_id
             LIMIT 1
           ) IS NOT NULL)
             AND (SELECT state FROM asset_link_exception AS noted
-              WHERE noted.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_v494913) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
+              WHERE noted.dag_id = (SELECT v_open_mark_resume_dag_id FROM asset_link_vcec091) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
         ) AS own
-        WHERE own.timestamp <= (SELECT v_open_mark_resume_doubt_until FROM asset_link_v494913)
+        WHERE own.timestamp <= (SELECT v_open_mark_resume_doubt_until FROM asset_link_vcec091)
       ) AS chosen
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_v494913)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_vcec091)
       ON CONFLICT DO NOTHING'),
 
 ('asset_link_unconsumed', 41,
-'UPDATE asset_link_v494913 SET (v_mark_since, v_mark_event_at, v_mark_event_id, v_mark_alias_event_id, v_mark_max_id_linked_by_airflow) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
-FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v494913))'),
+'UPDATE asset_link_vcec091 SET (v_mark_since, v_mark_event_at, v_mark_event_id, v_mark_alias_event_id, v_mark_max_id_linked_by_airflow) = (SELECT since, event_at, event_id, alias_event_id, shared_up_to
+FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vcec091))'),
 
 ('asset_link_unconsumed', 42,
-'UPDATE asset_link_v494913 SET (v_mark_assets, v_mark_has_aliases) = (SELECT json_group_array(asset_id), ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+'UPDATE asset_link_vcec091 SET (v_mark_assets, v_mark_has_aliases) = (SELECT json_group_array(asset_id), ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
 FROM (
   SELECT DISTINCT asset_id
   FROM (
     SELECT dag_id, asset_id, ''direct'' AS route, created_at
     FROM dag_schedule_asset_reference AS scheduled
-    WHERE dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND ((SELECT (instr(CASE WHEN ''asset'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
     UNION ALL
     SELECT dag_id, asset.id, ''reference'', scheduled.created_at
     FROM dag_schedule_asset_name_reference AS scheduled
     JOIN asset ON asset.name = scheduled.name
-    WHERE dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND ((SELECT (instr(CASE WHEN ''asset_ref.name'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.name'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
     UNION ALL
     SELECT dag_id, asset.id, ''reference'', scheduled.created_at
     FROM dag_schedule_asset_uri_reference AS scheduled
     JOIN asset ON asset.uri = scheduled.uri
-    WHERE dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+    WHERE dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND ((SELECT (instr(CASE WHEN ''asset_ref.uri'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''asset_ref.uri'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
   ) AS subscription
 ) AS assets)'),
 
 ('asset_link_unconsumed', 43,
-'UPDATE asset_link_v494913 SET (v_open_mark_most_events) = (SELECT 10000 + CASE
+'UPDATE asset_link_vcec091 SET (v_open_mark_most_events) = (SELECT 10000 + CASE
   WHEN (SELECT MAX(id) FROM asset_event) > (SELECT swept_id FROM asset_link_progress) + 10000 THEN 10 * (SELECT COUNT(*)
   FROM (
     SELECT e.id, e.timestamp
@@ -695,96 +695,100 @@ FROM (
       FROM (
         SELECT wanted.*, e.id, e.timestamp
         FROM (
-          SELECT id AS asset_id, (SELECT v_mark_event_at FROM asset_link_v494913) AS since, ''9999-12-31 23:59:59.999999'' AS until
-          FROM (SELECT listed.value AS id FROM json_each((SELECT v_mark_assets FROM asset_link_v494913)) AS listed) AS assets
+          SELECT id AS asset_id, (SELECT v_mark_event_at FROM asset_link_vcec091) AS since, ''9999-12-31 23:59:59.999999'' AS until
+          FROM (SELECT listed.value AS id FROM json_each((SELECT v_mark_assets FROM asset_link_vcec091)) AS listed) AS assets
         ) AS wanted
         CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
       ) AS e
-      WHERE (e.timestamp > (SELECT v_mark_event_at FROM asset_link_v494913) OR e.id > (SELECT v_mark_event_id FROM asset_link_v494913))
+      WHERE (e.timestamp > (SELECT v_mark_event_at FROM asset_link_vcec091) OR e.id > (SELECT v_mark_event_id FROM asset_link_vcec091))
       UNION ALL
       SELECT e.id, e.timestamp
       FROM (
         SELECT DISTINCT emitted.event_id AS id
         FROM (
-          SELECT (SELECT v_mark_alias_event_id FROM asset_link_v494913) + 1 AS first_id, CASE WHEN (SELECT v_mark_has_aliases FROM asset_link_v494913) THEN 9223372036854775807 ELSE 0 END AS last_id
+          SELECT (SELECT v_mark_alias_event_id FROM asset_link_vcec091) + 1 AS first_id, CASE WHEN (SELECT v_mark_has_aliases FROM asset_link_vcec091) THEN 9223372036854775807 ELSE 0 END AS last_id
         ) AS span
         CROSS JOIN dag_schedule_asset_alias_reference AS reference
         CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-        WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+        WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND emitted.event_id BETWEEN span.first_id AND span.last_id
       ) AS wanted
       CROSS JOIN asset_event AS e ON e.id = wanted.id
-      WHERE e.timestamp > (SELECT v_mark_since FROM asset_link_v494913) AND NOT (e.asset_id IN (
-        SELECT listed.value AS id FROM json_each((SELECT v_mark_assets FROM asset_link_v494913)) AS listed
+      WHERE e.timestamp > (SELECT v_mark_since FROM asset_link_vcec091) AND NOT (e.asset_id IN (
+        SELECT listed.value AS id FROM json_each((SELECT v_mark_assets FROM asset_link_vcec091)) AS listed
       ))
     ) AS e
     WHERE NOT FALSE
       AND (SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
   ) AS backlog)
   ELSE 0
 END)'),
 
 ('asset_link_unconsumed', 44,
-'UPDATE asset_link_v494913 SET (v_open_mark_try_to_sweep_sweep_swept_id, v_open_mark_try_to_sweep_sweep_swept_id_at, v_open_mark_try_to_sweep_sweep_swept_at, v_open_mark_try_to_sweep_sweep_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, gaps_below
+'UPDATE asset_link_vcec091 SET (v_open_mark_try_to_sweep_sweep_swept_id, v_open_mark_try_to_sweep_sweep_swept_id_at, v_open_mark_try_to_sweep_sweep_swept_at, v_open_mark_try_to_sweep_sweep_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, gaps_below
 FROM asset_link_progress)'),
 
 ('asset_link_unconsumed', 45,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT ((SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) IS NULL) IS TRUE)'),
+'UPDATE asset_link_vcec091 SET (v_if_1) = (SELECT ((SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) IS NULL) IS TRUE)'),
 
 ('asset_link_unconsumed', 46,
 'INSERT INTO asset_link_progress (id, swept_id, gaps_below, pruned_below)
 SELECT new_row.* FROM (
   SELECT 1, max(COALESCE((SELECT MAX(id) FROM asset_event), 0) - 10000, 0), 0, 0
   WHERE NOT EXISTS (SELECT 1 FROM asset_link_progress)
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v494913)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vcec091)
   ON CONFLICT DO NOTHING'),
 
 ('asset_link_unconsumed', 47,
-'UPDATE asset_link_v494913 SET (v_open_mark_try_to_sweep_sweep_swept_id, v_open_mark_try_to_sweep_sweep_swept_id_at, v_open_mark_try_to_sweep_sweep_swept_at, v_open_mark_try_to_sweep_sweep_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, gaps_below
+'UPDATE asset_link_vcec091 SET (v_open_mark_try_to_sweep_sweep_swept_id, v_open_mark_try_to_sweep_sweep_swept_id_at, v_open_mark_try_to_sweep_sweep_swept_at, v_open_mark_try_to_sweep_sweep_gaps_below) = (SELECT swept_id, swept_id_at, swept_at, gaps_below
   FROM asset_link_progress) WHERE v_if_1'),
 
 ('asset_link_unconsumed', 48,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT ((SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) IS NOT NULL) IS TRUE)'),
+'UPDATE asset_link_vcec091 SET (v_if_1) = (SELECT ((SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) IS NOT NULL) IS TRUE)'),
 
 ('asset_link_unconsumed', 49,
-'UPDATE asset_link_v494913 SET (v_open_mark_try_to_sweep_sweep_has_lost_its_place, v_open_mark_try_to_sweep_sweep_highest_id, v_open_mark_try_to_sweep_sweep_has_gaps, v_open_mark_try_to_sweep_sweep_default_rule_is_active, v_open_mark_try_to_sweep_sweep_new_id, v_open_mark_try_to_sweep_sweep_filled_from, v_open_mark_try_to_sweep_sweep_filled_to) = (SELECT (SELECT v_open_mark_try_to_sweep_sweep_swept_id_at FROM asset_link_v494913) IS NOT NULL AND ((SELECT timestamp FROM asset_event WHERE id = (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913)) = (SELECT v_open_mark_try_to_sweep_sweep_swept_id_at FROM asset_link_v494913)) IS NOT TRUE,
-    (SELECT MAX(id) FROM asset_event), EXISTS (SELECT 1 FROM asset_link_gap), EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = ''unconsumed''), (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913), ''[]'', ''[]'') WHERE v_if_1'),
+'UPDATE asset_link_vcec091 SET (v_open_mark_try_to_sweep_sweep_has_lost_its_place, v_open_mark_try_to_sweep_sweep_highest_id, v_open_mark_try_to_sweep_sweep_has_gaps, v_open_mark_try_to_sweep_sweep_default_rule_is_active, v_open_mark_try_to_sweep_sweep_new_id, v_open_mark_try_to_sweep_sweep_filled_from, v_open_mark_try_to_sweep_sweep_filled_to) = (SELECT (SELECT v_open_mark_try_to_sweep_sweep_swept_id_at FROM asset_link_vcec091) IS NOT NULL AND ((SELECT timestamp FROM asset_event WHERE id = (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091)) = (SELECT v_open_mark_try_to_sweep_sweep_swept_id_at FROM asset_link_vcec091)) IS NOT TRUE,
+    (SELECT MAX(id) FROM asset_event), EXISTS (SELECT 1 FROM asset_link_gap), EXISTS (SELECT 1 FROM asset_link_scheduler WHERE rule = ''unconsumed''), (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091), ''[]'', ''[]'') WHERE v_if_1'),
 
 ('asset_link_unconsumed', 50,
-'UPDATE asset_link_v494913 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v494913) AND ((SELECT v_open_mark_try_to_sweep_sweep_has_lost_its_place FROM asset_link_v494913)) IS TRUE)'),
+'UPDATE asset_link_vcec091 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vcec091) AND ((SELECT v_open_mark_try_to_sweep_sweep_has_lost_its_place FROM asset_link_vcec091)) IS TRUE)'),
 
 ('asset_link_unconsumed', 51,
-'UPDATE asset_link_v494913 SET (v_open_mark_try_to_sweep_sweep_swept_id) = (SELECT COALESCE((
+'UPDATE asset_link_vcec091 SET (v_open_mark_try_to_sweep_sweep_swept_id) = (SELECT COALESCE((
       SELECT e.id FROM asset_event AS e
-      WHERE e.id < (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) AND CASE WHEN e.timestamp > (SELECT v_open_mark_try_to_sweep_sweep_swept_at FROM asset_link_v494913) THEN FALSE
+      WHERE e.id < (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) AND CASE WHEN e.timestamp > (SELECT v_open_mark_try_to_sweep_sweep_swept_at FROM asset_link_vcec091) THEN FALSE
         ELSE (SELECT 1 FROM asset_link_gap WHERE e.id BETWEEN first_id AND last_id LIMIT 1) IS NULL END
       ORDER BY e.id DESC
       LIMIT 1
     ), 0)) WHERE v_if_2'),
 
 ('asset_link_unconsumed', 52,
-'UPDATE asset_link_mark SET alias_event_id = (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913)
-WHERE (dag_id) IN (SELECT dag_id FROM asset_link_mark WHERE alias_event_id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) LIMIT -(SELECT v_if_2 FROM asset_link_v494913))'),
+'UPDATE asset_link_mark SET alias_event_id = (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091)
+WHERE (dag_id) IN (SELECT dag_id FROM asset_link_mark WHERE alias_event_id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) LIMIT -(SELECT v_if_2 FROM asset_link_vcec091))'),
 
 ('asset_link_unconsumed', 53,
-'UPDATE asset_link_pause SET last_id = (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913)
-WHERE (dag_id, after_at) IN (SELECT dag_id, after_at FROM asset_link_pause WHERE last_id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) LIMIT -(SELECT v_if_2 FROM asset_link_v494913))'),
+'UPDATE asset_link_pause SET last_id = (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091)
+WHERE (dag_id, after_at) IN (SELECT dag_id, after_at FROM asset_link_pause WHERE last_id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) LIMIT -(SELECT v_if_2 FROM asset_link_vcec091))'),
 
 ('asset_link_unconsumed', 54,
 'DELETE FROM asset_link_gap
-WHERE (first_id, last_id) IN (SELECT first_id, last_id FROM asset_link_gap WHERE first_id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) LIMIT -(SELECT v_if_2 FROM asset_link_v494913))'),
+WHERE (first_id, last_id) IN (SELECT first_id, last_id FROM asset_link_gap WHERE first_id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) LIMIT -(SELECT v_if_2 FROM asset_link_vcec091))'),
 
 ('asset_link_unconsumed', 55,
-'DELETE FROM asset_link_unqueued
-WHERE (dag_id, event_id) IN (SELECT dag_id, event_id FROM asset_link_unqueued WHERE event_id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) LIMIT -(SELECT v_if_2 FROM asset_link_v494913))'),
+'DELETE FROM asset_link_seen_pause
+WHERE (dag_id, first_id) IN (SELECT dag_id, first_id FROM asset_link_seen_pause WHERE last_id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) OR dag_id = '''' LIMIT -(SELECT v_if_2 FROM asset_link_vcec091))'),
 
 ('asset_link_unconsumed', 56,
+'DELETE FROM asset_link_unqueued
+WHERE (dag_id, event_id) IN (SELECT dag_id, event_id FROM asset_link_unqueued WHERE event_id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) LIMIT -(SELECT v_if_2 FROM asset_link_vcec091))'),
+
+('asset_link_unconsumed', 57,
 'UPDATE asset_link_failed_run
     SET event_ids = (
       SELECT json_group_array(listed.value)
       FROM (SELECT 1 AS one) AS one
       CROSS JOIN json_each(asset_link_failed_run.event_ids) AS listed
-      WHERE listed.value <= (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) OR (
+      WHERE listed.value <= (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) OR (
         SELECT e.timestamp <= asset_link_failed_run.failed_at
           OR (SELECT state FROM asset_link_exception AS noted
             WHERE noted.dag_id = asset_link_failed_run.dag_id AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NOT NULL
@@ -792,84 +796,84 @@ WHERE (dag_id, event_id) IN (SELECT dag_id, event_id FROM asset_link_unqueued WH
       )
     )
    
-WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE last_event_id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) LIMIT -(SELECT v_if_2 FROM asset_link_v494913))'),
-
-('asset_link_unconsumed', 57,
-'DELETE FROM asset_link_failed_run
-WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE last_event_id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) AND event_ids = ''[]'' LIMIT -(SELECT v_if_2 FROM asset_link_v494913))'),
+WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE last_event_id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) LIMIT -(SELECT v_if_2 FROM asset_link_vcec091))'),
 
 ('asset_link_unconsumed', 58,
-'UPDATE asset_link_v494913 SET (v_open_mark_try_to_sweep_sweep_new_id) = (SELECT (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913)) WHERE v_if_2'),
+'DELETE FROM asset_link_failed_run
+WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM asset_link_failed_run WHERE last_event_id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) AND event_ids = ''[]'' LIMIT -(SELECT v_if_2 FROM asset_link_vcec091))'),
 
 ('asset_link_unconsumed', 59,
-'UPDATE asset_link_v494913 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v494913) AND ((SELECT v_open_mark_try_to_sweep_sweep_highest_id FROM asset_link_v494913) > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913)) IS TRUE)'),
+'UPDATE asset_link_vcec091 SET (v_open_mark_try_to_sweep_sweep_new_id) = (SELECT (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091)) WHERE v_if_2'),
 
 ('asset_link_unconsumed', 60,
-'UPDATE asset_link_v494913 SET (v_open_mark_try_to_sweep_sweep_new_events, v_open_mark_try_to_sweep_sweep_new_id, v_open_mark_try_to_sweep_sweep_oldest_new_at) = (SELECT COUNT(*), COALESCE(MAX(id), (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913)), MIN(timestamp)
-    FROM (SELECT id, timestamp FROM asset_event WHERE id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) ORDER BY id LIMIT (SELECT v_open_mark_most_events FROM asset_link_v494913)) AS unswept) WHERE v_if_2'),
+'UPDATE asset_link_vcec091 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vcec091) AND ((SELECT v_open_mark_try_to_sweep_sweep_highest_id FROM asset_link_vcec091) > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091)) IS TRUE)'),
 
 ('asset_link_unconsumed', 61,
-'UPDATE asset_link_v494913 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_v494913) AND ((SELECT v_open_mark_try_to_sweep_sweep_new_events FROM asset_link_v494913) < (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_v494913) - (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913)) IS TRUE)'),
+'UPDATE asset_link_vcec091 SET (v_open_mark_try_to_sweep_sweep_new_events, v_open_mark_try_to_sweep_sweep_new_id, v_open_mark_try_to_sweep_sweep_oldest_new_at) = (SELECT COUNT(*), COALESCE(MAX(id), (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091)), MIN(timestamp)
+    FROM (SELECT id, timestamp FROM asset_event WHERE id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) ORDER BY id LIMIT (SELECT v_open_mark_most_events FROM asset_link_vcec091)) AS unswept) WHERE v_if_2'),
 
 ('asset_link_unconsumed', 62,
+'UPDATE asset_link_vcec091 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vcec091) AND ((SELECT v_open_mark_try_to_sweep_sweep_new_events FROM asset_link_vcec091) < (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_vcec091) - (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091)) IS TRUE)'),
+
+('asset_link_unconsumed', 63,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
-      SELECT (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) + 1, (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_v494913), min((
+      SELECT (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) + 1, (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_vcec091), min((
         SELECT datetime(substr(previous, 1, 19), -(-CAST(:lookback_seconds AS INTEGER)) || '' seconds'') || substr(previous, 20)
         FROM (SELECT strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') AS previous)
       ), ''9999-12-31 23:59:59.999999'')
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_v494913)'),
-
-('asset_link_unconsumed', 63,
-'UPDATE asset_link_v494913 SET (v_open_mark_try_to_sweep_sweep_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_vcec091)'),
 
 ('asset_link_unconsumed', 64,
-'UPDATE asset_link_v494913 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v494913) AND ((SELECT v_open_mark_try_to_sweep_sweep_has_gaps FROM asset_link_v494913)) IS TRUE)'),
+'UPDATE asset_link_vcec091 SET (v_open_mark_try_to_sweep_sweep_has_gaps) = (SELECT TRUE) WHERE v_if_3'),
 
 ('asset_link_unconsumed', 65,
-'UPDATE asset_link_v494913 SET (v_open_mark_try_to_sweep_sweep_page_from) = (SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < COALESCE(NULLIF((SELECT v_open_mark_try_to_sweep_sweep_gaps_below FROM asset_link_v494913), 0), 9223372036854775807) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)) WHERE v_if_2'),
+'UPDATE asset_link_vcec091 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vcec091) AND ((SELECT v_open_mark_try_to_sweep_sweep_has_gaps FROM asset_link_vcec091)) IS TRUE)'),
 
 ('asset_link_unconsumed', 66,
-'UPDATE asset_link_v494913 SET (v_open_mark_try_to_sweep_sweep_filled_from, v_open_mark_try_to_sweep_sweep_filled_to) = (SELECT json_group_array(first_id), json_group_array(last_id)
+'UPDATE asset_link_vcec091 SET (v_open_mark_try_to_sweep_sweep_page_from) = (SELECT COALESCE((SELECT first_id FROM asset_link_gap WHERE first_id < COALESCE(NULLIF((SELECT v_open_mark_try_to_sweep_sweep_gaps_below FROM asset_link_vcec091), 0), 9223372036854775807) ORDER BY first_id DESC LIMIT 1 OFFSET 499), 0)) WHERE v_if_2'),
+
+('asset_link_unconsumed', 67,
+'UPDATE asset_link_vcec091 SET (v_open_mark_try_to_sweep_sweep_filled_from, v_open_mark_try_to_sweep_sweep_filled_to) = (SELECT json_group_array(first_id), json_group_array(last_id)
     FROM (
       SELECT DISTINCT gap.first_id, gap.last_id
       FROM (
-        SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= (SELECT v_open_mark_try_to_sweep_sweep_page_from FROM asset_link_v494913) AND first_id < COALESCE(NULLIF((SELECT v_open_mark_try_to_sweep_sweep_gaps_below FROM asset_link_v494913), 0), 9223372036854775807)
+        SELECT first_id, last_id FROM asset_link_gap WHERE first_id >= (SELECT v_open_mark_try_to_sweep_sweep_page_from FROM asset_link_vcec091) AND first_id < COALESCE(NULLIF((SELECT v_open_mark_try_to_sweep_sweep_gaps_below FROM asset_link_vcec091), 0), 9223372036854775807)
         UNION
         SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 100) AS newest
       ) AS gap
       CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
     ) AS filled) WHERE v_if_2'),
 
-('asset_link_unconsumed', 67,
-'UPDATE asset_link_v494913 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_v494913) AND ((SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_v494913) <> ''[]'') IS TRUE)'),
-
 ('asset_link_unconsumed', 68,
+'UPDATE asset_link_vcec091 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vcec091) AND ((SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_vcec091) <> ''[]'') IS TRUE)'),
+
+('asset_link_unconsumed', 69,
 'INSERT INTO asset_link_gap (first_id, last_id, watched_until)
 SELECT new_row.* FROM (
       SELECT previous_id + 1, id - 1, watched_until
       FROM (
         SELECT id, watched_until, COALESCE(LAG(id) OVER (PARTITION BY first_id ORDER BY id), first_id - 1) AS previous_id
         FROM (
-          SELECT gap.first_id, gap.watched_until, e.id FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_v494913)) AS listed)
+          SELECT gap.first_id, gap.watched_until, e.id FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_vcec091)) AS listed)
             AND (last_id IN (
-              SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_to FROM asset_link_v494913)) AS listed
+              SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_to FROM asset_link_vcec091)) AS listed
             )) IS TRUE) AS gap
           CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
           UNION ALL
-          SELECT first_id, watched_until, last_id + 1 FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_v494913)) AS listed)
+          SELECT first_id, watched_until, last_id + 1 FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_vcec091)) AS listed)
             AND (last_id IN (
-              SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_to FROM asset_link_v494913)) AS listed
+              SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_to FROM asset_link_vcec091)) AS listed
             )) IS TRUE
         ) AS bounds
       ) AS pairs
       WHERE id > previous_id + 1
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_v494913)'),
-
-('asset_link_unconsumed', 69,
-'UPDATE asset_link_v494913 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v494913) AND ((SELECT v_open_mark_try_to_sweep_sweep_oldest_new_at FROM asset_link_v494913) <= (SELECT v_open_mark_try_to_sweep_sweep_swept_at FROM asset_link_v494913) OR (SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_v494913) <> ''[]'') IS TRUE)'),
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_vcec091)'),
 
 ('asset_link_unconsumed', 70,
+'UPDATE asset_link_vcec091 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vcec091) AND ((SELECT v_open_mark_try_to_sweep_sweep_oldest_new_at FROM asset_link_vcec091) <= (SELECT v_open_mark_try_to_sweep_sweep_swept_at FROM asset_link_vcec091) OR (SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_vcec091) <> ''[]'') IS TRUE)'),
+
+('asset_link_unconsumed', 71,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
     SELECT chosen.dag_id, chosen.timestamp, chosen.id, CASE WHEN ((
@@ -882,14 +886,14 @@ SELECT new_row.* FROM (
     ) IS NOT NULL) THEN ''delivered'' ELSE ''owed'' END, NULL
     FROM (
       WITH seen AS (
-        SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) AND id <= (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_v494913) AND timestamp <= (SELECT v_open_mark_try_to_sweep_sweep_swept_at FROM asset_link_v494913)
+        SELECT id, asset_id, timestamp FROM asset_event WHERE id > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) AND id <= (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_vcec091) AND timestamp <= (SELECT v_open_mark_try_to_sweep_sweep_swept_at FROM asset_link_vcec091)
         UNION ALL
-        SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_v494913)) AS listed)
+        SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_vcec091)) AS listed)
           AND (last_id IN (
-            SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_to FROM asset_link_v494913)) AS listed
+            SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_to FROM asset_link_vcec091)) AS listed
           )) IS TRUE) AS gap
         CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
-        WHERE gap.first_id <= (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913)
+        WHERE gap.first_id <= (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091)
       ),
 -- A Dag has no schedule rows while its file is broken or missing. Its mark still lists its assets, and its condition names its aliases.
       broken AS (
@@ -903,30 +907,30 @@ SELECT new_row.* FROM (
       )
       SELECT DISTINCT reached.dag_id, reached.id, reached.timestamp
       FROM (
-        SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, ''asset'' AS kind
+        SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, ''asset'' AS kind, direct.created_at AS subscribed_at
         FROM seen AS e
         CROSS JOIN dag_schedule_asset_reference AS direct ON direct.asset_id = e.asset_id
         UNION ALL
-        SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, ''name''
+        SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, ''name'', by_name.created_at
         FROM seen AS e
         CROSS JOIN dag_schedule_asset_name_reference AS by_name ON by_name.name = (SELECT name FROM asset WHERE id = e.asset_id)
         UNION ALL
-        SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, ''uri''
+        SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, ''uri'', by_uri.created_at
         FROM seen AS e
         CROSS JOIN dag_schedule_asset_uri_reference AS by_uri ON by_uri.uri = (SELECT uri FROM asset WHERE id = e.asset_id)
         UNION ALL
-        SELECT through.dag_id, e.id, e.asset_id, e.timestamp, ''alias''
+        SELECT through.dag_id, e.id, e.asset_id, e.timestamp, ''alias'', through.created_at
         FROM seen AS e
         CROSS JOIN asset_alias_asset_event AS emitted ON emitted.event_id = e.id
         CROSS JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
         UNION ALL
-        SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, ''former asset''
+        SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, ''former asset'', NULL
         FROM broken
         CROSS JOIN asset_link_mark AS its_mark ON its_mark.dag_id = broken.dag_id
         CROSS JOIN json_each(its_mark.asset_ids) AS listed
         CROSS JOIN seen AS e ON e.asset_id = listed.value
         UNION ALL
-        SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, ''alias''
+        SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, ''alias'', NULL
         FROM broken
         CROSS JOIN dag ON dag.dag_id = broken.dag_id
         CROSS JOIN json_tree(dag.asset_expression) AS listed ON listed.key = ''name''
@@ -950,51 +954,52 @@ SELECT new_row.* FROM (
             WHERE noted.dag_id = mark.dag_id AND noted.event_at = +reached.timestamp AND noted.event_id = reached.id) IS NULL
       END
     ) AS chosen
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v494913)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vcec091)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_unconsumed', 71,
-'UPDATE asset_link_v494913 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v494913) AND ((SELECT v_open_mark_try_to_sweep_sweep_default_rule_is_active FROM asset_link_v494913) AND ((SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_v494913) > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) OR (SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_v494913) <> ''[]'')) IS TRUE)'),
-
 ('asset_link_unconsumed', 72,
+'UPDATE asset_link_vcec091 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vcec091) AND ((SELECT v_open_mark_try_to_sweep_sweep_default_rule_is_active FROM asset_link_vcec091) AND ((SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_vcec091) > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) OR (SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_vcec091) <> ''[]'')) IS TRUE)'),
+
+('asset_link_unconsumed', 73,
 'INSERT INTO asset_link_unqueued (dag_id, event_id)
 SELECT new_row.* FROM (
     WITH seen AS (
       SELECT e.id, e.asset_id, e.timestamp
       FROM (
         SELECT MAX(id) AS id
-        FROM (SELECT id, asset_id, source_dag_id FROM asset_event WHERE id BETWEEN (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) + 1 AND (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_v494913) ORDER BY id LIMIT 9223372036854775807) AS fresh
+        FROM (SELECT id, asset_id, source_dag_id FROM asset_event WHERE id BETWEEN (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) + 1 AND (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_vcec091) ORDER BY id LIMIT 9223372036854775807) AS fresh
         GROUP BY asset_id, source_dag_id
         UNION
         SELECT MAX(e.id)
-        FROM (SELECT alias_id, event_id FROM asset_alias_asset_event WHERE event_id BETWEEN (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) + 1 AND (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_v494913) ORDER BY event_id LIMIT -1) AS emitted
+        FROM (SELECT alias_id, event_id FROM asset_alias_asset_event WHERE event_id BETWEEN (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) + 1 AND (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_vcec091) ORDER BY event_id LIMIT -1) AS emitted
         CROSS JOIN asset_event AS e ON e.id = emitted.event_id
         GROUP BY emitted.alias_id, e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
+
       ) AS wanted
       CROSS JOIN asset_event AS e ON e.id = wanted.id
       UNION ALL
-      SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_v494913)) AS listed)
+      SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_vcec091)) AS listed)
         AND (last_id IN (
-          SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_to FROM asset_link_v494913)) AS listed
+          SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_to FROM asset_link_vcec091)) AS listed
         )) IS TRUE) AS gap
       CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
-      WHERE gap.first_id <= (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913)
+      WHERE gap.first_id <= (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091)
     )
     SELECT DISTINCT reached.dag_id, reached.id
     FROM (
-      SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, ''asset'' AS kind
+      SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, ''asset'' AS kind, direct.created_at AS subscribed_at
       FROM seen AS e
       CROSS JOIN dag_schedule_asset_reference AS direct ON direct.asset_id = e.asset_id
       UNION ALL
-      SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, ''name''
+      SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, ''name'', by_name.created_at
       FROM seen AS e
       CROSS JOIN dag_schedule_asset_name_reference AS by_name ON by_name.name = (SELECT name FROM asset WHERE id = e.asset_id)
       UNION ALL
-      SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, ''uri''
+      SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, ''uri'', by_uri.created_at
       FROM seen AS e
       CROSS JOIN dag_schedule_asset_uri_reference AS by_uri ON by_uri.uri = (SELECT uri FROM asset WHERE id = e.asset_id)
       UNION ALL
-      SELECT through.dag_id, e.id, e.asset_id, e.timestamp, ''alias''
+      SELECT through.dag_id, e.id, e.asset_id, e.timestamp, ''alias'', through.created_at
       FROM seen AS e
       CROSS JOIN asset_alias_asset_event AS emitted ON emitted.event_id = e.id
       CROSS JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
@@ -1012,39 +1017,137 @@ SELECT new_row.* FROM (
         FROM (SELECT NULL AS partition_key) AS earlier_release
       ) IS NULL
     END
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v494913)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vcec091)
     ON CONFLICT DO NOTHING'),
 
-('asset_link_unconsumed', 73,
-'UPDATE asset_link_v494913 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v494913) AND ((SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_v494913) <> ''[]'') IS TRUE)'),
-
 ('asset_link_unconsumed', 74,
-'DELETE FROM asset_link_gap
-WHERE (first_id, last_id) IN (SELECT first_id, last_id FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_v494913)) AS listed)
-      AND (last_id IN (
-        SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_to FROM asset_link_v494913)) AS listed
-      )) IS TRUE LIMIT -(SELECT v_if_2 FROM asset_link_v494913))'),
+'UPDATE asset_link_vcec091 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vcec091) AND ((SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_vcec091) > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) OR (SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_vcec091) <> ''[]'') IS TRUE)'),
 
 ('asset_link_unconsumed', 75,
-'UPDATE asset_link_v494913 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_v494913) AND ((SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_v494913) > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_v494913) OR (SELECT v_open_mark_try_to_sweep_sweep_has_lost_its_place FROM asset_link_v494913) OR (SELECT v_open_mark_try_to_sweep_sweep_page_from FROM asset_link_v494913) <> (SELECT v_open_mark_try_to_sweep_sweep_gaps_below FROM asset_link_v494913)) IS TRUE)'),
+'UPDATE asset_link_vcec091 SET (v_open_mark_try_to_sweep_sweep_watch_for_pauses_is_watching, v_open_mark_try_to_sweep_sweep_watch_for_pauses_has_watched) = (SELECT EXISTS (
+      SELECT 1 FROM asset_link_scheduler WHERE rule = ''queue'' AND noted_at > (
+        SELECT datetime(substr(previous, 1, 19), -60 || '' seconds'') || substr(previous, 20)
+        FROM (SELECT strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') AS previous)
+      )
+    ), (SELECT last_id FROM asset_link_seen_pause WHERE dag_id = '''' AND first_id = 0) IS NOT NULL) WHERE v_if_2'),
 
 ('asset_link_unconsumed', 76,
-'UPDATE asset_link_progress
-    SET swept_id = (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_v494913), swept_id_at = (SELECT timestamp FROM asset_event WHERE id = (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_v494913)), gaps_below = COALESCE((SELECT v_open_mark_try_to_sweep_sweep_page_from FROM asset_link_v494913), 0)
-   
-WHERE (id) IN (SELECT id FROM asset_link_progress WHERE id = 1 LIMIT -(SELECT v_if_2 FROM asset_link_v494913))'),
+'UPDATE asset_link_vcec091 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vcec091) AND ((SELECT v_open_mark_try_to_sweep_sweep_watch_for_pauses_is_watching FROM asset_link_vcec091) <> (SELECT v_open_mark_try_to_sweep_sweep_watch_for_pauses_has_watched FROM asset_link_vcec091)) IS TRUE)'),
 
 ('asset_link_unconsumed', 77,
-'UPDATE asset_link_v494913 SET (v_swept_id) = (SELECT swept_id FROM asset_link_progress)'),
+'INSERT INTO asset_link_seen_pause (dag_id, first_id, last_id)
+SELECT new_row.* FROM (
+      SELECT '''', 0, CASE WHEN (SELECT v_open_mark_try_to_sweep_sweep_watch_for_pauses_is_watching FROM asset_link_vcec091) THEN (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) ELSE (SELECT v_open_mark_try_to_sweep_sweep_highest_id FROM asset_link_vcec091) END
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_vcec091)
+      ON CONFLICT DO UPDATE SET last_id = (SELECT v_open_mark_try_to_sweep_sweep_highest_id FROM asset_link_vcec091)'),
 
 ('asset_link_unconsumed', 78,
-'UPDATE asset_link_v494913 SET (v_mark_alias_event_id) = (SELECT alias_event_id FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v494913))'),
+'UPDATE asset_link_vcec091 SET (v_if_3) = (SELECT (SELECT v_if_2 FROM asset_link_vcec091) AND ((SELECT v_open_mark_try_to_sweep_sweep_watch_for_pauses_is_watching FROM asset_link_vcec091)) IS TRUE)'),
 
 ('asset_link_unconsumed', 79,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_v494913) IS NULL) IS TRUE)'),
+'INSERT INTO asset_link_seen_pause (dag_id, first_id, last_id)
+SELECT new_row.* FROM (
+      WITH seen AS (SELECT e.id, e.asset_id, e.timestamp
+          FROM (
+            SELECT MAX(id) AS id
+            FROM (SELECT id, asset_id, source_dag_id FROM asset_event WHERE id BETWEEN (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) + 1 AND (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_vcec091) ORDER BY id LIMIT 9223372036854775807) AS fresh
+            GROUP BY asset_id, source_dag_id
+            UNION
+            SELECT MAX(e.id)
+            FROM (SELECT alias_id, event_id FROM asset_alias_asset_event WHERE event_id BETWEEN (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) + 1 AND (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_vcec091) ORDER BY event_id LIMIT -1) AS emitted
+            CROSS JOIN asset_event AS e ON e.id = emitted.event_id
+            GROUP BY emitted.alias_id, e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
+            UNION
+            SELECT id FROM asset_event WHERE id > max((SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091), (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_vcec091) - 20) AND id <= (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_vcec091)
+          ) AS wanted
+          CROSS JOIN asset_event AS e ON e.id = wanted.id
+          UNION ALL
+          SELECT e.id, e.asset_id, e.timestamp FROM (SELECT first_id, last_id, watched_until FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_vcec091)) AS listed)
+            AND (last_id IN (
+              SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_to FROM asset_link_vcec091)) AS listed
+            )) IS TRUE) AS gap
+          CROSS JOIN asset_event AS e ON e.id BETWEEN gap.first_id AND gap.last_id
+          WHERE gap.first_id <= (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091))
+      SELECT e.dag_id, min(MIN(e.id), (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) + 1), 9223372036854775807
+      FROM (SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, ''asset'' AS kind, direct.created_at AS subscribed_at
+          FROM seen AS e
+          CROSS JOIN dag_schedule_asset_reference AS direct ON direct.asset_id = e.asset_id
+          UNION ALL
+          SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, ''name'', by_name.created_at
+          FROM seen AS e
+          CROSS JOIN dag_schedule_asset_name_reference AS by_name ON by_name.name = (SELECT name FROM asset WHERE id = e.asset_id)
+          UNION ALL
+          SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, ''uri'', by_uri.created_at
+          FROM seen AS e
+          CROSS JOIN dag_schedule_asset_uri_reference AS by_uri ON by_uri.uri = (SELECT uri FROM asset WHERE id = e.asset_id)
+          UNION ALL
+          SELECT through.dag_id, e.id, e.asset_id, e.timestamp, ''alias'', through.created_at
+          FROM seen AS e
+          CROSS JOIN asset_alias_asset_event AS emitted ON emitted.event_id = e.id
+          CROSS JOIN dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id) AS e
+      WHERE CASE
+        WHEN (
+          SELECT EXISTS (
+            SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = e.dag_id AND asset_event_id = e.id
+          )
+          FROM (SELECT 0 AS asset_event_id) AS before_3_4
+        ) THEN FALSE
+        WHEN ((
+          SELECT seen_pause.last_id FROM asset_link_seen_pause AS seen_pause
+          WHERE seen_pause.dag_id = e.dag_id AND seen_pause.first_id <= e.id
+          ORDER BY seen_pause.first_id DESC
+          LIMIT 1
+        ) >= e.id) IS TRUE THEN FALSE
+        WHEN ((
+          SELECT 1
+          FROM dagrun_asset_event AS link
+          WHERE link.event_id = e.id
+            AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = e.dag_id
+          ORDER BY link.event_id
+          LIMIT 1
+        ) IS NOT NULL) THEN FALSE
+        ELSE e.timestamp > e.subscribed_at AND NOT ((
+          SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = e.dag_id)
+          FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+        ) IS TRUE) AND (
+          SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+          FROM (SELECT NULL AS partition_key) AS earlier_release
+        ) IS NULL
+      END
+      GROUP BY e.dag_id
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_3 FROM asset_link_vcec091)
+      ON CONFLICT DO NOTHING'),
 
 ('asset_link_unconsumed', 80,
-'UPDATE asset_link_v494913 SET (v_note_unswept_late_events_late) = (SELECT json_group_array(e.id)
+'UPDATE asset_link_vcec091 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vcec091) AND ((SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_vcec091) <> ''[]'') IS TRUE)'),
+
+('asset_link_unconsumed', 81,
+'DELETE FROM asset_link_gap
+WHERE (first_id, last_id) IN (SELECT first_id, last_id FROM asset_link_gap WHERE first_id IN (SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_from FROM asset_link_vcec091)) AS listed)
+      AND (last_id IN (
+        SELECT listed.value AS id FROM json_each((SELECT v_open_mark_try_to_sweep_sweep_filled_to FROM asset_link_vcec091)) AS listed
+      )) IS TRUE LIMIT -(SELECT v_if_2 FROM asset_link_vcec091))'),
+
+('asset_link_unconsumed', 82,
+'UPDATE asset_link_vcec091 SET (v_if_2) = (SELECT (SELECT v_if_1 FROM asset_link_vcec091) AND ((SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_vcec091) > (SELECT v_open_mark_try_to_sweep_sweep_swept_id FROM asset_link_vcec091) OR (SELECT v_open_mark_try_to_sweep_sweep_has_lost_its_place FROM asset_link_vcec091) OR (SELECT v_open_mark_try_to_sweep_sweep_page_from FROM asset_link_vcec091) <> (SELECT v_open_mark_try_to_sweep_sweep_gaps_below FROM asset_link_vcec091)) IS TRUE)'),
+
+('asset_link_unconsumed', 83,
+'UPDATE asset_link_progress
+    SET swept_id = (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_vcec091), swept_id_at = (SELECT timestamp FROM asset_event WHERE id = (SELECT v_open_mark_try_to_sweep_sweep_new_id FROM asset_link_vcec091)), gaps_below = COALESCE((SELECT v_open_mark_try_to_sweep_sweep_page_from FROM asset_link_vcec091), 0)
+   
+WHERE (id) IN (SELECT id FROM asset_link_progress WHERE id = 1 LIMIT -(SELECT v_if_2 FROM asset_link_vcec091))'),
+
+('asset_link_unconsumed', 84,
+'UPDATE asset_link_vcec091 SET (v_swept_id) = (SELECT swept_id FROM asset_link_progress)'),
+
+('asset_link_unconsumed', 85,
+'UPDATE asset_link_vcec091 SET (v_mark_alias_event_id) = (SELECT alias_event_id FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vcec091))'),
+
+('asset_link_unconsumed', 86,
+'UPDATE asset_link_vcec091 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vcec091) IS NULL) IS TRUE)'),
+
+('asset_link_unconsumed', 87,
+'UPDATE asset_link_vcec091 SET (v_note_unswept_late_events_late) = (SELECT json_group_array(e.id)
   FROM (
     SELECT first_id, last_id FROM (SELECT first_id, last_id FROM asset_link_gap ORDER BY first_id DESC LIMIT 500) AS newest
     UNION ALL
@@ -1052,16 +1155,16 @@ WHERE (id) IN (SELECT id FROM asset_link_progress WHERE id = 1 LIMIT -(SELECT v_
   ) AS unswept
   CROSS JOIN asset_event AS e ON e.id BETWEEN unswept.first_id AND unswept.last_id
   WHERE CASE
-    WHEN e.timestamp <= (SELECT v_mark_since FROM asset_link_v494913) THEN FALSE
+    WHEN e.timestamp <= (SELECT v_mark_since FROM asset_link_vcec091) THEN FALSE
     WHEN (e.asset_id IN (
-      SELECT listed.value AS id FROM json_each((SELECT v_mark_assets FROM asset_link_v494913)) AS listed
-    )) THEN (e.timestamp, e.id) <= ((SELECT v_mark_event_at FROM asset_link_v494913), (SELECT v_mark_event_id FROM asset_link_v494913))
-    ELSE e.id <= (SELECT v_mark_alias_event_id FROM asset_link_v494913) AND ((
+      SELECT listed.value AS id FROM json_each((SELECT v_mark_assets FROM asset_link_vcec091)) AS listed
+    )) THEN (e.timestamp, e.id) <= ((SELECT v_mark_event_at FROM asset_link_vcec091), (SELECT v_mark_event_id FROM asset_link_vcec091))
+    ELSE e.id <= (SELECT v_mark_alias_event_id FROM asset_link_vcec091) AND ((
       SELECT 1
       FROM dag_schedule_asset_alias_reference AS by_alias
-      WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND TRUE
+      WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND TRUE
         AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-        AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+        AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
       LIMIT 1
     ) IS NOT NULL)
   END
@@ -1069,30 +1172,30 @@ WHERE (id) IN (SELECT id FROM asset_link_progress WHERE id = 1 LIMIT -(SELECT v_
       SELECT 1
       FROM dagrun_asset_event AS link
       WHERE link.event_id = e.id
-        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_v494913)
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vcec091)
       ORDER BY link.event_id
       LIMIT 1
     ) IS NOT NULL)
       AND (SELECT state FROM asset_link_exception AS noted
-        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL) WHERE v_if_1'),
+        WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL) WHERE v_if_1'),
 
-('asset_link_unconsumed', 81,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT ((SELECT v_note_unswept_late_events_late FROM asset_link_v494913) <> ''[]'') IS TRUE)'),
+('asset_link_unconsumed', 88,
+'UPDATE asset_link_vcec091 SET (v_if_1) = (SELECT ((SELECT v_note_unswept_late_events_late FROM asset_link_vcec091) <> ''[]'') IS TRUE)'),
 
-('asset_link_unconsumed', 82,
+('asset_link_unconsumed', 89,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
   SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''owed'', NULL
   FROM (
-    SELECT (SELECT v_dag_id FROM asset_link_v494913) AS dag_id, e.id, e.timestamp FROM (
-      SELECT listed.value AS id FROM json_each((SELECT v_note_unswept_late_events_late FROM asset_link_v494913)) AS listed
+    SELECT (SELECT v_dag_id FROM asset_link_vcec091) AS dag_id, e.id, e.timestamp FROM (
+      SELECT listed.value AS id FROM json_each((SELECT v_note_unswept_late_events_late FROM asset_link_vcec091)) AS listed
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
   ) AS chosen
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v494913)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vcec091)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_unconsumed', 83,
+('asset_link_unconsumed', 90,
 'INSERT INTO dagrun_asset_event (dag_run_id, event_id)
 SELECT CAST(:dag_run_id AS INTEGER), owed.id
 FROM (
@@ -1102,65 +1205,65 @@ FROM (
     FROM (
       SELECT wanted.*, e.id, e.timestamp
       FROM (
-        SELECT id AS asset_id, (SELECT v_mark_event_at FROM asset_link_v494913) AS since, ''9999-12-31 23:59:59.999999'' AS until
-        FROM (SELECT listed.value AS id FROM json_each((SELECT v_mark_assets FROM asset_link_v494913)) AS listed) AS assets
+        SELECT id AS asset_id, (SELECT v_mark_event_at FROM asset_link_vcec091) AS since, ''9999-12-31 23:59:59.999999'' AS until
+        FROM (SELECT listed.value AS id FROM json_each((SELECT v_mark_assets FROM asset_link_vcec091)) AS listed) AS assets
       ) AS wanted
       CROSS JOIN asset_event AS e ON e.asset_id = wanted.asset_id AND e.timestamp BETWEEN wanted.since AND wanted.until
     ) AS e
-    WHERE (e.timestamp > (SELECT v_mark_event_at FROM asset_link_v494913) OR e.id > (SELECT v_mark_event_id FROM asset_link_v494913))
+    WHERE (e.timestamp > (SELECT v_mark_event_at FROM asset_link_vcec091) OR e.id > (SELECT v_mark_event_id FROM asset_link_vcec091))
     UNION ALL
     SELECT e.id, e.timestamp
     FROM (
       SELECT DISTINCT emitted.event_id AS id
       FROM (
-        SELECT (SELECT v_mark_alias_event_id FROM asset_link_v494913) + 1 AS first_id, CASE WHEN (SELECT v_mark_has_aliases FROM asset_link_v494913) THEN 9223372036854775807 ELSE 0 END AS last_id
+        SELECT (SELECT v_mark_alias_event_id FROM asset_link_vcec091) + 1 AS first_id, CASE WHEN (SELECT v_mark_has_aliases FROM asset_link_vcec091) THEN 9223372036854775807 ELSE 0 END AS last_id
       ) AS span
       CROSS JOIN dag_schedule_asset_alias_reference AS reference
       CROSS JOIN asset_alias_asset_event AS emitted ON emitted.alias_id = reference.alias_id
-      WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND emitted.event_id BETWEEN span.first_id AND span.last_id
+      WHERE reference.dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND emitted.event_id BETWEEN span.first_id AND span.last_id
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
-    WHERE e.timestamp > (SELECT v_mark_since FROM asset_link_v494913) AND NOT (e.asset_id IN (
-      SELECT listed.value AS id FROM json_each((SELECT v_mark_assets FROM asset_link_v494913)) AS listed
+    WHERE e.timestamp > (SELECT v_mark_since FROM asset_link_vcec091) AND NOT (e.asset_id IN (
+      SELECT listed.value AS id FROM json_each((SELECT v_mark_assets FROM asset_link_vcec091)) AS listed
     ))
   ) AS e
   WHERE NOT (CASE
-    WHEN e.id > (SELECT v_mark_max_id_linked_by_airflow FROM asset_link_v494913) THEN FALSE
+    WHEN e.id > (SELECT v_mark_max_id_linked_by_airflow FROM asset_link_vcec091) THEN FALSE
     WHEN (e.id IN (
       SELECT link.event_id
       FROM dag_run AS run
       CROSS JOIN dagrun_asset_event AS link ON unlikely(link.dag_run_id = run.id)
-      WHERE run.id > (SELECT NULLIF(dag_run_id, 0) FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_v494913)) AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_v494913)
+      WHERE run.id > (SELECT NULLIF(dag_run_id, 0) FROM asset_link_mark AS mark WHERE mark.dag_id = (SELECT v_dag_id FROM asset_link_vcec091)) AND COALESCE(run.dag_id, '''') = (SELECT v_dag_id FROM asset_link_vcec091)
     )) THEN TRUE
     ELSE ((
       SELECT 1
       FROM dagrun_asset_event AS link
       WHERE link.event_id = e.id
-        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_v494913)
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vcec091)
       ORDER BY link.event_id
       LIMIT 1
     ) IS NOT NULL)
   END)
     AND (SELECT state FROM asset_link_exception AS noted
-      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
+      WHERE noted.dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND noted.event_at = +e.timestamp AND noted.event_id = e.id) IS NULL
   UNION ALL
   SELECT e.id, e.timestamp
   FROM asset_link_exception AS noted
   CROSS JOIN asset_event AS e ON e.id = noted.event_id
-  WHERE noted.state = ''owed'' AND noted.dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND e.timestamp = noted.event_at
+  WHERE noted.state = ''owed'' AND noted.dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND e.timestamp = noted.event_at
     AND (SELECT 1 FROM asset WHERE id = e.asset_id) = 1 AND (noted.state = ''owed'' AND (noted.again_at IS NOT NULL OR NOT ((
       SELECT 1
       FROM dagrun_asset_event AS link
       WHERE link.event_id = e.id
-        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_v494913)
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vcec091)
       ORDER BY link.event_id
       LIMIT 1
     ) IS NOT NULL)))
 ) AS owed
 ORDER BY owed.timestamp, owed.id'),
 
-('asset_link_unconsumed', 84,
-'UPDATE asset_link_v494913 SET (v_links_made_at) = (SELECT (
+('asset_link_unconsumed', 91,
+'UPDATE asset_link_vcec091 SET (v_links_made_at) = (SELECT (
   SELECT CASE
     WHEN strftime(''%Y-%m-%d %H:%M:%f000'', ''now'') NOT BETWEEN queued_at AND (
       SELECT datetime(substr(previous, 1, 19), -(-10) || '' seconds'') || substr(previous, 20)
@@ -1171,111 +1274,111 @@ ORDER BY owed.timestamp, owed.id'),
   FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER)
 ))'),
 
-('asset_link_unconsumed', 85,
-'UPDATE asset_link_v494913 SET (v_links_count, v_links_oldest_at, v_links_newest_at, v_links_highest_id, v_links_pass_at, v_links_pass_id, v_links_pass_alias_id) = (SELECT COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
-  MAX(CASE WHEN e.id <= (SELECT v_swept_id FROM asset_link_v494913) THEN CASE WHEN e.timestamp <= (
+('asset_link_unconsumed', 92,
+'UPDATE asset_link_vcec091 SET (v_links_count, v_links_oldest_at, v_links_newest_at, v_links_highest_id, v_links_pass_at, v_links_pass_id, v_links_pass_alias_id) = (SELECT COUNT(*), MIN(e.timestamp), MAX(e.timestamp), MAX(e.id),
+  MAX(CASE WHEN e.id <= (SELECT v_swept_id FROM asset_link_vcec091) THEN CASE WHEN e.timestamp <= (
     SELECT datetime(substr(previous, 1, 19), -(-60) || '' seconds'') || substr(previous, 20)
-    FROM (SELECT (SELECT v_links_made_at FROM asset_link_v494913) AS previous)
-  ) THEN e.timestamp ELSE (SELECT v_links_made_at FROM asset_link_v494913) END END), 9223372036854775807,
-  COALESCE(MAX(CASE WHEN e.id <= (SELECT v_swept_id FROM asset_link_v494913) THEN e.id END), 0)
+    FROM (SELECT (SELECT v_links_made_at FROM asset_link_vcec091) AS previous)
+  ) THEN e.timestamp ELSE (SELECT v_links_made_at FROM asset_link_vcec091) END END), 9223372036854775807,
+  COALESCE(MAX(CASE WHEN e.id <= (SELECT v_swept_id FROM asset_link_vcec091) THEN e.id END), 0)
 FROM (
   SELECT event_id AS id FROM dagrun_asset_event WHERE unlikely(dag_run_id = CAST(:dag_run_id AS INTEGER))
 ) AS wanted
 CROSS JOIN asset_event AS e ON e.id = wanted.id)'),
 
-('asset_link_unconsumed', 86,
-'UPDATE dag_run SET run_after = max(min(run_after, (SELECT v_links_made_at FROM asset_link_v494913)), min(max(run_after, (SELECT v_links_made_at FROM asset_link_v494913)), (SELECT v_links_newest_at FROM asset_link_v494913)))
-WHERE id = CAST(:dag_run_id AS INTEGER) AND run_after <> max(min(run_after, (SELECT v_links_made_at FROM asset_link_v494913)), min(max(run_after, (SELECT v_links_made_at FROM asset_link_v494913)), (SELECT v_links_newest_at FROM asset_link_v494913))) AND (SELECT v_links_count FROM asset_link_v494913) > 0'),
-
-('asset_link_unconsumed', 87,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT ((SELECT v_links_pass_at FROM asset_link_v494913) > (SELECT v_mark_event_at FROM asset_link_v494913) OR ((SELECT v_links_pass_at FROM asset_link_v494913) = (SELECT v_mark_event_at FROM asset_link_v494913) AND (SELECT v_links_pass_id FROM asset_link_v494913) > (SELECT v_mark_event_id FROM asset_link_v494913))) IS TRUE)'),
-
-('asset_link_unconsumed', 88,
-'UPDATE asset_link_v494913 SET (v_mark_event_at, v_mark_event_id) = (SELECT (SELECT v_links_pass_at FROM asset_link_v494913), (SELECT v_links_pass_id FROM asset_link_v494913)) WHERE v_if_1'),
-
-('asset_link_unconsumed', 89,
-'UPDATE asset_link_progress SET swept_at = (SELECT v_mark_event_at FROM asset_link_v494913)
-WHERE (id) IN (SELECT id FROM asset_link_progress WHERE id = 1 AND (swept_at >= (SELECT v_mark_event_at FROM asset_link_v494913)) IS NOT TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v494913))'),
-
-('asset_link_unconsumed', 90,
-'UPDATE asset_link_v494913 SET (v_mark_alias_event_id) = (SELECT max((SELECT v_mark_alias_event_id FROM asset_link_v494913), (SELECT v_links_pass_alias_id FROM asset_link_v494913)))'),
-
-('asset_link_unconsumed', 91,
-'UPDATE asset_link_mark
-SET event_at = (SELECT v_mark_event_at FROM asset_link_v494913), event_id = (SELECT v_mark_event_id FROM asset_link_v494913), alias_event_id = (SELECT v_mark_alias_event_id FROM asset_link_v494913), asset_ids = (SELECT v_mark_assets FROM asset_link_v494913),
-  linked_at = max(linked_at, COALESCE(
-    (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER) AND (SELECT v_run_is_new FROM asset_link_v494913)), linked_at))
-WHERE dag_id = (SELECT v_dag_id FROM asset_link_v494913)'),
-
-('asset_link_unconsumed', 92,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT ((SELECT v_run_is_new FROM asset_link_v494913) AND ((SELECT v_links_count FROM asset_link_v494913) > 0) AND (SELECT v_swept_id FROM asset_link_v494913) IS NOT NULL AND ((SELECT v_links_pass_at FROM asset_link_v494913) IS NOT NULL OR (SELECT v_links_count FROM asset_link_v494913) = 0)) IS TRUE)'),
-
 ('asset_link_unconsumed', 93,
+'UPDATE dag_run SET run_after = max(min(run_after, (SELECT v_links_made_at FROM asset_link_vcec091)), min(max(run_after, (SELECT v_links_made_at FROM asset_link_vcec091)), (SELECT v_links_newest_at FROM asset_link_vcec091)))
+WHERE id = CAST(:dag_run_id AS INTEGER) AND run_after <> max(min(run_after, (SELECT v_links_made_at FROM asset_link_vcec091)), min(max(run_after, (SELECT v_links_made_at FROM asset_link_vcec091)), (SELECT v_links_newest_at FROM asset_link_vcec091))) AND (SELECT v_links_count FROM asset_link_vcec091) > 0'),
+
+('asset_link_unconsumed', 94,
+'UPDATE asset_link_vcec091 SET (v_if_1) = (SELECT ((SELECT v_links_pass_at FROM asset_link_vcec091) > (SELECT v_mark_event_at FROM asset_link_vcec091) OR ((SELECT v_links_pass_at FROM asset_link_vcec091) = (SELECT v_mark_event_at FROM asset_link_vcec091) AND (SELECT v_links_pass_id FROM asset_link_vcec091) > (SELECT v_mark_event_id FROM asset_link_vcec091))) IS TRUE)'),
+
+('asset_link_unconsumed', 95,
+'UPDATE asset_link_vcec091 SET (v_mark_event_at, v_mark_event_id) = (SELECT (SELECT v_links_pass_at FROM asset_link_vcec091), (SELECT v_links_pass_id FROM asset_link_vcec091)) WHERE v_if_1'),
+
+('asset_link_unconsumed', 96,
+'UPDATE asset_link_progress SET swept_at = (SELECT v_mark_event_at FROM asset_link_vcec091)
+WHERE (id) IN (SELECT id FROM asset_link_progress WHERE id = 1 AND (swept_at >= (SELECT v_mark_event_at FROM asset_link_vcec091)) IS NOT TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vcec091))'),
+
+('asset_link_unconsumed', 97,
+'UPDATE asset_link_vcec091 SET (v_mark_alias_event_id) = (SELECT max((SELECT v_mark_alias_event_id FROM asset_link_vcec091), (SELECT v_links_pass_alias_id FROM asset_link_vcec091)))'),
+
+('asset_link_unconsumed', 98,
+'UPDATE asset_link_mark
+SET event_at = (SELECT v_mark_event_at FROM asset_link_vcec091), event_id = (SELECT v_mark_event_id FROM asset_link_vcec091), alias_event_id = (SELECT v_mark_alias_event_id FROM asset_link_vcec091), asset_ids = (SELECT v_mark_assets FROM asset_link_vcec091),
+  linked_at = max(linked_at, COALESCE(
+    (SELECT COALESCE(queued_at, run_after) FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER) AND (SELECT v_run_is_new FROM asset_link_vcec091)), linked_at))
+WHERE dag_id = (SELECT v_dag_id FROM asset_link_vcec091)'),
+
+('asset_link_unconsumed', 99,
+'UPDATE asset_link_vcec091 SET (v_if_1) = (SELECT ((SELECT v_run_is_new FROM asset_link_vcec091) AND ((SELECT v_links_count FROM asset_link_vcec091) > 0) AND (SELECT v_swept_id FROM asset_link_vcec091) IS NOT NULL AND ((SELECT v_links_pass_at FROM asset_link_vcec091) IS NOT NULL OR (SELECT v_links_count FROM asset_link_vcec091) = 0)) IS TRUE)'),
+
+('asset_link_unconsumed', 100,
 'UPDATE asset_link_mark
   SET dag_run_id = CAST(:dag_run_id AS INTEGER), run_id = (SELECT run_id FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER)),
     run_after = max(run_after, (SELECT run_after FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER)))
  
-WHERE (dag_id) IN (SELECT dag_id FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_v494913) LIMIT -(SELECT v_if_1 FROM asset_link_v494913))'),
+WHERE (dag_id) IN (SELECT dag_id FROM asset_link_mark WHERE dag_id = (SELECT v_dag_id FROM asset_link_vcec091) LIMIT -(SELECT v_if_1 FROM asset_link_vcec091))'),
 
-('asset_link_unconsumed', 94,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT ((SELECT v_links_newest_at FROM asset_link_v494913) > (SELECT v_mark_event_at FROM asset_link_v494913) OR (SELECT v_links_highest_id FROM asset_link_v494913) > min((SELECT v_mark_event_id FROM asset_link_v494913), (SELECT v_mark_alias_event_id FROM asset_link_v494913))) IS TRUE)'),
+('asset_link_unconsumed', 101,
+'UPDATE asset_link_vcec091 SET (v_if_1) = (SELECT ((SELECT v_links_newest_at FROM asset_link_vcec091) > (SELECT v_mark_event_at FROM asset_link_vcec091) OR (SELECT v_links_highest_id FROM asset_link_vcec091) > min((SELECT v_mark_event_id FROM asset_link_vcec091), (SELECT v_mark_alias_event_id FROM asset_link_vcec091))) IS TRUE)'),
 
-('asset_link_unconsumed', 95,
+('asset_link_unconsumed', 102,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
   SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''delivered'', CAST(:dag_run_id AS INTEGER)
   FROM (
-    SELECT (SELECT v_dag_id FROM asset_link_v494913) AS dag_id, e.id, e.timestamp
+    SELECT (SELECT v_dag_id FROM asset_link_vcec091) AS dag_id, e.id, e.timestamp
     FROM (
       SELECT event_id AS id FROM dagrun_asset_event WHERE unlikely(dag_run_id = CAST(:dag_run_id AS INTEGER))
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
-    WHERE NOT ((e.timestamp, e.id) <= ((SELECT v_mark_event_at FROM asset_link_v494913), (SELECT v_mark_event_id FROM asset_link_v494913)) AND e.id <= (SELECT v_mark_alias_event_id FROM asset_link_v494913))
-      AND ((SELECT v_swept_id FROM asset_link_v494913) IS NOT NULL OR NOT CASE
-        WHEN e.timestamp <= (SELECT v_mark_since FROM asset_link_v494913) THEN FALSE
+    WHERE NOT ((e.timestamp, e.id) <= ((SELECT v_mark_event_at FROM asset_link_vcec091), (SELECT v_mark_event_id FROM asset_link_vcec091)) AND e.id <= (SELECT v_mark_alias_event_id FROM asset_link_vcec091))
+      AND ((SELECT v_swept_id FROM asset_link_vcec091) IS NOT NULL OR NOT CASE
+        WHEN e.timestamp <= (SELECT v_mark_since FROM asset_link_vcec091) THEN FALSE
         WHEN (e.asset_id IN (
-          SELECT listed.value AS id FROM json_each((SELECT v_mark_assets FROM asset_link_v494913)) AS listed
-        )) THEN (e.timestamp, e.id) <= ((SELECT v_mark_event_at FROM asset_link_v494913), (SELECT v_mark_event_id FROM asset_link_v494913))
-        ELSE e.id <= (SELECT v_mark_alias_event_id FROM asset_link_v494913) AND TRUE
+          SELECT listed.value AS id FROM json_each((SELECT v_mark_assets FROM asset_link_vcec091)) AS listed
+        )) THEN (e.timestamp, e.id) <= ((SELECT v_mark_event_at FROM asset_link_vcec091), (SELECT v_mark_event_id FROM asset_link_vcec091))
+        ELSE e.id <= (SELECT v_mark_alias_event_id FROM asset_link_vcec091) AND TRUE
       END)
   ) AS chosen
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v494913)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vcec091)
   ON CONFLICT DO NOTHING'),
 
-('asset_link_unconsumed', 96,
-'UPDATE asset_link_v494913 SET (v_finish_link_move_mark_may_settle, v_finish_link_move_mark_has_pauses) = (SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND event_at BETWEEN (SELECT v_links_oldest_at FROM asset_link_v494913) AND (SELECT v_links_newest_at FROM asset_link_v494913) AND NOT (state IN (''delivered'', ''taken'', ''replayed'', ''doubled'')) IS TRUE),
-  EXISTS (SELECT 1 FROM asset_link_pause WHERE dag_id = (SELECT v_dag_id FROM asset_link_v494913)))'),
+('asset_link_unconsumed', 103,
+'UPDATE asset_link_vcec091 SET (v_finish_link_move_mark_may_settle, v_finish_link_move_mark_has_pauses) = (SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND event_at BETWEEN (SELECT v_links_oldest_at FROM asset_link_vcec091) AND (SELECT v_links_newest_at FROM asset_link_vcec091) AND NOT (state IN (''delivered'', ''taken'', ''replayed'', ''doubled'')) IS TRUE),
+  EXISTS (SELECT 1 FROM asset_link_pause WHERE dag_id = (SELECT v_dag_id FROM asset_link_vcec091)))'),
 
-('asset_link_unconsumed', 97,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT ((SELECT v_finish_link_move_mark_may_settle FROM asset_link_v494913)) IS TRUE)'),
+('asset_link_unconsumed', 104,
+'UPDATE asset_link_vcec091 SET (v_if_1) = (SELECT ((SELECT v_finish_link_move_mark_may_settle FROM asset_link_vcec091)) IS TRUE)'),
 
-('asset_link_unconsumed', 98,
+('asset_link_unconsumed', 105,
 'UPDATE asset_link_exception
   SET state = CASE WHEN again_at IS NULL THEN ''delivered'' ELSE ''replayed'' END, dag_run_id = CAST(:dag_run_id AS INTEGER),
-    again_at = CASE WHEN again_at > (SELECT v_links_made_at FROM asset_link_v494913) THEN (SELECT v_links_made_at FROM asset_link_v494913) ELSE again_at END
+    again_at = CASE WHEN again_at > (SELECT v_links_made_at FROM asset_link_vcec091) THEN (SELECT v_links_made_at FROM asset_link_vcec091) ELSE again_at END
  
-WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM asset_link_exception WHERE dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND event_at BETWEEN (SELECT v_links_oldest_at FROM asset_link_v494913) AND (SELECT v_links_newest_at FROM asset_link_v494913) AND NOT (state IN (''delivered'', ''taken'', ''replayed'', ''doubled'')) IS TRUE
+WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM asset_link_exception WHERE dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND event_at BETWEEN (SELECT v_links_oldest_at FROM asset_link_vcec091) AND (SELECT v_links_newest_at FROM asset_link_vcec091) AND NOT (state IN (''delivered'', ''taken'', ''replayed'', ''doubled'')) IS TRUE
     AND CASE WHEN again_at IS NULL THEN ((
       SELECT 1
       FROM dagrun_asset_event AS link
       WHERE link.event_id = asset_link_exception.event_id
-        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_v494913)
+        AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = (SELECT v_dag_id FROM asset_link_vcec091)
       ORDER BY link.event_id
       LIMIT 1
-    ) IS NOT NULL) ELSE (((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER) AND event_id = asset_link_exception.event_id) IS NOT NULL)) END LIMIT -(SELECT v_if_1 FROM asset_link_v494913))'),
+    ) IS NOT NULL) ELSE (((SELECT 1 FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER) AND event_id = asset_link_exception.event_id) IS NOT NULL)) END LIMIT -(SELECT v_if_1 FROM asset_link_vcec091))'),
 
-('asset_link_unconsumed', 99,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_v494913) IS NOT NULL AND (SELECT v_finish_link_move_mark_has_pauses FROM asset_link_v494913)) IS TRUE)'),
+('asset_link_unconsumed', 106,
+'UPDATE asset_link_vcec091 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vcec091) IS NOT NULL AND (SELECT v_finish_link_move_mark_has_pauses FROM asset_link_vcec091)) IS TRUE)'),
 
-('asset_link_unconsumed', 100,
+('asset_link_unconsumed', 107,
 'UPDATE asset_link_exception SET state = ''taken''
  
-WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM asset_link_exception WHERE state = ''delivered'' AND dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND event_at <= (SELECT v_mark_event_at FROM asset_link_v494913)
-    AND ((event_at, event_id) <= ((SELECT v_mark_event_at FROM asset_link_v494913), (SELECT v_mark_event_id FROM asset_link_v494913)) AND event_id <= (SELECT v_mark_alias_event_id FROM asset_link_v494913))
+WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM asset_link_exception WHERE state = ''delivered'' AND dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND event_at <= (SELECT v_mark_event_at FROM asset_link_vcec091)
+    AND ((event_at, event_id) <= ((SELECT v_mark_event_at FROM asset_link_vcec091), (SELECT v_mark_event_id FROM asset_link_vcec091)) AND event_id <= (SELECT v_mark_alias_event_id FROM asset_link_vcec091))
     AND ((
       SELECT 1
       FROM asset_link_pause AS pause
-      WHERE pause.dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND CASE
+      WHERE pause.dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND CASE
         WHEN (
           SELECT 1 FROM (SELECT 1 AS one) AS one CROSS JOIN json_each(pause.asset_ids) AS listed
           WHERE listed.value = (SELECT its.asset_id FROM asset_event AS its WHERE its.id = asset_link_exception.event_id)
@@ -1285,48 +1388,48 @@ WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM as
         THEN ((
           SELECT 1
           FROM dag_schedule_asset_alias_reference AS by_alias
-          WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND by_alias.created_at < asset_link_exception.event_at
+          WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND by_alias.created_at < asset_link_exception.event_at
             AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = asset_link_exception.event_id) = 1
-            AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+            AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
           LIMIT 1
         ) IS NOT NULL)
       END
       LIMIT 1
-    ) IS NOT NULL) LIMIT -(SELECT v_if_1 FROM asset_link_v494913))'),
-
-('asset_link_unconsumed', 101,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_v494913) IS NOT NULL) IS TRUE)'),
-
-('asset_link_unconsumed', 102,
-'DELETE FROM asset_link_exception
-WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM asset_link_exception WHERE state = ''delivered'' AND dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND event_at <= (SELECT v_mark_event_at FROM asset_link_v494913)
-    AND ((event_at, event_id) <= ((SELECT v_mark_event_at FROM asset_link_v494913), (SELECT v_mark_event_id FROM asset_link_v494913)) AND event_id <= (SELECT v_mark_alias_event_id FROM asset_link_v494913)) LIMIT -(SELECT v_if_1 FROM asset_link_v494913))'),
-
-('asset_link_unconsumed', 103,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT (NOT FALSE AND ((SELECT v_links_count FROM asset_link_v494913) > 0 OR (SELECT v_swept_id FROM asset_link_v494913) IS NOT NULL)) IS TRUE)'),
-
-('asset_link_unconsumed', 104,
-'DELETE FROM asset_dag_run_queue
-WHERE (rowid) IN (SELECT rowid FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_v494913) LIMIT -(SELECT v_if_1 FROM asset_link_v494913))'),
-
-('asset_link_unconsumed', 105,
-'UPDATE asset_link_v494913 SET (v_finish_link_has_reference, v_finish_link_may_have_teams) = (SELECT EXISTS (SELECT 1 FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v494913))
-  OR EXISTS (SELECT 1 FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v494913)), FALSE)'),
-
-('asset_link_unconsumed', 106,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT ((SELECT v_finish_link_has_reference FROM asset_link_v494913)) IS TRUE)'),
-
-('asset_link_unconsumed', 107,
-'UPDATE asset_link_v494913 SET (v_finish_link_may_have_teams) = (SELECT EXISTS (SELECT 1 FROM pragma_table_info(''dag_schedule_asset_reference'') WHERE name = ''allow_producer_teams'')) WHERE v_if_1'),
+    ) IS NOT NULL) LIMIT -(SELECT v_if_1 FROM asset_link_vcec091))'),
 
 ('asset_link_unconsumed', 108,
-'SELECT answer.*, NOT (SELECT v_finish_link_may_have_teams FROM asset_link_v494913) AS done FROM (SELECT (SELECT v_links_count FROM asset_link_v494913) AS linked, (SELECT v_links_count FROM asset_link_v494913) AS consumed) AS answer'),
+'UPDATE asset_link_vcec091 SET (v_if_1) = (SELECT ((SELECT v_swept_id FROM asset_link_vcec091) IS NOT NULL) IS TRUE)'),
 
 ('asset_link_unconsumed', 109,
-'UPDATE asset_link_v494913 SET (v_if_1) = (SELECT ((SELECT v_finish_link_may_have_teams FROM asset_link_v494913)) IS TRUE)'),
+'DELETE FROM asset_link_exception
+WHERE (dag_id, event_at, event_id) IN (SELECT dag_id, event_at, event_id FROM asset_link_exception WHERE state = ''delivered'' AND dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND event_at <= (SELECT v_mark_event_at FROM asset_link_vcec091)
+    AND ((event_at, event_id) <= ((SELECT v_mark_event_at FROM asset_link_vcec091), (SELECT v_mark_event_id FROM asset_link_vcec091)) AND event_id <= (SELECT v_mark_alias_event_id FROM asset_link_vcec091)) LIMIT -(SELECT v_if_1 FROM asset_link_vcec091))'),
 
 ('asset_link_unconsumed', 110,
-'UPDATE asset_link_v494913 SET (v_finish_link_barred) = (SELECT json_group_array(link.event_id)
+'UPDATE asset_link_vcec091 SET (v_if_1) = (SELECT (NOT FALSE AND ((SELECT v_links_count FROM asset_link_vcec091) > 0 OR (SELECT v_swept_id FROM asset_link_vcec091) IS NOT NULL)) IS TRUE)'),
+
+('asset_link_unconsumed', 111,
+'DELETE FROM asset_dag_run_queue
+WHERE (rowid) IN (SELECT rowid FROM asset_dag_run_queue WHERE target_dag_id = (SELECT v_dag_id FROM asset_link_vcec091) LIMIT -(SELECT v_if_1 FROM asset_link_vcec091))'),
+
+('asset_link_unconsumed', 112,
+'UPDATE asset_link_vcec091 SET (v_finish_link_has_reference, v_finish_link_may_have_teams) = (SELECT EXISTS (SELECT 1 FROM dag_schedule_asset_name_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vcec091))
+  OR EXISTS (SELECT 1 FROM dag_schedule_asset_uri_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vcec091)), FALSE)'),
+
+('asset_link_unconsumed', 113,
+'UPDATE asset_link_vcec091 SET (v_if_1) = (SELECT ((SELECT v_finish_link_has_reference FROM asset_link_vcec091)) IS TRUE)'),
+
+('asset_link_unconsumed', 114,
+'UPDATE asset_link_vcec091 SET (v_finish_link_may_have_teams) = (SELECT EXISTS (SELECT 1 FROM pragma_table_info(''dag_schedule_asset_reference'') WHERE name = ''allow_producer_teams'')) WHERE v_if_1'),
+
+('asset_link_unconsumed', 115,
+'SELECT answer.*, NOT (SELECT v_finish_link_may_have_teams FROM asset_link_vcec091) AS done FROM (SELECT (SELECT v_links_count FROM asset_link_vcec091) AS linked, (SELECT v_links_count FROM asset_link_vcec091) AS consumed) AS answer'),
+
+('asset_link_unconsumed', 116,
+'UPDATE asset_link_vcec091 SET (v_if_1) = (SELECT ((SELECT v_finish_link_may_have_teams FROM asset_link_vcec091)) IS TRUE)'),
+
+('asset_link_unconsumed', 117,
+'UPDATE asset_link_vcec091 SET (v_finish_link_barred) = (SELECT json_group_array(link.event_id)
   FROM dagrun_asset_event AS link
   WHERE link.dag_run_id = CAST(:dag_run_id AS INTEGER) AND EXISTS (SELECT 1 FROM dag_bundle_team LIMIT 1)
     AND (
@@ -1348,41 +1451,41 @@ WHERE (rowid) IN (SELECT rowid FROM asset_dag_run_queue WHERE target_dag_id = (S
           ON outlet.asset_id = sent.asset_id AND outlet.dag_id = sent.source_dag_id AND outlet.task_id = sent.source_task_id
         LEFT JOIN dag_schedule_asset_reference AS welcome
           ON welcome.asset_id = sent.asset_id AND welcome.dag_id = receiver.dag_id
-        WHERE sent.id = link.event_id AND receiver.dag_id = (SELECT v_dag_id FROM asset_link_v494913)
+        WHERE sent.id = link.event_id AND receiver.dag_id = (SELECT v_dag_id FROM asset_link_vcec091)
       )
-      OR (SELECT asset_id FROM asset_event WHERE id = link.event_id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_v494913))
+      OR (SELECT asset_id FROM asset_event WHERE id = link.event_id) IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = (SELECT v_dag_id FROM asset_link_vcec091))
       OR ((
         SELECT 1
         FROM dag_schedule_asset_alias_reference AS by_alias
-        WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_v494913) AND TRUE
+        WHERE by_alias.dag_id = (SELECT v_dag_id FROM asset_link_vcec091) AND TRUE
           AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = link.event_id) = 1
-          AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_v494913)) IS NOT FALSE)
+          AND ((SELECT (instr(CASE WHEN ''alias'' LIKE ''%.%'' THEN replace(asset_expression, '' '', '''') ELSE asset_expression END, ''"'' || replace(''alias'', ''.'', ''":{"'') || ''":'') > 0) FROM dag AS defined WHERE defined.dag_id = (SELECT v_dag_id FROM asset_link_vcec091)) IS NOT FALSE)
         LIMIT 1
       ) IS NOT NULL)
     ) IS NOT TRUE) WHERE v_if_1'),
 
-('asset_link_unconsumed', 111,
+('asset_link_unconsumed', 118,
 'DELETE FROM dagrun_asset_event
  
 WHERE (rowid) IN (SELECT rowid FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER) AND (event_id IN (
-    SELECT listed.value AS id FROM json_each((SELECT v_finish_link_barred FROM asset_link_v494913)) AS listed
-  )) IS TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v494913))'),
+    SELECT listed.value AS id FROM json_each((SELECT v_finish_link_barred FROM asset_link_vcec091)) AS listed
+  )) IS TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vcec091))'),
 
-('asset_link_unconsumed', 112,
+('asset_link_unconsumed', 119,
 'INSERT INTO asset_link_exception (dag_id, event_at, event_id, state, dag_run_id)
 SELECT new_row.* FROM (
   SELECT chosen.dag_id, chosen.timestamp, chosen.id, ''unknown'', NULL
   FROM (
-    SELECT (SELECT v_dag_id FROM asset_link_v494913) AS dag_id, e.id, e.timestamp FROM (
-      SELECT listed.value AS id FROM json_each((SELECT v_finish_link_barred FROM asset_link_v494913)) AS listed
+    SELECT (SELECT v_dag_id FROM asset_link_vcec091) AS dag_id, e.id, e.timestamp FROM (
+      SELECT listed.value AS id FROM json_each((SELECT v_finish_link_barred FROM asset_link_vcec091)) AS listed
     ) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
   ) AS chosen
-) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_v494913)
+) AS new_row WHERE TRUE LIMIT -(SELECT v_if_1 FROM asset_link_vcec091)
   ON CONFLICT DO UPDATE SET state = ''unknown'', dag_run_id = NULL'),
 
-('asset_link_unconsumed', 113,
-'UPDATE asset_link_v494913 SET (v_links_count) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)) WHERE v_if_1'),
+('asset_link_unconsumed', 120,
+'UPDATE asset_link_vcec091 SET (v_links_count) = (SELECT COUNT(*) FROM dagrun_asset_event WHERE dag_run_id = CAST(:dag_run_id AS INTEGER)) WHERE v_if_1'),
 
-('asset_link_unconsumed', 114,
-'SELECT (SELECT v_links_count FROM asset_link_v494913) AS linked, (SELECT v_links_count FROM asset_link_v494913) AS consumed');
+('asset_link_unconsumed', 121,
+'SELECT (SELECT v_links_count FROM asset_link_vcec091) AS linked, (SELECT v_links_count FROM asset_link_vcec091) AS consumed');

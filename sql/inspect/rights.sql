@@ -90,7 +90,7 @@ FROM (SELECT 'SELECT' AS privilege UNION SELECT 'INSERT' UNION SELECT 'UPDATE' U
 CROSS JOIN (
   SELECT 'asset_link_exception' AS table_name UNION SELECT 'asset_link_failed_run' UNION SELECT 'asset_link_gap'
   UNION SELECT 'asset_link_mark' UNION SELECT 'asset_link_progress' UNION SELECT 'asset_link_scheduler'
-  UNION SELECT 'asset_link_pause' UNION SELECT 'asset_link_unqueued'
+  UNION SELECT 'asset_link_pause' UNION SELECT 'asset_link_seen_pause' UNION SELECT 'asset_link_unqueued'
 ) AS ours
 UNION SELECT 'SELECT', 'asset_link_dismissal'
 UNION SELECT 'UPDATE', 'asset_link_dismissal'

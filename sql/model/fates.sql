@@ -66,13 +66,11 @@ CASE
   /* if has_record */
   WHEN {{state(dag_id)}} IN ('lost', 'unknown') THEN 'lost'
   /* end has_record */
-  WHEN {{model/subscriptions.was_subscribed(dag_id)}} THEN CASE WHEN {{came_in_a_pause(outlook)}} THEN 'paused' ELSE 'lost' END
-  /* if has_record */
+  WHEN {{model/subscriptions.was_subscribed(dag_id)}} THEN {{paused_or_lost(dag_id, outlook, if_unwatched=seems_paused(outlook))}}
   -- Its schedule row is gone or newer, as after a broken file, but the mark shows that the Dag had subscribed.
-  WHEN {{state(dag_id)}} = 'owed' THEN 'lost'
-  /* end has_record */
-  WHEN {{outlook}}_has_mark AND e.timestamp > {{outlook}}_since AND {{model/outlook.reaches(dag_id, outlook)}}
-    THEN CASE WHEN NOT {{outlook}}_has_catchup AND NOT {{model/outlook.is_from_before_the_gain(dag_id, outlook)}} THEN 'lost' END
+  WHEN /* if has_record */{{state(dag_id)}} = 'owed' OR /* end has_record */({{outlook}}_has_mark AND e.timestamp > {{outlook}}_since
+    AND {{model/outlook.reaches(dag_id, outlook)}} AND NOT {{outlook}}_has_catchup AND NOT {{model/outlook.is_from_before_the_gain(dag_id, outlook)}})
+    THEN {{paused_or_lost(dag_id, outlook, if_unwatched="FALSE")}}
   WHEN {{scans.is_in(value="e.id", set=left_behind(dag_id, outlook))}} THEN 'lost'
 END
 
@@ -83,10 +81,21 @@ END
 -- name: state(dag_id)
 {{model/mark.state(dag_id, event_id="e.id", event_at="e.timestamp")}}
 
--- name: came_in_a_pause(outlook)
--- Nothing records a pause, so this is whatever 3.4 has left out of the queue with no other cause.
-{{outlook}}_is_by_queue AND NOT {{outlook}}_is_partitioned AND e.timestamp > {{outlook}}_since
-  AND {{model/releases.of_event(column="partition_key")}} IS NULL AND NOT {{model/releases.is_from_before_3_4()}}
+-- name: paused_or_lost(dag_id, outlook, if_unwatched)
+-- Of an event `e` that Airflow has left out. `if_unwatched` says whether to take it for a pause's if the sweep cannot tell.
+CASE
+  WHEN NOT {{outlook}}_is_by_queue OR NOT ({{model/pauses.could_hold_back(dag_id)}}) THEN 'lost'
+  /* if has_record */
+  WHEN {{model/pauses.was_seen(dag_id, event_id="e.id")}} THEN 'paused'
+  WHEN {{model/pauses.would_be_seen(event_id="e.id")}} THEN 'lost'
+  /* end has_record */
+  WHEN {{if_unwatched}} THEN 'paused'
+  ELSE 'lost'
+END
+
+-- name: seems_paused(outlook)
+-- Of one whose schedule row is older than it.
+e.timestamp > {{outlook}}_since AND NOT {{model/releases.is_from_before_3_4()}}
 
 -- name: left_behind(dag_id, outlook)
 -- Ids of the events that were owed when their asset left the schedule.

@@ -1,6 +1,29 @@
--- A pause on Airflow 3.4 can leave out any number of events, so one row of asset_link_pause stands for them all.
+-- Airflow 3.4 queues nothing for a paused Dag, and keeps no record of the pause. Two of our tables hold ranges of events:
+-- asset_link_seen_pause says when a Dag was paused, and asset_link_pause which of the events behind its mark no run has had.
+
+-- name: could_hold_back(dag_id)
+-- Whether Airflow would have queued the event `e` for the Dag, but for a pause.
+NOT {{model/releases.is_partitioned(dag_id)}} AND {{model/releases.of_event(column="partition_key")}} IS NULL
+
+-- name: was_seen(dag_id, event_id)
+-- Whether the sweep saw the Dag paused when the event came.
+((
+  SELECT seen_pause.last_id FROM asset_link_seen_pause AS seen_pause
+  WHERE seen_pause.dag_id = {{dag_id}} AND seen_pause.first_id <= {{event_id}}
+  ORDER BY seen_pause.first_id DESC
+  LIMIT 1
+) >= {{event_id}}) IS TRUE
+
+-- name: unwatched_up_to()
+-- NULL if the sweep has never watched for pauses.
+(SELECT last_id FROM asset_link_seen_pause WHERE dag_id = '' AND first_id = 0)
+
+-- name: would_be_seen(event_id)
+-- Whether the sweep was watching for pauses when the event came.
+({{event_id}} > {{unwatched_up_to()}} AND {{event_id}} <= (SELECT swept_id FROM asset_link_progress)) IS TRUE
 
 -- name: has_event(dag_id, event_id, event_at)
+-- Whether a row of asset_link_pause stands for the event.
 ((
   SELECT 1
   FROM asset_link_pause AS pause

@@ -1,6 +1,6 @@
 -- Our tables, in each engine's types. docs/reference/database.md says what their rows mean.
 
--- name: all(name, text, list, time, end, index)
+-- name: all(name, text, list, time, end, index_by_state, index_by_end)
 -- How far the sweep has come. It has one row, whose lock lets one transaction at a time sweep or move a mark.
 CREATE TABLE IF NOT EXISTS asset_link_progress (
   id INTEGER NOT NULL PRIMARY KEY CHECK (id = 1),
@@ -45,7 +45,7 @@ CREATE TABLE IF NOT EXISTS asset_link_exception (
   dag_run_id BIGINT NULL,
   again_at {{time}} NULL, -- When an operator asked for it once more.
   was_queued BOOLEAN NULL, -- Of a dismissed event: whether an undo must queue it.
-  PRIMARY KEY (dag_id, event_at, event_id){{index}}
+  PRIMARY KEY (dag_id, event_at, event_id){{index_by_state}}
 ){{end}}
 
 -- What the mark passed in one move after a pause on Airflow 3.4, which queues nothing meanwhile. No run has had these events,
@@ -58,6 +58,15 @@ CREATE TABLE IF NOT EXISTS asset_link_pause (
   last_id BIGINT NOT NULL,
   asset_ids {{list}} NOT NULL,
   PRIMARY KEY (dag_id, after_at)
+){{end}}
+
+-- On Airflow 3.4, the ids of the events that came while the Dag was paused. last_id is the highest integer until the pause ends.
+-- The row with an empty dag_id has the ids that came while no scheduler was watching.
+CREATE TABLE IF NOT EXISTS asset_link_seen_pause (
+  dag_id {{name}} NOT NULL,
+  first_id BIGINT NOT NULL,
+  last_id BIGINT NOT NULL,
+  PRIMARY KEY (dag_id, first_id){{index_by_end}}
 ){{end}}
 
 -- Events whose queue row a run or an upgrade took, until a scheduler gives it back.
@@ -95,7 +104,7 @@ CREATE TABLE IF NOT EXISTS asset_link_dismissal (
 
 -- name: names()
 'asset_link_dismissal', 'asset_link_exception', 'asset_link_failed_run', 'asset_link_gap', 'asset_link_mark',
-'asset_link_pause', 'asset_link_progress', 'asset_link_scheduler', 'asset_link_unqueued'
+'asset_link_pause', 'asset_link_progress', 'asset_link_scheduler', 'asset_link_seen_pause', 'asset_link_unqueued'
 
 -- name: count()
-9
+10

@@ -59,4 +59,5 @@ COMMIT;
 -- name: tables()
 {{model/tables.all(
   name="VARCHAR(250) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", text="TEXT CHARACTER SET utf8mb4", time="TIMESTAMP(6)",
-  list="LONGTEXT CHARACTER SET utf8mb4", end="$$", index=", KEY by_state (state, dag_id, event_at, event_id)")}}
+  list="LONGTEXT CHARACTER SET utf8mb4", end="$$",
+  index_by_state=", KEY by_state (state, dag_id, event_at, event_id)", index_by_end=", KEY by_end (last_id)")}}

@@ -63,8 +63,10 @@ $$;
 COMMIT;
 
 -- name: tables()
-{{model/tables.all(name="VARCHAR(250)", text="TEXT", list="TEXT", time="TIMESTAMPTZ", end=";", index="")}}
+{{model/tables.all(name="VARCHAR(250)", text="TEXT", list="TEXT", time="TIMESTAMPTZ", end=";", index_by_state="", index_by_end="")}}
 
 -- Partial, or a plan made while the table was tiny could use it to look for one event.
 CREATE INDEX IF NOT EXISTS asset_link_exception_by_state ON asset_link_exception (state, dag_id, event_at, event_id)
 WHERE state IN ('owed', 'delivered');
+
+CREATE INDEX IF NOT EXISTS asset_link_seen_pause_by_end ON asset_link_seen_pause (last_id);

@@ -58,8 +58,10 @@ DROP TABLE IF EXISTS temp.asset_link_check;
 COMMIT;
 
 -- name: tables()
-{{model/tables.all(name="TEXT", text="TEXT", list="TEXT", time="TEXT", end=" WITHOUT ROWID;", index="")}}
+{{model/tables.all(name="TEXT", text="TEXT", list="TEXT", time="TEXT", end=" WITHOUT ROWID;", index_by_state="", index_by_end="")}}
 
 CREATE INDEX IF NOT EXISTS asset_link_exception_by_state ON asset_link_exception (state, dag_id, event_at, event_id);
+
+CREATE INDEX IF NOT EXISTS asset_link_seen_pause_by_end ON asset_link_seen_pause (last_id);
 
 {{statement_table()}}

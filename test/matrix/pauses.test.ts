@@ -1,12 +1,12 @@
 // On Airflow 3.4 a long pause is stored as one row, and every view and command treats its events as if each had its own.
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { audit, dismiss, events, fates, requeue } from "../../src/index.js";
 import { addEvents } from "../support/bulk.js";
 import { callAndCommit, callRaw } from "../support/callers.js";
 import { freshAirflow, useAirflow } from "../support/fixture.js";
 import { holdStatistics } from "../support/history.js";
 import { readsOf, rowsRead } from "../support/reads.js";
-import { DAG, LONG_AGO } from "../support/state.js";
+import { DAG, LONG_AGO, numbered, queued } from "../support/state.js";
 import { prune } from "../support/world.js";
 
 const airflow = useAirflow("3.4");
@@ -89,6 +89,73 @@ describe.each([
       await prune(airflow.db);
       expect([await count("pause"), await count("exception")]).toEqual([rows, rows]);
     }
+  });
+});
+
+describe("while the schedulers watch", () => {
+  const setPaused = (isPaused: boolean) => airflow.db.query(`UPDATE dag SET is_paused = ${isPaused}`);
+  const findings = async () =>
+    (await audit(airflow.url)).findings.map((finding) => [finding.event_ids, finding.certain]).sort();
+  const remakeSchedule = (at: number) =>
+    airflow.db
+      .query("DELETE FROM dag_schedule_asset_reference")
+      .then(() => airflow.add({ references: [{ asset: 1, at }] }));
+
+  /** Event 2 comes in a pause, and 3 is queued after it. */
+  beforeEach(async () => {
+    await airflow.load({ references: [{ asset: 1 }], events: [{ id: 1 }] });
+    await deliver(1, [1]).then(tend);
+    await setPaused(true);
+    await airflow.add({ events: [{ id: 2 }] }).then(tend);
+    await setPaused(false).then(tend);
+    await airflow.add({ events: [{ id: 3 }], queue: queued(3) }).then(tend);
+  });
+
+  test("an event whose queue row is deleted is certainly lost, before and after the next run", async () => {
+    await airflow.db.query("DELETE FROM asset_dag_run_queue");
+    for (const next of [4, 5]) {
+      expect([await withFate("paused"), await withFate("lost")]).toEqual([[2], [3]]);
+      expect(await findings()).toEqual([
+        [[2], false],
+        [[3], true],
+      ]);
+      await airflow.add({ events: [{ id: next }], queue: queued(next) }).then(tend);
+      await deliver(next - 2, [next]);
+    }
+    await requeue(airflow.url, { all: true });
+    expect(await airflow.queue()).toEqual([3]);
+  });
+
+  test("a broken file loses events for certain, and leaves those of the pause as they were", async () => {
+    await airflow.db.query("DELETE FROM asset_dag_run_queue");
+    await airflow.add({ events: [{ id: 4 }] });
+    await remakeSchedule(5).then(tend);
+    expect([await withFate("paused"), await withFate("lost")]).toEqual([[2], [3, 4]]);
+    expect(await findings()).toEqual([
+      [[2], false],
+      [[3, 4], true],
+    ]);
+  });
+
+  test("a pause that begins and ends between two rounds is seen, and a long one is one row", async () => {
+    await airflow.add({ events: numbered(4, 5, 6), queue: queued(4, 6) }).then(tend);
+    await setPaused(true);
+    for (const id of [7, 8, 9]) await airflow.add({ events: [{ id }] }).then(tend);
+    expect([await withFate("paused"), await count(`seen_pause WHERE dag_id = '${DAG}'`)]).toEqual([
+      [2, 5, 7, 8, 9],
+      3,
+    ]);
+  });
+
+  test("what comes while they are away is not certain", async () => {
+    await deliver(2, [3]);
+    await airflow.db.query(
+      "UPDATE asset_link_scheduler SET noted_at = (SELECT MIN(timestamp) FROM asset_event)",
+    );
+    await airflow.add({ events: [{ id: 4 }] });
+    await remakeSchedule(5).then(tend).then(tend);
+    expect((await findings()).flatMap(([, certain]) => certain)).not.toContain(true);
+    expect([await withFate("paused"), await withFate("lost")]).toEqual([[2], [4]]);
   });
 });
 

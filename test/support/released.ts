@@ -45,5 +45,6 @@ export const RECORD_TABLES = [
   "asset_link_pause",
   "asset_link_progress",
   "asset_link_scheduler",
+  "asset_link_seen_pause",
   "asset_link_unqueued",
 ];

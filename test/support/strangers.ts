@@ -75,6 +75,7 @@ export function strangers(engine: string, shape: string) {
       last_id: id,
       asset_ids: "'[]'",
     },
+    asset_link_seen_pause: { dag_id: name, first_id: id, last_id: id },
     asset_link_unqueued: { dag_id: name, event_id: id },
     asset_link_gap: { first_id: "-n", last_id: "-n", watched_until: secondsIn(engine, 3e8) },
   };

@@ -165,5 +165,14 @@ END
 -- name: is_surely_subscribed()
 -- A run that was made after the event has one of the same asset. In between, the Dag may have been on its other
 -- assets alone, unless this is the last such run; or it may have taken this asset only through an alias.
-route < 4 AND timestamp <= seen_until AND (is_only_asset OR timestamp > last_run)
+route < 4 AND ((timestamp <= seen_until AND (is_only_asset OR timestamp > last_run)) OR {{has_kept_its_version()}})
   AND (route = 2 OR NOT EXISTS (SELECT 1 FROM asset_alias_asset_event AS aliased WHERE aliased.event_id = reached.first_id))
+
+-- name: has_kept_its_version()
+-- Whether the Dag was still as it had been for its last run on the asset. Before 3.4 its next run takes the event in any case.
+/* if may_read_versions */
+(:queue_names_events AND timestamp > last_run AND NOT EXISTS (
+  SELECT 1 FROM dag_version AS redefined
+  WHERE redefined.dag_id = reached.dag_id AND redefined.created_at > seen_until AND redefined.created_at < reached.timestamp
+))
+/* else may_read_versions */ FALSE /* end may_read_versions */

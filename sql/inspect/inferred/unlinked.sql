@@ -102,12 +102,14 @@ judged AS (
       OR (out_of_reach IS NULL AND (timestamp <= next_run_after OR {{gets_its_row_back()}})) IS TRUE
     ) AS waits,
     CASE
-      WHEN has_left THEN NOT is_dismissed AND NOT :queue_names_events
+      WHEN :queue_names_events AND NOT is_partitioned AND {{may_be_from_a_pause()}} THEN FALSE
+      WHEN has_left THEN NOT is_dismissed
       WHEN is_dismissed OR is_doubtful OR {{is_abandoned()}} THEN FALSE
       WHEN plain_cause = 'no_partition_key' THEN no_run_is_missing
       WHEN plain_cause NOT IN ('reference_ignored', 'alias_ignored') THEN FALSE
-      -- From 3.4, an event emitted during a pause is never linked, and leaves no other trace.
-      WHEN :queue_names_events THEN FALSE
+      -- From 3.4 it needs a queue row of its own, and will never get one.
+      WHEN :queue_names_events THEN NOT is_partitioned
+        AND (no_run_is_missing OR (state IN ('waiting', 'owed', 'lost') AND timestamp <= recorded_until))
       -- No run had it, gone or not, and one has been made since.
       WHEN state IN ('waiting', 'owed', 'lost') AND recorded_until IS NOT NULL THEN is_behind_last_run OR timestamp <= recorded_until
       WHEN is_behind_last_run THEN no_run_is_missing AND timestamp <= followed_until
@@ -128,6 +130,12 @@ judged AS (
   OR facts.event_id > (SELECT swept_id FROM asset_link_progress)
 ))
 /* else has_record */ FALSE /* end has_record */
+
+-- name: may_be_from_a_pause()
+-- Of a row of `facts`.
+/* if has_record */
+({{model/pauses.was_seen(dag_id="facts.dag_id", event_id="facts.event_id")}} OR NOT {{model/pauses.would_be_seen(event_id="facts.event_id")}})
+/* else has_record */ TRUE /* end has_record */
 
 -- name: is_abandoned()
 -- Whether a row of `facts` is queued for a Dag that is gone, or is scheduled on no asset.

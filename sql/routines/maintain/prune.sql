@@ -29,6 +29,9 @@ BEGIN
       table="asset_link_pause", key="dag_id, after_at", columns="dag_id, last_id", after="p_after_dag_id", has_outlived="last_id < v_lowest_id")}}
     UNION ALL
     {{look_at(
+      table="asset_link_seen_pause", key="dag_id, first_id", columns="dag_id, last_id", after="p_after_dag_id", has_outlived="last_id < v_lowest_id")}}
+    UNION ALL
+    {{look_at(
       table="asset_link_unqueued", key="dag_id, event_id", columns="dag_id, event_id", after="p_after_dag_id", has_outlived="event_id < v_lowest_id")}}
   ) AS pages
   INTO v_dag_id, v_page_end;
@@ -43,6 +46,8 @@ BEGIN
       table="asset_link_unqueued", key="dag_id, event_id", condition="dag_id = v_dag_id AND (v_dag_is_gone OR event_id < v_lowest_id)")}}
     {{steps.delete_unlocked(
       table="asset_link_pause", key="dag_id, after_at", condition="dag_id = v_dag_id AND (v_dag_is_gone OR last_id < v_lowest_id)")}}
+    {{steps.delete_unlocked(
+      table="asset_link_seen_pause", key="dag_id, first_id", condition="dag_id = v_dag_id AND (v_dag_is_gone OR last_id < v_lowest_id)")}}
     -- The mark goes last. If the Dag is made again meanwhile, it shows whose the other rows are.
     SELECT EXISTS (SELECT 1 FROM asset_link_exception WHERE dag_id = v_dag_id) INTO v_has_rows_left;
     IF v_dag_is_gone AND NOT v_has_rows_left THEN

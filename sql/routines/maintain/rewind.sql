@@ -22,6 +22,7 @@ BEGIN
   UPDATE asset_link_mark SET alias_event_id = p_swept_id WHERE alias_event_id > p_swept_id;
   UPDATE asset_link_pause SET last_id = p_swept_id WHERE last_id > p_swept_id;
   {{steps.delete_unlocked(table="asset_link_gap", key="first_id, last_id", condition="first_id > p_swept_id")}}
+  {{steps.delete_unlocked(table="asset_link_seen_pause", key="dag_id, first_id", condition=reaches_beyond(id="p_swept_id"))}}
   {{steps.delete_unlocked(table="asset_link_unqueued", key="dag_id, event_id", condition="event_id > p_swept_id")}}
 
   -- A failed run's note has only ids. It keeps those that still name its events.
@@ -39,3 +40,7 @@ BEGIN
   WHERE last_event_id > p_swept_id;
   {{steps.delete_unlocked(table="asset_link_failed_run", key="dag_id, run_id", condition="last_event_id > p_swept_id AND event_ids = '[]'")}}
 END
+
+-- name: reaches_beyond(id)
+-- Of a seen pause. Where one goes, the watch must start again.
+last_id > {{id}} OR dag_id = ''

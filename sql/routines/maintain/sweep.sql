@@ -1,5 +1,5 @@
 -- The sweep sees each event once, when it becomes visible. It finds what a link could not see:
--- an event that has committed behind a Dag's mark, and one whose queue row a run has taken.
+-- an event that has committed behind a Dag's mark, one whose queue row a run has taken, and one that came in a pause.
 
 -- name: asset_link_sweep()
 -- Looks at up to most_events events that have become visible, and watches the gaps in their ids for lookback_seconds at least.
@@ -91,10 +91,7 @@ BEGIN
     IF v_default_rule_is_active AND (v_new_id > v_swept_id OR v_filled_from <> '[]') THEN
       INSERT INTO asset_link_unqueued (dag_id, event_id)
       WITH seen AS (
-        SELECT e.id, e.asset_id, e.timestamp
-        FROM {{scans.events_of(ids=last_of_each_source(first_id="v_swept_id + 1", last_id="v_new_id"))}}
-        UNION ALL
-        {{in_older_gaps(swept="v_swept", filled="v_filled")}}
+        {{sample(swept="v_swept", new_id="v_new_id", filled="v_filled", more_ids="")}}
       )
       SELECT DISTINCT reached.dag_id, reached.id
       FROM (
@@ -106,7 +103,15 @@ BEGIN
       {{steps.unless_there(table="asset_link_unqueued", column="event_id")}};
     END IF;
 
-    -- 5. Forget the gaps that have been split, and move on.
+    -- 5. Note pauses. The newest few events show one that began and ended since the last sweep.
+    IF v_new_id > v_swept_id OR v_filled_from <> '[]' THEN
+      CALL watch_for_pauses(
+        v_swept_id, v_highest_id,
+        ({{sample(swept="v_swept", new_id="v_new_id", filled="v_filled", more_ids=newest_few(swept="v_swept", new_id="v_new_id"))}}),
+        ({{subscribers_of_seen()}}));
+    END IF;
+
+    -- 6. Forget the gaps that have been split, and move on.
     IF v_filled_from <> '[]' THEN
       {{steps.lock_at_once(table="asset_link_gap", condition=is_among(filled="v_filled"))}}
       {{steps.delete_unlocked(table="asset_link_gap", key="first_id, last_id", condition=is_among(filled="v_filled"))}}
@@ -141,7 +146,18 @@ first_id IN ({{spelling.numbers(array="{{filled}}_from")}})
 SELECT e.id, e.asset_id, e.timestamp FROM {{events_in_gaps(filled)}}
 WHERE gap.first_id <= {{swept}}_id
 
--- name: last_of_each_source(first_id, last_id)
+-- name: sample(swept, new_id, filled, more_ids)
+-- The last new event of each source, and those that have filled a gap.
+SELECT e.id, e.asset_id, e.timestamp
+FROM {{scans.events_of(ids=last_of_each_source(first_id="{{swept}}_id + 1", last_id=new_id, more_ids))}}
+UNION ALL
+{{in_older_gaps(swept, filled)}}
+
+-- name: newest_few(swept, new_id)
+UNION
+SELECT id FROM asset_event WHERE id > GREATEST({{swept}}_id, {{new_id}} - 20) AND id <= {{new_id}}
+
+-- name: last_of_each_source(first_id, last_id, more_ids)
 SELECT MAX(id) AS id
 FROM (SELECT id, asset_id, source_dag_id FROM asset_event WHERE id BETWEEN {{first_id}} AND {{last_id}} ORDER BY id LIMIT {{spelling.highest_id()}}) AS fresh
 GROUP BY asset_id, source_dag_id
@@ -150,22 +166,23 @@ SELECT MAX(e.id)
 FROM ({{scans.aliases_of_events(first_id, last_id)}}) AS emitted
 {{scans.join_event(event_id="emitted.event_id")}}
 GROUP BY emitted.alias_id, e.asset_id, (SELECT source_dag_id FROM asset_event WHERE id = e.id)
+{{more_ids}}
 
 -- name: subscribers_of_seen()
 -- Each event of `seen`, with each Dag that has a schedule row for it.
-SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind
+SELECT direct.dag_id, e.id, e.asset_id, e.timestamp, 'asset' AS kind, direct.created_at AS subscribed_at
 FROM seen AS e
 {{scans.join_in_this_order()}} dag_schedule_asset_reference AS direct ON direct.asset_id = e.asset_id
 UNION ALL
-SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name'
+SELECT by_name.dag_id, e.id, e.asset_id, e.timestamp, 'name', by_name.created_at
 FROM seen AS e
 {{scans.join_in_this_order()}} dag_schedule_asset_name_reference AS by_name ON by_name.name = (SELECT name FROM asset WHERE id = e.asset_id)
 UNION ALL
-SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri'
+SELECT by_uri.dag_id, e.id, e.asset_id, e.timestamp, 'uri', by_uri.created_at
 FROM seen AS e
 {{scans.join_in_this_order()}} dag_schedule_asset_uri_reference AS by_uri ON by_uri.uri = (SELECT uri FROM asset WHERE id = e.asset_id)
 UNION ALL
-SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
+SELECT through.dag_id, e.id, e.asset_id, e.timestamp, 'alias', through.created_at
 FROM seen AS e
 {{scans.join_aliases(event_id="e.id")}}
 {{scans.join_in_this_order()}} dag_schedule_asset_alias_reference AS through ON through.alias_id = emitted.alias_id
@@ -190,13 +207,13 @@ SELECT DISTINCT reached.dag_id, reached.id, reached.timestamp
 FROM (
   {{subscribers_of_seen()}}
   UNION ALL
-  SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'former asset'
+  SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'former asset', NULL
   FROM broken
   {{scans.join_in_this_order()}} asset_link_mark AS its_mark ON its_mark.dag_id = broken.dag_id
   {{spelling.join_numbers(array="its_mark.asset_ids")}}
   {{scans.join_in_this_order()}} seen AS e ON e.asset_id = listed.value
   UNION ALL
-  SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'alias'
+  SELECT broken.dag_id, e.id, e.asset_id, e.timestamp, 'alias', NULL
   FROM broken
   {{scans.join_in_this_order()}} dag ON dag.dag_id = broken.dag_id
   {{spelling.join_members(json="dag.asset_expression", key="name")}}

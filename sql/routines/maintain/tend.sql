@@ -7,7 +7,7 @@ PROCEDURE (rule text, lookback_seconds count) RETURNS (run_to_record integer, mo
 DECLARE
   v_dag_id dag;
   v_now time;
-  v_swept_id, v_checked_run_id, v_page_end, v_highest_run_id, v_missed_run_id, v_run_to_record integer;
+  v_swept_id, v_highest_event_id, v_ended_pause_id, v_checked_run_id, v_page_end, v_highest_run_id, v_missed_run_id, v_run_to_record integer;
   v_is_behind, v_has_more_gaps, v_has_unqueued, v_has_rows_to_give, v_may_have_teams, v_queue_names_events boolean;
   v_was_away, v_was_upgraded, v_has_lost_its_schedule boolean;
   v_event_ids text;
@@ -39,9 +39,10 @@ BEGIN
   END IF;
 
   IF v_swept_id IS NOT NULL THEN
-    SELECT (SELECT MAX(id) FROM asset_event) > v_swept_id + 100, (SELECT COALESCE(MAX(id), 0) FROM dag_run), checked_run_id
+    SELECT (SELECT MAX(id) FROM asset_event) > v_swept_id + 100, (SELECT COALESCE(MAX(id), 0) FROM asset_event),
+      (SELECT COALESCE(MAX(id), 0) FROM dag_run), checked_run_id
     FROM asset_link_progress
-    INTO v_is_behind, v_highest_run_id, v_checked_run_id;
+    INTO v_is_behind, v_highest_event_id, v_highest_run_id, v_checked_run_id;
 
     -- 2. Stop watching the ids that no producer will commit.
     CALL forget_gaps(v_has_more_gaps);
@@ -110,7 +111,21 @@ BEGIN
       END IF;
     END IF;
 
-    -- 6. Give one Dag its queue rows back. A run that has yet to be recorded may have had a replay.
+    -- 6. Note that one Dag's pause has ended.
+    IF p_rule = 'queue' THEN
+      SELECT pause.dag_id, pause.first_id
+      FROM asset_link_seen_pause AS pause
+      WHERE pause.last_id = {{spelling.highest_id()}}
+        AND (SELECT is_paused FROM dag WHERE dag.dag_id = {{spelling.as_airflows(text="pause.dag_id")}}) IS FALSE
+        AND NOT {{model/releases.dag_flag(dag_id=spelling.as_airflows(text="pause.dag_id"), column="is_draining")}}
+      LIMIT 1 {{steps.for_update_skip_locked()}}
+      INTO v_dag_id, v_ended_pause_id;
+    END IF;
+    IF v_ended_pause_id IS NOT NULL THEN
+      UPDATE asset_link_seen_pause SET last_id = v_highest_event_id WHERE dag_id = v_dag_id AND first_id = v_ended_pause_id;
+    END IF;
+
+    -- 7. Give one Dag its queue rows back. A run that has yet to be recorded may have had a replay.
     SELECT EXISTS (SELECT 1 FROM asset_link_unqueued)
       AND (p_rule = 'unconsumed' OR (p_rule = 'queue' AND v_missed_run_id IS NULL AND v_checked_run_id >= v_highest_run_id - 100))
     INTO v_has_rows_to_give;
@@ -159,7 +174,8 @@ BEGIN
 
   -- `more` says that another call would find work at once.
   RETURN SELECT v_run_to_record AS run_to_record,
-    (v_is_behind OR v_has_more_gaps OR v_has_unqueued OR v_run_to_record IS NOT NULL OR v_checked_run_id < v_highest_run_id - 100) IS TRUE AS more;
+    (v_is_behind OR v_has_more_gaps OR v_has_unqueued OR v_ended_pause_id IS NOT NULL
+      OR v_run_to_record IS NOT NULL OR v_checked_run_id < v_highest_run_id - 100) IS TRUE AS more;
 END
 
 -- name: runs_in_a_page()

@@ -1,11 +1,13 @@
 // Every event comes once, and costs no row of ours, whatever the clocks, the ids and the history do.
+import { rmSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import { dismiss, fates } from "../../../src/index.js";
+import { audit, dismiss, fates, requeue } from "../../../src/index.js";
 import { addEvents } from "../../support/bulk.js";
 import { connect } from "../../support/connection.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { isChosen, SERVERS } from "../support/combinations.js";
+import { dagFile, writeDag } from "../support/dag-files.js";
 import { type Deployment, deploy, optionsAsEnvironment } from "../support/deployment.js";
 import { type Operator, startOperator } from "../support/operator.js";
 import { releases } from "../support/selection.js";
@@ -132,6 +134,43 @@ function testRelease(version: string) {
       "healthy_direct",
     ]);
     expect((await fates(url, "healthy_direct", true, false, 1000)).paused).toBe(200);
+  });
+
+  test.runIf(hasQueue)("a broken Dag file loses events for certain, and a pause does not", async () => {
+    const { url } = deployment;
+    const dagId = "fragile";
+    const rewrite = (schedule: string) => {
+      writeDag(deployment, dagId, schedule);
+      return operator.act("process_dag_files");
+    };
+    deployment.copyInto("dags", "dags/producer.py");
+    onTestFinished(() => rmSync(dagFile(deployment, dagId)));
+    const emitAndLoop = async (label: string) => {
+      const id = await operator.emit("a", { extra: { label } });
+      await loop();
+      return id;
+    };
+    // Airflow deletes a broken Dag's schedule rows only once some file has been deleted.
+    writeDag(deployment, "retired", "None");
+    await rewrite("[a]");
+    rmSync(dagFile(deployment, "retired"));
+    await emitAndLoop("before");
+    await operator.pause(dagId);
+    const paused = await emitAndLoop("paused");
+    await operator.pause(dagId, false).then(loop);
+    await rewrite("[a");
+    const lost = await emitAndLoop("broken");
+    await rewrite("[a]");
+    await emitAndLoop("after");
+
+    const { findings } = await audit(url, { dagId });
+    expect(findings.map((finding) => [finding.event_ids, finding.certain]).sort()).toEqual([
+      [[paused], false],
+      [[lost], true],
+    ]);
+    expect(await fates(url, dagId, true, false, 1000)).toMatchObject({ paused: 1, lost: 1 });
+    await requeue(url, { dagId }).then(loop);
+    expect(await runsOf(dagId)).toEqual(["before", "after", "broken"]);
   });
 
   test.runIf(engine !== "sqlite")(

@@ -101,6 +101,7 @@ function testRelease(version: string) {
         "INSERT INTO asset_link_pause SELECT ?, timestamp, timestamp, id, id, '[]' FROM asset_event WHERE id = ?",
         [dagId, own],
       );
+      await db.query("INSERT INTO asset_link_seen_pause VALUES (?, 0, 9223372036854775807)", [dagId]);
     }
     await dismiss(url, { dagId: CONSUMERS[0], eventIds: [ordered - 1] });
     await db.query("UPDATE asset_link_gap SET watched_until = watched_until - INTERVAL '2' HOUR");

@@ -29,13 +29,13 @@ async function startSide(deployment: Deployment, shape: LoopShape, plugin: boole
     { plugin, env: { SECONDS_AHEAD: `${shape.secondsAhead}` } },
   );
   const answers = createInterface(child.stdio[3] as Readable)[Symbol.asyncIterator]();
-  async function loop(assets: string[]) {
+  async function loop(assets: string[] | null) {
     child.stdin.write(`${JSON.stringify(assets)}\n`);
     return Number((await answers.next()).value ?? assert.fail(log().slice(-8000)));
   }
   let oldRuns: number;
   async function warmUp() {
-    for (let round = 0; round < WARM_UP_LOOPS; round++) await loop([]);
+    for (let round = 0; round < WARM_UP_LOOPS; round++) await loop(null);
     await shape.happening?.(deployment, shape);
     await moveCountersOn(deployment);
     oldRuns = await db.value("SELECT MAX(id) FROM dag_run");

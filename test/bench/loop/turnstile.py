@@ -2,8 +2,10 @@
 `airflow scheduler`, which waits for a line of standard input wherever it would sleep.
 
 A line names the assets to emit an event on. Descriptor 3 then gets the milliseconds until the next sleep.
+The line `null` collects the garbage of the start-up, which would otherwise cost one side a fifth of a second by chance.
 """
 
+import gc
 import json
 import os
 import sys
@@ -25,7 +27,9 @@ def wait_for_turn(_seconds: float) -> None:
     print((time.perf_counter() - woke_at) * 1000, file=answers)
     if not (line := sys.stdin.readline()):
         sys.exit()
-    for asset in json.loads(line):
+    if (assets := json.loads(line)) is None:
+        gc.collect()
+    for asset in assets or ():
         with create_session() as session:
             emit(session, asset, "new")
     woke_at = time.perf_counter()

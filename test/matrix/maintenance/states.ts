@@ -164,6 +164,15 @@ export const STATES = [
     },
   },
   {
+    name: "a pause that the schedulers see",
+    shape: "3.4",
+    rows: { references: [{ asset: 1 }], events: numbered(1), runs: [{ id: 1, at: 1, events: [1] }] },
+    first: [
+      { routine: "tend", rule: "queue" },
+      { add: { events: numbered(2, 3), runs: [{ id: 2, at: 3, events: [3] }] } },
+    ],
+  },
+  {
     name: "a failed run that has since succeeded",
     shape: "3.3",
     rows: DIRECT,
