@@ -7,7 +7,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from airflow_asset_link import batching, fetching, linking, page, producing, task_start
+from airflow_asset_link import callbacks, fetching, linking, listing, page, producing, task_start
 from airflow_asset_link.compat import fingerprints
 from airflow_asset_link.compat.feature import Feature, Release
 
@@ -15,7 +15,7 @@ from airflow_asset_link.compat.feature import Feature, Release
 RECORD = Path(__file__).parent.parent / "clients/airflow/src/airflow_asset_link/compat/fingerprints.json"
 FEATURES = [
     each
-    for folder in (linking, task_start, batching, producing, page, fetching)
+    for folder in (linking, task_start, callbacks, listing, producing, page, fetching)
     for each in vars(folder).values()
     if type(each) is Feature
 ]

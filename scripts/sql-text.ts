@@ -16,6 +16,14 @@ export function topLevelOf(sql: string): string {
   });
 }
 
+/** The place of the parenthesis that closes the one with which `sql` starts. */
+export function closingOf(sql: string): number {
+  let depth = 0;
+  return codeOf(sql)
+    .split("")
+    .findIndex((character) => (depth += Number(character === "(") - Number(character === ")")) === 0);
+}
+
 /** The pieces between those `separator`s that are outside parentheses, comments and quotations. */
 export function splitAtTopLevel(sql: string, separator: "," | ";"): string[] {
   let start = 0;

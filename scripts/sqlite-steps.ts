@@ -3,7 +3,7 @@
 // and a condition on each statement inside it.
 import { createHash } from "node:crypto";
 import { render, splitOpeningComment } from "../src/db/template.js";
-import { splitAtTopLevel, topLevelOf } from "./sql-text.js";
+import { closingOf, codeOf, splitAtTopLevel, topLevelOf } from "./sql-text.js";
 
 const VARIABLE = /\bv_\w+/g;
 const OPENING_IF = /^IF (.*?) THEN\n/s;
@@ -23,6 +23,16 @@ const withoutComment = (sql: string): string =>
 
 /** SQLite would find all the rows before it tested the flag in a WHERE. At LIMIT 0 it reads nothing, and -1 is no limit. */
 const limitUnless = (flag: string): string => `LIMIT -${flag}`;
+
+/** SQLite has that function only from 3.44. The last call has no other inside it. */
+function withoutConcat(sql: string): string {
+  const start = codeOf(sql).lastIndexOf("CONCAT(");
+  if (start < 0) return sql;
+  const rest = sql.slice(start + "CONCAT".length);
+  const end = closingOf(rest);
+  const joined = splitAtTopLevel(rest.slice(1, end), ",").join(" ||");
+  return withoutConcat(`${sql.slice(0, start)}(${joined}${rest.slice(end)}`);
+}
 
 function parse(statements: string[]): Step[] {
   const steps: Step[] = [];
@@ -44,7 +54,7 @@ function parse(statements: string[]): Step[] {
 
 function write({ sql, into, onlyIf }: Step, table: string, integers: string[]): string {
   const read = (text: string): string =>
-    text
+    withoutConcat(text)
       .replace(VARIABLE, `(SELECT $& FROM ${table})`)
       .replace(/\bp_(\w+)/g, (_, name: string) =>
         integers.includes(name) ? `CAST(:${name} AS INTEGER)` : `:${name}`,

@@ -81,11 +81,12 @@ export function valuesOf(groups: string[], options: object): Values {
   const settings = given("plugin") as { maxEventsPerRun?: number } | undefined;
   refuseUnknown(settings ?? {}, ["rule", "lookbackSeconds", "maxEventsPerRun"]);
   const plugin = settings ? valuesOf(["schedulers"], only(["schedulers"], settings)) : {};
+  const cap = settings?.maxEventsPerRun;
   return {
     ...values,
     plugin_rule: plugin.rule ?? null,
     plugin_lookback_seconds: plugin.lookback_seconds ?? null,
-    plugin_max_events: requireInteger("max_events_per_run", settings?.maxEventsPerRun ?? 0),
+    plugin_max_events: cap === undefined ? null : requireInteger("max_events_per_run", cap),
     airflow_version: null,
   };
 }

@@ -1,4 +1,4 @@
--- Made from sql/routines/read/events_json.sql by "npm run migrations". Never edit it.
+-- Made from sql/routines/render/events_json.sql by "npm run migrations". Never edit it.
 
 DELIMITER $$
 CREATE PROCEDURE IF NOT EXISTS asset_link_events_json() SQL SECURITY INVOKER DO 0$$
@@ -40,39 +40,36 @@ BEGIN
         SIGNAL SQLSTATE 'AL001' SET MYSQL_ERRNO = 45001, MESSAGE_TEXT = v_message;
       END IF;
     END;
+    -- One row more than can fit tells whether any remain.
     SET v_and_one_more = p_max_events + 1;
-    -- GROUP_CONCAT would cut the text short at its limit. This one is above any max_allowed_packet, where CONCAT gives NULL.
-    SELECT /*+ SET_VAR(time_zone = '+00:00') SET_VAR(group_concat_max_len = 2000000000) */
-      IF(COUNT(IF(fits AND body IS NULL, 1, NULL)) = 0,
-        CONCAT('[', COALESCE(GROUP_CONCAT(IF(fits, body, NULL) ORDER BY id), ''), ']'), NULL) AS events,
-      COUNT(IF(fits, 1, NULL)) AS event_count,
-      MAX(IF(fits, id, NULL)) AS last_event_id,
-      COUNT(IF(fits, NULL, 1)) > 0 AS more
+    SELECT /*+ SET_VAR(time_zone = '+00:00') SET_VAR(group_concat_max_len = 2000000000) */ IF(COUNT(IF(fits AND body IS NULL, 1, NULL)) = 0,
+      CONCAT('[', COALESCE(GROUP_CONCAT(IF(fits, body, NULL) ORDER BY written), ''), ']'), NULL) AS events,
+      COUNT(CASE WHEN fits THEN 1 END) AS event_count,
+      MAX(CASE WHEN fits THEN place END) AS last_event_id,
+      COUNT(CASE WHEN NOT fits THEN 1 END) > 0 AS more
     FROM (
       SELECT rendered.*,
         ROW_NUMBER() OVER so_far <= p_max_events
           AND COALESCE(SUM(LENGTH(body)) OVER so_far, 0) - COALESCE(LENGTH(body), 0) < 1000000 AS fits
       FROM (
-        SELECT e.id,
-          CASE WHEN JSON_TYPE(e.extra) = 'OBJECT' AND JSON_TYPE(asset.extra) = 'OBJECT' THEN CONCAT(
-            '{"asset":{"name":', JSON_QUOTE(asset.name), ',"uri":', JSON_QUOTE(asset.uri), ',"extra":', JSON_UNQUOTE(asset.extra),
-            '},"extra":', JSON_UNQUOTE(e.extra),
+        SELECT e.id AS place, link.event_id AS written,
+          CASE WHEN JSON_TYPE(e.extra) = 'OBJECT' AND JSON_TYPE(asset.extra) = 'OBJECT' AND TRUE THEN CONCAT(
+            '{"asset":{', '"name":', COALESCE(JSON_QUOTE(asset.name), 'null'), ',"uri":', COALESCE(JSON_QUOTE(asset.uri), 'null'), ',"extra":', JSON_UNQUOTE(asset.extra), '},',
+            '"extra":', JSON_UNQUOTE(e.extra),
             ',"source_task_id":', COALESCE(JSON_QUOTE(e.source_task_id), 'null'),
             ',"source_dag_id":', COALESCE(JSON_QUOTE(e.source_dag_id), 'null'),
             ',"source_run_id":', COALESCE(JSON_QUOTE(e.source_run_id), 'null'),
             ',"source_map_index":', COALESCE(e.source_map_index, 'null'),
-            ',"source_aliases":', (
+            ',"timestamp":"', REPLACE(DATE_FORMAT(e.timestamp, '%Y-%m-%dT%H:%i:%s.%fZ'), '.000000Z', 'Z'), '"',
+            CASE WHEN p_partition_keys THEN CONCAT(',"partition_key":', COALESCE(JSON_QUOTE((
+              SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+              FROM (SELECT NULLIF('', '') AS partition_key) AS earlier_release
+            )), 'null')) ELSE '' END, ',"source_aliases":', (
               SELECT JSON_UNQUOTE(COALESCE(JSON_ARRAYAGG(JSON_OBJECT('name', alias.name)), JSON_ARRAY()))
               FROM asset_alias_asset_event AS source
               STRAIGHT_JOIN asset_alias AS alias FORCE INDEX (PRIMARY) ON alias.id = source.alias_id
               WHERE source.event_id = e.id
-            ),
-            ',"timestamp":"', REPLACE(DATE_FORMAT(e.timestamp, '%Y-%m-%dT%H:%i:%s.%fZ'), '.000000Z', 'Z'), '"',
-            IF(p_partition_keys, CONCAT(',"partition_key":', COALESCE(JSON_QUOTE((
-              SELECT (SELECT partition_key FROM asset_event WHERE id = e.id)
-              FROM (SELECT NULLIF('', '') AS partition_key) AS before_3_2
-            )), 'null')), ''),
-            '}'
+            ), '}'
           ) END AS body
         FROM dagrun_asset_event AS link FORCE INDEX (PRIMARY)
         STRAIGHT_JOIN asset_event AS e ON e.id = link.event_id
@@ -81,7 +78,7 @@ BEGIN
         ORDER BY link.event_id
         LIMIT v_and_one_more
       ) AS rendered
-      WINDOW so_far AS (ORDER BY id ROWS UNBOUNDED PRECEDING)
+      WINDOW so_far AS (ORDER BY place ROWS UNBOUNDED PRECEDING)
     ) AS page;
   END;
 END$$

@@ -1,4 +1,4 @@
--- Made from sql/routines/read/events_json.sql by "npm run migrations". Never edit it.
+-- Made from sql/routines/render/events_json.sql by "npm run migrations". Never edit it.
 
 SELECT set_config('search_path', relnamespace::regnamespace || ', pg_temp', true) AS search_path
 FROM pg_class
@@ -49,42 +49,38 @@ BEGIN
   END IF;
   PERFORM FROM dag_run WHERE id = p_dag_run_id ;
   IF NOT FOUND THEN RAISE SQLSTATE 'AL001' USING MESSAGE = 'AL001: no Dag run has id ' || p_dag_run_id; END IF;
+  -- One row more than can fit tells whether any remain.
 
-  -- Here Airflow tends to read links back in the order written, which is that of their events' timestamps.
-  SELECT
-    CASE WHEN count(*) FILTER (WHERE fits AND body IS NULL) = 0
-      THEN concat('[', string_agg(body, ',' ORDER BY written) FILTER (WHERE fits), ']')
-    END,
-    count(*) FILTER (WHERE fits),
-    max(id) FILTER (WHERE fits),
-    count(*) FILTER (WHERE NOT fits) > 0
+  SELECT CASE WHEN count(*) FILTER (WHERE fits AND body IS NULL) = 0
+    THEN concat('[', string_agg(body, ',' ORDER BY written) FILTER (WHERE fits), ']')
+  END AS events,
+    COUNT(CASE WHEN fits THEN 1 END) AS event_count,
+    MAX(CASE WHEN fits THEN place END) AS last_event_id,
+    COUNT(CASE WHEN NOT fits THEN 1 END) > 0 AS more
   FROM (
     SELECT rendered.*,
       ROW_NUMBER() OVER so_far <= p_max_events
         AND COALESCE(SUM(octet_length(body)) OVER so_far, 0) - COALESCE(octet_length(body), 0) < 1000000 AS fits
     FROM (
-      SELECT e.id, link.ctid AS written,
-        CASE WHEN json_typeof(e.extra::json) = 'object' AND json_typeof(asset.extra::json) = 'object' THEN concat(
-          '{"asset":{"name":', to_json(asset.name), ',"uri":', to_json(asset.uri), ',"extra":', asset.extra,
-          '},"extra":', e.extra,
+      SELECT e.id AS place, link.ctid AS written,
+        CASE WHEN json_typeof(e.extra::json) = 'object' AND json_typeof(asset.extra::json) = 'object' AND TRUE THEN CONCAT(
+          '{"asset":{', '"name":', COALESCE(to_json(asset.name), 'null'), ',"uri":', COALESCE(to_json(asset.uri), 'null'), ',"extra":', asset.extra, '},',
+          '"extra":', e.extra,
           ',"source_task_id":', COALESCE(to_json(e.source_task_id), 'null'),
           ',"source_dag_id":', COALESCE(to_json(e.source_dag_id), 'null'),
           ',"source_run_id":', COALESCE(to_json(e.source_run_id), 'null'),
           ',"source_map_index":', COALESCE(to_json(e.source_map_index), 'null'),
-          ',"source_aliases":', array_to_json(ARRAY(
+          ',"timestamp":"', REPLACE(to_char(e.timestamp AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), '.000000Z', 'Z'), '"',
+          CASE WHEN p_partition_keys THEN CONCAT(',"partition_key":', COALESCE(to_json((
+            SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+            FROM (SELECT NULLIF('', '') AS partition_key) AS earlier_release
+          )), 'null')) ELSE '' END, ',"source_aliases":', array_to_json(ARRAY(
             SELECT json_build_object('name', (SELECT name FROM asset_alias WHERE id = source.alias_id))
             FROM asset_alias_asset_event AS source
             WHERE source.event_id = e.id
-          )),
-          ',"timestamp":"', REPLACE(to_char(e.timestamp AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), '.000000Z', 'Z'), '"',
-          CASE WHEN p_partition_keys THEN concat(',"partition_key":', COALESCE(to_json((
-            SELECT (SELECT partition_key FROM asset_event WHERE id = e.id)
-            FROM (SELECT NULLIF('', '') AS partition_key) AS before_3_2
-          )), 'null')) END,
-          '}'
+          )), '}'
         ) END AS body
       FROM dagrun_asset_event AS link
-      -- OFFSET 0 keeps each look-up a probe by key.
       CROSS JOIN LATERAL (SELECT * FROM asset_event WHERE id = link.event_id OFFSET 0) AS e
       LEFT JOIN LATERAL (SELECT * FROM asset WHERE id = e.asset_id OFFSET 0) AS asset ON TRUE
       -- Only the primary key has this order. With `dag_run_id =`, the index of all runs' events would have it too.
@@ -92,7 +88,7 @@ BEGIN
       ORDER BY link.dag_run_id, link.event_id
       LIMIT p_max_events + 1
     ) AS rendered
-    WINDOW so_far AS (ORDER BY id ROWS UNBOUNDED PRECEDING)
+    WINDOW so_far AS (ORDER BY place ROWS UNBOUNDED PRECEDING)
   ) AS page INTO events, event_count, last_event_id, more;
 END
 $$;

@@ -1,4 +1,4 @@
--- Made from sql/routines/read/events_json.sql by "npm run migrations". Never edit it.
+-- Made from sql/routines/render/events_json.sql by "npm run migrations". Never edit it.
 
 CREATE TABLE IF NOT EXISTS asset_link_statement (
   routine TEXT NOT NULL,
@@ -30,42 +30,36 @@ INSERT INTO asset_link_statement (routine, step, sql) VALUES
 WHERE NOT EXISTS (SELECT 1 FROM dag_run WHERE id = CAST(:dag_run_id AS INTEGER))'),
 
 ('asset_link_events_json', 7,
-'SELECT
-  CASE WHEN COUNT(*) FILTER (WHERE fits AND body IS NULL) = 0
-    THEN ''['' || COALESCE(group_concat(body) FILTER (WHERE fits), '''') || '']''
-  END AS events,
-  COUNT(*) FILTER (WHERE fits) AS event_count,
-  MAX(id) FILTER (WHERE fits) AS last_event_id,
-  COUNT(*) FILTER (WHERE NOT fits) > 0 AS more
+'SELECT CASE WHEN COUNT(*) FILTER (WHERE fits AND body IS NULL) = 0
+  THEN ''['' || COALESCE(group_concat(body) FILTER (WHERE fits), '''') || '']''
+END AS events,
+  COUNT(CASE WHEN fits THEN 1 END) AS event_count,
+  MAX(CASE WHEN fits THEN place END) AS last_event_id,
+  COUNT(CASE WHEN NOT fits THEN 1 END) > 0 AS more
 FROM (
   SELECT rendered.*,
     ROW_NUMBER() OVER so_far <= CAST(:max_events AS INTEGER)
       AND COALESCE(SUM(length(CAST(body AS BLOB))) OVER so_far, 0) - COALESCE(length(CAST(body AS BLOB)), 0) < 1000000 AS fits
   FROM (
-    SELECT e.id,
-      CASE WHEN json_valid(e.extra) AND ltrim(e.extra) LIKE ''{%''
-        AND json_valid(asset.extra) AND ltrim(asset.extra) LIKE ''{%''
-        AND length(e.timestamp) IN (19, 26)
-      THEN
-        ''{"asset":{"name":'' || json_quote(asset.name) || '',"uri":'' || json_quote(asset.uri) || '',"extra":'' || asset.extra
-        || ''},"extra":'' || e.extra
-        || '',"source_task_id":'' || json_quote(e.source_task_id)
-        || '',"source_dag_id":'' || json_quote(e.source_dag_id)
-        || '',"source_run_id":'' || json_quote(e.source_run_id)
-        || '',"source_map_index":'' || json_quote(e.source_map_index)
-        || '',"source_aliases":'' || (
+    SELECT e.id AS place, link.event_id AS written,
+      CASE WHEN json_valid(e.extra) AND ltrim(e.extra) LIKE ''{%'' AND json_valid(asset.extra) AND ltrim(asset.extra) LIKE ''{%'' AND length(e.timestamp) IN (19, 26) THEN (
+        ''{"asset":{'' || ''"name":'' || json_quote(asset.name) || '',"uri":'' || json_quote(asset.uri) || '',"extra":'' || asset.extra || ''},'' ||
+        ''"extra":'' || e.extra ||
+        '',"source_task_id":'' || json_quote(e.source_task_id) ||
+        '',"source_dag_id":'' || json_quote(e.source_dag_id) ||
+        '',"source_run_id":'' || json_quote(e.source_run_id) ||
+        '',"source_map_index":'' || json_quote(e.source_map_index) ||
+        '',"timestamp":"'' || REPLACE(replace(e.timestamp, '' '', ''T'') || ''Z'', ''.000000Z'', ''Z'') || ''"'' ||
+        CASE WHEN :partition_keys THEN ('',"partition_key":'' || json_quote((
+          SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
+          FROM (SELECT NULLIF('''', '''') AS partition_key) AS earlier_release
+        ))) ELSE '''' END || '',"source_aliases":'' || (
           SELECT json_group_array(json_object(''name'', alias.name))
           FROM asset_alias_asset_event AS source
           CROSS JOIN asset_alias AS alias ON alias.id = source.alias_id
           WHERE source.event_id = e.id
-        )
-        || '',"timestamp":"'' || REPLACE(replace(e.timestamp, '' '', ''T'') || ''Z'', ''.000000Z'', ''Z'') || ''"''
-        || CASE WHEN :partition_keys THEN '',"partition_key":'' || json_quote((
-          SELECT (SELECT partition_key FROM asset_event WHERE id = e.id)
-          FROM (SELECT NULLIF('''', '''') AS partition_key) AS before_3_2
-        )) ELSE '''' END
-        || ''}''
-      END AS body
+        ) || ''}''
+      ) END AS body
     FROM dagrun_asset_event AS link
     CROSS JOIN asset_event AS e ON e.id = link.event_id
     LEFT JOIN asset ON asset.id = e.asset_id
@@ -73,5 +67,5 @@ FROM (
     ORDER BY link.event_id
     LIMIT CAST(:max_events AS INTEGER) + 1
   ) AS rendered
-  WINDOW so_far AS (ORDER BY id ROWS UNBOUNDED PRECEDING)
+  WINDOW so_far AS (ORDER BY place ROWS UNBOUNDED PRECEDING)
 ) AS page');

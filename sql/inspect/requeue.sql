@@ -1,4 +1,4 @@
--- Which events the requeue command hands to the routine asset_link_requeue, and what follows.
+-- Which events the requeue command hands to the routine asset_link_requeue_events, and what follows.
 
 -- name: request()
 -- `is_exact` says that only what is selected goes, and not the Dag's certain losses too.
@@ -43,18 +43,18 @@ candidates AS (
   SELECT judged.*, needs_requeuing OR (:unconsumed AND NOT :queue_names_events AND state = 'waiting' AND is_behind_last_run) IS TRUE
     /* if has_record */ OR (:unconsumed AND NOT :queue_names_events AND {{model/requeuing.may_go_with_the_mark(
     dag_id="judged.dag_id", event_id="judged.event_id", event_at="judged.timestamp", last_run="judged.last_run")}})
-    /* end has_record */ AS needs_own_call
+    /* end has_record */ AS needs_exception
   FROM judged
 ),
 outcomes AS (
   SELECT
-    dag_id, event_id, asset_id, timestamp, needs_own_call,
+    dag_id, event_id, timestamp,
     CASE
       WHEN is_dismissed THEN 'dismissed'
       WHEN refusal IS NOT NULL THEN refusal
       -- Asking for an event settles a doubt, but does not overrule Airflow's team filter.
       WHEN NOT COALESCE(is_allowed, :queue_names_events OR route <> 'reference') THEN 'team'
-      WHEN timestamp <= queued_until AND NOT needs_own_call THEN 'already_queued'
+      WHEN timestamp <= queued_until AND NOT needs_exception THEN 'already_queued'
       ELSE 'requeued'
     END AS outcome
   FROM candidates
@@ -66,7 +66,7 @@ outcomes AS (
     OR {{scans.is_in(value="event_id", set=inspect/selection.named())}}
   UNION ALL
   SELECT
-    dag.dag_id, e.id, e.asset_id, e.timestamp, FALSE,
+    dag.dag_id, e.id, e.timestamp,
     CASE
       WHEN {{scans.consumed(dag_id=":dag_id", event_id="e.id")}} THEN 'consumed'
       WHEN {{scans.is_in(value="e.id", set="SELECT event_id FROM linkless")}} THEN 'consumed'
@@ -79,14 +79,8 @@ outcomes AS (
   WHERE dag.dag_id = :dag_id
   /* end event_ids */
 )
-SELECT
-  dag_id,
-  event_id,
-  outcome,
-  -- The event to call the routine for. Before 3.4, the row for an asset's latest event covers the others that are owed.
-  CASE WHEN :queue_names_events OR needs_own_call THEN event_id ELSE FIRST_VALUE(event_id) OVER latest_first END AS covering_event_id
+SELECT dag_id, event_id, outcome
 FROM outcomes
-WINDOW latest_first AS (PARTITION BY dag_id, asset_id, outcome ORDER BY timestamp DESC, event_id DESC)
 ORDER BY timestamp, event_id
 
 -- name: is_due()

@@ -100,7 +100,11 @@ EXISTS (
 COALESCE(:lookback_seconds, :plugin_lookback_seconds, 3600)
 
 -- name: cap(dag_id)
-{{model/cap.of_dag(dag_id, max_events="COALESCE(:plugin_max_events, 0)", tags=readable_tags(dag_id))}}
+{{model/cap.of_dag(dag_id, max_events=option_of_cap(), tags=readable_tags(dag_id))}}
+
+-- name: option_of_cap()
+-- The plugin's default holds where it links, unless by Airflow's own rule.
+COALESCE(:plugin_max_events, CASE WHEN :is_linked_by_us AND COALESCE(:plugin_rule, '') NOT IN ('stock', 'window') THEN 10000 ELSE 0 END)
 
 -- name: readable_tags(dag_id)
 /* if may_read_tags */ {{model/cap.tags(dag_id)}} /* else may_read_tags */ SELECT '' AS name /* end may_read_tags */

@@ -16,6 +16,10 @@ UNION ALL SELECT '3.4', 'b4f1a7d2c903', 'asset_dag_run_queue', 'asset_event_id'
 -- name: partitions_since()
 '3.2.0'
 
+-- name: callbacks_share_a_table_since()
+-- From then on, Airflow also leaves out of a task's callback whatever events it has not loaded.
+'3.2.0'
+
 -- name: teams_since()
 '3.3.0'
 

@@ -1,45 +1,81 @@
--- How MySQL renders a run's events.
+-- What MySQL needs in order to render events. The file for PostgreSQL says what each section is for.
 
--- name: return_page(page)
--- GROUP_CONCAT would cut the text short at its limit. This one is above any max_allowed_packet, where CONCAT gives NULL.
-RETURN SELECT /*+ SET_VAR(group_concat_max_len = 2000000000) */
-  IF(COUNT(IF(fits AND body IS NULL, 1, NULL)) = 0,
-    CONCAT('[', COALESCE(GROUP_CONCAT(IF(fits, body, NULL) ORDER BY id), ''), ']'), NULL) AS events,
-  COUNT(IF(fits, 1, NULL)) AS event_count,
-  MAX(IF(fits, id, NULL)) AS last_event_id,
-  COUNT(IF(fits, NULL, 1)) > 0 AS more
-FROM (
-  {{page}}
-) AS page;
-
--- name: bytes()
-LENGTH(body)
-
--- name: events(dag_run_id, after_event_id, limit, partition_keys, timestamp, partition_key)
--- Joining text takes a third of the time of JSON_OBJECT.
--- JSON past max_allowed_packet joins as empty text. JSON_UNQUOTE makes it NULL instead, and changes nothing else here.
-SELECT e.id,
-  CASE WHEN JSON_TYPE(e.extra) = 'OBJECT' AND JSON_TYPE(asset.extra) = 'OBJECT' THEN CONCAT(
-    '{"asset":{"name":', JSON_QUOTE(asset.name), ',"uri":', JSON_QUOTE(asset.uri), ',"extra":', JSON_UNQUOTE(asset.extra),
-    '},"extra":', JSON_UNQUOTE(e.extra),
-    ',"source_task_id":', {{json(value="e.source_task_id")}},
-    ',"source_dag_id":', {{json(value="e.source_dag_id")}},
-    ',"source_run_id":', {{json(value="e.source_run_id")}},
-    ',"source_map_index":', COALESCE(e.source_map_index, 'null'),
-    ',"source_aliases":', {{aliases()}},
-    ',"timestamp":"', {{timestamp}}, '"',
-    IF({{partition_keys}}, CONCAT(',"partition_key":', {{json(value=partition_key)}}), ''),
-    '}'
-  ) END AS body
+-- name: of_run(dag_run_id, after_event_id)
 FROM dagrun_asset_event AS link FORCE INDEX (PRIMARY)
-{{scans.join_event(event_id="link.event_id")}}
-LEFT JOIN asset FORCE INDEX (PRIMARY) ON asset.id = e.asset_id
+{{join_event_and_asset(event_id="link.event_id")}}
 WHERE link.dag_run_id = {{dag_run_id}} AND link.event_id > {{after_event_id}}
 ORDER BY link.event_id
-LIMIT {{limit}}
 
--- name: json(value)
-COALESCE(JSON_QUOTE({{value}}), 'null')
+-- name: order_of_links()
+link.event_id
+
+-- name: links_as_written(dag_run_id)
+SELECT event_id AS id FROM dagrun_asset_event FORCE INDEX (PRIMARY) WHERE dag_run_id = {{dag_run_id}}
+
+-- name: join_event_and_asset(event_id)
+{{scans.join_event(event_id)}}
+LEFT JOIN asset FORCE INDEX (PRIMARY) ON asset.id = e.asset_id
+
+-- name: select_array(order)
+SELECT {{uncut()}} IF(COUNT(IF(fits AND body IS NULL, 1, NULL)) = 0,
+  CONCAT('[', COALESCE(GROUP_CONCAT(IF(fits, body, NULL) ORDER BY {{order}}), ''), ']'), NULL)
+
+-- name: uncut()
+-- GROUP_CONCAT would cut the text short at its limit. This one is above any max_allowed_packet, where CONCAT gives NULL.
+/*+ SET_VAR(group_concat_max_len = 2000000000) */
+
+-- name: joined(item)
+GROUP_CONCAT({{item}})
+
+-- name: replace_placeholder(table, column, id, placeholder, text, is_done)
+-- In two steps, since an UPDATE would lock the events that it reads. The Dag processor must get the row in one packet.
+BEGIN
+  DECLARE v_replaced LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+  DECLARE EXIT HANDLER FOR 1301 BEGIN END; -- Larger than a packet.
+  SELECT {{uncut()}} REPLACE({{stored(json=column)}}, {{placeholder}}, {{text}}) FROM {{table}} WHERE id = {{id}} INTO v_replaced;
+  IF LENGTH(v_replaced) < {{most_bytes()}} - 4096 AND INSTR(CAST(v_replaced AS BINARY), {{placeholder}}) = 0 THEN
+    UPDATE {{table}} SET {{column}} = v_replaced WHERE id = {{id}};
+    SET {{is_done}} = TRUE;
+  END IF;
+END;
+
+-- name: most_bytes()
+@@max_allowed_packet
+
+-- name: bytes(text)
+LENGTH({{text}})
+
+-- name: stored_bytes(json)
+JSON_STORAGE_SIZE({{json}})
+
+-- name: is_object(json)
+JSON_TYPE({{json}}) = 'OBJECT'
+
+-- name: is_in_utc(time)
+TRUE
+
+-- name: stored(json)
+-- JSON past max_allowed_packet joins as empty text. JSON_UNQUOTE makes it NULL instead, and changes no object.
+JSON_UNQUOTE({{json}})
+
+-- name: quoted(text)
+COALESCE(JSON_QUOTE({{text}}), 'null')
+
+-- name: number(value)
+COALESCE({{value}}, 'null')
+
+-- name: escaped(text)
+TRIM('"' FROM JSON_QUOTE({{text}}))
+
+-- name: uuid(text)
+-- ASCII compares with a column of any collation.
+CONVERT({{text}} USING ascii)
+
+-- name: uuid_text(uuid)
+BIN_TO_UUID(UNHEX({{uuid}}))
+
+-- name: asset_group()
+asset.`group`
 
 -- name: aliases()
 (

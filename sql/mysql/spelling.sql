@@ -16,6 +16,9 @@ JSON_UNQUOTE(listed.value)
 -- name: numbers(array)
 SELECT listed.id FROM JSON_TABLE({{array}}, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
 
+-- name: numbers_in_order(array)
+SELECT listed.id, listed.place FROM JSON_TABLE({{array}}, '$[*]' COLUMNS (id BIGINT PATH '$', place FOR ORDINALITY)) AS listed
+
 -- name: each_once(ids)
 SELECT DISTINCT id FROM (
   {{ids}}

@@ -16,6 +16,9 @@ listed.place
 -- name: numbers(array)
 SELECT CAST(listed.value AS bigint) AS id FROM {{items(array)}}
 
+-- name: numbers_in_order(array)
+SELECT CAST(listed.value AS bigint) AS id, listed.place FROM {{items(array)}}
+
 -- name: each_once(ids)
 SELECT DISTINCT id FROM (
   {{ids}}

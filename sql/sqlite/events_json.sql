@@ -1,48 +1,75 @@
--- How SQLite renders a run's events.
+-- What SQLite needs in order to render events. The file for PostgreSQL says what each section is for.
 
--- name: return_page(page)
--- An aggregate takes ORDER BY only from SQLite 3.44. It gets its rows in the window's order.
-RETURN SELECT
-  CASE WHEN COUNT(*) FILTER (WHERE fits AND body IS NULL) = 0
-    THEN '[' || COALESCE(group_concat(body) FILTER (WHERE fits), '') || ']'
-  END AS events,
-  COUNT(*) FILTER (WHERE fits) AS event_count,
-  MAX(id) FILTER (WHERE fits) AS last_event_id,
-  COUNT(*) FILTER (WHERE NOT fits) > 0 AS more
-FROM (
-  {{page}}
-) AS page;
-
--- name: bytes()
-length(CAST(body AS BLOB))
-
--- name: events(dag_run_id, after_event_id, limit, partition_keys, timestamp, partition_key)
--- SQLite stores whatever text it is given: Python's NaN, which is not JSON, or a time in another form.
-SELECT e.id,
-  CASE WHEN {{is_object(text="e.extra")}}
-    AND {{is_object(text="asset.extra")}}
-    AND length(e.timestamp) IN (19, 26)
-  THEN
-    '{"asset":{"name":' || json_quote(asset.name) || ',"uri":' || json_quote(asset.uri) || ',"extra":' || asset.extra
-    || '},"extra":' || e.extra
-    || ',"source_task_id":' || json_quote(e.source_task_id)
-    || ',"source_dag_id":' || json_quote(e.source_dag_id)
-    || ',"source_run_id":' || json_quote(e.source_run_id)
-    || ',"source_map_index":' || json_quote(e.source_map_index)
-    || ',"source_aliases":' || {{aliases()}}
-    || ',"timestamp":"' || {{timestamp}} || '"'
-    || CASE WHEN {{partition_keys}} THEN ',"partition_key":' || json_quote({{partition_key}}) ELSE '' END
-    || '}'
-  END AS body
+-- name: of_run(dag_run_id, after_event_id)
 FROM dagrun_asset_event AS link
-{{scans.join_event(event_id="link.event_id")}}
-LEFT JOIN asset ON asset.id = e.asset_id
+{{join_event_and_asset(event_id="link.event_id")}}
 WHERE link.dag_run_id = {{dag_run_id}} AND link.event_id > {{after_event_id}}
 ORDER BY link.event_id
-LIMIT {{limit}}
 
--- name: is_object(text)
-json_valid({{text}}) AND ltrim({{text}}) LIKE '{%'
+-- name: order_of_links()
+link.event_id
+
+-- name: links_as_written(dag_run_id)
+SELECT event_id AS id FROM dagrun_asset_event WHERE {{scans.is_of_run(link_run_id="dag_run_id", dag_run_id)}}
+
+-- name: join_event_and_asset(event_id)
+{{scans.join_event(event_id)}}
+LEFT JOIN asset ON asset.id = e.asset_id
+
+-- name: select_array(order)
+-- An aggregate takes ORDER BY only from SQLite 3.44. It gets its rows in the window's order.
+SELECT CASE WHEN COUNT(*) FILTER (WHERE fits AND body IS NULL) = 0
+  THEN '[' || COALESCE(group_concat(body) FILTER (WHERE fits), '') || ']'
+END
+
+-- name: joined(item)
+group_concat({{item}})
+
+-- name: replace_placeholder(table, column, id, placeholder, text, is_done)
+-- In one statement, since each copy of the text is in the caller's own memory.
+UPDATE {{table}} SET {{column}} = replace({{column}}, {{placeholder}}, {{text}}) WHERE id = {{id}};
+SELECT TRUE INTO {{is_done}};
+
+-- name: most_bytes()
+-- A quarter of the limit on a value, which allows for escapes.
+250000000
+
+-- name: bytes(text)
+length(CAST({{text}} AS BLOB))
+
+-- name: stored_bytes(json)
+{{bytes(text=json)}}
+
+-- name: is_object(json)
+-- SQLite stores whatever text it is given, such as Python's NaN, which is not JSON.
+json_valid({{json}}) AND ltrim({{json}}) LIKE '{%'
+
+-- name: is_in_utc(time)
+length({{time}}) IN (19, 26)
+
+-- name: stored(json)
+{{json}}
+
+-- name: quoted(text)
+json_quote({{text}})
+
+-- name: number(value)
+json_quote({{value}})
+
+-- name: escaped(text)
+trim(json_quote({{text}}), '"')
+
+-- name: uuid(text)
+{{text}}
+
+-- name: uuid_text(uuid)
+(
+  SELECT substr(digits, 1, 8) || '-' || substr(digits, 9, 4) || '-' || substr(digits, 13, 4) || '-' || substr(digits, 17, 4) || '-' || substr(digits, 21)
+  FROM (SELECT {{uuid}} AS digits)
+)
+
+-- name: asset_group()
+asset."group"
 
 -- name: aliases()
 (

@@ -16,6 +16,9 @@ listed.value
 -- name: numbers(array)
 SELECT listed.value AS id FROM {{items(array)}}
 
+-- name: numbers_in_order(array)
+SELECT listed.value AS id, {{item_place()}} AS place FROM {{items(array)}}
+
 -- name: each_once(ids)
 SELECT DISTINCT id FROM (
   {{ids}}

@@ -50,7 +50,6 @@ interface Outcome {
   dag_id: string;
   event_id: number;
   outcome: Refusal | "requeued" | "already_queued";
-  covering_event_id: number;
 }
 
 /** The events that have one outcome, and a run that could be cleared instead. */
@@ -118,20 +117,10 @@ async function whyNone(survey: Survey): Promise<string> {
 }
 
 /** Returns those that a row was written for. A scheduler or a producer may have seen to the rest meanwhile. */
-async function write({ session, values }: Survey, dag_id: string, rows: Outcome[]): Promise<number[]> {
-  const { unconsumed = false, lookback: lookback_seconds = 0 } = values;
-  const accepted = rows.filter(({ outcome }) => outcome === "requeued");
-  const written = new Set<number>();
-  for (const event_id of new Set(accepted.map((row) => row.covering_event_id))) {
-    const { queued } = await session.call("asset_link_requeue", {
-      dag_id,
-      event_id,
-      unconsumed,
-      lookback_seconds,
-    });
-    if (Number(queued) > 0) written.add(event_id);
-  }
-  return accepted.filter((row) => written.has(row.covering_event_id)).map(({ event_id }) => event_id);
+async function write({ session, values }: Survey, { dag_id, requeued }: RequeuedDag): Promise<number[]> {
+  const args = { dag_id, event_ids: JSON.stringify(requeued), unconsumed: values.unconsumed ?? false };
+  const written = new Set(idsIn(String((await session.call("asset_link_requeue_events", args)).queued_ids)));
+  return requeued.filter((event_id) => written.has(event_id));
 }
 
 function sayHowFar(error: unknown, dags: RequeuedDag[], stoppedAt: RequeuedDag): unknown {
@@ -157,8 +146,8 @@ export async function requeue(
 
   return withSession(database, { schema: options.schema }, async (session) => {
     const survey = new Survey(session, values);
-    const rowsByDag = new Map<string, Outcome[]>();
     const planLosses = async (): Promise<RequeuedDag[]> => {
+      const rowsByDag = new Map<string, Outcome[]>();
       for (const row of await survey.ask<Outcome>("inspect/requeue.outcomes"))
         if (!rowsByDag.get(row.dag_id)?.push(row)) rowsByDag.set(row.dag_id, [row]);
       return [...rowsByDag].map(([name, rows]) => describe(name, groupsOf(rows))).sort(byDag);
@@ -177,8 +166,7 @@ export async function requeue(
     // In the caller's transaction, no Dag is done until that commits.
     const commitsEach = all && !(await session.inCallersTransaction());
     for (const dag of dry_run ? [] : dags.filter(({ requeued }) => requeued.length > 0)) {
-      const work = (): Promise<number[]> =>
-        values.again ? replay(survey, dag) : write(survey, dag.dag_id, rowsByDag.get(dag.dag_id) ?? []);
+      const work = (): Promise<number[]> => (values.again ? replay : write)(survey, dag);
       dag.requeued = await inTransaction(session, work, timeoutMs).catch((error: unknown) => {
         throw commitsEach ? sayHowFar(translated(session, error), dags, dag) : error;
       });

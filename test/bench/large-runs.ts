@@ -6,23 +6,28 @@ import { runEndings } from "../airflow/support/endings.js";
 import { takeJourney } from "../airflow/support/journey.js";
 import { clearRunsAndEvents, pauseAllBut } from "../airflow/support/tables.js";
 import { addEvents } from "../support/bulk.js";
+import { gatherStatistics } from "../support/history.js";
 import { median, progress, race } from "./timing.js";
 
 const RELEASE = "3.3.2";
 const EVENTS = 50_000;
-const PATIENCE_SECONDS = 300;
+const PATIENCE_SECONDS = 120;
 const ENDINGS = {
   "A task's report of its success": { ending: "task_succeeds", dag: "watched" },
   "A dead task, with no callback": { ending: "task_dies", dag: "quiet" },
-  "A Dag callback": { ending: "run_fails", dag: "watched" },
   "A time-out, with no callback": { ending: "run_times_out", dag: "quiet" },
   "A missed heartbeat, with a callback": { ending: "task_misses_heartbeat", dag: "watched" },
   "A missed heartbeat, with none": { ending: "task_misses_heartbeat", dag: "quiet" },
 };
 
-async function replaceEvents(deployment: Deployment) {
+async function replaceEvents(deployment: Deployment, count = EVENTS) {
   await clearRunsAndEvents(deployment);
-  await addEvents(deployment.db, { count: EVENTS, asset: "(SELECT id FROM asset)", payloadBytes: 512 });
+  if (count > 0)
+    await addEvents(deployment.db, {
+      count,
+      asset: "(SELECT id FROM asset WHERE name = 'burst')",
+      payloadBytes: 512,
+    });
 }
 
 /** Seconds until the whole answer has arrived and is decompressed. */
@@ -42,6 +47,18 @@ async function costOn(server: ApiServer, rounds: number, time: () => Promise<num
   return { seconds: median(times), growthMb: server.peakRssMb() - peak };
 }
 
+/** Small answers are raced many times, and large ones weighed too. */
+async function raceOn(
+  { stock, plugin },
+  timeOn: (server: ApiServer) => () => Promise<number>,
+  events: number,
+) {
+  if (events > 10)
+    return { plugin: await costOn(plugin, 3, timeOn(plugin)), stock: await costOn(stock, 1, timeOn(stock)) };
+  const times = await race({ stock: timeOn(stock), plugin: timeOn(plugin) }, 61);
+  return { stock: { seconds: times.stock }, plugin: { seconds: times.plugin } };
+}
+
 async function measureTaskStarts(deployment: Deployment) {
   await replaceEvents(deployment);
   const stock = await startApiServer(deployment);
@@ -53,17 +70,12 @@ async function measureTaskStarts(deployment: Deployment) {
       `INSERT INTO dagrun_asset_event SELECT ${run}, id FROM asset_event WHERE id <= ${events}`,
     );
     const start = (server) => async () => timeAnswer(await server.prepareStart(run), events);
-    const row = { kind: "start", name: "A task's start", events };
-    if (events === EVENTS) {
-      rows.push({
-        ...row,
-        plugin: await costOn(plugin, 3, start(plugin)),
-        stock: await costOn(stock, 1, start(stock)),
-      });
-    } else {
-      const times = await race({ stock: start(stock), plugin: start(plugin) }, 21);
-      rows.push({ ...row, stock: { seconds: times.stock }, plugin: { seconds: times.plugin } });
-    }
+    rows.push({
+      kind: "start",
+      name: "A task's start",
+      events,
+      ...(await raceOn({ stock, plugin }, start, events)),
+    });
   }
   await deployment.stopAll();
   return rows;
@@ -73,41 +85,94 @@ async function bothSides<Cost>(measure: (plugin: boolean) => Promise<Cost>) {
   return { plugin: await measure(true), stock: await measure(false) };
 }
 
-/** Each side of each row has a process of its own, for its peak memory. */
-async function measureOtherLoads(deployment: Deployment) {
+/** Each side of a large row has a process of its own, for its peak memory. */
+async function measureEndings(deployment: Deployment, endings: object) {
   const rows = [];
-  for (const [name, ending] of Object.entries(ENDINGS)) {
-    const measure = async (plugin: boolean, batchesAlone = false) => {
-      await replaceEvents(deployment);
-      const [{ seconds, growthMb }] = await runEndings(deployment, [{ ...ending, plugin, batchesAlone }]);
+  await replaceEvents(deployment);
+  for (const [name, ending] of Object.entries(endings)) {
+    const sides = await bothSides(async (plugin) => {
+      // The first call of a process also looks for the routines.
+      const cases = [10, EVENTS].map((events) => ({ ...ending, events, plugin, countOnly: true }));
+      const { seconds, growthMb } = (await runEndings(deployment, cases)).at(-1);
       return { seconds, growthMb };
-    };
-    const sides = await bothSides(measure);
-    // Where there is a callback, nothing is withheld.
-    const withholds = ending.dag === "quiet" || ending.ending === "task_succeeds";
-    const batchesAlone = withholds ? await measure(true, true) : undefined;
-    rows.push({ kind: "other", name, events: EVENTS, ...sides, batchesAlone });
+    });
+    rows.push({ kind: "other", name, events: EVENTS, ...sides });
   }
-  const run = await deployment.db.value("SELECT run_id FROM dag_run");
-  const sides = await bothSides(async (plugin) => {
-    const server = await startApiServer(deployment, { plugin });
-    const list = () => timeAnswer(() => server.rest(`dags/quiet/dagRuns/${run}/upstreamAssetEvents`), EVENTS);
-    return costOn(server, 1, list).finally(() => server.stop());
-  });
-  return [...rows, { kind: "other", name: "The REST API's upstream events", events: EVENTS, ...sides }];
+  return rows;
 }
+
+async function measureCallbacks(deployment: Deployment) {
+  const [name, sizes] = ["A Dag callback", [0, 10]];
+  const ending = { ending: "run_fails", dag: "watched", countOnly: true };
+  const large = await measureEndings(deployment, { [name]: ending });
+  const times = await bothSides((plugin) =>
+    runEndings(
+      deployment,
+      Array.from({ length: 120 }, (_, n) => ({ ...ending, plugin, events: sizes[n % 2] })),
+    ),
+  );
+  const costOf = (side: string, events: number) => ({
+    seconds: median(times[side].filter((each) => each.events === events).map(({ seconds }) => seconds)),
+  });
+  const small = sizes.map((events) => ({
+    kind: "other",
+    name,
+    events,
+    stock: costOf("stock", events),
+    plugin: costOf("plugin", events),
+  }));
+  return [...small, ...large];
+}
+
+/** The lists that name each event's runs. Every event has one run. */
+async function measureLists(deployment: Deployment) {
+  const { db } = deployment;
+  const rows = [];
+  const lists = {
+    "A task's inlet_events": {
+      most: 20_000,
+      ask: (server) => server.inletEvents("by-asset?name=burst&uri=burst"),
+    },
+    "The REST API's upstream events": {
+      most: EVENTS,
+      ask: (server) => server.rest("dags/quiet/dagRuns/listed/upstreamAssetEvents"),
+    },
+  };
+  for (const [name, { most, ask }] of Object.entries(lists)) {
+    const [stock, plugin] = [
+      await startApiServer(deployment),
+      await startApiServer(deployment, { plugin: true }),
+    ];
+    for (const events of [0, 10, most]) {
+      await replaceEvents(deployment, events);
+      await db.query(
+        `INSERT INTO dagrun_asset_event SELECT ${await stock.trigger("quiet", "listed")}, id FROM asset_event`,
+      );
+      await gatherStatistics(db);
+      const list = (server) => () => timeAnswer(() => ask(server), events);
+      rows.push({ kind: "other", name, events, ...(await raceOn({ stock, plugin }, list, events)) });
+    }
+    await deployment.stopAll();
+  }
+  return rows;
+}
+
+/** Stock's queue row keeps the time of a burst's first event, so that its run would get only that one. */
+const queueTheLastEvent = async ({ db }: Deployment) => {
+  await db.query("UPDATE asset_dag_run_queue SET created_at = (SELECT MAX(timestamp) FROM asset_event)");
+};
 
 async function measureJourney(deployment: Deployment) {
   const sides = {
-    Stock: { plugin: false },
+    Stock: { plugin: false, afterBurst: () => queueTheLastEvent(deployment) },
     "With the plugin": { plugin: true },
-    "With `max_events_per_run = 5000` too": { plugin: true, options: { max_events_per_run: 5000 } },
   };
   const rows = [];
-  for (const [name, side] of Object.entries(sides)) {
-    const journey = await takeJourney(deployment, { events: EVENTS, patience: PATIENCE_SECONDS, ...side });
-    rows.push({ kind: "journey", name, events: EVENTS, ...journey });
-  }
+  for (const events of [5000, EVENTS])
+    for (const [name, side] of Object.entries(sides)) {
+      const journey = await takeJourney(deployment, { events, patience: PATIENCE_SECONDS, ...side });
+      rows.push({ kind: "journey", name, events, ...journey });
+    }
   return rows;
 }
 
@@ -171,9 +236,15 @@ async function measureOn(
 }
 
 export async function measureLargeRuns(engine: string, serverUrl: string, { only }) {
-  const onPostgres = { journey: measureJourney, "other loads": measureOtherLoads, producer: measureProducer };
+  const onPostgres = {
+    journey: measureJourney,
+    "other loads": (deployment) => measureEndings(deployment, ENDINGS),
+    producer: measureProducer,
+  };
   const parts = Object.entries({
     "task starts": measureTaskStarts,
+    callbacks: measureCallbacks,
+    lists: measureLists,
     ...(engine === "postgres" && onPostgres),
   });
   return measureOn(
@@ -183,18 +254,24 @@ export async function measureLargeRuns(engine: string, serverUrl: string, { only
   );
 }
 
-/** A burst of 200,000 under a cap of 1,000, against a burst of one run. */
+const DRAINS = {
+  "One run at a time": { dagId: "serial", events: 200_000 },
+  "16 runs at once": { dagId: "lone", events: 200_000, parallelism: 16 },
+  "On two assets, so not capped": { dagId: "both", events: EVENTS },
+};
+const RELEASE_FOR_DRAINS = { sqlite: "3.1.8", postgres: "3.3.2", mysql: "3.4.0" };
+
+/** Bursts with no option set, each against a run of ten events. */
 export async function measureDrains(engine: string, serverUrl: string, { only }) {
-  async function drain(deployment: Deployment) {
-    const options = { max_events_per_run: 1000 };
-    const take = (events) =>
-      takeJourney(deployment, { dagId: "lone", events, plugin: true, options, patience: 3600 });
-    const [small, large] = [await take(1000), await take(200_000)];
-    return [{ name: deployment.version, events: 200_000, ...large, smallPeakMb: small.peakMb }];
-  }
-  const rows = [];
-  for (const release of engine === "postgres" ? ["3.1.8", "3.3.2", "3.4.0"] : [])
-    if (new RegExp(only).test(release))
-      rows.push(...(await measureOn(release, serverUrl, [[release, drain]])));
-  return rows;
+  const drain = (name: string, settings) => async (deployment: Deployment) => {
+    const take = (events) => takeJourney(deployment, { ...settings, events, plugin: true, patience: 900 });
+    const [small, large] = [await take(10), await take(settings.events)];
+    return [{ name, ...settings, ...large, smallPeakMb: small.peakMb }];
+  };
+  const wanted = Object.entries(DRAINS).filter(([name]) => new RegExp(only).test(name));
+  return measureOn(
+    RELEASE_FOR_DRAINS[engine],
+    serverUrl,
+    wanted.map(([name, settings]) => [name, drain(name, settings)]),
+  );
 }

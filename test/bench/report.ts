@@ -165,6 +165,12 @@ function loopSection(rows) {
   );
 }
 
+const TIMES_AS_FAST = {
+  "A Dag callback": 15,
+  "A task's inlet_events": 20,
+  "The REST API's upstream events": 8,
+};
+
 function largeRunSections(rows) {
   const of = (kind) => rows.filter((row) => row.kind === kind);
   const release = `Airflow ${rows[0]?.airflow}`;
@@ -172,9 +178,10 @@ function largeRunSections(rows) {
     side.growthMb === undefined ? "" : against(Math.round(side.growthMb), limit);
   return [
     ...section(
-      `From a burst of 50,000 events to the last Dag callback, with three tasks: ${release} on PostgreSQL`,
+      `From a burst to the last Dag callback, with three tasks: ${release} on PostgreSQL`,
       [
         "",
+        "Events",
         "Events that arrived",
         "Runs",
         "Seconds",
@@ -182,9 +189,10 @@ function largeRunSections(rows) {
         "API server's peak MB",
         "A task's peak MB",
       ],
-      of("journey").map(({ name, seen, runs, seconds, peakMb }) => [
+      of("journey").map(({ name, events, seen, runs, seconds, peakMb }) => [
         name,
-        ...[seen.callback?.events ?? 0, runs, seconds].map(figure),
+        ...[events, seen.callback?.events ?? 0, runs].map(figure),
+        seconds === null ? "did not end" : figure(seconds),
         ...[peakMb.scheduler, peakMb.apiServer, peakMb.task].map(megabytes),
       ]),
     ),
@@ -205,52 +213,103 @@ function largeRunSections(rows) {
       ]),
     ),
     ...section(
-      `Other loads of a run's 50,000 events: ${release} on PostgreSQL`,
+      `Other loads of events: ${release}`,
       [
         "Load",
-        "Stock s",
-        "Batches alone s",
-        "Plugin s",
+        "Engine",
+        "Events",
+        "Stock ms",
+        "Plugin ms",
+        "Plugin ÷ stock",
         "Stock grows MB",
-        "Batches alone MB",
         "Plugin grows MB",
       ],
-      of("other").map(({ name, stock, batchesAlone, plugin }) => [
-        name,
-        ...[stock, batchesAlone, plugin].map((side) => (side ? figure(side.seconds) : "")),
-        ...[stock, batchesAlone, plugin].map((side) => growth(side ?? {})),
-      ]),
+      of("other")
+        .toSorted((a, b) => a.name.localeCompare(b.name) || a.events - b.events)
+        .map(({ name, engine, events, stock, plugin }) => [
+          name,
+          ENGINE_NAMES[engine],
+          ...[events, stock.seconds * 1000, plugin.seconds * 1000].map(figure),
+          against(plugin.seconds / stock.seconds, events > 10 ? 1 / (TIMES_AS_FAST[name] ?? 1) : 1.1),
+          growth(stock),
+          growth(plugin),
+        ]),
     ),
   ];
 }
 
 function drainSection(drains) {
-  const PROCESSES = {
-    scheduler: "Scheduler",
-    supervisor: "Executor's worker",
-    apiServer: "API server",
-    dagProcessor: "Dag processor",
-    task: "Task",
-    callback: "Callback",
+  const processes = {
+    Scheduler: "scheduler",
+    "API server": "apiServer",
+    "Dag processor": "dagProcessor",
+    Supervisor: "supervisor",
+    Task: "task",
+    Callback: "callback",
   };
+  const limitOn = (process: string, dagId: string) =>
+    ["scheduler", "apiServer"].includes(process) ? 30 : dagId === "serial" ? 150 : Infinity;
   return section(
-    "200,000 events under a cap of 1,000, on PostgreSQL: each process's peak MB over that of a 1,000-event burst",
+    "A burst with no option set: each process's peak in MB above that of a run of ten events",
     [
+      "Dag",
       "Airflow",
+      "Events",
       "Runs",
       "Seconds",
-      "Reached a task",
-      "Reached a callback",
+      "Reached tasks",
+      "Reached callbacks",
       "Repeats",
-      ...Object.values(PROCESSES),
+      ...Object.keys(processes),
     ],
-    drains.map(({ airflow, runs, seconds, seen: { read, callback }, peakMb, smallPeakMb }) => [
-      airflow,
-      ...[runs, seconds, read.events, callback.events, read.repeats + callback.repeats].map(figure),
-      ...Object.keys(PROCESSES).map((name) =>
-        against(Math.max(0, Math.round(peakMb[name] - smallPeakMb[name])), 50),
-      ),
-    ]),
+    drains.map(
+      ({
+        name,
+        dagId,
+        airflow,
+        engine,
+        events,
+        runs,
+        seconds,
+        seen: { read, callback },
+        peakMb,
+        smallPeakMb,
+      }) => [
+        name,
+        `${airflow}, ${ENGINE_NAMES[engine]}`,
+        ...[events, runs, seconds, read.events, callback.events, read.repeats + callback.repeats].map(figure),
+        ...Object.values(processes).map((each) =>
+          against(Math.round(peakMb[each] - smallPeakMb[each]), limitOn(each, dagId)),
+        ),
+      ],
+    ),
+  );
+}
+
+function requeueSection(writes) {
+  const replayOf = ({ engine, name, statistics }) =>
+    writes.find(
+      (row) =>
+        row.engine === engine &&
+        row.statistics === statistics &&
+        row.name === name.replace(" on", " --again on"),
+    );
+  return section(
+    "Requeueing 10,000 events, against replaying them",
+    ["Engine", "Command", "Statistics", "Requeue ms", "Replay ms", "Requeue ÷ replay"],
+    writes
+      .filter((row) => row.name.startsWith("requeue on") && replayOf(row))
+      .map((row) => {
+        const [requeue, replay] = [row, replayOf(row)].map(({ milliseconds }) => milliseconds.many);
+        return [
+          ENGINE_NAMES[row.engine],
+          row.name,
+          row.statistics ? "Yes" : "No",
+          figure(requeue),
+          figure(replay),
+          against(requeue / replay, 2),
+        ];
+      }),
   );
 }
 
@@ -349,6 +408,7 @@ export function writeReport({
     ...loopSection(loop),
     ...largeRunSections(largeRuns),
     ...drainSection(drains),
+    ...requeueSection(writes),
     ...producingSections(producing),
     ...section(
       `Linking alone. Before: ${linking[0]?.against}. After: the wrapper, which leaves out creating the run`,

@@ -20,6 +20,8 @@ const COMMANDS = {
   "dismiss --undo": (db, named) => dismissed(db, named, { ...OPTIONS, undo: true }),
   "dismiss --until": (db) => dismissed(db, { dagId: DAG, until: NOON }, OPTIONS),
   requeue: async (db, named) => (await requeue(db, named, OPTIONS)).dags[0].requeued,
+  "requeue --again": async (db, named) =>
+    (await requeue(db, { ...named, again: true }, OPTIONS)).dags[0].requeued,
 };
 
 /** A Dag whose one run took its latest event, and passed over `count` earlier ones. */

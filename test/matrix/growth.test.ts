@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readRoutine } from "../../scripts/routines.js";
 import { airflowTables } from "../support/airflow-tables.js";
+import { addCallback, callbacksOf, PLACEHOLDER } from "../support/callbacks.js";
 import { callAndCommit, callRaw } from "../support/callers.js";
 import { engine } from "../support/context.js";
 import { freshAirflow } from "../support/fixture.js";
@@ -26,15 +27,16 @@ const ROUTINES = readFileSync(
   "utf8",
 ).match(/(?<=^\w+ = "asset_link_)\w+/gm);
 const fits = (routine: string, shape: string) =>
-  shape >= "3.4"
+  routine !== "fill_callback_request" &&
+  (shape >= "3.4"
     ? !["window", "unconsumed", "capped", "stranded"].includes(routine)
-    : !routine.startsWith("queue");
+    : !routine.startsWith("queue"));
 
 const ruleOf = (shape: string) => (shape >= "3.4" ? "queue" : "unconsumed");
 
 function argumentsOf(routine: string, shape: string) {
   const byName = {
-    dag_run_id: routine === "partition" ? PARTITIONED_RUN : routine === "events_json" ? 1 : RUN,
+    dag_run_id: routine === "partition" ? PARTITIONED_RUN : /json|fill/.test(routine) ? 1 : RUN,
     rule: ruleOf(shape),
     dag_id: DAG,
     after_dag_id: "",
@@ -45,6 +47,10 @@ function argumentsOf(routine: string, shape: string) {
     last_queued_id: 5,
     lookback_seconds: 3600,
     unconsumed: true,
+    event_ids: "[1, 2]",
+    triggering: true,
+    callback_id: callbacksOf(shape).id,
+    placeholder: PLACEHOLDER,
   };
   return readRoutine(engine, `asset_link_${routine}`).parameters.map(
     ({ name, type }) => byName[name] ?? (type === "boolean" ? false : 100),
@@ -72,6 +78,7 @@ test.each(["3.3", "3.4"])(
       events: numbered(1, 2),
       runs: [{ id: 1, at: 2, events: [1, 2] }],
     });
+    await addCallback(db, shape);
     await callAndCommit(db, "record", 1, 3600);
     await db.insert("dag_version", [
       { dag_id: DAG, version_number: 2, created_at: utc(2.5) + (engine === "postgres" ? "+00" : "") },

@@ -64,8 +64,8 @@ test("the dialects have the same migrations, files and queries", () => {
   expect(namesOf("sqlite")).toEqual(namesOf("postgres"));
 });
 
-test.each(ENGINES)("on %s only the routine that renders events reads their payloads", (engine) => {
-  const others = readMigrations(engine).filter(({ routine }) => routine !== "asset_link_events_json");
+test.each(ENGINES)("on %s only the routines that render events read their payloads", (engine) => {
+  const others = readMigrations(engine).filter(({ routine }) => !/_json$|_fill_callback/.test(routine));
   for (const { sql } of others) expect(sql).not.toMatch(/\bextra\b|\be\.\*|SELECT \*/);
 });
 

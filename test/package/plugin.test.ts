@@ -8,7 +8,7 @@ import { output, projectRoot } from "../support/programs.js";
 
 const source = join(projectRoot, "clients/airflow/src");
 const read = (file: string) => readFileSync(join(source, "airflow_asset_link", file), "utf8");
-const FEATURE_FOLDERS = ["linking", "task_start", "batching", "producing", "page", "fetching"];
+const FEATURE_FOLDERS = ["linking", "task_start", "callbacks", "listing", "producing", "page", "fetching"];
 
 test("on a real patch release that it has no record of, a feature stands aside only for its own reasons", async () => {
   const script = `
@@ -24,8 +24,8 @@ print(json.dumps({str(each): list(script.changes(each, record)) for each in reco
   const asideOn = (feature: string) => known.filter((release) => steps[release].includes(feature));
   expect(known.at(-1)).toBe("3.4.1");
   expect(asideOn("linking")).toEqual(["3.0.5", "3.1.7", "3.2.1", "3.3.1"]);
-  const others = ["task_start", "withholding", "callbacks", "rest_api", "producing", "page", "fetching"];
-  expect(others.map((feature) => asideOn(feature).length)).toEqual([7, 9, 0, 0, 10, 6, 1]);
+  const others = ["task_start", "callbacks", "inlet_events", "rest_api", "producing", "page", "fetching"];
+  expect(others.map((feature) => asideOn(feature).length)).toEqual([7, 10, 2, 3, 10, 6, 1]);
 });
 
 test.each(FEATURE_FOLDERS)("%s imports no other feature", (folder) => {

@@ -72,6 +72,15 @@ export function airflowTables(engine, shape: string) {
       indexes: shape >= "3.3" ? { idx_pakl_apdr_id: "asset_partition_dag_run_id" } : {},
     },
   };
+  const request = `${engine === "postgres" ? "JSONB" : json} NOT NULL, PRIMARY KEY (id)`;
+  const callbacks =
+    shape >= "3.2"
+      ? {
+          callback: {
+            parts: [`id ${engine === "postgres" ? "UUID" : "CHAR(32)"} NOT NULL, data ${request}`],
+          },
+        }
+      : { callback_request: { parts: [`id ${serial}, callback_data ${request}`] } };
   const teams = {
     dag_bundle: { parts: [`name ${id} NOT NULL, PRIMARY KEY (name)`] },
     team: { parts: ["name VARCHAR(50) NOT NULL, PRIMARY KEY (name)"] },
@@ -130,6 +139,7 @@ export function airflowTables(engine, shape: string) {
       parts: [
         `id ${serial}, dag_id ${id} NOT NULL, run_id ${id} NOT NULL, run_type VARCHAR(50) NOT NULL`,
         `state VARCHAR(50), run_after ${time} NOT NULL, queued_at ${time}, start_date ${time}, end_date ${time}`,
+        `logical_date ${time}, data_interval_start ${time}, data_interval_end ${time}`,
         "clear_number INTEGER DEFAULT 0",
         ...since("3.1", "triggering_user_name VARCHAR(512)"),
         ...since("3.2", `partition_key ${id}, created_at ${time}`),
@@ -146,6 +156,7 @@ export function airflowTables(engine, shape: string) {
     asset: {
       parts: [
         `id ${serial}, name ${name} NOT NULL, uri ${name} NOT NULL, extra ${json} DEFAULT ('{}')`,
+        `${engine === "mysql" ? "`group`" : '"group"'} ${name} DEFAULT 'asset'`,
         "PRIMARY KEY (id), UNIQUE (name, uri)",
       ],
       indexes: shape >= "3.4" ? { idx_asset_uri: "uri" } : {},
@@ -238,6 +249,7 @@ export function airflowTables(engine, shape: string) {
           : { idx_asset_dag_run_queue_target_dag_id: "target_dag_id" },
     },
     ...(shape >= "3.2" && partitions),
+    ...callbacks,
   };
 }
 

@@ -9,6 +9,9 @@ export const FIRST_STRANGER = 1000;
 /** Each table's columns, as SQL over the row's number `n`. A row refers to those of its own number. */
 export function strangers(engine: string, shape: string) {
   const [id, name, at] = [`${FIRST_STRANGER} + n`, joined(engine, "s", "n"), secondsIn(engine, "n")];
+  const uuid = { postgres: "md5(CAST(n AS text))::uuid", mysql: "MD5(n)", sqlite: "printf('%032d', n)" }[
+    engine
+  ];
   const schedule = { dag_id: name, created_at: at };
   const ofEvent = { dag_id: name, event_at: at, event_id: id };
   return {
@@ -45,6 +48,7 @@ export function strangers(engine: string, shape: string) {
       asset_partition_dag_run_id: id,
       target_dag_id: name,
     },
+    ...(shape >= "3.2" && { callback: { id: uuid, data: "'{}'" } }),
     asset_link_mark: {
       dag_id: name,
       since: at,

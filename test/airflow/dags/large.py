@@ -60,6 +60,12 @@ with DAG("mailed", schedule=None):
 with DAG("lone", schedule=[Asset("burst")], on_success_callback=callback):
     read()
 
+with DAG("serial", schedule=[Asset("burst")], on_success_callback=callback, max_active_runs=1):
+    read()
+
+with DAG("both", schedule=Asset("burst") & Asset("gate"), on_success_callback=callback):
+    read()
+
 with DAG("mapping", schedule=[Asset("burst")], on_success_callback=callback):
 
     @task

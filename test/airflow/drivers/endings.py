@@ -1,7 +1,7 @@
 """
 Takes runs that have consumed every event to each of their endings, in a real SchedulerJobRunner.
 
-Arguments: the file for the results, and a JSON list of `{ending, dag, plugin, batchesAlone, listener, fault}`, with stock's first.
+Arguments: the file for the results, and a JSON list of `{ending, dag, plugin, events, listener, fault, countOnly}`, with stock's first.
 """
 
 import json
@@ -24,11 +24,12 @@ from airflow.listeners import hookimpl
 from airflow.listeners.listener import get_listener_manager
 from airflow.models import DagModel, DagRun, TaskInstance
 from airflow.models.asset import AssetEvent
+from airflow.models.db_callback_request import DbCallbackRequest
 from airflow.utils.session import create_session
 from airflow.utils.sqlalchemy import prohibit_commit
 from airflow.utils.state import TaskInstanceState
 from airflow.utils.types import DagRunTriggeredByType
-from sqlalchemy import event, select, text, update
+from sqlalchemy import delete, event, select, text, update
 from sqlalchemy.engine import Engine
 
 counts: Counter[str] = Counter()
@@ -36,17 +37,11 @@ event.listen(AssetEvent, "load", lambda *_: counts.update(["loaded"]))
 event.listen(Engine, "before_cursor_execute", lambda *_: counts.update(["queries"]))
 
 
-class Sink(DatabaseCallbackSink):
-    def __init__(self) -> None:
-        self.requests = []
-
-    def send(self, callback: object, **arguments: object) -> None:
-        self.requests.append(callback)
-        super().send(callback, **arguments)
-
-    def carried(self) -> list[list[dict]]:
-        contexts = (getattr(request, "context_from_server", None) for request in self.requests)
-        return [each.dag_run.model_dump(mode="json")["consumed_asset_events"] for each in contexts if each]
+def sent() -> list[dict]:
+    """The waiting requests, as a Dag processor reads them."""
+    with create_session() as session:
+        rows = sorted(session.scalars(select(DbCallbackRequest)), key=lambda row: row.id)
+        return [row.get_callback_request().model_dump(mode="json") for row in rows]
 
 
 class Listener:
@@ -64,6 +59,16 @@ class Listener:
         self.seen.append(len(task_instance.dag_run.consumed_asset_events))
 
 
+class Bystander:
+    """A listener that reads no event."""
+
+    @hookimpl
+    def on_dag_run_failed(self) -> None: ...
+
+    @hookimpl
+    def on_task_instance_failed(self) -> None: ...
+
+
 class Scheduler:
     def __init__(self, plugin: bool) -> None:
         os.environ["AIRFLOW__ASSET_LINK__MODE"] = "on" if plugin else "off"
@@ -78,10 +83,12 @@ class Scheduler:
         with create_session() as session, prohibit_commit(session) as guard:
             self.runner._create_dagruns_for_dags(guard, session)
 
-    def begin(self, dag_id: str) -> None:
-        self.executor.callback_sink = Sink()
+    def begin(self, dag_id: str, most_events: int) -> None:
+        self.most_events = most_events
+        self.executor.callback_sink = DatabaseCallbackSink()
         self.executor.event_buffer.clear()
         with create_session() as session:
+            session.execute(delete(DbCallbackRequest))
             session.execute(update(DagRun).values(_state="success"))
             session.execute(update(TaskInstance).values(state="success"))
             session.execute(update(DagModel).values(is_paused=False))
@@ -90,12 +97,16 @@ class Scheduler:
     def add_run(self, dag_id: str) -> None:
         """Its one task is running."""
         self.names = {"dag_id": dag_id, "run_id": uuid.uuid4().hex}
-        trigger_dag(**self.names, triggered_by=DagRunTriggeredByType.CLI)
+        trigger_dag(
+            **self.names,
+            conf={"consumed_asset_events": [], "é": "😀"},
+            triggered_by=DagRunTriggeredByType.CLI,
+        )
         self.change(DagRun, _state="running", start_date=ago(0))
         self.change(TaskInstance, state="running", try_number=1, queued_by_job_id=self.runner.job.id)
         with create_session() as session:
-            link = "INSERT INTO dagrun_asset_event (dag_run_id, event_id) SELECT :run, id FROM asset_event"
-            session.execute(text(link), {"run": self.find(session, DagRun).id})
+            link = "INSERT INTO dagrun_asset_event (dag_run_id, event_id) SELECT :run, id FROM asset_event WHERE id <= :most"
+            session.execute(text(link), {"run": self.find(session, DagRun).id, "most": self.most_events})
 
     def change(self, model: type, **values: object) -> None:
         with create_session() as session:
@@ -180,30 +191,35 @@ def peak_mb() -> float:
 
 def main(results_file: str, cases: str) -> None:
     schedulers, results = {}, []
+    get_listener_manager().add_listener(Bystander())
     for case in json.loads(cases):
         if case["plugin"] not in schedulers:
-            if case.get("batchesAlone"):
-                patch(
-                    "airflow_asset_link.batching.withholding.attach", lambda runner_class, *_: runner_class
-                ).start()
             schedulers[case["plugin"]] = Scheduler(case["plugin"])
         scheduler = schedulers[case["plugin"]]
-        scheduler.begin(case["dag"])
+        scheduler.begin(case["dag"], case.get("events", 2**31 - 1))
         listener = Listener()
         if case.get("listener"):
             get_listener_manager().add_listener(listener)
         counts.clear()
-        fault = case.get("fault") and patch(
-            f"airflow_asset_link.batching.{case['fault']}", side_effect=TypeError
-        )
+        fault = case.get("fault") and patch(f"airflow_asset_link.{case['fault']}", side_effect=TypeError)
         peak, started = peak_mb(), time.perf_counter()
         with fault or nullcontext() as broken:
             getattr(scheduler, case["ending"])()
         cost = {"seconds": time.perf_counter() - started, "growthMb": peak_mb() - peak, "loaded": 0, **counts}
         if case.get("listener"):
             get_listener_manager().pm.unregister(listener)
-        sink = scheduler.executor.callback_sink
-        outcome = {"requests": len(sink.requests), "carried": sink.carried(), "states": scheduler.states()}
+        requests = sent()
+        runs = [
+            each["context_from_server"]["dag_run"] for each in requests if each.get("context_from_server")
+        ]
+        outcome = {
+            "requests": [each["type"] for each in requests],
+            "confs": [run["conf"] for run in runs],
+            "carried": [run["consumed_asset_events"] for run in runs],
+            "states": scheduler.states(),
+        }
+        if case.get("countOnly"):
+            outcome["carried"] = list(map(len, outcome["carried"]))
         outcome["seenByListener"] = listener.seen
         results.append({**case, **cost, **outcome, "faultWasHit": bool(broken and broken.called)})
     Path(results_file).write_text(json.dumps(results))

@@ -25,22 +25,23 @@ def take() -> dict:
 
 @app.post("/fault/{name}")
 def inject(name: str) -> None:
-    from airflow_asset_link.task_start.pages import Renderer
+    from airflow_asset_link.streaming.renderer import Renderer
 
-    page = Renderer.page
+    call = Renderer.call
 
-    def fail_later(self, connection, run, after, *rest):
-        return page(self, connection, run, after, *rest) if after == 0 else connection.exec_driver_sql("BOOM")
+    def fail_later(self, connection, arguments):
+        is_first = arguments.get("after_event_id") == 0 or "," not in arguments.get("event_ids", ",")
+        return call(self, connection, arguments) if is_first else connection.exec_driver_sql("BOOM")
 
     def rename_a_field(*arguments):
-        rendered = page(*arguments)
-        return rendered._replace(events=rendered.events.replace('"source_map_index"', '"map_index"'))
+        page = call(*arguments)
+        return {**page, "events": page["events"].replace('"source_map_index"', '"map_index"')}
 
     faults.close()
     if name == "later pages":
-        faults.enter_context(patch.object(Renderer, "page", fail_later))
+        faults.enter_context(patch.object(Renderer, "call", fail_later))
     elif name == "another shape":
-        faults.enter_context(patch.object(Renderer, "page", rename_a_field))
+        faults.enter_context(patch.object(Renderer, "call", rename_a_field))
     elif name != "none":
         faults.enter_context(patch(f"airflow_asset_link.{name}", side_effect=TypeError("broken on purpose")))
 

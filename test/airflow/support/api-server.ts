@@ -1,5 +1,5 @@
 // A real `airflow api-server` on loopback, and the requests that workers and users send it.
-import { createHmac, randomBytes } from "node:crypto";
+import { createHmac, randomBytes, randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { freePort } from "../../support/servers.js";
@@ -80,12 +80,20 @@ export async function startApiServer(
       });
   }
 
-  /** A request to the REST API, as an administrator. With a body it is a POST. */
-  async function rest(path: string, body?: object) {
+  /** What a task's `inlet_events` asks, such as `by-asset?name=orders&uri=`. */
+  function inletEvents(query: string, version = workerVersions(deployment)[0]) {
+    const authorization = `Bearer ${workersToken(randomUUID(), "execution")}`;
+    const headers = { authorization, connection: "close", "airflow-api-version": version };
+    return fetch(`${url}/execution/asset-events/${query}`, { headers });
+  }
+
+  /** A request to the REST API, as an administrator. With a body it is a POST, unless `method` is given. */
+  async function rest(path: string, body?: object, method = body ? "POST" : "GET") {
     const { access_token } = await (await fetch(`${url}/auth/token`)).json();
     return fetch(`${url}/api/v2/${path}`, {
       headers: { authorization: `Bearer ${access_token}`, "content-type": "application/json" },
-      ...(body && { method: "POST", body: JSON.stringify(body) }),
+      method,
+      ...(body && { body: JSON.stringify(body) }),
     });
   }
 
@@ -100,7 +108,7 @@ export async function startApiServer(
     return id;
   }
 
-  return { ...server, url, prepareStart, prepareRequest, prepareRequestOf, rest, trigger };
+  return { ...server, url, prepareStart, prepareRequest, prepareRequestOf, inletEvents, rest, trigger };
 }
 
 export type ApiServer = Awaited<ReturnType<typeof startApiServer>>;

@@ -18,7 +18,7 @@ export function notesOf({ airflow }: Deployment): { reader: string; mb: number; 
  */
 export async function takeJourney(
   deployment: Deployment,
-  { dagId = "journey", events, plugin, options = {}, patience, afterBurst = async () => {} },
+  { dagId = "journey", events, plugin, options = {}, patience, parallelism = 3, afterBurst = async () => {} },
 ) {
   const { db, airflow } = deployment;
   const folder = join(airflow.home, "notes");
@@ -27,13 +27,19 @@ export async function takeJourney(
   await clearRunsAndEvents(deployment);
   await db.query("DELETE FROM job");
   await pauseAllBut(deployment, dagId);
-  await deployment.drive("drivers/burst.py", "burst", `${events}`);
+  // Two of the events are for its other asset.
+  if (dagId === "both") await deployment.drive("drivers/burst.py", "gate", "2");
+  await deployment.drive("drivers/burst.py", "burst", `${dagId === "both" ? events - 2 : events}`);
   await afterBurst();
   await db.query("UPDATE dag SET is_paused = TRUE");
 
   const apiServer = await startApiServer(deployment, { plugin, options });
   const processor = deployment.start("airflow", ["dag-processor"], { plugin, options });
-  const scheduler = deployment.startScheduler({ plugin, options, env: { AIRFLOW__CORE__PARALLELISM: "3" } });
+  const scheduler = deployment.startScheduler({
+    plugin,
+    options,
+    env: { AIRFLOW__CORE__PARALLELISM: `${parallelism}` },
+  });
   try {
     await scheduler.until("the scheduler's loop", () => /Adopting or resetting/.test(scheduler.log()));
     await pauseAllBut(deployment, dagId);

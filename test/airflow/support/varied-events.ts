@@ -12,6 +12,7 @@ const AWKWARD_EXTRAS = [
   '{"big": 12345678901234567890, "whole": 1.0, "power": 1E5, "tiny": 5e-324}',
   '{ "twice" : 1, "twice" : 2,\n "nul": "\\u0000", "pair": "\\ud83d\\ude00" }',
   '{"consumed_asset_events": [], "end": "]}}", "percent": "%s %(name)s :name"}',
+  '{"login": {"Password": "hunter2"}, "api_\\u006bey": "k"}',
 ];
 
 const text = fc.option(fc.stringMatching(/^[a-z"'\\ é%:中]{0,12}$/));

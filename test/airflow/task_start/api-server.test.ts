@@ -6,41 +6,14 @@ import { type ApiServer, startApiServer, workerVersions } from "../support/api-s
 import { isChosen } from "../support/combinations.js";
 import { type Deployment, deploy } from "../support/deployment.js";
 import { breakRoutine, reinstall } from "../support/faults.js";
+import { observe, probe } from "../support/probing.js";
 import { fullSize, releases } from "../support/selection.js";
-import { addAssetsAndAliases, addVariedEvents, inOneOrder } from "../support/varied-events.js";
+import { addAssetsAndAliases, addVariedEvents } from "../support/varied-events.js";
 
 const USUAL = { "3.3.2": "mysql" } as const;
 const ROUTINE = "asset_link_events_json";
 const SIZES = [0, 1, 2, 9, 60, 1001];
 const CONF = { dag_run: { consumed_asset_events: [] }, text: '"consumed_asset_events":[]}}', é: [1.5, null] };
-
-const probe = async (server: ApiServer, path: string) =>
-  (await fetch(`${server.url}/probe/${path}`, { method: "POST" })).json();
-
-/** Resolves to what the client got, and what that took of the server. */
-async function observe(server: ApiServer, request: () => Promise<Response>) {
-  const logged = server.log().length;
-  await probe(server, "take");
-  const response = await request();
-  const text = await response.text();
-  const body = JSON.parse(text);
-  inOneOrder(body.dag_run?.consumed_asset_events ?? body.asset_events ?? []);
-  const answer = {
-    status: response.status,
-    body,
-    // JavaScript would round these.
-    longNumbers: text.match(/(?<=:\s?)12345678901234567890/g)?.length,
-    headers: ["content-type", "airflow-api-version"].map((name) => response.headers.get(name)),
-    renewsToken: response.headers.has("refreshed-api-token"),
-  };
-  const log = () => server.log().slice(logged);
-  return {
-    answer,
-    encoding: response.headers.get("content-encoding"),
-    ...(await probe(server, "take")),
-    log,
-  };
-}
 
 const start = async (server: ApiServer, run: number, settings = {}) =>
   observe(server, await server.prepareStart(run, settings));
@@ -149,30 +122,6 @@ describe.for(releases)("Airflow %s", (version) => {
       const { answer, log } = await expectStocksAnswer(runs[size]);
       expect(answer.status).toBe(200);
       expect(log()).toContain(message);
-    });
-  });
-
-  describe("the REST API's upstream events", () => {
-    const list = (server: ApiServer, dag = "quiet") =>
-      observe(server, () => server.rest(`dags/${dag}/dagRuns/of-60/upstreamAssetEvents`));
-
-    test("are stock's, filtered as on stock, without a query for each", async () => {
-      const [expected, actual] = [await list(stock), await list(ours)];
-      expect(actual.answer).toEqual(expected.answer);
-      const sources = actual.answer.body.asset_events.map((event) => event.source_dag_id);
-      expect(sources).toContain("quiet");
-      expect(sources.includes("watched")).toBe(version < "3.4");
-      expect(actual.queries).toBeLessThan(20);
-      expect(expected.queries > 60).toBe(version < "3.3.2");
-    });
-
-    test("are refused for a Dag that the user may not read", async () => {
-      expect((await list(ours, "watched")).answer.status).toBe(403);
-    });
-
-    test("are stock's despite a fault in the plugin", async () => {
-      await probe(ours, "fault/batching.event_batches.load");
-      expect((await list(ours)).answer).toEqual((await list(stock)).answer);
     });
   });
 

@@ -53,8 +53,8 @@ function testRelease(version: string) {
     await scheduler.stop();
     expect(task).toEqual({ state: "success", try_number: 1 });
     expect(notesOf(deployment).map(({ events }) => new Set(events).size)).toEqual([EVENTS]);
-    expect(server.log().match(/Breaking off a task's start|rendered \d+ events/g)).toEqual([
-      "Breaking off a task's start",
+    expect(server.log().match(/Breaking off an answer|rendered \d+ events/g)).toEqual([
+      "Breaking off an answer",
       `rendered ${EVENTS} events`,
     ]);
   });

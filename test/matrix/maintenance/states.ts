@@ -1,4 +1,5 @@
 // What every routine is called on, and with. Extend these when the test names a statement that no call reaches.
+import { callbacksOf, insertOfCallback, PLACEHOLDER } from "../../support/callbacks.js";
 import { DAG, numbered, queued } from "../../support/state.js";
 
 /** Run 1 has its events, run 2 is new, and run 3 is new and partitioned. */
@@ -77,6 +78,12 @@ export const STATES = [
       queue: queued(2),
     },
   },
+  ...["3.1", "3.3"].map((shape) => ({
+    name: `a waiting callback on ${shape}`,
+    shape,
+    rows: { events: numbered(1), runs: RUNS.slice(0, 1) },
+    first: sql(insertOfCallback(shape)),
+  })),
   { name: "a failed run", shape: "3.3", rows: DIRECT, first: [tend] },
   { name: "late events", shape: "3.0", ...afterARace() },
   {
@@ -113,6 +120,16 @@ export const STATES = [
       ...sql("DELETE FROM dag_run", "DELETE FROM asset_event", "DELETE FROM dag_schedule_asset_reference"),
       { add: { references: [{ asset: 1, at: 8 }], events: [{ id: 3, at: 9 }], runs: [{ id: 2, at: 9 }] } },
       ...redefine,
+    ],
+  },
+  {
+    name: "a Dag with no run, whose schedule is newer than its mark",
+    shape: "3.0",
+    rows: { references: [{ asset: 1 }], events: numbered(1), runs: [{ id: 1, at: 1 }] },
+    first: [
+      link(1),
+      ...sql("DELETE FROM dag_run", "DELETE FROM dag_schedule_asset_reference"),
+      { add: { references: [{ asset: 1, at: "2037-01-01 00:00:00.000000" }], events: numbered(3) } },
     ],
   },
   {
@@ -257,6 +274,7 @@ export const ARGUMENTS = {
   last_queued_id: { values: [4] },
   lookback_seconds: { values: [3600] },
   most_rows: { values: [2, 100] },
+  placeholder: { values: [PLACEHOLDER] },
   note: { values: ["seen to"] },
   rule: { values: ["unconsumed", "stock", "queue"] },
   boolean: { values: [true, false] },
@@ -269,5 +287,11 @@ export const ARGUMENTS = {
 export const ARGUMENTS_OF = {
   fates: { unconsumed: { values: [true], also: [false] }, catchup: { values: [false], also: [true] } },
   partition: { dag_run_id: { values: [3], also: [1, 404] } },
+  fill_callback: {
+    dag_run_id: { values: [1], also: [404] },
+    callback_id: { values: [callbacksOf("3.3").id] },
+  },
+  fill_callback_request: { dag_run_id: { values: [1], also: [404] }, callback_id: { values: [1] } },
+  listed_json: { partition_keys: { values: [true] } },
   events_json: { dag_run_id: { values: [1], also: [404] } },
 };

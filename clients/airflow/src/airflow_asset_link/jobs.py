@@ -30,14 +30,14 @@ def _start_in_scheduler() -> None:
     from airflow.jobs.scheduler_job_runner import SchedulerJobRunner
 
     if _claim(SchedulerJobRunner):
-        from airflow_asset_link import batching, linking
+        from airflow_asset_link import callbacks, linking
         from airflow_asset_link.compat import startup
 
         if installs_on_start():
             from airflow_asset_link.db import on_start
 
             on_start.install()
-        startup.in_scheduler(SchedulerJobRunner, linking.LINKING, batching.CALLBACKS, batching.WITHHOLDING)
+        startup.in_scheduler(SchedulerJobRunner, linking.LINKING, callbacks.CALLBACKS)
 
 
 def _start_in_dag_processor() -> None:

@@ -42,17 +42,23 @@ class Options:
         """A wrong option counts as its default. A wrong mode is refused, since whoever sets one does not want "on"."""
         if mistake := _mistake_in("mode"):
             raise WrongOption(mistake)
+        # "window" is the command line's word for Airflow's rule.
+        rule = "unconsumed" if _value("rule") == "unconsumed" else "stock"
+        is_capped = rule == "unconsumed" or has_its_own_cap()
         return cls(
             mode=_value("mode"),
-            # "window" is the command line's word for Airflow's rule.
-            rule="unconsumed" if _value("rule") == "unconsumed" else "stock",
+            rule=rule,
             lookback_seconds=int(_value("lookback_seconds")),
             recheck_seconds=int(_value("recheck_seconds")),
             assume_release=_value("assume_release"),
             required=is_required(),
-            max_events_per_run=int(_value("max_events_per_run")),
+            max_events_per_run=int(_value("max_events_per_run")) if is_capped else 0,
             gauge_seconds=int(_value("gauge_seconds")),
         )
+
+
+def has_its_own_cap() -> bool:
+    return _value("max_events_per_run") != OPTIONS["max_events_per_run"].default
 
 
 def is_off() -> bool:

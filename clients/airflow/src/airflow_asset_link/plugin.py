@@ -21,12 +21,13 @@ def on_starting(component: object) -> None:
 def api_server_middleware(app: Any) -> Any:
     if is_off():
         return app
-    from airflow_asset_link import batching, page, producing, task_start
+    from airflow_asset_link import listing, page, producing, task_start
     from airflow_asset_link.compat import startup
 
     # Before 3.1 a plugin can have no tab.
     tab = [page.PAGE] if hasattr(AirflowPlugin, "external_views") else []
-    return startup.in_api_server(app, task_start.TASK_START, batching.REST_API, producing.PRODUCING, *tab)
+    features = (task_start.TASK_START, listing.INLET_EVENTS, listing.REST_API, producing.PRODUCING)
+    return startup.in_api_server(app, *features, *tab)
 
 
 class AssetLinkPlugin(AirflowPlugin):  # type: ignore[misc]

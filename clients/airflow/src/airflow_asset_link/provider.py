@@ -24,7 +24,7 @@ OPTIONS = {
         "unconsumed",
         "unconsumed: a run gets every event that its Dag has not had yet, so that none is lost.\n"
         "stock, or window: a run gets the events that this Airflow release would give it.\n"
-        "Set it alike on every scheduler. It has no effect on Airflow 3.4.",
+        "Set it alike on every scheduler. On Airflow 3.4 it only lifts the default cap.",
     ),
     "lookback_seconds": Option(
         "integer",
@@ -34,9 +34,10 @@ OPTIONS = {
     ),
     "max_events_per_run": Option(
         "integer",
-        "0",
+        "10000",
         "The most events that one run gets. The rest stay queued for the next runs. 0 is no cap.\n"
-        "A Dag's tag max_events_per_run:N overrules it. Before Airflow 3.4, a cap needs rule = unconsumed.",
+        "A Dag's tag max_events_per_run:N overrules it. Before Airflow 3.4, a cap needs rule = unconsumed.\n"
+        "On 3.4, rule = stock lifts only the default cap.",
     ),
     "recheck_seconds": Option(
         "integer",

@@ -37,10 +37,10 @@ def requeue(dag_id: str | None = None, **options: Any) -> Row:
         survey.learn("inspect/requeue.request", *CATALOGUE["survey"], "inspect/requeue.unknown_event")
         as_asked = Survey(survey.session, dict(values))
         selection.resolve_selection(survey)
-        rows_by_dag = defaultdict(list)
         if values["again"]:
             dags = _plan_replay(survey)
         else:
+            rows_by_dag = defaultdict(list)
             for row in survey.ask("inspect/requeue.outcomes"):
                 rows_by_dag[row["dag_id"]].append(row)
             dags = [_describe(name, _groups_of(rows_by_dag[name])) for name in sorted(rows_by_dag)]
@@ -54,7 +54,7 @@ def requeue(dag_id: str | None = None, **options: Any) -> Row:
             if values["again"]:
                 _replay(survey, to_write[0])
             else:
-                _write_each(survey, to_write, rows_by_dag)
+                _write_each(survey, to_write)
         return {"dry_run": values["dry_run"], "dags": dags}
 
 
@@ -124,11 +124,11 @@ def _replay(survey: Survey, dag: Row) -> None:
     session.write(lambda: session.call(survey.values["schema_name"], "asset_link_replay", arguments))
 
 
-def _write_each(survey: Survey, dags: list[Row], rows_by_dag: dict[str, list[Row]]) -> None:
+def _write_each(survey: Survey, dags: list[Row]) -> None:
     names = [dag["dag_id"] for dag in dags]
     for place, dag in enumerate(dags):
         try:
-            dag["requeued"] = _write(survey, dag["dag_id"], rows_by_dag[dag["dag_id"]])
+            dag["requeued"] = _write(survey, dag)
         except (DBAPIError, CallFailed, AssetLinkError) as error:
             if not survey.values["all"]:
                 raise
@@ -138,15 +138,16 @@ def _write_each(survey: Survey, dags: list[Row], rows_by_dag: dict[str, list[Row
             raise AssetLinkError(message, cause.code, names[:place]) from error
 
 
-def _write(survey: Survey, dag_id: str, rows: list[Row]) -> list[int]:
+def _write(survey: Survey, dag: Row) -> list[int]:
     """Returns those that a row was written for. A scheduler or a producer may have seen to the rest meanwhile."""
     session, values = survey.session, survey.values
-    schedulers = {"unconsumed": values["unconsumed"], "lookback_seconds": values["lookback"]}
-    covering = {row["event_id"]: row["covering_event_id"] for row in rows if row["outcome"] == "requeued"}
-
-    def queue(event_id: int) -> bool:
-        arguments = {"dag_id": dag_id, "event_id": event_id, **schedulers}
-        return bool(session.call(values["schema_name"], "asset_link_requeue", arguments)["queued"])
-
-    written = session.write(lambda: set(filter(queue, dict.fromkeys(covering.values()))))
-    return [event_id for event_id in covering if covering[event_id] in written]
+    arguments = {
+        "dag_id": dag["dag_id"],
+        "event_ids": json.dumps(dag["requeued"]),
+        "unconsumed": values["unconsumed"],
+    }
+    answer = session.write(
+        lambda: session.call(values["schema_name"], "asset_link_requeue_events", arguments)
+    )
+    written = set(json.loads(answer["queued_ids"]))
+    return [event_id for event_id in dag["requeued"] if event_id in written]

@@ -17,7 +17,7 @@ from airflow_asset_link.api.database import Database, take_place
 from airflow_asset_link.api.sessions import Row, Session, reading_session
 from airflow_asset_link.db.dag_settings import DagSettings, settings_in
 from airflow_asset_link.db.templates import choose_branches
-from airflow_asset_link.options import Options, WrongOption
+from airflow_asset_link.options import Options, WrongOption, has_its_own_cap
 
 
 @dataclass(frozen=True)
@@ -84,10 +84,11 @@ def _plugin_settings() -> dict[str, object]:
         raise AssetLinkError(f"AL002: {error}", "AL002") from None
     # This counts only until a scheduler has noted its rule. The default is no sign that any has the plugin.
     is_set = options.mode == "on" and os.environ.get("AIRFLOW__ASSET_LINK__RULE")
+    cap = options.max_events_per_run if options.mode == "on" else 0
     return {
         "plugin_rule": options.rule if is_set else None,
         "plugin_lookback_seconds": options.lookback_seconds,
-        "plugin_max_events": options.max_events_per_run if options.mode == "on" else 0,
+        "plugin_max_events": None if cap and not has_its_own_cap() else cap,
     }
 
 

@@ -12,6 +12,10 @@ def airflow_commands() -> list[object]:
     """One command that hands on its arguments, so that both ways in have the same parser and the same errors."""
     from airflow.cli.cli_config import ActionCommand, Arg
 
+    from airflow_asset_link.cli.sparing import spare_airflows_commands
+
+    # This is all of ours that those commands run.
+    spare_airflows_commands()
     return [
         ActionCommand(
             name="asset-link",

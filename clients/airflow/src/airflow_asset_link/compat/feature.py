@@ -21,6 +21,7 @@ def _since(fact: str) -> Release:
 
 
 PARTITIONS = _since("partitions")
+CALLBACKS_SHARE_A_TABLE = _since("callbacks_share_a_table")
 FIRST_RUN_HAS_A_FLOOR = _since("first_run_has_a_floor")
 ALIAS_HISTORY_STAYS_UNLOADED = _since("alias_history_stays_unloaded")
 EACH_EVENT_IS_QUEUED = _since("each_event_is_queued")
@@ -32,6 +33,16 @@ class Internals(NamedTuple):
     module: str
     names: str
     since: Release = Release(3, 0, 0)
+    # Goes before each name, where another module has the same names.
+    prefix: str = ""
+
+
+# An event as a task or a callback gets it.
+MODELS_OF_AN_EVENT = Internals(
+    "api_fastapi.execution_api.datamodels.taskinstance",
+    """AssetAliasReferenceAssetEventDagRun AssetEventDagRunReference AssetReferenceAssetEventDagRun
+    safe_extract_from_orm""",
+)
 
 
 class Feature(NamedTuple):
@@ -45,4 +56,5 @@ class Feature(NamedTuple):
     gauge: str = ""
 
     def names_in(self, release: Release) -> list[str]:
-        return [name for each in self.relies_on if each.since <= release for name in each.names.split()]
+        relied_on = (each for each in self.relies_on if each.since <= release)
+        return [each.prefix + name for each in relied_on for name in each.names.split()]

@@ -65,7 +65,7 @@ def _hashes_of(package: Path | zipfile.Path, internals: Internals) -> list[tuple
     outermost = ast.parse(file.read_bytes() if file.exists() else "").body
     nodes = outermost + [each for node in outermost if isinstance(node, ast.ClassDef) for each in node.body]
     code = {
-        name: [each for each in nodes if getattr(each, "name", "") == name]
+        internals.prefix + name: [each for each in nodes if getattr(each, "name", "") == name]
         for name in internals.names.split()
     }
     return [

@@ -1,5 +1,7 @@
 """Ways to watch and steer Airflow's own code."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -8,8 +10,8 @@ from functools import wraps
 from inspect import getattr_static
 from typing import Any
 
-from sqlalchemy import event
-from sqlalchemy.orm import Session
+from sqlalchemy import event, false
+from sqlalchemy.orm import ORMExecuteState, Session
 
 from airflow_asset_link.compat.containment import contained
 
@@ -69,6 +71,14 @@ def listening(target: object, name: str, listener: Callable[..., Any]) -> Iterat
         event.remove(target, name, listener)
 
 
+def airflows_caller() -> str | None:
+    """The name of the function that has called a wrapped method, if that is one of Airflow's own."""
+    caller = sys._getframe(2)
+    while caller.f_back and caller.f_globals is globals():
+        caller = caller.f_back
+    return caller.f_code.co_name if caller.f_globals.get("__name__", "").startswith("airflow.") else None
+
+
 def interceptor(within: str, subject: object, handle: QueryHandler) -> Wrapper:
     """
     Wraps a session's query methods, and hands over what Airflow's function `within` itself asks about `subject`.
@@ -79,14 +89,7 @@ def interceptor(within: str, subject: object, handle: QueryHandler) -> Wrapper:
     """
 
     def intercept(original: Wrapper, statement: Any, *args: Any, **kwargs: Any) -> Any:
-        caller = sys._getframe(1)
-        while caller.f_back and caller.f_globals is globals():
-            caller = caller.f_back
-        if (
-            caller.f_code.co_name == within
-            and caller.f_globals.get("__name__", "").startswith("airflow.")
-            and _subject_of(statement) is subject
-        ):
+        if airflows_caller() == within and _subject_of(statement) is subject:
             return handle(lambda chosen: original(chosen, *args, **kwargs), statement)
         return original(statement, *args, **kwargs)
 
@@ -105,6 +108,14 @@ def rewriting(
     return intercepting(session, within, subject, lambda run, statement: run(rewrite(statement)))
 
 
+def find_no_events(state: ORMExecuteState) -> bool:
+    """For `do_orm_execute`. Makes a load of runs' events find nothing, and returns whether this was one."""
+    path = state.loader_strategy_path if state.is_relationship_load else None
+    if is_one := path is not None and getattr(path[-1], "key", None) == "consumed_asset_events":
+        state.statement = state.statement.where(false())  # type: ignore[attr-defined]
+    return is_one
+
+
 def _subject_of(statement: Any) -> object:
     if getattr(statement, "is_delete", False):
         return statement.entity_description["entity"].__table__
@@ -120,12 +131,18 @@ class PerRequest:
         self._value: ContextVar[Any] = ContextVar("value", default=None)
         self.get = self._value.get
 
-        def on_transaction(session: Session, _transaction: object) -> None:
+        def on_use(session: Session, *_: object) -> None:
             if self.get() and self not in session.info:
                 session.info[self] = True
                 equip(session)
 
-        event.listen(Session, "after_transaction_create", on_transaction)
+        def on_new(original: Wrapper, session: Session, *args: Any, **kwargs: Any) -> None:
+            original(session, *args, **kwargs)
+            on_use(session)
+
+        # A session's first query is under way by the time that it starts a transaction.
+        wrap(Session, "__init__", on_new)
+        event.listen(Session, "after_transaction_create", on_use)
 
     @contextmanager
     def set_to(self, value: object) -> Iterator[None]:

@@ -28,6 +28,16 @@ class Lookout:
     def is_due(self) -> bool:
         return time.monotonic() >= self.next_look
 
+    def finds(self, connection: Connection) -> bool:
+        """Whether they are all there. It looks if that is due."""
+        if self.is_due():
+            self.look(connection)
+        return self.needed <= self.routines.installed
+
+    def look_again(self) -> None:
+        """After a failure, since a routine may have gone."""
+        self.next_look = time.monotonic()
+
     def look(self, connection: Connection) -> None:
         self.routines = Routines.find(connection, metadata.schema)
         self.next_look = time.monotonic() + self._seconds

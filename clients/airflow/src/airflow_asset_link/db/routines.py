@@ -30,6 +30,9 @@ LOCKED_DAGS = "asset_link_locked_dags"
 STRANDED = "asset_link_stranded"
 FATES = "asset_link_fates"
 EVENTS_JSON = "asset_link_events_json"
+LISTED_JSON = "asset_link_listed_json"
+FILL_CALLBACK = "asset_link_fill_callback"
+FILL_CALLBACK_REQUEST = "asset_link_fill_callback_request"
 
 MIGRATE = "run `airflow db migrate` or `airflow-asset-link migrate`"
 

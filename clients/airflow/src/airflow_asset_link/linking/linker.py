@@ -35,6 +35,7 @@ class Linker:
     can_record: bool
     # The Dag of each run that Airflow's window has filled, by the run's id.
     windowed: dict[int, str] = field(default_factory=dict)
+    _sizes: dict[int, int] = field(default_factory=dict)
     _has_met_a_lock: bool = False
     _counts: list[tuple[str, int]] = field(default_factory=list)
 
@@ -104,6 +105,7 @@ class Linker:
                 self.session.delete(run)
                 self.session.flush()
             return bool(answer.get("more"))
+        self._sizes[run.id] = answer["consumed"]
         moves_run_after = routine == UNCONSUMED or "more" in answer
         self.session.expire(run, ["consumed_asset_events", *(["run_after"] if moves_run_after else [])])
         rest = "; more stay queued" if answer.get("more") else ""
@@ -117,6 +119,10 @@ class Linker:
         )
         self._counts.append(("events_linked", answer["linked"]))
         return bool(rest)
+
+    def events_in(self, run: DagRun) -> int:
+        """Of a new run, whether a routine or Airflow has linked it."""
+        return self._sizes.get(run.id) or len(vars(run).get("consumed_asset_events", ()))
 
     def record_runs(self, runs: Sequence[DagRun]) -> None:
         """For runs that Airflow's own rule has filled. A call covers the Dag's later runs too."""

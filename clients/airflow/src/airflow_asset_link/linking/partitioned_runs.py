@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from airflow_asset_link.compat.hooks import listening, rewriting, wrapping
 from airflow_asset_link.db.routines import PARTITION
-from airflow_asset_link.linking.caps import Caps
+from airflow_asset_link.linking.caps import PARTITIONED, Caps
 from airflow_asset_link.linking.linker import Linker
 
 CREATE = "_create_dagruns_for_partitioned_asset_dags"
@@ -35,8 +35,8 @@ def by_partition(runner: object, linker: Linker, caps: Caps) -> AbstractContextM
             dag_ids = create(session)
         with linker.linking(runs, PARTITION):
             for run in runs:
-                caps.of(linker, run.dag)  # Only so that the log says why it has none.
                 linker.link(run, PARTITION, partition_run_id=partition_of_run[run.id])
+                caps.note_whole_run(linker, run, PARTITIONED)
         return dag_ids
 
     return wrapping(runner, {CREATE: create_and_link})

@@ -59,6 +59,8 @@ def by_queue(runner: Any, linker: Linker, caps: Caps, turns: Turns) -> Iterator[
             for run in runs:
                 if run.dag_id in creation.batches:
                     turns.note_run(run.dag_id, more=creation.link(run))
+                elif run.dag.timetable.batch_asset_events:
+                    caps.note_whole_run(linker, run, "its timetable groups events in its own way")
             linker.record_runs(runs)
 
     creators: dict[str, Wrapper] = {
@@ -117,8 +119,6 @@ class _Creation:
         dag = original(**arguments)
         if dag and self._is_ours(dag.dag_id, dag.timetable):
             self._ours.add(dag.dag_id)
-        elif dag and not self._gated and dag.timetable.batch_asset_events:
-            self._caps.say_not_capped(dag, "its timetable groups events in its own way")
         return dag
 
     def lock_queue(self, original: Callable[..., Any], *, dag_id: str, **arguments: Any) -> Any:
@@ -180,6 +180,7 @@ class _Creation:
         if batch.max_events:
             return self._linker.link(run, QUEUE_CAPPED, max_events=batch.max_events, catchup=batch.catchup)
         self._linker.link(run, QUEUE, catchup=batch.catchup)
+        self._caps.note_whole_run(self._linker, run)
         if self._linker.shadow and batch.airflows_clearing:
             batch.airflows_clearing()
         return False

@@ -35,7 +35,9 @@ def by_what_is_owed(runner: object, linker: Linker, caps: Caps, turns: Turns) ->
         catchup, lookback = bool(run.dag.catchup), {"lookback_seconds": linker.lookback_seconds}
         if cap := caps.of(linker, run.dag):
             return linker.link(run, CAPPED, max_events=cap, backlog=catchup, unconsumed=True, **lookback)
-        return linker.link(run, UNCONSUMED, catchup=catchup, **lookback)
+        linker.link(run, UNCONSUMED, catchup=catchup, **lookback)
+        caps.note_whole_run(linker, run)
+        return False
 
     return wrapping(runner, {CREATE: create_and_link})
 
@@ -47,8 +49,8 @@ def by_window(runner: object, linker: Linker, caps: Caps, release: Release) -> A
         runs = _create_without_events(linker, create, dag_models, arguments, WINDOW)
         with linker.linking(runs, WINDOW):
             for run in runs:
-                caps.say_not_capped(run.dag, "a cap needs [asset_link] rule = unconsumed")
                 linker.link(run, WINDOW, include_backlog=run.dag.catchup or release < FIRST_RUN_HAS_A_FLOOR)
+                caps.note_whole_run(linker, run, "a cap needs [asset_link] rule = unconsumed")
             linker.record_runs(runs)
 
     return wrapping(runner, {CREATE: create_and_link})

@@ -7,22 +7,34 @@ That one shows which fields this worker's version gets, and whether the database
 import json
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from airflow.models.asset import AssetEvent, association_table
 from airflow.models.dagrun import DagRun
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, with_loader_criteria
+from starlette.types import ASGIApp
 
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.db.routines import EVENTS_JSON
-from airflow_asset_link.task_start.pages import MOST_EVENTS, Page, Renderer, Run
+from airflow_asset_link.options import Options
+from airflow_asset_link.streaming.middleware import Route, Streaming
+from airflow_asset_link.streaming.renderer import MOST_EVENTS, Renderer
+from airflow_asset_link.task_start import TASK_START
+from airflow_asset_link.task_start.pages import Page, Run, page_of, pages_after
 
 log = logging.getLogger(__name__)
 
 _EVENTS = "consumed_asset_events"
 _CLOSING = "]}}"
+_ROUTE = Route(r"PATCH .*/execution/task-instances/[^/]+/run", "ti_run", "scalars", DagRun)
+
+
+def attach(app: ASGIApp, options: Options, _release: object) -> ASGIApp:
+    renderer, shadow = Renderer(TASK_START, EVENTS_JSON, options), options.mode == "shadow"
+    compare = TaskStart.compare if shadow else None
+    return Streaming(app, _ROUTE, renderer, lambda: TaskStart(renderer, shadow=shadow), compare)
 
 
 class TaskStart:
@@ -31,18 +43,21 @@ class TaskStart:
     _total: int
 
     def __init__(self, renderer: Renderer, *, shadow: bool) -> None:
-        self.is_rendered = False
+        self.is_partial = False
         self._renderer = renderer
         self._shadow = shadow
 
-    def narrow(self, session: Session, query: Any) -> Any:
+    def run_query(self, session: Session, run: Callable[[Any], Any], query: Any) -> Any:
+        return run(self._narrow(session, query))
+
+    def _narrow(self, session: Session, query: Any) -> Any:
         """Renders the first page, and returns Airflow's query for the run, cut down to one event if it can be."""
         try:
             if self._render_first_page(session, query) and not self._shadow:
                 only_one = AssetEvent.id == self._first.last_event_id
                 return query.options(with_loader_criteria(AssetEvent, only_one))
         except Exception as failure:  # noqa: BLE001 - Airflow's query is still as it was
-            self.is_rendered = False
+            self.is_partial = False
             self._renderer.report(failure)
         return query
 
@@ -53,17 +68,16 @@ class TaskStart:
                 return False
             its_run = select(DagRun.id, DagRun.dag_id, DagRun.run_id).where(query.whereclause)
             self._run = Run(*connection.execute(its_run).one())
-            self._first = first = self._renderer.page(connection, self._run, 0, MOST_EVENTS, True)
+            self._first = first = page_of(self._renderer, connection, self._run, 0, MOST_EVENTS, True)
             links = select(func.count()).where(association_table.c.dag_run_id == self._run.id)
             self._total = connection.execute(links).scalar_one() if first.more else first.event_count
         if first.events is None:
             log.warning("%s cannot render an event of %s, so Airflow loads them", EVENTS_JSON, self._run)
-            metrics.count("fallbacks", routine=EVENTS_JSON)
-        self.is_rendered = first.events is not None and self._total > 1
-        return self.is_rendered
+            self._renderer.count_fallback()
+        self.is_partial = first.events is not None and self._total > 1
+        return self.is_partial
 
-    def complete(self, answer: bytes) -> Iterator[str]:
-        """Returns the pieces of Airflow's answer with every event in it. Raises before the first if it cannot."""
+    def complete(self, answer: bytes, _ask_again: object) -> Iterator[str]:
         context = json.loads(answer)
         run = context.pop("dag_run")
         # The oldest workers get no events.
@@ -81,7 +95,7 @@ class TaskStart:
     def _pieces(self, opening: str, partition_keys: bool) -> Iterator[str]:
         yield opening
         count = self._first.event_count
-        for page in self._renderer.pages_after(self._first, self._run, partition_keys):
+        for page in pages_after(self._renderer, self._first, self._run, partition_keys):
             if page.event_count and page.events:
                 count += page.event_count
                 yield f",{page.events[1:-1]}"
@@ -98,7 +112,7 @@ class TaskStart:
             return
         events = self._first_events_like(airflows)
         ours, theirs = Counter(map(_canonical, events)), Counter(map(_canonical, airflows))
-        for page in self._renderer.pages_after(self._first, self._run, "partition_key" in events[0]):
+        for page in pages_after(self._renderer, self._first, self._run, "partition_key" in events[0]):
             ours.update(map(_canonical, json.loads(page.events or "[]")))
         if ours == theirs:
             log.info(

@@ -40,6 +40,6 @@ async def whole_or_broken(pieces: Iterator[str], scope: Scope) -> AsyncIterator[
         async for piece in iterate_in_threadpool(pieces):
             yield piece
     except Exception as error:  # noqa: BLE001
-        log.error("Breaking off a task's start, so that its worker asks again: %s", describe(error))
+        log.error("Breaking off an answer, so that its client asks again: %s", describe(error))
         await asyncio.sleep(_SECONDS_OF_SILENCE)
         scope[__name__].set()

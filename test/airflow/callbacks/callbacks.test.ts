@@ -1,10 +1,12 @@
 // However a run or a task ends, a callback gets what it gets on stock, and nothing else pays for the events.
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { uninstall } from "../../../src/index.js";
 import { engine, serverUrl } from "../../support/context.js";
 import { isChosen } from "../support/combinations.js";
 import { type Deployment, deploy } from "../support/deployment.js";
 import { fullSize, releases } from "../support/selection.js";
 import { runEndings } from "../support/endings.js";
+import { reinstall } from "../support/faults.js";
 import { addAssetsAndAliases, addVariedEvents, inOneOrder } from "../support/varied-events.js";
 
 const EVENTS = 80;
@@ -37,14 +39,14 @@ const LISTENED_TO = ["run_fails", "run_times_out"].map((ending) => ({
   listener: true,
 }));
 const CROWDS = [true, false].map((listener) => ({ ending: "three_tasks_die", dag: "watched", listener }));
+const FEW = [0, 1].map((events) => ({ ending: "run_fails", dag: "watched", events }));
 const FAULTY = [
-  { ending: "task_dies", dag: "watched", fault: "withholding._withholding" },
-  { ending: "task_dies", dag: "watched", fault: "withholding._has_callback" },
-  { ending: "task_dies", dag: "watched", fault: "event_batches.load" },
-  { ending: "task_misses_heartbeat", dag: "watched", fault: "withholding._loads_events" },
-  { ending: "task_misses_heartbeat", dag: "watched", fault: "event_batches.load" },
-  { ending: "run_fails", dag: "watched", fault: "event_batches.load" },
-  { ending: "run_fails", dag: "watched", fault: "withholding.listening" },
+  { ending: "task_dies", dag: "watched", fault: "callbacks.hooking._deferring" },
+  { ending: "task_dies", dag: "watched", fault: "callbacks.withholding.set_committed_value" },
+  { ending: "task_dies", dag: "watched", fault: "db.routines.Routines.call" },
+  { ending: "task_misses_heartbeat", dag: "watched", fault: "db.routines.Routines.call" },
+  { ending: "run_fails", dag: "watched", fault: "db.routines.Routines.call" },
+  { ending: "run_fails", dag: "watched", fault: "callbacks.hooking.wrapping" },
 ];
 
 async function deployWithEvents(version: string) {
@@ -63,10 +65,16 @@ async function compare(deployment: Deployment, cases: object[]) {
   return new Map(cases.map((each, n) => [each, { stock: results[n], ours: results[cases.length + n] }]));
 }
 
-const outcomeOf = ({ requests, carried, states }) => ({ requests, states, carried: carried.map(inOneOrder) });
+const outcomeOf = ({ requests, confs, carried, states }) => ({
+  requests,
+  confs,
+  states,
+  carried: carried.map(inOneOrder),
+});
 
 describe.for(releases)("Airflow %s", (version) => {
-  if (!isChosen(version, { "3.1.8": "sqlite", "3.3.2": "postgres" })) return test.skip("runs at full size");
+  if (!isChosen(version, { "3.1.8": "sqlite", "3.3.2": "postgres", "3.4.0": "mysql" }))
+    return test.skip("runs at full size");
   let deployment: Deployment;
   let results: Awaited<ReturnType<typeof compare>>;
 
@@ -78,29 +86,28 @@ describe.for(releases)("Airflow %s", (version) => {
       ...UNREAD,
       ...LISTENED_TO,
       ...CROWDS,
+      ...FEW,
       ...FAULTY,
     ]);
   });
   afterAll(() => deployment?.remove());
 
-  test.each(READ)("$ending in $dag: the callback gets every event, without a query for each", (each) => {
+  test.each(READ)("$ending in $dag: the callback gets every event, and the scheduler loads none", (each) => {
     const { stock, ours } = results.get(each);
     expect(outcomeOf(ours)).toEqual(outcomeOf(stock));
     expect(ours.carried.map((events) => events.length)).toEqual([EVENTS]);
-    expect(ours.queries).toBeLessThan(EVENTS);
+    expect(ours.loaded).toBe(0);
   });
 
   test.each(READ_BY_SOME)("$ending in $dag: whatever is sent is as on stock", (each) => {
     const { stock, ours } = results.get(each);
     expect(outcomeOf(ours)).toEqual(outcomeOf(stock));
-    expect(ours.queries).toBeLessThan(EVENTS);
+    expect(ours.loaded).toBe(0);
   });
 
-  test.each(UNREAD)("$ending in $dag: no callback reads the events, so none is loaded", (each) => {
+  test.each([...UNREAD, ...FEW])("$ending in $dag: no event is loaded", (each) => {
     const { stock, ours } = results.get(each);
-    // Airflow 3.0 itself reads them, to build a dead task's context.
-    const loaded = version < "3.1" && each.ending === "task_dies" ? stock.loaded : 0;
-    expect(ours).toMatchObject({ loaded, requests: stock.requests, states: stock.states });
+    expect([outcomeOf(ours), ours.loaded]).toEqual([outcomeOf(stock), 0]);
   });
 
   test.each(LISTENED_TO)("$ending in $dag: a listener still sees them", (each) => {
@@ -118,6 +125,28 @@ describe.for(releases)("Airflow %s", (version) => {
     expect(ours.faultWasHit).toBe(true);
     expect(outcomeOf(ours)).toEqual(outcomeOf(stock));
   });
+
+  test("with no routines, Airflow's models write the events", async () => {
+    await uninstall(deployment.url);
+    onTestFinished(() => reinstall(deployment));
+    const [ours] = await runEndings(deployment, [{ ...READ[0], plugin: true }]);
+    expect([outcomeOf(ours), ours.loaded]).toEqual([outcomeOf(results.get(READ[0]).stock), EVENTS]);
+  });
+
+  test.runIf(engine === "mysql")(
+    "a callback that outgrows a packet is sent without events, and says so",
+    async () => {
+      const { db } = deployment;
+      await db.query(
+        `UPDATE asset_event SET extra = JSON_OBJECT('p', REPEAT('x', @@max_allowed_packet DIV ${EVENTS}))`,
+      );
+      const [ours] = await runEndings(deployment, [{ ...READ[0], plugin: true }]);
+      expect(ours).toMatchObject({ requests: ["DagCallbackRequest"], carried: [[]], loaded: 0 });
+      expect(await db.column("SELECT extra FROM log WHERE event = 'callback too large'")).toEqual([
+        expect.stringMatching(`^The ${EVENTS} events of run .* of Dag watched`),
+      ]);
+    },
+  );
 });
 
 test.runIf(fullSize && engine === "sqlite")(
