@@ -96,36 +96,37 @@ BEGIN
             CASE WHEN p_partition_keys THEN CONCAT(',"partition_key":', COALESCE(JSON_QUOTE((
               SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
               FROM (SELECT NULLIF('', '') AS partition_key) AS earlier_release
-            )), 'null')) ELSE '' END, ',"created_dagruns":[', COALESCE((
-              SELECT GROUP_CONCAT(CONCAT(
-                '{"run_id":', COALESCE(JSON_QUOTE(run.run_id), 'null'), ',"dag_id":', COALESCE(JSON_QUOTE(run.dag_id), 'null'),
-                ',"logical_date":', CASE WHEN run.logical_date IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(DATE_FORMAT(run.logical_date, '%Y-%m-%dT%H:%i:%s.%fZ'), '.000000Z', 'Z'), '"') END,
-                ',"start_date":', CASE WHEN COALESCE(run.start_date, CASE WHEN NOT v_is_from_3_4 THEN COALESCE(run.queued_at, run.run_after) END) IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(DATE_FORMAT(COALESCE(run.start_date, CASE WHEN NOT v_is_from_3_4 THEN COALESCE(run.queued_at, run.run_after) END), '%Y-%m-%dT%H:%i:%s.%fZ'), '.000000Z', 'Z'), '"') END,
-                ',"end_date":', CASE WHEN run.end_date IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(DATE_FORMAT(run.end_date, '%Y-%m-%dT%H:%i:%s.%fZ'), '.000000Z', 'Z'), '"') END,
-                ',"state":', COALESCE(JSON_QUOTE(run.state), 'null'),
-                ',"data_interval_start":', CASE WHEN run.data_interval_start IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(DATE_FORMAT(run.data_interval_start, '%Y-%m-%dT%H:%i:%s.%fZ'), '.000000Z', 'Z'), '"') END,
-                ',"data_interval_end":', CASE WHEN run.data_interval_end IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(DATE_FORMAT(run.data_interval_end, '%Y-%m-%dT%H:%i:%s.%fZ'), '.000000Z', 'Z'), '"') END,
-                CASE WHEN p_partition_keys THEN CONCAT(',"partition_key":', COALESCE(JSON_QUOTE((
-                  SELECT (SELECT partition_key FROM dag_run AS later WHERE later.id = run.id)
-                  FROM (SELECT NULLIF('', '') AS partition_key) AS earlier_release
-                )), 'null')) ELSE '' END, CASE
-                  WHEN NOT p_triggering THEN ''
-                  WHEN ((run.id * 4294967296 + e.id) IN (
-                    SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
-                      SELECT listed.id FROM JSON_TABLE(v_triggering, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
-                    ) AS members (id)
-                  )) THEN ',"triggering":true'
-                  ELSE ',"triggering":false'
-                END, '}'
-              ))
-              FROM (SELECT 1 AS one) AS one
-              STRAIGHT_JOIN dagrun_asset_event AS link ON link.event_id = e.id
-              STRAIGHT_JOIN dag_run AS run ON run.id = link.dag_run_id
-            ), ''), ']}'
+            )), 'null')) ELSE '' END, ',"created_dagruns":[', (
+              SELECT COALESCE((
+                SELECT GROUP_CONCAT(CONCAT(
+                  '{"run_id":', COALESCE(JSON_QUOTE(run.run_id), 'null'), ',"dag_id":', COALESCE(JSON_QUOTE(run.dag_id), 'null'),
+                  ',"logical_date":', CASE WHEN run.logical_date IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(DATE_FORMAT(run.logical_date, '%Y-%m-%dT%H:%i:%s.%fZ'), '.000000Z', 'Z'), '"') END,
+                  ',"start_date":', CASE WHEN COALESCE(run.start_date, CASE WHEN NOT v_is_from_3_4 THEN COALESCE(run.queued_at, run.run_after) END) IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(DATE_FORMAT(COALESCE(run.start_date, CASE WHEN NOT v_is_from_3_4 THEN COALESCE(run.queued_at, run.run_after) END), '%Y-%m-%dT%H:%i:%s.%fZ'), '.000000Z', 'Z'), '"') END,
+                  ',"end_date":', CASE WHEN run.end_date IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(DATE_FORMAT(run.end_date, '%Y-%m-%dT%H:%i:%s.%fZ'), '.000000Z', 'Z'), '"') END,
+                  ',"state":', COALESCE(JSON_QUOTE(run.state), 'null'),
+                  ',"data_interval_start":', CASE WHEN run.data_interval_start IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(DATE_FORMAT(run.data_interval_start, '%Y-%m-%dT%H:%i:%s.%fZ'), '.000000Z', 'Z'), '"') END,
+                  ',"data_interval_end":', CASE WHEN run.data_interval_end IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(DATE_FORMAT(run.data_interval_end, '%Y-%m-%dT%H:%i:%s.%fZ'), '.000000Z', 'Z'), '"') END,
+                  CASE WHEN p_partition_keys THEN CONCAT(',"partition_key":', COALESCE(JSON_QUOTE(partition_key), 'null')) ELSE '' END, CASE
+                    WHEN NOT p_triggering THEN ''
+                    WHEN ((run.id * 4294967296 + e.id) IN (
+                      SELECT /*+ SUBQUERY(MATERIALIZATION) */ id FROM (
+                        SELECT listed.id FROM JSON_TABLE(v_triggering, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+                      ) AS members (id)
+                    )) THEN ',"triggering":true'
+                    ELSE ',"triggering":false'
+                  END, '}'
+                ))
+                FROM (SELECT 1 AS one) AS one
+                STRAIGHT_JOIN dagrun_asset_event AS link ON link.event_id = e.id
+                STRAIGHT_JOIN dag_run AS run ON run.id = link.dag_run_id
+              ), '')
+              FROM (SELECT NULLIF('', '') AS partition_key) AS before_3_2
+            ), ']}'
           ) END AS body
         FROM (SELECT listed.id, listed.place FROM JSON_TABLE(p_event_ids, '$[*]' COLUMNS (id BIGINT PATH '$', place FOR ORDINALITY)) AS listed) AS wanted
         STRAIGHT_JOIN asset_event AS e ON e.id = wanted.id
         LEFT JOIN asset FORCE INDEX (PRIMARY) ON asset.id = e.asset_id
+        LIMIT 9223372036854775807 -- Or each is rendered again wherever it is named.
       ) AS rendered
       WINDOW so_far AS (ORDER BY place ROWS UNBOUNDED PRECEDING)
     ) AS page;

@@ -110,37 +110,38 @@ BEGIN
           CASE WHEN p_partition_keys THEN CONCAT(',"partition_key":', COALESCE(to_json((
             SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
             FROM (SELECT NULLIF('', '') AS partition_key) AS earlier_release
-          )), 'null')) ELSE '' END, ',"created_dagruns":[', COALESCE((
-            SELECT string_agg(CONCAT(
-              '{"run_id":', COALESCE(to_json(run.run_id), 'null'), ',"dag_id":', COALESCE(to_json(run.dag_id), 'null'),
-              ',"logical_date":', CASE WHEN run.logical_date IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(to_char(run.logical_date AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), '.000000Z', 'Z'), '"') END,
-              ',"start_date":', CASE WHEN COALESCE(run.start_date, CASE WHEN NOT v_is_from_3_4 THEN COALESCE(run.queued_at, run.run_after) END) IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(to_char(COALESCE(run.start_date, CASE WHEN NOT v_is_from_3_4 THEN COALESCE(run.queued_at, run.run_after) END) AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), '.000000Z', 'Z'), '"') END,
-              ',"end_date":', CASE WHEN run.end_date IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(to_char(run.end_date AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), '.000000Z', 'Z'), '"') END,
-              ',"state":', COALESCE(to_json(run.state), 'null'),
-              ',"data_interval_start":', CASE WHEN run.data_interval_start IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(to_char(run.data_interval_start AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), '.000000Z', 'Z'), '"') END,
-              ',"data_interval_end":', CASE WHEN run.data_interval_end IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(to_char(run.data_interval_end AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), '.000000Z', 'Z'), '"') END,
-              CASE WHEN p_partition_keys THEN CONCAT(',"partition_key":', COALESCE(to_json((
-                SELECT (SELECT partition_key FROM dag_run AS later WHERE later.id = run.id)
-                FROM (SELECT NULLIF('', '') AS partition_key) AS earlier_release
-              )), 'null')) ELSE '' END, CASE
-                WHEN NOT p_triggering THEN ''
-                WHEN ((run.id * 4294967296 + e.id) IN (SELECT unnest(ARRAY(
-                  SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_triggering AS jsonb)) WITH ORDINALITY AS listed (value, place)
-                )))) THEN ',"triggering":true'
-                ELSE ',"triggering":false'
-              END, '}'
-            ), ',')
-            FROM (SELECT 1 AS one) AS one
-            CROSS JOIN LATERAL (
-              -- In order, for the reason given in `consumed`.
-              SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
-            ) AS link
-            JOIN dag_run AS run ON run.id = link.dag_run_id
-          ), ''), ']}'
+          )), 'null')) ELSE '' END, ',"created_dagruns":[', (
+            SELECT COALESCE((
+              SELECT string_agg(CONCAT(
+                '{"run_id":', COALESCE(to_json(run.run_id), 'null'), ',"dag_id":', COALESCE(to_json(run.dag_id), 'null'),
+                ',"logical_date":', CASE WHEN run.logical_date IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(to_char(run.logical_date AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), '.000000Z', 'Z'), '"') END,
+                ',"start_date":', CASE WHEN COALESCE(run.start_date, CASE WHEN NOT v_is_from_3_4 THEN COALESCE(run.queued_at, run.run_after) END) IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(to_char(COALESCE(run.start_date, CASE WHEN NOT v_is_from_3_4 THEN COALESCE(run.queued_at, run.run_after) END) AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), '.000000Z', 'Z'), '"') END,
+                ',"end_date":', CASE WHEN run.end_date IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(to_char(run.end_date AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), '.000000Z', 'Z'), '"') END,
+                ',"state":', COALESCE(to_json(run.state), 'null'),
+                ',"data_interval_start":', CASE WHEN run.data_interval_start IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(to_char(run.data_interval_start AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), '.000000Z', 'Z'), '"') END,
+                ',"data_interval_end":', CASE WHEN run.data_interval_end IS NULL THEN 'null' ELSE CONCAT('"', REPLACE(to_char(run.data_interval_end AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), '.000000Z', 'Z'), '"') END,
+                CASE WHEN p_partition_keys THEN CONCAT(',"partition_key":', COALESCE(to_json(partition_key), 'null')) ELSE '' END, CASE
+                  WHEN NOT p_triggering THEN ''
+                  WHEN ((run.id * 4294967296 + e.id) IN (SELECT unnest(ARRAY(
+                    SELECT CAST(listed.value AS bigint) AS id FROM jsonb_array_elements(CAST(v_triggering AS jsonb)) WITH ORDINALITY AS listed (value, place)
+                  )))) THEN ',"triggering":true'
+                  ELSE ',"triggering":false'
+                END, '}'
+              ), ',')
+              FROM (SELECT 1 AS one) AS one
+              CROSS JOIN LATERAL (
+                -- In order, for the reason given in `consumed`.
+                SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+              ) AS link
+              JOIN dag_run AS run ON run.id = link.dag_run_id
+            ), '')
+            FROM (SELECT NULLIF('', '') AS partition_key) AS before_3_2
+          ), ']}'
         ) END AS body
       FROM (SELECT CAST(listed.value AS bigint) AS id, listed.place FROM jsonb_array_elements(CAST(p_event_ids AS jsonb)) WITH ORDINALITY AS listed (value, place)) AS wanted
       CROSS JOIN LATERAL (SELECT * FROM asset_event WHERE id = wanted.id OFFSET 0) AS e
       LEFT JOIN LATERAL (SELECT * FROM asset WHERE id = e.asset_id OFFSET 0) AS asset ON TRUE
+      LIMIT 9223372036854775807 -- Or each is rendered again wherever it is named.
     ) AS rendered
     WINDOW so_far AS (ORDER BY place ROWS UNBOUNDED PRECEDING)
   ) AS page INTO events, event_count, ids_done;

@@ -94,34 +94,35 @@ FROM (
         CASE WHEN :partition_keys THEN ('',"partition_key":'' || json_quote((
           SELECT (SELECT partition_key FROM asset_event AS later WHERE later.id = e.id)
           FROM (SELECT NULLIF('''', '''') AS partition_key) AS earlier_release
-        ))) ELSE '''' END || '',"created_dagruns":['' || COALESCE((
-          SELECT group_concat((
-            ''{"run_id":'' || json_quote(run.run_id) || '',"dag_id":'' || json_quote(run.dag_id) ||
-            '',"logical_date":'' || CASE WHEN run.logical_date IS NULL THEN ''null'' ELSE (''"'' || REPLACE(replace(run.logical_date, '' '', ''T'') || ''Z'', ''.000000Z'', ''Z'') || ''"'') END ||
-            '',"start_date":'' || CASE WHEN COALESCE(run.start_date, CASE WHEN NOT (SELECT v_is_from_3_4 FROM asset_link_vce358f) THEN COALESCE(run.queued_at, run.run_after) END) IS NULL THEN ''null'' ELSE (''"'' || REPLACE(replace(COALESCE(run.start_date, CASE WHEN NOT (SELECT v_is_from_3_4 FROM asset_link_vce358f) THEN COALESCE(run.queued_at, run.run_after) END), '' '', ''T'') || ''Z'', ''.000000Z'', ''Z'') || ''"'') END ||
-            '',"end_date":'' || CASE WHEN run.end_date IS NULL THEN ''null'' ELSE (''"'' || REPLACE(replace(run.end_date, '' '', ''T'') || ''Z'', ''.000000Z'', ''Z'') || ''"'') END ||
-            '',"state":'' || json_quote(run.state) ||
-            '',"data_interval_start":'' || CASE WHEN run.data_interval_start IS NULL THEN ''null'' ELSE (''"'' || REPLACE(replace(run.data_interval_start, '' '', ''T'') || ''Z'', ''.000000Z'', ''Z'') || ''"'') END ||
-            '',"data_interval_end":'' || CASE WHEN run.data_interval_end IS NULL THEN ''null'' ELSE (''"'' || REPLACE(replace(run.data_interval_end, '' '', ''T'') || ''Z'', ''.000000Z'', ''Z'') || ''"'') END ||
-            CASE WHEN :partition_keys THEN ('',"partition_key":'' || json_quote((
-              SELECT (SELECT partition_key FROM dag_run AS later WHERE later.id = run.id)
-              FROM (SELECT NULLIF('''', '''') AS partition_key) AS earlier_release
-            ))) ELSE '''' END || CASE
-              WHEN NOT :triggering THEN ''''
-              WHEN ((run.id * 4294967296 + e.id) IN (
-                SELECT listed.value AS id FROM json_each((SELECT v_triggering FROM asset_link_vce358f)) AS listed
-              )) THEN '',"triggering":true''
-              ELSE '',"triggering":false''
-            END || ''}''
-          ))
-          FROM (SELECT 1 AS one) AS one
-          CROSS JOIN dagrun_asset_event AS link ON link.event_id = e.id
-          CROSS JOIN dag_run AS run ON run.id = link.dag_run_id
-        ), '''') || '']}''
+        ))) ELSE '''' END || '',"created_dagruns":['' || (
+          SELECT COALESCE((
+            SELECT group_concat((
+              ''{"run_id":'' || json_quote(run.run_id) || '',"dag_id":'' || json_quote(run.dag_id) ||
+              '',"logical_date":'' || CASE WHEN run.logical_date IS NULL THEN ''null'' ELSE (''"'' || REPLACE(replace(run.logical_date, '' '', ''T'') || ''Z'', ''.000000Z'', ''Z'') || ''"'') END ||
+              '',"start_date":'' || CASE WHEN COALESCE(run.start_date, CASE WHEN NOT (SELECT v_is_from_3_4 FROM asset_link_vce358f) THEN COALESCE(run.queued_at, run.run_after) END) IS NULL THEN ''null'' ELSE (''"'' || REPLACE(replace(COALESCE(run.start_date, CASE WHEN NOT (SELECT v_is_from_3_4 FROM asset_link_vce358f) THEN COALESCE(run.queued_at, run.run_after) END), '' '', ''T'') || ''Z'', ''.000000Z'', ''Z'') || ''"'') END ||
+              '',"end_date":'' || CASE WHEN run.end_date IS NULL THEN ''null'' ELSE (''"'' || REPLACE(replace(run.end_date, '' '', ''T'') || ''Z'', ''.000000Z'', ''Z'') || ''"'') END ||
+              '',"state":'' || json_quote(run.state) ||
+              '',"data_interval_start":'' || CASE WHEN run.data_interval_start IS NULL THEN ''null'' ELSE (''"'' || REPLACE(replace(run.data_interval_start, '' '', ''T'') || ''Z'', ''.000000Z'', ''Z'') || ''"'') END ||
+              '',"data_interval_end":'' || CASE WHEN run.data_interval_end IS NULL THEN ''null'' ELSE (''"'' || REPLACE(replace(run.data_interval_end, '' '', ''T'') || ''Z'', ''.000000Z'', ''Z'') || ''"'') END ||
+              CASE WHEN :partition_keys THEN ('',"partition_key":'' || json_quote(partition_key)) ELSE '''' END || CASE
+                WHEN NOT :triggering THEN ''''
+                WHEN ((run.id * 4294967296 + e.id) IN (
+                  SELECT listed.value AS id FROM json_each((SELECT v_triggering FROM asset_link_vce358f)) AS listed
+                )) THEN '',"triggering":true''
+                ELSE '',"triggering":false''
+              END || ''}''
+            ))
+            FROM (SELECT 1 AS one) AS one
+            CROSS JOIN dagrun_asset_event AS link ON link.event_id = e.id
+            CROSS JOIN dag_run AS run ON run.id = link.dag_run_id
+          ), '''')
+          FROM (SELECT NULLIF('''', '''') AS partition_key) AS before_3_2
+        ) || '']}''
       ) END AS body
     FROM (SELECT listed.value AS id, (listed.key + 1) AS place FROM json_each(:event_ids) AS listed) AS wanted
     CROSS JOIN asset_event AS e ON e.id = wanted.id
     LEFT JOIN asset ON asset.id = e.asset_id
+    LIMIT 9223372036854775807 -- Or each is rendered again wherever it is named.
   ) AS rendered
   WINDOW so_far AS (ORDER BY place ROWS UNBOUNDED PRECEDING)
 ) AS page');

@@ -24,7 +24,7 @@ CONCAT(
 )
 
 -- name: run(partition_keys, start_date, more_fields)
--- The dag_run row `run`, as such a list names it.
+-- The dag_run row `run`, as such a list names it. Before 3.2, an outer query must stand in for its partition_key.
 CONCAT(
   '{"run_id":', {{events_json.quoted(text="run.run_id")}}, ',"dag_id":', {{events_json.quoted(text="run.dag_id")}},
   ',"logical_date":', {{time_or_null(time="run.logical_date")}},
@@ -33,7 +33,7 @@ CONCAT(
   ',"state":', {{events_json.quoted(text="run.state")}},
   ',"data_interval_start":', {{time_or_null(time="run.data_interval_start")}},
   ',"data_interval_end":', {{time_or_null(time="run.data_interval_end")}},
-  {{partition_key(partition_keys, table="dag_run", id="run.id")}}, {{more_fields}}, '}'
+  {{partition_key(partition_keys, value="partition_key")}}, {{more_fields}}, '}'
 )
 
 -- name: can_be_rendered()
@@ -64,7 +64,7 @@ WINDOW so_far AS (ORDER BY place ROWS UNBOUNDED PRECEDING)
 ',"source_run_id":', {{events_json.quoted(text="e.source_run_id")}},
 ',"source_map_index":', {{events_json.number(value="e.source_map_index")}},
 ',"timestamp":"', {{time_text(time="e.timestamp")}}, '"',
-{{partition_key(partition_keys, table="asset_event", id="e.id")}}
+{{partition_key(partition_keys, value=model/releases.text_of_event(column="partition_key"))}}
 
 -- name: time_text(time)
 -- As Airflow writes it: a whole second has no fraction.
@@ -73,11 +73,8 @@ REPLACE({{times.iso_text(time)}}, '.000000Z', 'Z')
 -- name: time_or_null(time)
 CASE WHEN {{time}} IS NULL THEN 'null' ELSE CONCAT('"', {{time_text(time)}}, '"') END
 
--- name: partition_key(partition_keys, table, id)
--- Before 3.2 there are none, and a NULL of type text stands in.
-CASE WHEN {{partition_keys}} THEN CONCAT(',"partition_key":', {{events_json.quoted(
-  text=model/releases.later_column(table, column="partition_key", key="id", value=id, otherwise="NULLIF('', '')"))}}) ELSE '' END
+-- name: partition_key(partition_keys, value)
+CASE WHEN {{partition_keys}} THEN CONCAT(',"partition_key":', {{events_json.quoted(text=value)}}) ELSE '' END
 
 -- name: task_instance_id()
-{{events_json.uuid_text(uuid=model/releases.later_column(
-  table="asset_event", column="source_task_instance_id", key="id", value="e.id", otherwise="NULLIF('', '')"))}}
+{{events_json.uuid_text(uuid=model/releases.text_of_event(column="source_task_instance_id"))}}

@@ -82,6 +82,10 @@ UNION ALL SELECT '3.4', 'b4f1a7d2c903', 'asset_dag_run_queue', 'asset_event_id'
 -- Of the event `e`.
 {{later_column(table="asset_event", column, key="id", value="e.id", otherwise="NULL")}}
 
+-- name: text_of_event(column)
+-- The same, where the NULL that stands in must be of type text.
+{{later_column(table="asset_event", column, key="id", value="e.id", otherwise="NULLIF('', '')")}}
+
 -- name: is_from_before_3_4()
 -- Of the event `e`. 3.4 records which try of a task emitted it, and earlier releases did not.
 ({{of_event(column="source_task_instance_id")}} IS NULL AND (SELECT source_task_id FROM asset_event WHERE id = e.id) IS NOT NULL)

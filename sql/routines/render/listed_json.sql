@@ -40,17 +40,21 @@ SELECT wanted.place,
   CASE WHEN {{model/event_json.can_be_rendered()}} THEN {{model/event_json.for_a_list(rest_api, partition_keys, task_instance_ids=is_from_3_4, runs)}} END AS body
 FROM ({{spelling.numbers_in_order(array=event_ids)}}) AS wanted
 {{events_json.join_event_and_asset(event_id="wanted.id")}}
+LIMIT {{spelling.highest_id()}} -- Or each is rendered again wherever it is named.
 
 -- name: runs(partition_keys, is_from_3_4, more_fields)
 -- Of the event `e`. Before 3.4 neither Airflow nor its workers accept a run with no start, so the time it was queued stands in.
-COALESCE((
-  SELECT {{events_json.joined(item=model/event_json.run(
-    partition_keys, more_fields,
-    start_date="COALESCE(run.start_date, CASE WHEN NOT {{is_from_3_4}} THEN COALESCE(run.queued_at, run.run_after) END)"))}}
-  FROM (SELECT 1 AS one) AS one
-  {{scans.join_links(event_id="e.id")}}
-  {{scans.join_in_this_order()}} dag_run AS run ON run.id = link.dag_run_id
-), '')
+(
+  SELECT COALESCE((
+    SELECT {{events_json.joined(item=model/event_json.run(
+      partition_keys, more_fields,
+      start_date="COALESCE(run.start_date, CASE WHEN NOT {{is_from_3_4}} THEN COALESCE(run.queued_at, run.run_after) END)"))}}
+    FROM (SELECT 1 AS one) AS one
+    {{scans.join_links(event_id="e.id")}}
+    {{scans.join_in_this_order()}} dag_run AS run ON run.id = link.dag_run_id
+  ), '')
+  FROM (SELECT NULLIF('', '') AS partition_key) AS before_3_2
+)
 
 -- name: triggering(is_wanted, pairs)
 CASE

@@ -127,7 +127,7 @@ describe.for(releases)("Airflow %s", (version) => {
     test.each([
       ["later pages", "BOOM"],
       ["another shape", "and Airflow differ on event"],
-      ["listing.answer.with_loader_criteria", "broken on purpose"],
+      ["listing.answer._Only", "broken on purpose"],
     ])("is stock's despite a fault in the plugin: %s", async (fault, message) => {
       await probe(ours, `fault/${fault}`);
       const { answer, log } = await expectStocksAnswer(request);

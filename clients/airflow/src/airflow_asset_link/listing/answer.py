@@ -13,10 +13,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from airflow import settings
-from airflow.models.asset import AssetEvent
+from airflow.models.asset import AssetEvent, association_table
+from airflow.models.dagrun import DagRun
 from sqlalchemy import select
 from sqlalchemy.engine.result import IteratorResult, SimpleResultMetaData
-from sqlalchemy.orm import Session, with_loader_criteria
+from sqlalchemy.orm import Session, selectinload
+from sqlalchemy.orm.attributes import set_committed_value
 
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.containment import contained
@@ -40,25 +42,23 @@ class Listing:
         self._shape = {"rest_api": False, "partition_keys": False, "triggering": False, **shape}
         self._ids = array("q")
 
-    def ids_of(self, query: Any) -> Any:
-        return query.with_only_columns(AssetEvent.id)
-
     def censor(self, events: str) -> str:
         """What the client may see of a JSON array of events."""
         return events
 
     def run_query(self, session: Session, run: Callable[[Any], Any], query: Any) -> Any:
         with contained("list events by their ids"):
-            connection, ids = session.connection(), self.ids_of(query)
+            connection, ids = session.connection(), _ids_of(query)
             found = len(connection.execute(select(ids.subquery()).limit(self.few + 1)).all())
-            if not found and query.column_descriptions[0]["expr"] is AssetEvent:
+            if not found and _asks_for_events(query):
                 return IteratorResult(SimpleResultMetaData(["event"]), iter(())).scalars()
             if found > self.few and self._renderer.is_installed(connection):
                 streamed = connection.execute(ids.execution_options(stream_results=True))
                 for some in streamed.scalars().partitions(_IDS_PER_FETCH):
                     self._ids.extend(some)
-                query = _Only(self._ids[:1]).narrow(query)
-                self.is_partial = bool(self._ids)
+                first = _Only(self._ids[:1]).run_query(session, run, query)
+                self.is_partial = True
+                return first
         return run(query)
 
     def complete(self, body: bytes, ask_again: AskAgain) -> Iterator[str]:
@@ -106,11 +106,30 @@ class _Only:
     def __init__(self, event_ids: Sequence[int]) -> None:
         self._event_ids = list(event_ids)
 
-    def narrow(self, query: Any) -> Any:
-        return query.options(with_loader_criteria(AssetEvent, AssetEvent.id.in_(self._event_ids)))
+    def run_query(self, session: Session, run: Callable[[Any], Any], query: Any) -> Any:
+        is_wanted = AssetEvent.id.in_(self._event_ids)
+        if _asks_for_events(query):
+            return run(query.limit(None).where(is_wanted))
+        # Airflow's own way to load the run's events would read them all.
+        dag_run = run(select(DagRun).where(query.whereclause))
+        details = selectinload(AssetEvent.asset), selectinload(AssetEvent.created_dagruns)
+        events = session.scalars(
+            select(AssetEvent).where(is_wanted).order_by(AssetEvent.id).options(*details)
+        )
+        set_committed_value(dag_run, "consumed_asset_events", events.all())
+        return dag_run
 
-    def run_query(self, _session: Session, run: Callable[[Any], Any], query: Any) -> Any:
-        return run(self.narrow(query))
+
+def _asks_for_events(query: Any) -> bool:
+    """Otherwise it asks for a run, with its events."""
+    return query.column_descriptions[0]["expr"] is AssetEvent
+
+
+def _ids_of(query: Any) -> Any:
+    if _asks_for_events(query):
+        return query.with_only_columns(AssetEvent.id)
+    link, its_id = association_table.c, select(DagRun.id).where(query.whereclause).scalar_subquery()
+    return select(link.event_id).where(link.dag_run_id == its_id).order_by(link.event_id)
 
 
 def _canonical(event: dict[str, Any]) -> str:

@@ -10,7 +10,7 @@ from airflow.api_fastapi.core_api.routes.public import dag_run as airflows_route
 from airflow.models.asset import AssetEvent, association_table
 from airflow.models.dagrun import DagRun
 from pydantic_core import from_json, to_json
-from sqlalchemy import delete, event, select
+from sqlalchemy import delete, event
 from sqlalchemy.orm import Session
 from sqlalchemy.orm.attributes import set_committed_value
 from starlette.types import ASGIApp
@@ -27,7 +27,6 @@ from airflow_asset_link.streaming.renderer import Renderer
 
 _UPSTREAM_EVENTS = r"GET .*/api/v2/dags/[^/]+/dagRuns/.+/upstreamAssetEvents"
 _ALL_LISTS = rf"{_UPSTREAM_EVENTS}|GET .*/api/v2/assets/events"
-_LINK = association_table.c
 
 _listing: ContextVar[_UpstreamEvents] = ContextVar("listing")
 
@@ -56,12 +55,6 @@ class _UpstreamEvents(Listing):
     # None where Airflow names every run.
     readable_dag_ids: set[str] | None = None
 
-    def ids_of(self, query: Any) -> Any:
-        if query.column_descriptions[0]["expr"] is AssetEvent:
-            return super().ids_of(query)
-        its_id = select(DagRun.id).where(query.whereclause).scalar_subquery()
-        return select(_LINK.event_id).where(_LINK.dag_run_id == its_id).order_by(_LINK.event_id)
-
     def censor(self, events: str) -> str:
         """Only Airflow knows the secrets, and what the user may read."""
         parsed, is_changed = from_json(events), False
@@ -88,5 +81,7 @@ def _unlink_deleted_runs(session: Session, *_: object) -> None:
     for run in session.deleted:
         if isinstance(run, DagRun) and "consumed_asset_events" not in vars(run):
             with contained("delete a run's links"):
-                session.connection().execute(delete(association_table).where(_LINK.dag_run_id == run.id))
+                session.connection().execute(
+                    delete(association_table).where(association_table.c.dag_run_id == run.id)
+                )
                 set_committed_value(run, "consumed_asset_events", [])
