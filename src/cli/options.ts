@@ -128,7 +128,7 @@ export function withPlugin<Options extends Flags>(
   const links = (variable("MODE", /./) ?? "on") === "on";
   const rule = links && !given.rule ? variable("RULE", /^(stock|window|unconsumed)$/) : undefined;
   const lookback = given.lookbackSeconds === undefined ? variable("LOOKBACK_SECONDS", /^\d+$/) : undefined;
-  const cap = links ? variable("MAX_EVENTS_PER_RUN", /^\d+$/) : "0";
+  const cap = links ? variable("MAX_EVENTS_PER_RUN", /^\d+$/) : undefined;
   return {
     ...only(groups, flags),
     plugin: { rule, lookbackSeconds: lookback && Number(lookback), maxEventsPerRun: cap && Number(cap) },

@@ -143,7 +143,7 @@ export function airflowTables(engine, shape: string) {
         "clear_number INTEGER DEFAULT 0",
         ...since("3.1", "triggering_user_name VARCHAR(512)"),
         ...since("3.2", `partition_key ${id}, created_at ${time}`),
-        "PRIMARY KEY (id), UNIQUE (dag_id, run_id)",
+        "PRIMARY KEY (id), UNIQUE (dag_id, run_id), UNIQUE (dag_id, logical_date)",
       ],
       indexes: {
         idx_dag_run_dag_id: "dag_id",

@@ -78,6 +78,9 @@ describe.for(releases)("Airflow %s", (version) => {
   let deployment: Deployment;
   let results: Awaited<ReturnType<typeof compare>>;
 
+  // Airflow 3.0 itself reads the events, to build a dead task's context for its email.
+  const loadedFor = ({ ending }) => (version < "3.1" && ending === "task_dies" ? EVENTS : 0);
+
   beforeAll(async () => {
     deployment = await deployWithEvents(version);
     results = await compare(deployment, [
@@ -96,18 +99,18 @@ describe.for(releases)("Airflow %s", (version) => {
     const { stock, ours } = results.get(each);
     expect(outcomeOf(ours)).toEqual(outcomeOf(stock));
     expect(ours.carried.map((events) => events.length)).toEqual([EVENTS]);
-    expect(ours.loaded).toBe(0);
+    expect(ours.loaded).toBe(loadedFor(each));
   });
 
   test.each(READ_BY_SOME)("$ending in $dag: whatever is sent is as on stock", (each) => {
     const { stock, ours } = results.get(each);
     expect(outcomeOf(ours)).toEqual(outcomeOf(stock));
-    expect(ours.loaded).toBe(0);
+    expect(ours.loaded).toBe(loadedFor(each));
   });
 
   test.each([...UNREAD, ...FEW])("$ending in $dag: no event is loaded", (each) => {
     const { stock, ours } = results.get(each);
-    expect([outcomeOf(ours), ours.loaded]).toEqual([outcomeOf(stock), 0]);
+    expect([outcomeOf(ours), ours.loaded]).toEqual([outcomeOf(stock), loadedFor(each)]);
   });
 
   test.each(LISTENED_TO)("$ending in $dag: a listener still sees them", (each) => {

@@ -68,8 +68,8 @@ describe.runIf(releases.includes(RELEASE) && isChosenEngine("sqlite"))(`a copy o
       [SCHEDULER, "Created asset-triggered DagRun", "Made an asset-triggered run"],
     );
     expect(await burstUnder(startStepper(deployment), {})).toEqual({
-      log: ["INFO Attached to Airflow 3.3.3 in mode on: linking, callbacks, withholding"],
-      aside: { linking: 0, callbacks: 0, withholding: 0 },
+      log: ["INFO Attached to Airflow 3.3.3 in mode on: linking, callbacks"],
+      aside: { linking: 0, callbacks: 0 },
       runs: ["a b c"],
     });
   });
@@ -81,19 +81,20 @@ describe.runIf(releases.includes(RELEASE) && isChosenEngine("sqlite"))(`a copy o
       [SCHEDULER, 'reason="timed_out"', 'reason="too_late"'],
     );
     const { log, ...rest } = await burstUnder(startStepper(deployment), {});
-    expect(rest).toEqual({ aside: { linking: 0, callbacks: 0, withholding: 1 }, runs: ["a b c"] });
+    expect(rest).toEqual({ aside: { linking: 0, callbacks: 1 }, runs: ["a b c"] });
     expect(problems(log)).toEqual([
-      expect.stringMatching(/^WARNING Standing aside for withholding.*_schedule_dag_run is not as in 3.3.2/),
+      expect.stringMatching(/^WARNING Standing aside for callbacks.*_schedule_dag_run is not as in 3.3.2/),
     ]);
 
     const { gauges, env } = await listenForGauges();
     const server = await startApiServer(deployment, { plugin: true, env });
     expect(server.log()).toMatch(/Standing aside for task_start.*ti_run is not as in 3.3.2/);
-    await server.until("the gauges", () => gauges.size === 6, 30);
+    await server.until("the gauges", () => gauges.size === 7, 30);
     expect([...gauges]).toEqual([
       "airflow.asset_link.wrong_options:0|g",
       "airflow.asset_link.standing_aside.task_start:1|g",
       "airflow.asset_link.api_server_active:0|g",
+      "airflow.asset_link.standing_aside.inlet_events:0|g",
       "airflow.asset_link.standing_aside.rest_api:0|g",
       "airflow.asset_link.standing_aside.producing:0|g",
       "airflow.asset_link.standing_aside.page:0|g",
@@ -104,7 +105,7 @@ describe.runIf(releases.includes(RELEASE) && isChosenEngine("sqlite"))(`a copy o
     alter("3.3.2+vendor.1", [SCHEDULER, "AssetEvent.timestamp <= triggered_date,", ""]);
     const scheduler = startStepper(deployment);
     const byDefault = await burstUnder(scheduler, {});
-    expect(byDefault).toMatchObject({ aside: { linking: 1, withholding: 0 }, runs: ["a b c"] });
+    expect(byDefault).toMatchObject({ aside: { linking: 1, callbacks: 0 }, runs: ["a b c"] });
     expect(byDefault.log[0]).toMatch(/^WARNING Standing aside for linking.*3.3.2\+vendor.1 is not a release/);
 
     expect(await burstUnder(scheduler, { assume_release: RELEASE })).toMatchObject({
@@ -143,9 +144,7 @@ describe.runIf(releases.includes(RELEASE) && isChosenEngine("sqlite"))(`a copy o
     test("the scheduler links, and says that it sends no metrics", async () => {
       await queueBacklog(deployment, "consumer", "orders", 3);
       const scheduler = deployment.startScheduler({ plugin: true });
-      await scheduler.until("a link", () =>
-        scheduler.log().includes("asset_link_unconsumed linked 3 events"),
-      );
+      await scheduler.until("a link", () => scheduler.log().includes("asset_link_capped linked 3 events"));
       expect(scheduler.log()).toContain("Standing aside for metrics");
     });
 

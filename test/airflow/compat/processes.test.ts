@@ -46,8 +46,8 @@ test
     expect(processes.map((each) => each.isRunning())).toEqual([true, true, true, true]);
     const attached = processes.map(({ log }) => log().match(/(?<=Attached to .* in mode on: )\w+(, \w+)*/g));
     expect(attached).toEqual([
-      ["linking, callbacks, withholding"],
-      [`task_start, rest_api, producing${version >= "3.1" ? ", page" : ""}`],
+      ["linking, callbacks"],
+      [`task_start, inlet_events, rest_api, producing${version >= "3.1" ? ", page" : ""}`],
       ["fetching"],
       null,
     ]);

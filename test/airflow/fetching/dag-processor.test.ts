@@ -19,7 +19,7 @@ async function withWaitingCallback(version: string, count: number, payloadBytes:
   // A new processor runs the callback only at the file's second parse.
   Object.assign(airflow.env, { AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL: "1" });
   expect(await db.value("SELECT @@GLOBAL.sort_buffer_size")).toBe(256 * 1024);
-  await addEvents(db, { count, asset: "(SELECT id FROM asset)", payloadBytes });
+  await addEvents(db, { count, asset: "(SELECT id FROM asset WHERE name = 'burst')", payloadBytes });
   await runEndings(deployment, [{ ending: "run_fails", dag: "watched", plugin: true }]);
   return deployment;
 }

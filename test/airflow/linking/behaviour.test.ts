@@ -7,7 +7,7 @@ import { engine, serverUrl } from "../../support/context.js";
 import { describeReleases } from "../support/combinations.js";
 import { type Deployment, deploy } from "../support/deployment.js";
 import { clearRunsAndEvents, outcome, pauseAllBut, runsByDag } from "../support/tables.js";
-import { breakRoutine, reinstall, ruleOf } from "../support/faults.js";
+import { breakRoutine, reinstall, ruleOf, UNCAPPED } from "../support/faults.js";
 import { hour, order, problems, refund, startStepper } from "../support/stepper.js";
 
 describeReleases((version) => {
@@ -197,7 +197,7 @@ describeReleases((version) => {
         onTestFinished(() => other.close());
         for (const mode of ["off", "on"]) {
           await reset();
-          await scheduler.restart({ mode });
+          await scheduler.restart({ ...UNCAPPED, mode });
           await pauseAllBut(deployment, "direct");
           await scheduler.emit(order("a"), order("b"), order("c"));
           const id = await other.value(`SELECT ${which}(id) FROM asset_event`);
@@ -281,7 +281,7 @@ describeReleases((version) => {
   });
 
   describe("standing aside", () => {
-    const forEachFeature = (reason: string) => Array(3).fill(expect.stringContaining(reason));
+    const forEachFeature = (reason: string) => Array(2).fill(expect.stringContaining(reason));
 
     test("on another major release", async () => {
       const { outcome, log } = await playStory({}, "4.0.0");
@@ -316,7 +316,7 @@ describeReleases((version) => {
 
       await migrate(deployment.url);
       await scheduler.emit(order("e"));
-      expect((await scheduler.createRuns()).log).toContainEqual(expect.stringContaining(`${rule} linked 1 `));
+      expect((await scheduler.createRuns()).log).toContainEqual(expect.stringContaining("_capped linked 1 "));
     });
   });
 
@@ -329,14 +329,14 @@ describeReleases((version) => {
 
     test.each(routines)("of %s is rolled back, and Airflow links instead", async (routine) => {
       await damage(routine);
-      const { outcome, log } = await playStory(routine === rule ? {} : { rule: "stock" });
+      const { outcome, log } = await playStory(routine === rule ? UNCAPPED : { rule: "stock" });
       expect(outcome).toEqual(stock.outcome);
       expect(problems(log)).toEqual([expect.stringMatching(`^ERROR ${routine} failed.*out of order`)]);
     });
 
     test("of a routine that was dropped under a running scheduler loses nothing", async () => {
       await pauseAllBut(deployment, "direct");
-      await scheduler.restart();
+      await scheduler.restart(UNCAPPED);
       await scheduler.createRuns();
       await removeRoutines();
       await scheduler.emit(order("a"));
@@ -350,12 +350,21 @@ describeReleases((version) => {
       ]);
     });
 
+    test("of every routine at once, with no option set, loses nothing", async () => {
+      await pauseAllBut(deployment, "direct");
+      await scheduler.restart().then(scheduler.createRuns);
+      await removeRoutines();
+      await scheduler.emit(order("a"));
+      await scheduler.createRuns().then(scheduler.createRuns);
+      expect(await runsByDag(deployment)).toEqual({ direct: ["a"] });
+    });
+
     test.skipIf(engine === "sqlite")(
       "is tried again after a deadlock, until that has lasted for two steps",
       async () => {
         await pauseAllBut(deployment, "direct");
         await damage(rule, { deadlock: true });
-        await scheduler.restart();
+        await scheduler.restart(UNCAPPED);
         await scheduler.emit(order("a"));
         const levels = [];
         for (let step = 0; step < 3; step++)

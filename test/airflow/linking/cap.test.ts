@@ -220,11 +220,21 @@ function testRelease(version: string) {
     expect(await queueLength(deployment)).toBeGreaterThanOrEqual(12);
   });
 
-  test.skipIf(hasQueue)("under the stock rule there is none, and the log says so", async () => {
-    await begin({ rule: "stock", max_events_per_run: 1 }, "plain");
-    await burst("a", 1);
-    expect(problems(await drain())).toEqual([expect.stringMatching(/not capped: a cap needs .* unconsumed/)]);
-  });
+  test.skipIf(hasQueue)(
+    "under the stock rule there is none, and the log says so once a run is over it",
+    async () => {
+      await begin({ rule: "stock", max_events_per_run: 1 }, "plain");
+      await burst("a", 1);
+      expect(problems(await drain())).toEqual([]);
+      await burst("a", 2);
+      await deployment.db.query(
+        "UPDATE asset_dag_run_queue SET created_at = (SELECT MAX(timestamp) FROM asset_event)",
+      );
+      expect(problems(await drain())).toEqual([
+        expect.stringMatching(/not capped: a cap needs .* unconsumed/),
+      ]);
+    },
+  );
 }
 
 for (const version of releases) {

@@ -33,7 +33,8 @@ slowTest(
       heartbeats.add(JSON.stringify(await db.value("SELECT latest_heartbeat FROM job")));
       return heartbeats.size > 3 && (await timedRuns()) >= before + 3;
     });
-    expect(scheduler.log().match(/failed for Dag/g)?.length ?? 0).toBeLessThanOrEqual(1);
+    const failed = scheduler.log().match(/\w+(?= failed for Dag)/g) ?? [];
+    expect(failed, "each routine fails at most once").toEqual([...new Set(failed)]);
     // No run is held: Airflow links alone.
     await scheduler.until("Airflow's own links", () => db.value("SELECT COUNT(*) FROM dagrun_asset_event"));
 

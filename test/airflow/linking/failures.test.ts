@@ -8,6 +8,7 @@ import { projectRoot } from "../../support/programs.js";
 import { RECORD_TABLES } from "../../support/released.js";
 import { isChosen } from "../support/combinations.js";
 import { type Deployment, deploy, optionsAsEnvironment } from "../support/deployment.js";
+import { UNCAPPED } from "../support/faults.js";
 import { fullSize, releases } from "../support/selection.js";
 import { clearRunsAndEvents, pauseAllBut, runsByDag } from "../support/tables.js";
 import { hour, order, refund, startDriver } from "../support/stepper.js";
@@ -25,10 +26,10 @@ function faultsFor(request: string, turn: number) {
 /** Between them they make every request. Each takes only those that are new. */
 const SCENES = [
   { name: "a cap", options: { max_events_per_run: 2, recheck_seconds: 0 } },
-  { name: "no option", options: {} },
+  { name: "no cap", options: UNCAPPED },
   { name: "the stock rule", options: { rule: "stock" } },
   { name: "shadow mode", options: { mode: "shadow" } },
-  { name: "a wait for a lock", options: {}, firstFails: /^CALL \S*asset_link_(unconsumed|queue)\(/ },
+  { name: "a wait for a lock", options: UNCAPPED, firstFails: /^CALL \S*asset_link_(unconsumed|queue)\(/ },
 ];
 
 function testRelease(version: string) {
@@ -130,7 +131,7 @@ function testRelease(version: string) {
       join(projectRoot, "clients/airflow/src/airflow_asset_link/db/routines.py"),
       "utf8",
     );
-    const elsewhere = /fates|events_json/;
+    const elsewhere = /fates|_json|fill_callback/;
     const ofOtherReleases = hasQueue
       ? /window|unconsumed|link_capped|stranded/
       : version >= "3.2"

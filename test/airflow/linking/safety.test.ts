@@ -7,7 +7,7 @@ import { isChosen } from "../support/combinations.js";
 import { type Deployment, deploy } from "../support/deployment.js";
 import { releases } from "../support/selection.js";
 import { clearRunsAndEvents, pauseAllBut, queueBacklog, runsByDag } from "../support/tables.js";
-import { breakRoutine, reinstall, ruleOf } from "../support/faults.js";
+import { breakRoutine, reinstall, ruleOf, UNCAPPED } from "../support/faults.js";
 import { isOfStranding, order, problems, startStepper } from "../support/stepper.js";
 
 const usual = { "3.3.2": "sqlite", "3.4.0": "postgres" } as const;
@@ -52,7 +52,7 @@ function testRelease(version: string) {
         const { metrics, aside } = await scheduler.createRuns();
         return { ...metrics, ...aside };
       };
-      const all = (cause: number) => ({ linking: cause, callbacks: cause, withholding: cause });
+      const all = (cause: number) => ({ linking: cause, callbacks: cause });
       expect(await gaugesAfter({})).toEqual({ active: 1, ...all(0) });
       expect(await gaugesAfter({}, "4.0.0")).toEqual({ active: 0, ...all(1) });
       expect(await gaugesAfter({ mode: "maybe" })).toEqual({ active: 0, ...all(2) });
@@ -62,7 +62,7 @@ function testRelease(version: string) {
     test("count a failure, and then each step that falls back", async () => {
       onTestFinished(() => reinstall(deployment));
       await breakRoutine(deployment, ruleOf(version));
-      await scheduler.restart();
+      await scheduler.restart(UNCAPPED);
       expect((await stepAfterAnOrder()).metrics).toEqual({ active: 0, failures: 1, fallbacks: 1 });
       expect((await scheduler.createRuns()).metrics).toEqual({ active: 0, fallbacks: 1 });
     });
@@ -179,7 +179,8 @@ function testRelease(version: string) {
   });
 
   describe.skipIf(hasQueue)("where linking cannot work", () => {
-    const damage = (routine: string) => breakRoutine(deployment, routine).then(() => scheduler.restart());
+    const damage = (routine: string) =>
+      breakRoutine(deployment, routine).then(() => scheduler.restart(UNCAPPED));
     // What Airflow does alone is seen by a scheduler that has tended before.
     beforeEach(() =>
       scheduler
@@ -272,7 +273,7 @@ function testRelease(version: string) {
       "(%s) is taken for the one whose fingerprints it has",
       async (claimed) => {
         expect((await scheduler.restart({}, claimed)).log).toEqual([
-          `INFO Attached to Airflow ${claimed} in mode on: linking, callbacks, withholding`,
+          `INFO Attached to Airflow ${claimed} in mode on: linking, callbacks`,
         ]);
         expect(await stepAfterAnOrder()).toMatchObject({ runs: served, metrics: { active: 1 } });
       },

@@ -3,7 +3,7 @@ import { migrate, uninstall } from "../../../src/index.js";
 import { serverUrl } from "../../support/context.js";
 import { slowTest } from "../support/combinations.js";
 import { deploy } from "../support/deployment.js";
-import { breakRoutine, ruleOf } from "../support/faults.js";
+import { breakRoutine, ruleOf, UNCAPPED } from "../support/faults.js";
 import { produce, startLoopingScheduler, tally } from "../support/traffic.js";
 
 slowTest(
@@ -12,7 +12,7 @@ slowTest(
   async (version) => {
     const deployment = await deploy(version, serverUrl, "dags/busy.py");
     onTestFinished(deployment.remove);
-    const settings = { plugin: true, options: { recheck_seconds: 0 } };
+    const settings = { plugin: true, options: { ...UNCAPPED, recheck_seconds: 0 } };
     let events = 0;
 
     async function expectOneMoreEventLinked(scheduler, reason: RegExp) {

@@ -9,6 +9,9 @@ const PARAMETERS = {
     FROM information_schema.parameters WHERE specific_schema = DATABASE() AND specific_name = ?`,
 };
 
+/** With these options, every run is linked by the routine that `ruleOf` names. */
+export const UNCAPPED = { max_events_per_run: 0 };
+
 export const ruleOf = (version: string) => (version >= "3.4" ? "asset_link_queue" : "asset_link_unconsumed");
 
 /** Replaces a routine with one that raises "out of order". SQLite has no deadlocks. */

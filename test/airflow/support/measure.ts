@@ -2,6 +2,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Deployment, deploy } from "./deployment.js";
+import { UNCAPPED } from "./faults.js";
 import { clearRunsAndEvents, queueBacklog, queueLength } from "./tables.js";
 
 export async function deployForMeasuring(version: string, serverUrl: string) {
@@ -21,7 +22,7 @@ export async function measureOn(deployment: Deployment, { events, plugin }) {
   await clearRunsAndEvents(deployment);
   await queueBacklog(deployment, "consumer", "orders", events);
 
-  const scheduler = deployment.startScheduler({ plugin });
+  const scheduler = deployment.startScheduler({ plugin, options: UNCAPPED });
   try {
     const succeeded = () => db.value("SELECT COUNT(*) FROM dag_run WHERE state = 'success'");
     await scheduler.until("the run's success", succeeded, 3600);

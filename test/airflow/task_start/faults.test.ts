@@ -13,7 +13,7 @@ import { queueBacklog } from "../support/tables.js";
 import { notesOf } from "../support/journey.js";
 
 const EVENTS = 3500;
-const SECOND_PAGE = /asset_link_events_json\(\d+, 1000,/;
+const SECOND_PAGE = /asset_link_events_json\(\d+, 100,/;
 // Workers before 3.1.1 retry on other errors than later ones.
 
 function testRelease(version: string) {

@@ -84,11 +84,12 @@ def _plugin_settings() -> dict[str, object]:
         raise AssetLinkError(f"AL002: {error}", "AL002") from None
     # This counts only until a scheduler has noted its rule. The default is no sign that any has the plugin.
     is_set = options.mode == "on" and os.environ.get("AIRFLOW__ASSET_LINK__RULE")
-    cap = options.max_events_per_run if options.mode == "on" else 0
+    # SQL knows the default cap, and whether the schedulers apply it.
+    is_default = options.max_events_per_run and (options.mode != "on" or not has_its_own_cap())
     return {
         "plugin_rule": options.rule if is_set else None,
         "plugin_lookback_seconds": options.lookback_seconds,
-        "plugin_max_events": None if cap and not has_its_own_cap() else cap,
+        "plugin_max_events": None if is_default else options.max_events_per_run,
     }
 
 

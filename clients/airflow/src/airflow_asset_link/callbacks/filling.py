@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 from airflow.api_fastapi.execution_api.datamodels.taskinstance import AssetEventDagRunReference
+from airflow.callbacks.database_callback_sink import DatabaseCallbackSink
 from airflow.models.db_callback_request import DbCallbackRequest
 from airflow.models.log import Log
 from sqlalchemy import event, insert, update
@@ -25,7 +26,7 @@ from airflow_asset_link.options import Options
 
 log = logging.getLogger(__name__)
 
-_EVENTS_START = '"consumed_asset_events":['
+_NO_EVENTS = '"consumed_asset_events":[]'
 _TOO_LARGE = (
     "The {count} events of run {run.run_id} of Dag {run.dag_id} are more than the database takes in one callback, "
     "so the callback gets none. `airflow asset-link events` lists them"
@@ -47,17 +48,18 @@ class _Unfilled(NamedTuple):
     with_events: Callable[[list[Any]], Any]
 
 
+def send_callback(original: Wrapper, executor: Any, request: Any) -> Any:
+    if not isinstance(executor.callback_sink, DatabaseCallbackSink):
+        _load_into(request)
+    return original(executor, request)
+
+
 def to_json(original: Wrapper, request: Any, **arguments: Any) -> Any:
-    run = _run_of(request)
-    events = run and run.consumed_asset_events
-    # An executor may send requests in its own way.
-    if isinstance(events, Withheld):
-        run.consumed_asset_events = _by_airflow(events.dag_run_id, None)
+    events = _load_into(request)
     written = original(request, **arguments)
     if isinstance(events, _Placeholder):
         # The run's `conf` comes earlier, and may have any key.
-        before, _, after = written.rpartition(_EVENTS_START)
-        return f"{before}{_EVENTS_START}{events.text}{after}"
+        return _NO_EVENTS.replace("]", f"{events.text}]").join(written.rsplit(_NO_EVENTS, 1))
     return written
 
 
@@ -94,7 +96,7 @@ class Filler:
 
     def on_insert(self, _mapper: object, connection: Connection, row: Any) -> None:
         """In the transaction that writes the row, so nobody sees the placeholder."""
-        if not (unfilled := getattr(row, "unfilled", None)):
+        if not (unfilled := vars(row).pop("unfilled", None)):
             return
         event.listen(
             object_session(row), "after_flush_postexec", lambda session, _: session.expire(row), once=True
@@ -141,6 +143,14 @@ class Filler:
         entry = Log(event="callback too large", extra=message, dag_id=run.dag_id, run_id=run.run_id)
         columns = ("dttm", "event", "extra", "dag_id", "run_id")
         connection.execute(insert(Log.__table__).values({name: getattr(entry, name) for name in columns}))
+
+
+def _load_into(request: Any) -> Any:
+    """For an executor or a sink that sends requests in its own way. Returns the request's events."""
+    run = _run_of(request)
+    if run and isinstance(events := run.consumed_asset_events, Withheld):
+        run.consumed_asset_events = _by_airflow(events.dag_run_id, None)
+    return run and run.consumed_asset_events
 
 
 def _run_of(request: Any) -> Any:

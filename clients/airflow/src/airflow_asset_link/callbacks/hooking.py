@@ -5,6 +5,7 @@ from typing import Any
 
 from airflow.api_fastapi.execution_api.datamodels import taskinstance as models
 from airflow.callbacks.callback_requests import BaseCallbackRequest, DagRunContext
+from airflow.executors.base_executor import BaseExecutor
 from airflow.models.dagrun import DagRun
 from airflow.models.db_callback_request import DbCallbackRequest
 from airflow.models.taskinstance import TaskInstance
@@ -48,6 +49,7 @@ def attach(runner_class: type, options: Options, release: Release) -> type:
         return runner_class
     # First, so that nothing is withheld if these cannot be attached.
     wrap(BaseCallbackRequest, "to_json", filling.to_json)
+    wrap(BaseExecutor, "send_callback", filling.send_callback)
     event.listen(DbCallbackRequest, "after_insert", filling.Filler(options, release).on_insert)
     wrap(DbCallbackRequest, "__init__", filling.make_row)
     wrap(models.DagRun, "model_validate", validate_run)

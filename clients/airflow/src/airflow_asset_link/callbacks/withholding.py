@@ -48,25 +48,23 @@ def would_be_read(run: object, release: Release) -> bool:
     """Whether Airflow's model of the run gets its events. Later releases give it only those that a query asked for."""
     if not isinstance(run, DagRun):
         return False
-    return release < CALLBACKS_SHARE_A_TABLE or _EVENTS in inspect(run).callables or _EVENTS in vars(run)
+    return release < CALLBACKS_SHARE_A_TABLE or _EVENTS in inspect(run).callables
 
 
 def without_events(run: Any, build: Callable[[], Any]) -> Any:
-    """`build` makes Airflow's model of the run. That is returned with its events withheld."""
-    loaded, is_emptied = vars(run).get(_EVENTS), False
+    """`build` makes Airflow's model of the run. That is returned with its events withheld, unless they are loaded already."""
+    is_emptied = False
     with contained("withhold a run's events"):
-        set_committed_value(run, _EVENTS, [])
-        is_emptied = True
+        if _EVENTS not in vars(run):
+            set_committed_value(run, _EVENTS, [])
+            is_emptied = True
     if not is_emptied:
         _ = run.consumed_asset_events
         return build()
     try:
         model = build()
     finally:
-        if loaded is None:
-            _defer(run)
-        else:
-            set_committed_value(run, _EVENTS, loaded)
+        _defer(run)
     if _may_have_events(run):
         model.consumed_asset_events = Withheld(run.id)
     return model

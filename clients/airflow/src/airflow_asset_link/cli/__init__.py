@@ -11,11 +11,9 @@ from typing import NoReturn
 def airflow_commands() -> list[object]:
     """One command that hands on its arguments, so that both ways in have the same parser and the same errors."""
     from airflow.cli.cli_config import ActionCommand, Arg
+    from airflow.utils import cli_action_loggers
 
-    from airflow_asset_link.cli.sparing import spare_airflows_commands
-
-    # This is all of ours that those commands run.
-    spare_airflows_commands()
+    cli_action_loggers.register_pre_exec_callback(_before_airflows_command)
     return [
         ActionCommand(
             name="asset-link",
@@ -31,6 +29,22 @@ def airflow_commands() -> list[object]:
             ],
         )
     ]
+
+
+def _before_airflows_command(sub_command: str, **_: object) -> None:
+    """`airflow tasks state` and `failed-deps` load all of a run's events, and read none. Airflow only logs a fault here."""
+    if sub_command in ("task_state", "task_failed_deps"):
+        from sqlalchemy import event
+        from sqlalchemy.orm import ORMExecuteState, Session
+
+        from airflow_asset_link.compat.hooks import find_no_events
+        from airflow_asset_link.options import Options
+
+        def on_execute(state: ORMExecuteState) -> None:
+            find_no_events(state)
+
+        if Options.read().mode == "on":
+            event.listen(Session, "do_orm_execute", on_execute)
 
 
 def main() -> NoReturn:

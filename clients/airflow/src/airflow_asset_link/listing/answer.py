@@ -23,7 +23,7 @@ from sqlalchemy.orm.attributes import set_committed_value
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.containment import contained
 from airflow_asset_link.streaming.middleware import AskAgain
-from airflow_asset_link.streaming.renderer import MOST_EVENTS, Renderer, size_after
+from airflow_asset_link.streaming.renderer import MOST_EVENTS, Renderer, next_size
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +94,7 @@ class Listing:
                 airflows = json.loads(ask_again(_Only(ids[:ids_done])))[EVENTS]
                 events, count = json.dumps(airflows), len(airflows)
             yield events, count
-            done, size = done + ids_done, size_after(ids_done)
+            done, size = done + ids_done, next_size(size, ids_done)
 
     def _render(self, ids: Sequence[int]) -> tuple[str | None, int, int]:
         with settings.engine.connect() as connection:

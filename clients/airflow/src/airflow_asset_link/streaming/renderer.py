@@ -54,6 +54,6 @@ class Renderer:
             metrics.gauge(self._gauge, int(is_active))
 
 
-def size_after(events_in_last_page: int) -> int:
+def next_size(asked: int, got: int) -> int:
     """A page that large events cut short was rendered in full, so the next one asks for fewer."""
-    return min(2 * events_in_last_page, MOST_EVENTS)
+    return min(got * (2 if got < asked else 10), MOST_EVENTS)

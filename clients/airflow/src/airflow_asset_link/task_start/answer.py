@@ -20,9 +20,9 @@ from airflow_asset_link.compat import metrics
 from airflow_asset_link.db.routines import EVENTS_JSON
 from airflow_asset_link.options import Options
 from airflow_asset_link.streaming.middleware import Route, Streaming
-from airflow_asset_link.streaming.renderer import MOST_EVENTS, Renderer
+from airflow_asset_link.streaming.renderer import Renderer
 from airflow_asset_link.task_start import TASK_START
-from airflow_asset_link.task_start.pages import Page, Run, page_of, pages_after
+from airflow_asset_link.task_start.pages import FIRST_PAGE, Page, Run, page_of, pages_after
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class TaskStart:
                 return False
             its_run = select(DagRun.id, DagRun.dag_id, DagRun.run_id).where(query.whereclause)
             self._run = Run(*connection.execute(its_run).one())
-            self._first = first = page_of(self._renderer, connection, self._run, 0, MOST_EVENTS, True)
+            self._first = first = page_of(self._renderer, connection, self._run, 0, FIRST_PAGE, True)
             links = select(func.count()).where(association_table.c.dag_run_id == self._run.id)
             self._total = connection.execute(links).scalar_one() if first.more else first.event_count
         if first.events is None:

@@ -13,7 +13,10 @@ from sqlalchemy import select
 from sqlalchemy.engine import Connection
 from sqlalchemy.orm import selectinload
 
-from airflow_asset_link.streaming.renderer import Renderer, size_after
+from airflow_asset_link.streaming.renderer import Renderer, next_size
+
+# It is parsed, which takes several times its size. Later pages are only passed on.
+FIRST_PAGE = 100
 
 
 class Run(NamedTuple):
@@ -39,8 +42,9 @@ def page_of(renderer: Renderer, connection: Connection, run: Run, after: int, si
 
 def pages_after(renderer: Renderer, page: Page, run: Run, partition_keys: bool) -> Iterator[Page]:
     """Holds no connection between pages, so a slow worker costs the pool nothing."""
+    size = FIRST_PAGE
     while page.more:
-        after, size = page.last_event_id, size_after(page.event_count)
+        after, size = page.last_event_id, next_size(size, page.event_count)
         try:
             with settings.engine.connect() as connection:
                 page = page_of(renderer, connection, run, after, size, partition_keys)
