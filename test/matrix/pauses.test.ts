@@ -95,7 +95,9 @@ describe.each([
 describe("while the schedulers watch", () => {
   const setPaused = (isPaused: boolean) => airflow.db.query(`UPDATE dag SET is_paused = ${isPaused}`);
   const findings = async () =>
-    (await audit(airflow.url)).findings.map((finding) => [finding.event_ids, finding.certain]).sort();
+    (await audit(airflow.url)).findings
+      .map((finding) => [finding.event_ids, finding.certain])
+      .sort((a, b) => Number(a[1]) - Number(b[1]));
   const remakeSchedule = (at: number) =>
     airflow.db
       .query("DELETE FROM dag_schedule_asset_reference")

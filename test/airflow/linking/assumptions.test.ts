@@ -164,7 +164,11 @@ function testRelease(version: string) {
     await emitAndLoop("after");
 
     const { findings } = await audit(url, { dagId });
-    expect(findings.map((finding) => [finding.event_ids, finding.certain]).sort()).toEqual([
+    expect(
+      findings
+        .map((finding) => [finding.event_ids, finding.certain])
+        .sort((a, b) => Number(a[1]) - Number(b[1])),
+    ).toEqual([
       [[paused], false],
       [[lost], true],
     ]);

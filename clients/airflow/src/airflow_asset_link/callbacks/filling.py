@@ -15,7 +15,7 @@ from sqlalchemy import event, insert, update
 from sqlalchemy.engine import Connection
 from sqlalchemy.orm import Session, object_session
 
-from airflow_asset_link.callbacks.withholding import Withheld, load_events
+from airflow_asset_link.callbacks.withholding import Withheld, as_in_a_request
 from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.containment import describe
 from airflow_asset_link.compat.feature import CALLBACKS_SHARE_A_TABLE, Release
@@ -111,7 +111,7 @@ class Filler:
         else:
             metrics.count("fallbacks", routine=self._routine)
             with Session(bind=connection) as reader:
-                events = _by_airflow(unfilled.dag_run_id, reader)
+                events = as_in_a_request(unfilled.dag_run_id, reader)
         table, request = DbCallbackRequest.__table__, getattr(unfilled.with_events(events), self._column)
         connection.execute(update(table).where(table.c.id == row.id).values({self._column: request}))
 
@@ -149,13 +149,9 @@ def _load_into(request: Any) -> Any:
     """For an executor or a sink that sends requests in its own way. Returns the request's events."""
     run = _run_of(request)
     if run and isinstance(events := run.consumed_asset_events, Withheld):
-        run.consumed_asset_events = _by_airflow(events.dag_run_id, None)
+        run.consumed_asset_events = events.loaded
     return run and run.consumed_asset_events
 
 
 def _run_of(request: Any) -> Any:
     return getattr(getattr(request, "context_from_server", None), "dag_run", None)
-
-
-def _by_airflow(dag_run_id: int, session: Session | None) -> list[Any]:
-    return [AssetEventDagRunReference.model_validate(each) for each in load_events(dag_run_id, session)]

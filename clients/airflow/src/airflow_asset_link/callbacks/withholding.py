@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from functools import cached_property
 from typing import Any
 
+from airflow.api_fastapi.execution_api.datamodels.taskinstance import AssetEventDagRunReference
 from airflow.models.asset import AssetEvent, association_table
 from airflow.models.dagrun import DagRun
 from airflow.utils.session import create_session
@@ -22,10 +24,23 @@ _EVENTS = "consumed_asset_events"
 
 
 class Withheld(list[Any]):
-    """Stands for a run's events in a request, and is written as an empty list."""
+    """Stands for a run's events in a request, which are loaded only if users' code, such as a sink, reads them."""
 
     def __init__(self, dag_run_id: int) -> None:
         self.dag_run_id = dag_run_id
+
+    @cached_property
+    def loaded(self) -> list[Any]:
+        return as_in_a_request(self.dag_run_id, None)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.loaded)
+
+    def __len__(self) -> int:
+        return len(self.loaded)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self.loaded[place]
 
 
 def deferring_events(session: Session, query: Any) -> Any:
@@ -70,7 +85,11 @@ def without_events(run: Any, build: Callable[[], Any]) -> Any:
     return model
 
 
-def load_events(dag_run_id: int, session: Session | None) -> list[AssetEvent]:
+def as_in_a_request(dag_run_id: int, session: Session | None) -> list[Any]:
+    return [AssetEventDagRunReference.model_validate(each) for each in _load_events(dag_run_id, session)]
+
+
+def _load_events(dag_run_id: int, session: Session | None) -> list[AssetEvent]:
     query = (
         select(AssetEvent)
         .join(association_table, association_table.c.event_id == AssetEvent.id)
@@ -96,4 +115,4 @@ def _defer(run: DagRun) -> None:
 
 
 def _load_when_read(state: Any, passive: int) -> object:
-    return load_events(state.identity[0], state.session) if passive & SQL_OK else PASSIVE_NO_RESULT
+    return _load_events(state.identity[0], state.session) if passive & SQL_OK else PASSIVE_NO_RESULT
