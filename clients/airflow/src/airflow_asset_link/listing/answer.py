@@ -10,6 +10,7 @@ import json
 import logging
 from array import array
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from airflow import settings
@@ -66,7 +67,7 @@ class Listing:
         [sample] = answer[EVENTS]
         self._shape["partition_keys"] = "partition_key" in sample
         first, _, _ = self._render(self._ids[:1])
-        if _canonical(sample) != _canonical(json.loads(first or "[{}]")[0]):
+        if _canonical(sample) != _canonical(json.loads(self.censor(first) if first else "[{}]")[0]):
             raise ValueError(f"{self._renderer.routine} and Airflow differ on event {self._ids[0]}")
         return self._pieces(ask_again, has_total="total_entries" in answer)
 
@@ -81,25 +82,31 @@ class Listing:
         yield ("" if total else opening) + (f'],"total_entries":{total}}}' if has_total else "]}")
 
     def _pages(self, ask_again: AskAgain) -> Iterator[tuple[str, int]]:
-        """Holds no connection between pages. An event that is cleaned meanwhile is left out."""
-        done, size = 0, MOST_EVENTS
-        while ids := self._ids[done : done + size]:
-            try:
-                events, count, ids_done = self._render(ids)
-            except Exception as failure:  # noqa: BLE001 - Airflow's route may finish the answer
-                self._renderer.report(failure)
-                events, ids_done = None, len(ids)
-            if events is None:
-                self._renderer.count_fallback()
-                airflows = json.loads(ask_again(_Only(ids[:ids_done])))[EVENTS]
-                events, count = json.dumps(airflows), len(airflows)
-            yield events, count
-            done, size = done + ids_done, next_size(size, ids_done)
+        """The database renders the next page while this one is sent. An event that is cleaned meanwhile is left out."""
+        done, ids = 0, self._ids[:MOST_EVENTS]
+        with ThreadPoolExecutor(1, "asset_link_listing") as thread:
+            coming = thread.submit(self._render, ids)
+            while ids:
+                try:
+                    events, count, ids_done = coming.result()
+                except Exception as failure:  # noqa: BLE001 - Airflow's route may finish the answer
+                    self._renderer.report(failure)
+                    events, ids_done = None, len(ids)
+                done, these = done + ids_done, ids[:ids_done]
+                if ids := self._ids[done : done + next_size(len(ids), ids_done)]:
+                    coming = thread.submit(self._render, ids)
+                if events is None:
+                    self._renderer.count_fallback()
+                    airflows = json.loads(ask_again(_Only(these)))[EVENTS]
+                    yield json.dumps(airflows), len(airflows)
+                else:
+                    yield self.censor(events), count
 
     def _render(self, ids: Sequence[int]) -> tuple[str | None, int, int]:
+        """Holds a connection for this page only, so a slow client costs the pool nothing."""
         with settings.engine.connect() as connection:
             page = self._renderer.call(connection, {"event_ids": json.dumps(list(ids)), **self._shape})
-        return page["events"] and self.censor(page["events"]), page["event_count"], page["ids_done"]
+        return page["events"], page["event_count"], page["ids_done"]
 
 
 class _Only:
