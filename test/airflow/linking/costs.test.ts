@@ -62,6 +62,10 @@ function testRelease(version: string) {
        SELECT 'other', n, 'manual', 'success', run_after, queued_at, log_template_id
        FROM (SELECT * FROM dag_run ORDER BY id DESC LIMIT 1) AS newest CROSS JOIN ${series(engine, runs)}`,
     );
+    // A scheduler looks at each new run once, between its steps. It would have done so as these were made.
+    const unchecked = "SELECT (SELECT MAX(id) FROM dag_run) - checked_run_id FROM asset_link_progress";
+    await scheduler.restart();
+    while (Number(await db.value(unchecked)) > 100) await scheduler.createRuns();
     await db.query("UPDATE dag_version SET created_at = CURRENT_TIMESTAMP(6)");
     await pauseAllBut(deployment, "consumer_99");
     await gatherStatistics(db);
