@@ -53,6 +53,15 @@ _INTERRUPTIONS = (
 )
 
 
+def is_deadlock(error: DBAPIError) -> bool:
+    return any(code in _DEADLOCKS for code in _codes_of(error))
+
+
+def _codes_of(error: DBAPIError) -> tuple[object, ...]:
+    cause = error.orig or error
+    return sqlstate_of(cause), *cause.args[:1]
+
+
 def sqlstate_of(cause: BaseException) -> object:
     """psycopg2 and psycopg 3 name it differently."""
     return getattr(cause, "pgcode", None) or getattr(cause, "sqlstate", None)
@@ -74,9 +83,9 @@ class CallFailed(Exception):
     @classmethod
     def caused_by(cls, error: DBAPIError, routine: str, dag_id: str | None) -> CallFailed:
         cause = error.orig or error
-        codes = (sqlstate_of(cause), *cause.args[:1])
+        codes = _codes_of(error)
         failure = cls(routine, dag_id, str(cause).partition("\n")[0])
-        failure.deadlock = any(code in _DEADLOCKS for code in codes)
+        failure.deadlock = is_deadlock(error)
         failure.blocked = any(code in _LOCK_TIMEOUTS for code in codes)
         failure.transient = failure.deadlock or failure.blocked or error.connection_invalidated
         failure.transient |= any(code in _INTERRUPTIONS for code in codes)

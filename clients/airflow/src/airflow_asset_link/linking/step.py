@@ -17,7 +17,13 @@ from airflow_asset_link.compat import metrics
 from airflow_asset_link.compat.feature import EACH_EVENT_IS_QUEUED, PARTITIONS, Release
 from airflow_asset_link.compat.hooks import rewriting, wrap, wrapping
 from airflow_asset_link.db import routines
-from airflow_asset_link.linking import partitioned_runs, queued_runs, stranding, triggered_runs
+from airflow_asset_link.linking import (
+    partitioned_runs,
+    queued_runs,
+    stranding,
+    task_deadlocks,
+    triggered_runs,
+)
 from airflow_asset_link.linking.backlogs import Backlogs
 from airflow_asset_link.linking.calls import Calls, roll_back
 from airflow_asset_link.linking.caps import Caps
@@ -59,6 +65,8 @@ def attach(runner_class: type, options: Options, release: Release) -> type:
     declared = inspect.getfullargspec(inspect.unwrap(getattr(runner_class, STEP)))
     if not declared.varargs and declared.args[1:] != _ARGUMENTS:
         raise ValueError(f"Airflow's {STEP} takes other arguments")
+    if options.mode == "on":
+        task_deadlocks.survive()
     wrap(runner_class, STEP, step)
     if hasattr(runner_class, _WHOLE_PASS):
         wrap(runner_class, _WHOLE_PASS, creation.whole_pass)
