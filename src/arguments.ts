@@ -72,6 +72,7 @@ export function valuesOf(groups: string[], options: object): Values {
   const values: Values = {};
   for (const [name, { type }] of optionsIn(Object.keys(catalogue.groups)))
     values[name] = type === "switch" ? false : null;
+  for (const name of catalogue.of_a_user) values[name] = null;
   const given = (name: string): unknown => Reflect.get(options, camelCase(name));
   for (const [name, spec] of optionsIn(groups)) {
     const value = given(name) ?? spec.default;

@@ -20,6 +20,8 @@ interface Commands {
   commands: Record<string, { help: string; arguments: Record<string, string>; groups: string[] }>;
   kinds: Record<string, { check: string; counts: string; only_with: string | null; also_with?: string }>;
   fates: string[];
+  /** Names that only the HTTP API sets. */
+  of_a_user: string[];
   survey: string[];
   dag_questions: string[];
   listing_questions: string[];

@@ -910,6 +910,75 @@ BEGIN
         END AS fate
       FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
         SELECT DISTINCT id FROM (
+          SELECT event_id AS id FROM (SELECT event_id FROM (SELECT failure.dag_id, CASE WHEN NOT failure.is_gone THEN failure.id END AS dag_run_id, e.id AS event_id, e.timestamp
+          FROM (
+            SELECT run.dag_id, run.id, FALSE AS is_gone, COALESCE(run.end_date, run.run_after) AS failed_at, link.event_id
+            FROM dag_run AS run
+            CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = run.id OFFSET 0) AS link
+            WHERE dag_id = p_dag_id AND run.state = 'failed'
+            UNION ALL
+            SELECT dags.dag_id, noted.dag_run_id AS id, TRUE AS is_gone, noted.failed_at, listed.value AS event_id
+            FROM (SELECT dag_id FROM dag WHERE dag_id = p_dag_id) AS dags
+            JOIN asset_link_failed_run AS noted ON noted.dag_id = dags.dag_id
+              AND (SELECT state = 'failed' AND run_id = noted.run_id FROM dag_run WHERE id = noted.dag_run_id) IS NOT TRUE
+            CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(noted.event_ids AS jsonb)) AS item) AS listed
+          ) AS failure
+          CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = failure.event_id OFFSET 0) AS e
+          WHERE CASE
+            WHEN ((
+              SELECT 1 FROM asset_link_dismissal AS dismissal
+              WHERE dismissal.dag_id = failure.dag_id AND dismissal.event_at = e.timestamp AND dismissal.event_id = e.id
+            ) IS NOT NULL) THEN 'dismissed'
+            WHEN CASE
+              WHEN ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+                WHERE noted.dag_id = failure.dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)  THEN TRUE
+              WHEN (
+                SELECT EXISTS (
+                  SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = failure.dag_id AND asset_event_id = e.id
+                )
+                FROM (SELECT 0 AS asset_event_id) AS before_3_4
+              ) OR (FALSE AND (
+                e.asset_id IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = failure.dag_id) OR ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = failure.dag_id AND TRUE
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = failure.dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              )) THEN NOT ((
+                SELECT 1
+                FROM dagrun_asset_event AS link
+                WHERE link.event_id BETWEEN e.id AND e.id
+                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = failure.dag_id
+                ORDER BY link.event_id
+                LIMIT 1
+              ) IS NOT NULL)
+              ELSE FALSE
+            END THEN 'waiting'
+            WHEN ((SELECT 1 FROM (SELECT 1 AS one) AS one
+            CROSS JOIN LATERAL (
+              -- In order, for the reason given in `consumed`.
+              SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+            ) AS link
+            WHERE (SELECT holder.dag_id = failure.dag_id AND holder.state IN ('queued', 'running') FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) THEN 'running'
+            WHEN (NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
+            CROSS JOIN LATERAL (
+              -- In order, for the reason given in `consumed`.
+              SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+            ) AS link
+            WHERE (SELECT holder.dag_id = failure.dag_id AND (
+              (holder.id > failure.id AND NOT ((
+                SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = failure.dag_id)
+                FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+              ) IS TRUE))
+              OR (holder.state = 'success' AND COALESCE(holder.end_date, holder.run_after) >= failure.failed_at)
+            ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) AND NOT ((SELECT state IN ('replayed', 'doubled') AND (dag_run_id > failure.id OR again_at > failure.failed_at) FROM asset_link_exception AS noted
+              WHERE noted.dag_id = failure.dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)) THEN 'failed'
+            ELSE NULL
+          END = 'failed') AS failed LIMIT p_most_events) AS failed
+          UNION ALL
           SELECT id FROM (SELECT e.id, e.timestamp
           FROM (
             SELECT wanted.*, e.id, e.timestamp
@@ -1041,75 +1110,6 @@ BEGIN
             LIMIT 1
           ) IS NOT NULL)) AS left_behind
            LIMIT p_most_events) AS left_schedule
-          UNION ALL
-          SELECT event_id FROM (SELECT event_id FROM (SELECT failure.dag_id, CASE WHEN NOT failure.is_gone THEN failure.id END AS dag_run_id, e.id AS event_id, e.timestamp
-          FROM (
-            SELECT run.dag_id, run.id, FALSE AS is_gone, COALESCE(run.end_date, run.run_after) AS failed_at, link.event_id
-            FROM dag_run AS run
-            CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = run.id OFFSET 0) AS link
-            WHERE dag_id = p_dag_id AND run.state = 'failed'
-            UNION ALL
-            SELECT dags.dag_id, noted.dag_run_id AS id, TRUE AS is_gone, noted.failed_at, listed.value AS event_id
-            FROM (SELECT dag_id FROM dag WHERE dag_id = p_dag_id) AS dags
-            JOIN asset_link_failed_run AS noted ON noted.dag_id = dags.dag_id
-              AND (SELECT state = 'failed' AND run_id = noted.run_id FROM dag_run WHERE id = noted.dag_run_id) IS NOT TRUE
-            CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(noted.event_ids AS jsonb)) AS item) AS listed
-          ) AS failure
-          CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = failure.event_id OFFSET 0) AS e
-          WHERE CASE
-            WHEN ((
-              SELECT 1 FROM asset_link_dismissal AS dismissal
-              WHERE dismissal.dag_id = failure.dag_id AND dismissal.event_at = e.timestamp AND dismissal.event_id = e.id
-            ) IS NOT NULL) THEN 'dismissed'
-            WHEN CASE
-              WHEN ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-                WHERE noted.dag_id = failure.dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)  THEN TRUE
-              WHEN (
-                SELECT EXISTS (
-                  SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = failure.dag_id AND asset_event_id = e.id
-                )
-                FROM (SELECT 0 AS asset_event_id) AS before_3_4
-              ) OR (FALSE AND (
-                e.asset_id IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = failure.dag_id) OR ((
-                  SELECT 1
-                  FROM dag_schedule_asset_alias_reference AS by_alias
-                  WHERE by_alias.dag_id = failure.dag_id AND TRUE
-                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-                    AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
-                      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = failure.dag_id) IS NOT FALSE)
-                  LIMIT 1
-                ) IS NOT NULL)
-              )) THEN NOT ((
-                SELECT 1
-                FROM dagrun_asset_event AS link
-                WHERE link.event_id BETWEEN e.id AND e.id
-                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = failure.dag_id
-                ORDER BY link.event_id
-                LIMIT 1
-              ) IS NOT NULL)
-              ELSE FALSE
-            END THEN 'waiting'
-            WHEN ((SELECT 1 FROM (SELECT 1 AS one) AS one
-            CROSS JOIN LATERAL (
-              -- In order, for the reason given in `consumed`.
-              SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
-            ) AS link
-            WHERE (SELECT holder.dag_id = failure.dag_id AND holder.state IN ('queued', 'running') FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) THEN 'running'
-            WHEN (NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
-            CROSS JOIN LATERAL (
-              -- In order, for the reason given in `consumed`.
-              SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
-            ) AS link
-            WHERE (SELECT holder.dag_id = failure.dag_id AND (
-              (holder.id > failure.id AND NOT ((
-                SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = failure.dag_id)
-                FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
-              ) IS TRUE))
-              OR (holder.state = 'success' AND COALESCE(holder.end_date, holder.run_after) >= failure.failed_at)
-            ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) AND NOT ((SELECT state IN ('replayed', 'doubled') AND (dag_run_id > failure.id OR again_at > failure.failed_at) FROM asset_link_exception AS noted
-              WHERE noted.dag_id = failure.dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)) THEN 'failed'
-            ELSE NULL
-          END = 'failed') AS failed LIMIT p_most_events) AS failed
           UNION ALL
           SELECT event_id
           FROM (SELECT event_id FROM asset_link_exception WHERE dag_id = p_dag_id AND state IN ('lost', 'unknown') LIMIT p_most_events) AS lost
@@ -1736,6 +1736,75 @@ BEGIN
         END AS fate
       FROM (SELECT id, asset_id, timestamp FROM asset_event WHERE id = ANY (ARRAY(
         SELECT DISTINCT id FROM (
+          SELECT event_id AS id FROM (SELECT event_id FROM (SELECT failure.dag_id, CASE WHEN NOT failure.is_gone THEN failure.id END AS dag_run_id, e.id AS event_id, e.timestamp
+          FROM (
+            SELECT run.dag_id, run.id, FALSE AS is_gone, COALESCE(run.end_date, run.run_after) AS failed_at, link.event_id
+            FROM dag_run AS run
+            CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = run.id OFFSET 0) AS link
+            WHERE dag_id = p_dag_id AND run.state = 'failed'
+            UNION ALL
+            SELECT dags.dag_id, noted.dag_run_id AS id, TRUE AS is_gone, noted.failed_at, listed.value AS event_id
+            FROM (SELECT dag_id FROM dag WHERE dag_id = p_dag_id) AS dags
+            JOIN asset_link_failed_run AS noted ON noted.dag_id = dags.dag_id
+              AND (SELECT state = 'failed' AND run_id = noted.run_id FROM dag_run WHERE id = noted.dag_run_id) IS NOT TRUE
+            CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(noted.event_ids AS jsonb)) AS item) AS listed
+          ) AS failure
+          CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = failure.event_id OFFSET 0) AS e
+          WHERE CASE
+            WHEN ((
+              SELECT 1 FROM asset_link_dismissal AS dismissal
+              WHERE dismissal.dag_id = failure.dag_id AND dismissal.event_at = e.timestamp AND dismissal.event_id = e.id
+            ) IS NOT NULL) THEN 'dismissed'
+            WHEN CASE
+              WHEN ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
+                WHERE noted.dag_id = failure.dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)  THEN TRUE
+              WHEN (
+                SELECT EXISTS (
+                  SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = failure.dag_id AND asset_event_id = e.id
+                )
+                FROM (SELECT 0 AS asset_event_id) AS before_3_4
+              ) OR (FALSE AND (
+                e.asset_id IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = failure.dag_id) OR ((
+                  SELECT 1
+                  FROM dag_schedule_asset_alias_reference AS by_alias
+                  WHERE by_alias.dag_id = failure.dag_id AND TRUE
+                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
+                    AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
+                      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = failure.dag_id) IS NOT FALSE)
+                  LIMIT 1
+                ) IS NOT NULL)
+              )) THEN NOT ((
+                SELECT 1
+                FROM dagrun_asset_event AS link
+                WHERE link.event_id BETWEEN e.id AND e.id
+                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = failure.dag_id
+                ORDER BY link.event_id
+                LIMIT 1
+              ) IS NOT NULL)
+              ELSE FALSE
+            END THEN 'waiting'
+            WHEN ((SELECT 1 FROM (SELECT 1 AS one) AS one
+            CROSS JOIN LATERAL (
+              -- In order, for the reason given in `consumed`.
+              SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+            ) AS link
+            WHERE (SELECT holder.dag_id = failure.dag_id AND holder.state IN ('queued', 'running') FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) THEN 'running'
+            WHEN (NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
+            CROSS JOIN LATERAL (
+              -- In order, for the reason given in `consumed`.
+              SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
+            ) AS link
+            WHERE (SELECT holder.dag_id = failure.dag_id AND (
+              (holder.id > failure.id AND NOT ((
+                SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = failure.dag_id)
+                FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
+              ) IS TRUE))
+              OR (holder.state = 'success' AND COALESCE(holder.end_date, holder.run_after) >= failure.failed_at)
+            ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) AND NOT ((SELECT state IN ('replayed', 'doubled') AND (dag_run_id > failure.id OR again_at > failure.failed_at) FROM asset_link_exception AS noted
+              WHERE noted.dag_id = failure.dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)) THEN 'failed'
+            ELSE NULL
+          END = 'failed') AS failed LIMIT p_most_events) AS failed
+          UNION ALL
           SELECT id FROM (SELECT e.id, e.timestamp
           FROM (
             SELECT wanted.*, e.id, e.timestamp
@@ -1867,75 +1936,6 @@ BEGIN
             LIMIT 1
           ) IS NOT NULL)) AS left_behind
            LIMIT p_most_events) AS left_schedule
-          UNION ALL
-          SELECT event_id FROM (SELECT event_id FROM (SELECT failure.dag_id, CASE WHEN NOT failure.is_gone THEN failure.id END AS dag_run_id, e.id AS event_id, e.timestamp
-          FROM (
-            SELECT run.dag_id, run.id, FALSE AS is_gone, COALESCE(run.end_date, run.run_after) AS failed_at, link.event_id
-            FROM dag_run AS run
-            CROSS JOIN LATERAL (SELECT event_id FROM dagrun_asset_event WHERE dag_run_id = run.id OFFSET 0) AS link
-            WHERE dag_id = p_dag_id AND run.state = 'failed'
-            UNION ALL
-            SELECT dags.dag_id, noted.dag_run_id AS id, TRUE AS is_gone, noted.failed_at, listed.value AS event_id
-            FROM (SELECT dag_id FROM dag WHERE dag_id = p_dag_id) AS dags
-            JOIN asset_link_failed_run AS noted ON noted.dag_id = dags.dag_id
-              AND (SELECT state = 'failed' AND run_id = noted.run_id FROM dag_run WHERE id = noted.dag_run_id) IS NOT TRUE
-            CROSS JOIN LATERAL (SELECT CAST(item AS bigint) AS value FROM jsonb_array_elements(CAST(noted.event_ids AS jsonb)) AS item) AS listed
-          ) AS failure
-          CROSS JOIN LATERAL (SELECT id, asset_id, timestamp FROM asset_event WHERE id = failure.event_id OFFSET 0) AS e
-          WHERE CASE
-            WHEN ((
-              SELECT 1 FROM asset_link_dismissal AS dismissal
-              WHERE dismissal.dag_id = failure.dag_id AND dismissal.event_at = e.timestamp AND dismissal.event_id = e.id
-            ) IS NOT NULL) THEN 'dismissed'
-            WHEN CASE
-              WHEN ((SELECT state = 'owed' AND again_at IS NOT NULL FROM asset_link_exception AS noted
-                WHERE noted.dag_id = failure.dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)  THEN TRUE
-              WHEN (
-                SELECT EXISTS (
-                  SELECT 1 FROM asset_dag_run_queue WHERE target_dag_id = failure.dag_id AND asset_event_id = e.id
-                )
-                FROM (SELECT 0 AS asset_event_id) AS before_3_4
-              ) OR (FALSE AND (
-                e.asset_id IN (SELECT asset_id FROM dag_schedule_asset_reference WHERE dag_id = failure.dag_id) OR ((
-                  SELECT 1
-                  FROM dag_schedule_asset_alias_reference AS by_alias
-                  WHERE by_alias.dag_id = failure.dag_id AND TRUE
-                    AND (SELECT 1 FROM asset_alias_asset_event WHERE alias_id = by_alias.alias_id AND event_id = e.id) = 1
-                    AND ((SELECT (strpos(CASE WHEN 'alias' LIKE '%.%' THEN replace(CAST(asset_expression AS text), ' ', '') ELSE CAST(asset_expression AS text) END,
-                      '"' || replace('alias', '.', '":{"') || '":') > 0) FROM dag AS defined WHERE defined.dag_id = failure.dag_id) IS NOT FALSE)
-                  LIMIT 1
-                ) IS NOT NULL)
-              )) THEN NOT ((
-                SELECT 1
-                FROM dagrun_asset_event AS link
-                WHERE link.event_id BETWEEN e.id AND e.id
-                  AND (SELECT consumer.dag_id FROM dag_run AS consumer WHERE consumer.id = link.dag_run_id) = failure.dag_id
-                ORDER BY link.event_id
-                LIMIT 1
-              ) IS NOT NULL)
-              ELSE FALSE
-            END THEN 'waiting'
-            WHEN ((SELECT 1 FROM (SELECT 1 AS one) AS one
-            CROSS JOIN LATERAL (
-              -- In order, for the reason given in `consumed`.
-              SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
-            ) AS link
-            WHERE (SELECT holder.dag_id = failure.dag_id AND holder.state IN ('queued', 'running') FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) THEN 'running'
-            WHEN (NOT ((SELECT 1 FROM (SELECT 1 AS one) AS one
-            CROSS JOIN LATERAL (
-              -- In order, for the reason given in `consumed`.
-              SELECT dag_run_id FROM dagrun_asset_event WHERE event_id BETWEEN e.id AND e.id ORDER BY event_id OFFSET 0
-            ) AS link
-            WHERE (SELECT holder.dag_id = failure.dag_id AND (
-              (holder.id > failure.id AND NOT ((
-                SELECT (SELECT timetable_partitioned FROM dag AS later WHERE later.dag_id = failure.dag_id)
-                FROM (SELECT FALSE AS timetable_partitioned) AS earlier_release
-              ) IS TRUE))
-              OR (holder.state = 'success' AND COALESCE(holder.end_date, holder.run_after) >= failure.failed_at)
-            ) FROM dag_run AS holder WHERE holder.id = link.dag_run_id) LIMIT 1) IS NOT NULL) AND NOT ((SELECT state IN ('replayed', 'doubled') AND (dag_run_id > failure.id OR again_at > failure.failed_at) FROM asset_link_exception AS noted
-              WHERE noted.dag_id = failure.dag_id AND noted.event_at = e.timestamp AND noted.event_id = e.id) IS TRUE)) THEN 'failed'
-            ELSE NULL
-          END = 'failed') AS failed LIMIT p_most_events) AS failed
           UNION ALL
           SELECT event_id
           FROM (SELECT event_id FROM asset_link_exception WHERE dag_id = p_dag_id AND state IN ('lost', 'unknown') LIMIT p_most_events) AS lost

@@ -37,7 +37,7 @@ limits AS (
   FROM flags
 )
 SELECT
-  paused, draining, stale, import_errors, not_serialized, is_partitioned, is_gated, is_queued, is_running,
+  paused, draining, stale, import_errors, not_serialized, is_partitioned, is_gated, is_queued, is_running, most_runs,
   is_full AS max_active_runs,
   is_marked AND NOT is_full AND NOT is_partitioned AS marked_as_full,
   is_gated AND next_time > CURRENT_TIMESTAMP AS time_schedule,
@@ -58,22 +58,22 @@ FROM limits
 
 -- name: assets()
 -- What waits on each.
-{{assets_up_to(most_events=spelling.highest_id(), more_columns="")}}
+{{assets_up_to(most_events=spelling.highest_id())}}
 
 -- name: assets_at_a_glance()
--- For the Dag's tab, which must answer behind any backlog. `is_cut` says that more may wait than it has counted.
-{{assets_up_to(most_events=enough_for_a_glance(), more_columns="holds.judged >= {{enough_for_a_glance()}} AS is_cut,")}}
+-- For the Dag's tab, which must answer behind any backlog.
+{{assets_up_to(most_events=enough_for_a_glance())}}
 
 -- name: enough_for_a_glance()
 5000
 
--- name: assets_up_to(most_events, more_columns)
+-- name: assets_up_to(most_events)
 WITH {{inspect/dag/waiting.events(most_events)}},
 assets AS (
   {{inspect/dag/schedule.assets()}}
 )
 SELECT
-  assets.*, {{more_columns}}
+  assets.*,
   COALESCE(own.events, 0) AS waiting,
   {{times.iso_text(time="own.since")}} AS waiting_since,
   not_queued, holds.partition_key, no_partition_key, unmapped_key, team
@@ -83,7 +83,6 @@ LEFT JOIN (
 ) AS own ON own.asset_id = assets.asset_id
 CROSS JOIN (
   SELECT
-    COALESCE(SUM(judged), 0) AS judged,
     {{holds(block="not_queued")}},
     {{holds(block="partition_key")}},
     {{holds(block="no_partition_key")}},

@@ -9,23 +9,26 @@ WHERE link.dag_run_id = :dag_run_id
 ORDER BY e.timestamp, e.id
 
 -- name: first_page_of_dag()
-/* if page_end */ {{with_fates(ids=inspect/selection.first_page())}} /* end page_end */
+/* if page_end */ {{in_order_of_time(ids=inspect/selection.first_page())}} /* end page_end */
 
 -- name: rest_of_dag()
-{{with_fates(ids=inspect/selection.other_pages())}}
+{{in_order_of_time(ids=inspect/selection.other_pages())}}
 
--- name: with_fates(ids)
+-- name: in_order_of_time(ids)
+{{with_fates(ids, more_columns="", order="selected.timestamp, selected.id")}}
+
+-- name: with_fates(ids, more_columns, order)
 SELECT {{columns()}}, fate,
   (SELECT run_id FROM dag_run WHERE id = (
     SELECT MAX(link.dag_run_id) {{model/runs.links_of_event(dag_id=":dag_id", event_id="e.id", that="TRUE")}}
   )) AS run_id
-  {{payload()}}
+  {{more_columns}} {{payload()}}
 FROM (
   {{inspect/selection.among(ids)}}
 ) AS selected
 {{scans.join_in_this_order()}} asset_event AS e ON e.id = selected.id
 LEFT JOIN asset ON asset.id = e.asset_id
-ORDER BY selected.timestamp, selected.id
+ORDER BY {{order}}
 
 -- name: unlinked()
 -- What the audit counts as stranded or skipped.

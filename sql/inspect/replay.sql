@@ -18,7 +18,7 @@ WITH judged AS (
     ELSE 'requeued'
   END AS outcome
   FROM {{scans.events_of(ids=chosen())}}
-  WHERE {{inspect/audit/common.in_span(time="e.timestamp")}}
+  WHERE {{inspect/audit/common.in_span(time="e.timestamp")}} AND {{inspect/visibility.is_visible(event_id="e.id")}}
   LIMIT {{spelling.highest_id()}} -- Or the outcome is worked out again wherever it is named.
 )
 SELECT outcome, event_ids, (SELECT run_id FROM dag_run WHERE id = last_run_id) AS run_id
@@ -67,5 +67,5 @@ AND {{model/mark.is_undelivered_or_replayed(dag_id=":dag_id")}}
 SELECT e.id
 FROM ({{model/fates.failures(which_dags="dag_id = :dag_id")}}) AS failure
 {{scans.join_event(event_id="failure.event_id")}}
-WHERE {{inspect/selection.fits_span_and_text(event_id="e.id", time="e.timestamp")}}
+WHERE {{inspect/selection.fits_all_but_ids(event_id="e.id", time="e.timestamp")}}
   AND {{model/mark.is_asked_again(dag_id=":dag_id", event_id="e.id", event_at="e.timestamp")}}

@@ -33,7 +33,7 @@ SELECT
 /* if event_ids */
 SELECT MIN(named.id) AS event_id, CASE WHEN COUNT(*) > 0 THEN 'no_event' END AS error
 FROM ({{inspect/selection.named()}}) AS named
-WHERE (SELECT 1 FROM asset_event WHERE id = named.id) IS NULL
+WHERE (SELECT 1 FROM asset_event WHERE id = named.id) IS NULL OR NOT {{inspect/visibility.is_visible(event_id="named.id")}}
 /* end event_ids */
 
 -- name: outcomes()
@@ -81,6 +81,7 @@ outcomes AS (
 )
 SELECT dag_id, event_id, outcome
 FROM outcomes
+WHERE {{inspect/visibility.is_visible(event_id="outcomes.event_id")}}
 ORDER BY timestamp, event_id
 
 -- name: is_due()
@@ -95,7 +96,9 @@ SELECT event_id
   AND event_id IN ({{inspect/selection.named()}})
 
 -- name: next_run()
-{{next_events()}}
+SELECT event_id
+FROM ({{next_events()}}) AS next_events
+WHERE {{inspect/visibility.is_visible(event_id="next_events.event_id")}}
 ORDER BY timestamp, event_id
 
 -- name: next_runs()

@@ -3,7 +3,8 @@
 -- name: request()
 -- Which kinds of event need be looked at.
 SELECT
-  {{is_wanted(fate="'failed'")}} OR {{is_wanted(fate="'paused'")}} OR {{is_wanted(fate="'lost'")}} AS needs_unsettled,
+  {{is_wanted(fate="'failed'")}} AS needs_failed,
+  {{is_wanted(fate="'paused'")}} OR {{is_wanted(fate="'lost'")}} AS needs_undelivered,
   {{is_wanted(fate="'waiting'")}} AS needs_waiting,
   {{is_wanted(fate="'running'")}} AS needs_running,
   {{is_wanted(fate="'dismissed'")}} AND :has_record AS needs_dismissed,
@@ -21,19 +22,22 @@ SELECT
 
 -- name: is_asked(event_id, time)
 -- All of the selection but the fate.
-{{fits_span_and_text(event_id, time)}}
+{{fits_all_but_ids(event_id, time)}}
 /* if event_ids */ AND {{scans.is_in(value=event_id, set=named())}} IS TRUE /* end event_ids */
 
--- name: fits_span_and_text(event_id, time)
-{{inspect/audit/common.in_span(time)}}
-/* if match */
+-- name: fits_all_but_ids(event_id, time)
+-- A user of the HTTP API searches payloads with their secrets masked, which only Airflow can do. That search gives :matched_ids.
+{{inspect/audit/common.in_span(time)}} AND {{inspect/visibility.is_visible(event_id)}}
+/* if matched_ids */
+AND {{scans.is_in(value=event_id, set=spelling.numbers(array=":matched_ids"))}} IS TRUE
+/* else matched_ids */ /* if match */
 AND (
   SELECT {{scans.is_in(value="sought.asset_id", set=assets_with_the_text())}}
     OR {{spelling.contains(text=spelling.json_text(json="sought.extra"), pattern=":match")}}
   FROM asset_event AS sought
   WHERE sought.id = {{event_id}}
 )
-/* end match */
+/* end match */ /* end matched_ids */
 
 -- name: assets_with_the_text()
 SELECT id FROM asset WHERE {{spelling.contains(text="name", pattern=":match")}} OR {{spelling.contains(text="uri", pattern=":match")}}
@@ -54,37 +58,45 @@ WHERE fate IS NOT NULL AND {{is_wanted(fate="fate")}}
 
 -- name: candidates()
 -- Ids among which is every selected event. The history is read only for the fates that need it.
-/* if event_ids */ {{named()}} /* else event_ids */
-SELECT DISTINCT id
-FROM (
-  /* if needs_unsettled */
-  {{model/fates.unsettled(dag_id=":dag_id", outlook=":outlook", most_events=spelling.highest_id())}}
-  /* else needs_unsettled */ /* if needs_waiting */
-  {{model/outlook.ahead(dag_id=":dag_id", outlook=":outlook", most_events=spelling.highest_id())}}
-  /* else needs_waiting */ SELECT 0 AS id /* end needs_waiting */ /* end needs_unsettled */
-  /* if needs_waiting */
-  {{inspect/outlook.queued(most_events=spelling.highest_id())}}
-  {{inspect/outlook.catchups_backlog(most_events=spelling.highest_id())}}
-  /* end needs_waiting */
-  /* if needs_running */
-  UNION ALL
-  SELECT link.event_id
-  FROM dag_run AS run
-  {{scans.join_links_of_run(dag_run_id="run.id")}}
-  WHERE run.dag_id = :dag_id AND run.state IN ('queued', 'running')
-  /* end needs_running */
-  /* if needs_dismissed */
-  UNION ALL
-  SELECT event_id FROM asset_link_dismissal WHERE dag_id = :dag_id
-  /* end needs_dismissed */
-  /* if needs_history */
-  UNION ALL
-  {{on_its_assets(since=since(), until=until())}}
-  UNION ALL
-  {{scans.links_of_dag(dag_id=":dag_id")}}
-  /* end needs_history */
-) AS kinds
-/* end event_ids */
+/* if event_ids */ {{named()}} /* else event_ids */ SELECT DISTINCT id FROM ({{of_wanted_kinds()}}) AS kinds /* end event_ids */
+
+-- name: candidates_with_repeats()
+/* if event_ids */ {{named()}} /* else event_ids */ {{of_wanted_kinds()}} /* end event_ids */
+
+-- name: of_wanted_kinds()
+/* if needs_undelivered */
+{{model/fates.undelivered(dag_id=":dag_id", outlook=":outlook", most_events=spelling.highest_id())}}
+/* else needs_undelivered */ /* if needs_waiting */
+{{model/outlook.ahead(dag_id=":dag_id", outlook=":outlook", most_events=spelling.highest_id())}}
+/* else needs_waiting */ SELECT 0 AS id /* end needs_waiting */ /* end needs_undelivered */
+/* if needs_waiting */
+{{inspect/outlook.queued(most_events=spelling.highest_id())}}
+{{inspect/outlook.catchups_backlog(most_events=spelling.highest_id())}}
+/* end needs_waiting */
+/* if needs_failed */
+UNION ALL
+SELECT event_id FROM ({{model/fates.failures(which_dags="dag_id = :dag_id")}}) AS failures
+/* end needs_failed */
+/* if needs_running */
+UNION ALL
+{{in_unfinished_runs()}}
+/* end needs_running */
+/* if needs_dismissed */
+UNION ALL
+SELECT event_id FROM asset_link_dismissal WHERE dag_id = :dag_id
+/* end needs_dismissed */
+/* if needs_history */
+UNION ALL
+{{on_its_assets(since=since(), until=until())}}
+UNION ALL
+{{scans.links_of_dag(dag_id=":dag_id")}}
+/* end needs_history */
+
+-- name: in_unfinished_runs()
+SELECT link.event_id
+FROM dag_run AS run
+{{scans.join_links_of_run(dag_run_id="run.id")}}
+WHERE run.dag_id = :dag_id AND run.state IN ('queued', 'running')
 
 -- name: since()
 {{times.typed(time="COALESCE(:since, {{times.beginning_of_time()}})")}}

@@ -17,18 +17,28 @@ FROM (
 -- Whether the schedulers keep events from being lost. `verdict` names one of the catalogue's sentences.
 SELECT verdict IN ('unconsumed', 'queue') AS is_protected, rule, {{times.iso_text(time="noted_at")}} AS noted_at, verdict
 FROM (
-  SELECT rule, noted_at, CASE
-    WHEN :queue_names_events THEN 'queue'
-    WHEN rule IS NULL THEN 'never_noted'
-    WHEN noted_at < {{times.seconds_before(time=times.clock(), seconds=model/requeuing.seconds_that_a_rule_stays_noted())}} THEN 'silent'
-    ELSE rule
-  END AS verdict
-  FROM (
-    SELECT {{inspect/survey.noted_rule()}} AS rule,
-      /* if has_record */ {{inspect/survey.last_note()}}
-      /* else has_record */ {{times.no_time()}} /* end has_record */ AS noted_at
-  ) AS noted
+  SELECT rule, noted_at, CASE WHEN :queue_names_events THEN 'queue' ELSE {{rule_in_use()}} END AS verdict
+  FROM ({{last_note()}}) AS noted
 ) AS judged
+
+-- name: plugin()
+-- Whether the schedulers use the plugin, which 3.4 does not need in order to be protected. `verdict` names one of the tab's banners.
+SELECT CASE WHEN :has_record AND :has_routines THEN {{rule_in_use()}} ELSE 'not_installed' END AS verdict,
+  {{times.iso_text(time="noted_at")}} AS noted_at
+FROM ({{last_note()}}) AS noted
+
+-- name: last_note()
+SELECT {{inspect/survey.noted_rule()}} AS rule,
+  /* if has_record */ {{inspect/survey.last_note()}}
+  /* else has_record */ {{times.no_time()}} /* end has_record */ AS noted_at
+
+-- name: rule_in_use()
+-- Of that note.
+CASE
+  WHEN rule IS NULL THEN 'never_noted'
+  WHEN noted_at < {{times.seconds_before(time=times.clock(), seconds=model/requeuing.seconds_that_a_rule_stays_noted())}} THEN 'silent'
+  ELSE rule
+END
 
 -- name: record()
 -- What uninstalling would discard.

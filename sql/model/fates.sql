@@ -106,11 +106,15 @@ SELECT id FROM ({{model/schedule_changes.left_behind(which_dags="dag_id = {{dag_
 -- name: unsettled(dag_id, outlook, most_events)
 -- Ids among which is every event that has failed, and every one since the Dag's mark started that is lost, is from a pause, or
 -- waits by the default rule. It looks at so many of each kind, and may name an event twice. It reads no history.
+SELECT event_id AS id FROM (SELECT event_id FROM ({{failed_events(which_dags="dag_id = {{dag_id}}")}}) AS failed LIMIT {{most_events}}) AS failed
+UNION ALL
+{{undelivered(dag_id, outlook, most_events)}}
+
+-- name: undelivered(dag_id, outlook, most_events)
+-- The same, without the failed ones.
 {{model/outlook.ahead(dag_id, outlook, most_events)}}
 UNION ALL
 SELECT id FROM ({{left_behind(dag_id, outlook)}} LIMIT {{most_events}}) AS left_schedule
-UNION ALL
-SELECT event_id FROM (SELECT event_id FROM ({{failed_events(which_dags="dag_id = {{dag_id}}")}}) AS failed LIMIT {{most_events}}) AS failed
 /* if has_record */
 UNION ALL
 SELECT event_id

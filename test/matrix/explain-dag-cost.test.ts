@@ -37,7 +37,9 @@ function glance(driver) {
     await survey.learn(...catalogue.survey, ...catalogue.dag_questions);
     await survey.learnOutlook();
     const [direct, aliased] = await survey.ask("inspect/dag.assets_at_a_glance");
-    expect([Number(direct.waiting) + Number(aliased.waiting), direct.is_cut]).toEqual([5000, true]);
+    expect(Number(direct.waiting) + Number(aliased.waiting)).toBe(5000);
+    const [{ cut_kinds }] = await survey.ask("inspect/dag/tab.counts");
+    expect(JSON.parse(cut_kinds)).toContain("undelivered");
     expect(await survey.ask("inspect/dag/fates.listing")).toHaveLength(500);
   });
 }

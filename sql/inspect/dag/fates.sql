@@ -4,34 +4,24 @@
 WITH {{all()}}
 SELECT CASE fate WHEN 'failed' THEN 'failed_run' ELSE fate END AS kind, {{spelling.json_list(item="id")}} AS event_ids
 FROM fates
-WHERE fate IN ('failed', 'lost', 'paused')
+WHERE fate IN ('failed', 'lost', 'paused') AND {{inspect/visibility.is_visible(event_id="fates.id")}}
 GROUP BY fate
 ORDER BY fate
 
 -- name: listing()
--- For the Dag's tab, newest first.
+-- For the chart in the Dag's tab, oldest first.
 WITH {{all()}}
-SELECT fates.id, fate, {{times.iso_text(time="fates.timestamp")}} AS timestamp, fates.asset_id, asset.name, asset.uri,
+SELECT fate, {{times.iso_text(time="fates.timestamp")}} AS timestamp, asset_id,
   (SELECT source_dag_id FROM asset_event WHERE id = fates.id) AS source_dag_id
 FROM fates
-LEFT JOIN asset ON asset.id = fates.asset_id
 WHERE fate <> 'dismissed'
-ORDER BY fates.timestamp DESC, fates.id DESC
+ORDER BY fates.timestamp
 
 -- name: all()
 -- Common table expressions that end in `fates`: of the newest events, and of some older ones that have failed or left the schedule.
-recent AS (
-  SELECT id
-  FROM (
-    SELECT id, timestamp FROM ({{scans.events_in(ranges=newest_of_assets())}}) AS on_assets
-    UNION
-    SELECT e.id, e.timestamp FROM {{scans.events_of(ids=scans.alias_events(dag_id=":dag_id", span=newest_of_aliases()))}}
-  ) AS offered
-  ORDER BY timestamp DESC, id DESC
-  LIMIT {{how_many()}}
-),
+{{recent()}},
 failures AS (
-  SELECT event_id AS id FROM ({{model/fates.failures(which_dags="dag_id = :dag_id")}}) AS failures ORDER BY event_id DESC LIMIT {{how_many()}}
+  {{newest_failures(how_many=how_many())}}
 ),
 left_behind AS (
   SELECT id FROM ({{inspect/inferred/former.left_behind(which_dags="dag_id = :dag_id")}}) AS left_behind ORDER BY id DESC LIMIT {{how_many()}}
@@ -41,6 +31,21 @@ fates AS (
   FROM {{scans.events_of(ids="SELECT id FROM recent UNION SELECT id FROM failures UNION SELECT id FROM left_behind")}}
   LIMIT {{spelling.highest_id()}} -- Or the fate is worked out again wherever it is named.
 )
+
+-- name: recent()
+recent AS (
+  SELECT id
+  FROM (
+    SELECT id, timestamp FROM ({{scans.events_in(ranges=newest_of_assets())}}) AS on_assets
+    UNION
+    SELECT e.id, e.timestamp FROM {{scans.events_of(ids=scans.alias_events(dag_id=":dag_id", span=newest_of_aliases()))}}
+  ) AS offered
+  ORDER BY timestamp DESC, id DESC
+  LIMIT {{how_many()}}
+)
+
+-- name: newest_failures(how_many)
+SELECT event_id AS id FROM ({{model/fates.failures(which_dags="dag_id = :dag_id")}}) AS failures ORDER BY event_id DESC LIMIT {{how_many}}
 
 -- name: how_many()
 500

@@ -28,7 +28,7 @@ facts AS (
   LIMIT {{most_events}}
 ),
 waiting AS (
-  SELECT asset_id, held_by, COUNT(since) AS events, MIN(since) AS since, COUNT(*) AS judged
+  SELECT asset_id, held_by, COUNT(since) AS events, MIN(since) AS since
   FROM (
     SELECT e.asset_id, CASE WHEN fate = 'waiting' THEN e.timestamp END AS since, CASE
       WHEN e.timestamp <= last_run OR fate IN ('dismissed', 'running', 'failed', 'processed') THEN NULL

@@ -47,7 +47,7 @@ test
     const attached = processes.map(({ log }) => log().match(/(?<=Attached to .* in mode on: )\w+(, \w+)*/g));
     expect(attached).toEqual([
       ["linking, callbacks"],
-      [`task_start, inlet_events, rest_api, producing${version >= "3.1" ? ", page" : ""}`],
+      ["task_start, inlet_events, rest_api, producing, page"],
       ["fetching"],
       null,
     ]);

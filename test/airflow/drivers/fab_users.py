@@ -1,4 +1,4 @@
-"""FAB users who may read single Dags, and more or less beside them."""
+"""FAB users: some in its own roles, and some who may read single Dags and more or less beside them."""
 
 import sys
 from pathlib import Path
@@ -12,7 +12,9 @@ BOTH_DAGS = ["DAG:daily_report", "DAG:producer", "Assets"]
 ProvidersManager().initialize_providers_configuration()
 with get_application_builder() as builder:
     security = builder.sm
+    security.sync_roles()
     for name, resources in {
+        "plugins": ["Plugins"],
         "reader": ["DAG:load_orders", "Assets"],
         "no_assets": ["DAG:load_orders"],
         "no_runs": BOTH_DAGS,
@@ -23,4 +25,14 @@ with get_application_builder() as builder:
         for resource in resources:
             security.add_permission_to_role(role, security.create_permission("can_read", resource))
         security.add_user(name, name, name, f"{name}@example.com", role, "secret")
+    for name, roles in {
+        "admin": ["Admin"],
+        "op": ["Op"],
+        "user": ["User", "plugins"],
+        "viewer": ["Viewer", "plugins"],
+        "plain_viewer": ["Viewer"],
+    }.items():
+        security.add_user(
+            name, name, name, f"{name}@example.com", list(map(security.find_role, roles)), "secret"
+        )
 Path(sys.argv[1]).write_text("null")

@@ -1,4 +1,6 @@
-"""The simple auth manager has no rights by Dag or asset. This gives its user `narrow` some."""
+"""The simple auth manager has no rights by Dag or asset. This gives its user `narrow` some, and is slow for `remote`."""
+
+import time
 
 from airflow.api_fastapi.auth.managers.simple.simple_auth_manager import SimpleAuthManager
 from airflow.models.asset import AssetModel
@@ -12,7 +14,13 @@ class NarrowAuthManager(SimpleAuthManager):
         return super().is_authorized_dag(user=user, details=details, **rest)
 
     def is_authorized_asset(self, *, user, details=None, **rest) -> bool:
+        if user.username == "remote":
+            time.sleep(0.015)
         if user.username == "narrow" and details and details.id:
             with create_session(scoped=False) as session:
                 return session.get(AssetModel, int(details.id)).name != "refunds"
         return super().is_authorized_asset(user=user, details=details, **rest)
+
+    def filter_authorized_dag_ids(self, *, dag_ids, user, **rest) -> set[str]:
+        allowed = super().filter_authorized_dag_ids(dag_ids=dag_ids, user=user, **rest)
+        return allowed & {"load_orders", "daily_report"} if user.username == "narrow" else allowed

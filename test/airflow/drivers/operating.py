@@ -31,7 +31,7 @@ from sqlalchemy.orm import Session
 from stepper import Stepper, main
 
 
-def register(session: Session, asset: str, aliases=(), producer=None, **options) -> int:
+def register(session: Session, asset: str, aliases=(), producer=None, map_index=-1, **options) -> int:
     if producer:
         # Airflow keeps a Dag's team for a while, and tests move Dags between teams.
         getattr(dag_module, "_team_name_cache", {}).clear()
@@ -40,9 +40,9 @@ def register(session: Session, asset: str, aliases=(), producer=None, **options)
             dag_id=producer,
             task_id="emit",
             run_id="a_run",
-            map_index=-1,
+            map_index=map_index,
             region_id=UUID(int=0),
-            region_index=-1,
+            region_index=map_index,
         )
     model = session.scalars(select(AssetModel).where(AssetModel.uri == f"test://assets/{asset}")).one()
     return asset_manager.register_asset_change(

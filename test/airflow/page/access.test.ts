@@ -1,144 +1,109 @@
-// Who may read the tab, by each auth manager.
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+// Who may use the tab and the HTTP API under teams, FAB, and an auth manager that takes its time.
 import { expect, onTestFinished } from "vitest";
-import { startApiServer } from "../support/api-server.js";
+import { serverUrl } from "../../support/context.js";
+import { expired } from "../support/api-server.js";
 import { slowTest } from "../support/combinations.js";
-import { installProvider } from "../support/releases.js";
-import { deployShop, HOSTILE } from "../support/shop.js";
+import { deploy } from "../support/deployment.js";
+import { deployShop } from "../support/shop.js";
+import { AUTH_MANAGERS, changeable, serveUsers } from "../support/visitors.js";
 
-const applies = (version: string) => version >= "3.1";
-
-function visitorOf({ url }) {
-  async function visit(path: string, token?: string) {
-    const answer = await fetch(`${url}/asset-link/dags/${path}`, {
-      headers: token ? { authorization: `Bearer ${token}` } : {},
-    });
-    return { status: answer.status, text: await answer.text() };
-  }
-  async function signIn(username: string) {
-    const body = JSON.stringify({ username, password: "secret" });
-    const answer = await fetch(`${url}/auth/token`, {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body,
-    });
-    return (await answer.json()).access_token;
-  }
-  async function expectNothingToBeLearned(token?: string) {
-    const refusal = await visit("invoices", token);
-    expect([401, 403]).toContain(refusal.status);
-    expect(await visit("no_such_dag", token)).toEqual(refusal);
-  }
-  return { visit, signIn, expectNothingToBeLearned };
-}
+const each = (status: number) => Array(5).fill(status);
 
 slowTest(
-  "the simple auth manager decides who reads the tab",
-  { usual: { "3.4.0": "postgres" }, applies },
+  "a team uses only its own Dags' routes",
+  { usual: { "3.4.0": "sqlite" }, applies: (version) => version >= "3.2" },
   async (version) => {
-    const deployment = await deployShop(version);
-    onTestFinished(deployment.remove);
-    const passwords = join(deployment.airflow.home, "passwords.json");
-    writeFileSync(passwords, JSON.stringify({ viewer: "secret", narrow: "secret" }));
-    deployment.copyInto("config", "drivers/narrow_auth.py");
-    const env = {
-      AIRFLOW__CORE__AUTH_MANAGER: "narrow_auth.NarrowAuthManager",
-      AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS: "False",
-      AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS: "viewer:viewer,narrow:viewer",
-      AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE: passwords,
-    };
-    const { visit, signIn, expectNothingToBeLearned } = visitorOf(
-      await startApiServer(deployment, { plugin: true, env }),
-    );
-    const [viewer, narrow] = [await signIn("viewer"), await signIn("narrow")];
-
-    const { status, text } = await visit("invoices", viewer);
-    expect([status, text]).toEqual([
-      200,
-      expect.stringContaining("airflow-asset-link requeue --dag invoices --again --failed"),
-    ]);
-    const { text: payloads } = await visit("daily_report", viewer);
-    expect(payloads).toContain("&lt;img src=x");
-    for (const secret of [HOSTILE, "hunter2"]) expect(payloads).not.toContain(secret);
-    expect((await visit("daily_report?fate=waiting&page=2", viewer)).text).toMatch(
-      /Waiting \(30\).*Page 2 of 2/s,
-    );
-    expect((await visit("no_such_dag", viewer)).status).toBe(404);
-
-    for (const token of [undefined, "nonsense", narrow]) await expectNothingToBeLearned(token);
-    // That user may read this Dag but not its asset refunds, and the next but not its producer.
-    expect((await visit("daily_report", narrow)).status).toBe(403);
-    const own = await visit("load_orders", narrow);
-    expect([own.status, own.text.includes("30 processed")]).toEqual([200, version < "3.3.2"]);
-  },
-);
-
-slowTest(
-  "a team reads only its own Dags' tabs",
-  { applies: (version) => version >= "3.2" },
-  async (version) => {
-    const deployment = await deployShop(version);
-    onTestFinished(deployment.remove);
-    const { airflow, db } = deployment;
-    for (const [dagId, name] of Object.entries({ load_orders: "ours", invoices: "theirs" })) {
+    const shop = await deployShop(version);
+    onTestFinished(shop.remove);
+    const { db } = shop;
+    const teams = { ours: ["load_orders", "producer"], theirs: ["invoices"] };
+    for (const [name, dagIds] of Object.entries(teams)) {
       await db.insert("dag_bundle", [{ name }]);
       await db.insert("team", [{ name }]);
       await db.insert("dag_bundle_team", [{ dag_bundle_name: name, team_name: name }]);
-      await db.query("UPDATE dag SET bundle_name = ? WHERE dag_id = ?", [name, dagId]);
+      for (const dagId of dagIds)
+        await db.query("UPDATE dag SET bundle_name = ? WHERE dag_id = ?", [name, dagId]);
     }
-    const passwords = join(airflow.home, "passwords.json");
-    writeFileSync(passwords, JSON.stringify({ member: "secret" }));
     const env = {
+      ...(await AUTH_MANAGERS.simple(shop, "member:op:ours")),
       AIRFLOW__CORE__MULTI_TEAM: "True",
-      AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS: "False",
-      AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS: "member:viewer:ours",
-      AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE: passwords,
     };
-    const { visit, signIn, expectNothingToBeLearned } = visitorOf(
-      await startApiServer(deployment, { plugin: true, env }),
-    );
-    const member = await signIn("member");
-    expect((await visit("load_orders", member)).status).toBe(200);
-    await expectNothingToBeLearned(member);
+    const member = await (await serveUsers(shop, env)).signIn("member");
+
+    const before = await changeable(shop);
+    for (const dagId of ["invoices", "no_such_dag"]) expect(await member.statuses(dagId)).toEqual(each(403));
+    expect(await changeable(shop)).toEqual(before);
+    expect(await member.statuses("load_orders")).toEqual(each(200));
+    if (version >= "3.4")
+      expect(await db.column("SELECT team_name FROM log WHERE event LIKE 'asset_link%'")).toEqual([
+        "ours",
+        "ours",
+      ]);
   },
 );
 
-slowTest("FAB decides who reads the tab", { usual: { "3.4.0": "mysql" }, applies }, async (version) => {
-  const deployment = await deployShop(version);
-  onTestFinished(deployment.remove);
-  const { airflow, operator } = deployment;
-  await operator.act("end_a_manual_run", { dag_id: "producer", task_state: "failed" });
-  Object.assign(airflow.env, {
-    PYTHONPATH: installProvider(version, "fab"),
-    AIRFLOW__CORE__AUTH_MANAGER: "airflow.providers.fab.auth_manager.fab_auth_manager.FabAuthManager",
-  });
-  await airflow.cli(["fab-db", "migrate"]);
-  await deployment.drive("drivers/fab_users.py");
-  // Airflow 3.2 heeds this option under any auth manager.
-  const env = { AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS: "False" };
-  const server = await startApiServer(deployment, { plugin: true, env });
-  const { visit, signIn, expectNothingToBeLearned } = visitorOf(server);
+slowTest("FAB decides who may use each route", { usual: { "3.4.0": "mysql" } }, async (version) => {
+  const shop = await deployShop(version);
+  onTestFinished(shop.remove);
+  await shop.operator.act("end_a_manual_run", { dag_id: "producer", task_state: "failed" });
+  const { url, signIn, withToken } = await serveUsers(shop, await AUTH_MANAGERS.FAB(shop));
 
-  const [reader, blind] = [await signIn("reader"), await signIn("no_assets")];
-  expect(await visit("load_orders", reader), server.log().match(/Could not answer.*/)?.[0]).toMatchObject({
-    status: 200,
-    text: expect.stringContaining("orders"),
-  });
-  for (const token of [undefined, "nonsense", reader]) await expectNothingToBeLearned(token);
-  expect((await visit("load_orders", blind)).status).toBe(403);
+  const [reader, before] = [await signIn("reader"), await changeable(shop)];
+  expect(await reader.statuses("load_orders")).toEqual([200, 200, 200, 403, 403]);
+  for (const dagId of ["invoices", "no_such_dag"]) {
+    expect(await reader.statuses(dagId)).toEqual(each(403));
+    for (const token of [undefined, expired(reader.token)])
+      expect(await withToken(token).statuses(dagId)).toEqual(each(401));
+  }
+  expect(await (await signIn("no_assets")).statuses("load_orders")).toEqual(each(403));
+  expect(await (await signIn("viewer")).statuses("invoices")).toEqual([200, 200, 200, 403, 403]);
+  expect(await changeable(shop)).toEqual(before);
 
   // The producer's failed task and its run are shown to just those to whom Airflow shows them.
   for (const name of ["no_runs", "no_tasks", "with_tasks"]) {
-    const token = await signIn(name);
+    const { token, tab, api } = await signIn(name);
     const headers = { authorization: `Bearer ${token}` };
-    const airflows = await fetch(`${server.url}/api/v2/dags/producer/dagRuns/~/taskInstances`, { headers });
-    const { status, text } = await visit("daily_report", token);
+    const airflows = await fetch(`${url}/api/v2/dags/producer/dagRuns/~/taskInstances`, { headers });
     const mayRead = name === "with_tasks";
-    expect([airflows.status, status, /ended as failed|manual__/.test(text)], name).toEqual([
-      mayRead ? 200 : 403,
+    expect(airflows.status, name).toBe(mayRead ? 200 : 403);
+    for (const { status, text } of [await tab("daily_report"), await api("daily_report")])
+      expect([status, /ended as failed|manual__/.test(text)], name).toEqual([200, mayRead]);
+  }
+
+  // Withdrawing takes what Airflow asks for deleting queued events.
+  for (const name of ["user", "op"]) {
+    const { token, statuses } = await signIn(name);
+    const headers = { authorization: `Bearer ${token}` };
+    const airflows = await fetch(`${url}/api/v2/dags/sessions/assets/queuedEvents`, {
+      method: "DELETE",
+      headers,
+    });
+    expect(await statuses("invoices"), name).toEqual([
       200,
-      mayRead,
+      200,
+      200,
+      200,
+      airflows.status === 403 ? 403 : 200,
     ]);
   }
 });
+
+slowTest(
+  "a Dag on 1,000 assets opens for several readers, though each check takes 15 ms",
+  { usual: { "3.3.2": "sqlite" } },
+  async (version) => {
+    const deployment = await deploy(version, serverUrl, "dags/wide.py");
+    onTestFinished(deployment.remove);
+    const { signIn } = await serveUsers(deployment, await AUTH_MANAGERS.simple(deployment));
+    const { tab, api } = await signIn("remote");
+    const answers = await Promise.all([
+      tab("wide"),
+      tab("wide"),
+      tab("wide"),
+      api("wide"),
+      api("wide/events"),
+    ]);
+    expect(answers.map(({ status }) => status)).toEqual(each(200));
+    expect(answers[0].text).toContain("table_0 and table_1 and table_2 and 997 more");
+  },
+);

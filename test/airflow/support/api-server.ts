@@ -8,16 +8,33 @@ import { packageOf } from "./releases.js";
 
 const SECRET = randomBytes(64).toString("hex");
 
-function workersToken(taskId: string, scope: string) {
-  const now = Math.floor(Date.now() / 1000);
-  const claims = { sub: taskId, aud: "urn:airflow.apache.org:task", scope };
-  const signed = [
-    { alg: "HS512", kid: "not-used" },
-    { ...claims, iat: now, nbf: now, exp: now + 3600 },
-  ]
+function sign(claims: object) {
+  const signed = [{ alg: "HS512", kid: "not-used" }, claims]
     .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
     .join(".");
   return `${signed}.${createHmac("sha512", SECRET).update(signed).digest("base64url")}`;
+}
+
+function workersToken(taskId: string, scope: string) {
+  const now = Math.floor(Date.now() / 1000);
+  return sign({
+    sub: taskId,
+    aud: "urn:airflow.apache.org:task",
+    scope,
+    iat: now,
+    nbf: now,
+    exp: now + 3600,
+  });
+}
+
+/** The same user's token of long ago. */
+export function expired(token: string) {
+  return sign({
+    ...JSON.parse(Buffer.from(token.split(".")[1], "base64url").toString()),
+    iat: 1,
+    nbf: 1,
+    exp: 2,
+  });
 }
 
 /** The versions of the Execution API that the release serves, newest first. */
@@ -29,11 +46,11 @@ export function workerVersions({ version }: Deployment) {
 /** Also points the deployment's later processes at this server. */
 export async function startApiServer(
   deployment: Deployment,
-  { apps = "all", workers = 1, ...settings } = {},
+  { apps = "all", workers = 1, prefix = "", ...settings } = {},
 ) {
   const { db } = deployment;
   const port = await freePort();
-  const url = `http://127.0.0.1:${port}`;
+  const url = `http://127.0.0.1:${port}${prefix}`;
   Object.assign(deployment.airflow.env, {
     AIRFLOW__API__BASE_URL: url,
     AIRFLOW__CORE__EXECUTION_API_SERVER_URL: `${url}/execution/`,

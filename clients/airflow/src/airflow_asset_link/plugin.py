@@ -24,10 +24,8 @@ def api_server_middleware(app: Any) -> Any:
     from airflow_asset_link import listing, page, producing, task_start
     from airflow_asset_link.compat import startup
 
-    # Before 3.1 a plugin can have no tab.
-    tab = [page.PAGE] if hasattr(AirflowPlugin, "external_views") else []
     features = (task_start.TASK_START, listing.INLET_EVENTS, listing.REST_API, producing.PRODUCING)
-    return startup.in_api_server(app, *features, *tab)
+    return startup.in_api_server(app, *features, page.PAGE)
 
 
 class AssetLinkPlugin(AirflowPlugin):  # type: ignore[misc]

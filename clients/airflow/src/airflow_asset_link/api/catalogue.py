@@ -55,10 +55,10 @@ def _fill_in(key: str, values: Mapping[str, Any]) -> str:
             f"--finding {values['finding']}" if values["finding"] else f"--event {_fill_in('ids', values)}"
         )
         return named + _fill_in("span", values)
-    return _as_ranges(set(values["event_ids"])) if key == "ids" else str(values[key])
+    return as_ranges(set(values["event_ids"])) if key == "ids" else str(values[key])
 
 
-def _as_ranges(ids: set[int]) -> str:
+def as_ranges(ids: set[int]) -> str:
     """As --event takes them: 7,9,858-862."""
     firsts, lasts = (sorted(each for each in ids if each + step not in ids) for step in (-1, 1))
     return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in zip(firsts, lasts))

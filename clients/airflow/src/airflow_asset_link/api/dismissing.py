@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
 from airflow_asset_link.api import selection
@@ -28,8 +27,7 @@ def dismiss(dag_id: str, **options: Any) -> Row:
 
         if not values["dry_run"]:
             session.end_reading()
-            arguments = {"dag_id": dag_id, "event_ids": json.dumps(event_ids), "note": note, "undo": undo}
-            session.write(lambda: session.call(values["schema_name"], "asset_link_dismiss", arguments))
+            survey.change("asset_link_dismiss", dag_id, event_ids, note=note, undo=undo)
     in_failed_run = [row["event_id"] for row in chosen if row["is_in_failed_run"]]
     return {
         "dag_id": dag_id,

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Union
 from urllib.parse import unquote
 
@@ -55,10 +56,7 @@ def events(run: RunName | None = None, *, dag_id: str | None = None, **options: 
     There is no timeout, since the reader sets the pace.
     """
     if run is None and dag_id is not None:
-        with surveying(_OF_A_DAG, options, dag_id=str(dag_id), timeout_seconds=0) as survey:
-            survey.values["dialect"] = survey.session.dialect
-            survey.learn(*CATALOGUE["survey"], *CATALOGUE["listing_questions"])
-            survey.learn_outlook()
+        with listing(dag_id, options, timeout_seconds=0) as survey:
             survey.learn("inspect/selection.end_of_first_page")
             yield from survey.stream("inspect/events.first_page_of_dag", "inspect/events.rest_of_dag")
     elif run is not None and dag_id is None:
@@ -67,6 +65,16 @@ def events(run: RunName | None = None, *, dag_id: str | None = None, **options: 
             yield from survey.stream("inspect/events.of_run")
     else:
         raise refusal("run_or_dag")
+
+
+@contextmanager
+def listing(dag_id: str, options: Mapping[str, Any], timeout_seconds: float) -> Iterator[Survey]:
+    """Knows all that a query needs in order to list the Dag's selected events."""
+    with surveying(_OF_A_DAG, options, dag_id=str(dag_id), timeout_seconds=timeout_seconds) as survey:
+        survey.values["dialect"] = survey.session.dialect
+        survey.learn(*CATALOGUE["survey"], *CATALOGUE["listing_questions"])
+        survey.learn_outlook()
+        yield survey
 
 
 def unlinked_events(dag_id: str, **options: Any) -> Iterator[Row]:

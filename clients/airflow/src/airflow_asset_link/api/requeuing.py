@@ -52,7 +52,7 @@ def requeue(dag_id: str | None = None, **options: Any) -> Row:
         if not values["dry_run"] and (to_write := [dag for dag in dags if dag["requeued"]]):
             survey.session.end_reading()
             if values["again"]:
-                _replay(survey, to_write[0])
+                survey.change("asset_link_replay", to_write[0]["dag_id"], to_write[0]["requeued"])
             else:
                 _write_each(survey, to_write)
         return {"dry_run": values["dry_run"], "dags": dags}
@@ -119,11 +119,6 @@ def _why_none(survey: Survey) -> str:
     return say("remarks", found["reason"], {**survey.values, "event_ids": json.loads(found["event_ids"])})
 
 
-def _replay(survey: Survey, dag: Row) -> None:
-    session, arguments = survey.session, {"dag_id": dag["dag_id"], "event_ids": json.dumps(dag["requeued"])}
-    session.write(lambda: session.call(survey.values["schema_name"], "asset_link_replay", arguments))
-
-
 def _write_each(survey: Survey, dags: list[Row]) -> None:
     names = [dag["dag_id"] for dag in dags]
     for place, dag in enumerate(dags):
@@ -140,14 +135,7 @@ def _write_each(survey: Survey, dags: list[Row]) -> None:
 
 def _write(survey: Survey, dag: Row) -> list[int]:
     """Returns those that a row was written for. A scheduler or a producer may have seen to the rest meanwhile."""
-    session, values = survey.session, survey.values
-    arguments = {
-        "dag_id": dag["dag_id"],
-        "event_ids": json.dumps(dag["requeued"]),
-        "unconsumed": values["unconsumed"],
-    }
-    answer = session.write(
-        lambda: session.call(values["schema_name"], "asset_link_requeue_events", arguments)
-    )
+    unconsumed = survey.values["unconsumed"]
+    answer = survey.change("asset_link_requeue_events", dag["dag_id"], dag["requeued"], unconsumed=unconsumed)
     written = set(json.loads(answer["queued_ids"]))
     return [event_id for event_id in dag["requeued"] if event_id in written]

@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
+
+from sqlalchemy.engine import Connection
 
 from airflow_asset_link.api.arguments import require_text, values_of
 from airflow_asset_link.api.catalogue import CATALOGUE, AssetLinkError, refusal
@@ -21,9 +23,23 @@ from airflow_asset_link.options import Options, WrongOption, has_its_own_cap
 
 
 @dataclass(frozen=True)
+class OnBehalfOf:
+    """How the HTTP API runs a command for one of Airflow's users."""
+
+    # Values for the names that the catalogue lists as `of_a_user`.
+    sight: Mapping[str, object]
+    # Gets the ids of the events, in the transaction that changes them.
+    log_change: Callable[[Connection, list[int]], None] | None = None
+
+
+_NO_USER = OnBehalfOf({})
+
+
+@dataclass(frozen=True)
 class Survey:
     session: Session
     values: dict[str, Any]
+    user: OnBehalfOf = _NO_USER
 
     def ask(self, name: str, **more: object) -> list[Row]:
         """A row whose `error` is set names one of the catalogue's, which is raised."""
@@ -46,6 +62,18 @@ class Survey:
             if (sql := choose_branches(self.session.render(name), self.values)).strip():
                 yield from map(_typed, self.session.stream(sql, self.values))
 
+    def change(self, routine: str, dag_id: str, event_ids: list[int], **more: object) -> Row:
+        """Calls a routine that writes, in a transaction of its own."""
+        arguments = {"dag_id": dag_id, "event_ids": json.dumps(event_ids), **more}
+
+        def call() -> Row:
+            answer = self.session.call(self.values["schema_name"], routine, arguments)
+            if self.user.log_change and (answer.get("queued") or answer.get("changed")):
+                self.user.log_change(self.session.connection, event_ids)
+            return answer
+
+        return self.session.write(call)
+
     def settings_of(self, dag_id: str) -> DagSettings:
         return settings_in(next(iter(self.ask("catalog.settings", dag_id=dag_id)), None))
 
@@ -64,7 +92,8 @@ def surveying(groups: list[str], options: Mapping[str, Any], **fixed: object) ->
     """`options` are the caller's: the database, and those in the catalogue's `groups`."""
     given = dict(options)
     where = take_place(given)
-    values = {**values_of(groups, given), **fixed}
+    user = given.pop("on_behalf_of", _NO_USER)
+    values = {**values_of(groups, given), **user.sight, **fixed}
     for name, value in fixed.items():
         require_text(name, value if isinstance(value, str) else "")
     if {"rule", "schedulers"} & set(groups):
@@ -74,7 +103,7 @@ def surveying(groups: list[str], options: Mapping[str, Any], **fixed: object) ->
         database.connect() as connection,
         reading_session(connection, database.schema, values["timeout_seconds"]) as session,
     ):
-        yield Survey(session, {**values, "airflow_version": database.airflow_version})
+        yield Survey(session, {**values, "airflow_version": database.airflow_version}, user)
 
 
 def _plugin_settings() -> dict[str, object]:

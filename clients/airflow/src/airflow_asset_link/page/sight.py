@@ -1,15 +1,13 @@
-"""What of an answer one user may see. Airflow's auth manager decides."""
+"""Cuts a Dag's summary down to what one user may see."""
 
 from __future__ import annotations
 
-from dataclasses import fields
+from collections import defaultdict
 
-from airflow.api_fastapi.app import get_auth_manager
-from airflow.api_fastapi.auth.managers.models.resource_details import AssetDetails, DagAccessEntity
-from airflow.api_fastapi.core_api import security
-from fastapi import HTTPException, Request
+from fastapi import HTTPException
 
 from airflow_asset_link.api.sessions import Row
+from airflow_asset_link.page.rights import HIDES_BY_PRODUCER, TO_READ_TASKS, Viewer
 
 # The causes whose sentence names another Dag, and the fact that holds its id.
 _NAMING = {
@@ -18,54 +16,65 @@ _NAMING = {
     "producer_silent": "stopped_dag",
     "partitions_crowded_out": "crowding_dag",
 }
+_UNNAMED = "Another Dag, which you may not read, is the cause."
 
 
-def visible_to(user: object, found: Row) -> Row:
-    manager = get_auth_manager()
-    # Any sentence may name any of the assets, so it is all of them or nothing.
-    for asset in {row["asset_id"]: row for row in found["assets"] + found["events"] if row["name"]}.values():
-        known = {"id": str(asset["asset_id"]), "name": asset["name"], "uri": asset["uri"]}
-        details = AssetDetails(**{field.name: known.get(field.name) for field in fields(AssetDetails)})
-        if not manager.is_authorized_asset(method="GET", details=details, user=user):
-            raise HTTPException(403, "Forbidden")
+def visible_to(viewer: Viewer, summary: Row) -> Row:
+    explanation = summary["explanation"]
+    hidden_assets = viewer.hidden_among(explanation["assets"] + summary["counts"])
+    # Any sentence may name any of the schedule's assets, so it is all of them or nothing.
+    if any(asset["asset_id"] in hidden_assets for asset in explanation["assets"]):
+        raise HTTPException(403, "Forbidden")
 
-    dags = {None, *manager.get_authorized_dag_ids(user=user)}
-    hidden = {cause for cause, fact in _NAMING.items() if found["facts"].get(fact) not in dags}
-    if found["facts"].get("stopped_dag") and not _may_read_tasks(user, found["facts"]["stopped_dag"]):
-        hidden.update(["producer_stopped", "producer_silent"])
-    visible = {
-        **found,
-        "blocks": {
-            block: "Another Dag, which you may not read, is the cause." if block in hidden else why
-            for block, why in zip(found["blocked_by"], found["explanations"])
+    def is_visible(events: Row) -> bool:
+        producer = events["source_dag_id"]
+        is_of_a_hidden_dag = (
+            HIDES_BY_PRODUCER and producer is not None and producer not in viewer.readable_dags
+        )
+        return not is_of_a_hidden_dag and events["asset_id"] not in hidden_assets
+
+    counts = list(filter(is_visible, summary["counts"]))
+    partly_hidden = {each["asset_id"] for each in summary["counts"] if not is_visible(each)}
+    counts_by_asset = defaultdict(list)
+    for each in counts:
+        counts_by_asset[each["asset_id"]].append(each)
+    causes = _hidden_causes(viewer, summary["facts"])
+    return {
+        **summary,
+        "counts": counts,
+        "recent": list(filter(is_visible, summary["recent"])),
+        "has_hidden_events": bool(partly_hidden),
+        "explanation": {
+            **explanation,
+            "explanations": [
+                _UNNAMED if block in causes else why
+                for block, why in zip(explanation["blocked_by"], explanation["explanations"])
+            ],
+            "possible": [each for each in explanation["possible"] if each["cause"] not in causes],
+            "assets": [
+                _counting_only(counts_by_asset[each["asset_id"]], each)
+                if each["asset_id"] in partly_hidden
+                else each
+                for each in explanation["assets"]
+            ],
         },
-        "possible": [each for each in found["possible"] if each["cause"] not in hidden],
     }
-    # Later releases show an event only to those who may read the Dag that emitted it.
-    events = [event for event in found["events"] if event["source_dag_id"] in dags]
-    if hasattr(security, "PermittedAssetEventFilter") and len(events) < len(found["events"]):
-        visible.update(events=events, assets=[_counting_only(events, asset) for asset in found["assets"]])
-    return visible
 
 
-def _may_read_tasks(user: object, dag_id: str) -> bool:
-    """As Airflow's own routes ask it, for the Dag's runs and for their tasks."""
-    request = Request({"type": "http", "path_params": {"dag_id": dag_id}, "query_string": b""})
-    try:
-        for entity in (DagAccessEntity.RUN, DagAccessEntity.TASK_INSTANCE):
-            security.requires_access_dag("GET", entity)(request, user)
-    except HTTPException:
-        return False
-    return True
+def _hidden_causes(viewer: Viewer, facts: Row) -> set[str]:
+    named = {cause: dag_id for cause, fact in _NAMING.items() if (dag_id := facts.get(fact))}
+    hidden = {cause for cause, dag_id in named.items() if dag_id not in viewer.readable_dags}
+    if facts.get("stopped_dag") and not Viewer(viewer.user, facts["stopped_dag"]).has(TO_READ_TASKS):
+        hidden.update(["producer_stopped", "producer_silent"])
+    return hidden
 
 
-def _counting_only(events: list[Row], asset: Row) -> Row:
-    own = [event for event in events if event["asset_id"] == asset["asset_id"]]
-    waiting = [event["timestamp"] for event in own if event["fate"] == "waiting"]
-    last = max((event["timestamp"] for event in own), default=None)
+def _counting_only(counts: list[Row], asset: Row) -> Row:
+    waiting = [each for each in counts if each["fate"] == "waiting"]
     return {
         **asset,
-        "waiting": len(waiting),
-        "waiting_since": min(waiting, default=None),
-        "last_event_at": last,
+        "waiting": sum(each["count"] for each in waiting),
+        "waiting_since": min((each["earliest"] for each in waiting), default=None),
+        "last_event_at": max((each["latest"] for each in counts), default=None),
+        "has_hidden_events": True,
     }

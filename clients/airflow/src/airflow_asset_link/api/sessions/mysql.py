@@ -52,11 +52,11 @@ class MysqlSession(Session):
             "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
             "START TRANSACTION",
         )
-        with watchdog(self._connection, self._deadline):
+        with watchdog(self.connection, self._deadline):
             yield
 
     def cancel(self) -> None:
-        with self._connection.engine.connect() as other:
+        with self.connection.engine.connect() as other:
             other.exec_driver_sql(f"KILL {self._id}")
 
     def find_routines(self, names: list[str]) -> dict[str, Row]:

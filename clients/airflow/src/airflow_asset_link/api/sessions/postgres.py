@@ -55,7 +55,7 @@ class PostgresSession(Session):
         self._run("CLOSE asset_link_rows")
 
     def cancel(self) -> None:
-        self._connection.connection.cancel()
+        self.connection.connection.cancel()
 
     def find_routines(self, names: list[str]) -> dict[str, Row]:
         return {row["name"]: row for row in self.query(self.render("catalog.routines"))}

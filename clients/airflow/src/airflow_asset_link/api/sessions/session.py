@@ -32,7 +32,7 @@ class Session(ABC):
     errors: ClassVar[dict[object, str]]
 
     def __init__(self, connection: Connection, schema: str | None, timeout_seconds: float | None) -> None:
-        self._connection = connection
+        self.connection = connection
         self._schema = schema and connection.dialect.identifier_preparer.quote_identifier(schema)
         # None leaves the server's own, and 0 is none.
         self._timeout_ms = None if timeout_seconds is None else math.ceil(timeout_seconds * 1000)
@@ -51,7 +51,7 @@ class Session(ABC):
 
     def call(self, schema: str, routine: str, arguments: Mapping[str, object]) -> Row:
         self._deadline.check()
-        return Routines(schema).call(self._connection, routine, None, arguments)
+        return Routines(schema).call(self.connection, routine, None, arguments)
 
     def write(self, work: Callable[[], Result]) -> Result:
         """Runs `work` in a transaction, again after a deadlock. The timeout is for the whole of it."""
@@ -122,12 +122,12 @@ class Session(ABC):
     def _execute(self, sql: str, values: Mapping[str, object], **options: bool) -> CursorResult[Any]:
         # As a parameter, a NULL would need a type.
         sql = re.sub(r"(?<![:\w]):(\w+)", lambda name: "NULL" if values[name[1]] is None else name[0], sql)
-        return self._connection.execute(text(sql).execution_options(**options), dict(values))
+        return self.connection.execute(text(sql).execution_options(**options), dict(values))
 
     def _run(self, *statements: str) -> None:
         """For statements with no placeholders. The dialect has doubled any % in the schema's name."""
         for statement in statements:
-            self._connection.execute(text(statement.replace("%%", "%").replace(":", r"\:")))
+            self.connection.execute(text(statement.replace("%%", "%").replace(":", r"\:")))
 
 
 def reason_of(cause: BaseException) -> str:

@@ -30,14 +30,14 @@ class SqliteSession(Session):
     def begin_reading(self) -> None:
         if self._schema not in (None, "", '"main"'):
             raise refusal("no_schemas")
-        self._connection.connection.create_function("asset_link_in_time", 1, self._in_time)
-        self._connection.connection.create_function("asset_link_contains", 2, _contains)
+        self.connection.connection.create_function("asset_link_in_time", 1, self._in_time)
+        self.connection.connection.create_function("asset_link_contains", 2, _contains)
         # An audit probes all over the file.
         self._run(f"PRAGMA cache_size = -{self._AUDIT_CACHE_KB}")
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        patience_ms = self._connection.exec_driver_sql("PRAGMA busy_timeout").scalar_one()
+        patience_ms = self.connection.exec_driver_sql("PRAGMA busy_timeout").scalar_one()
         self._run(
             f"PRAGMA busy_timeout = {min(patience_ms, self._timeout_ms or patience_ms)}", "BEGIN IMMEDIATE"
         )
@@ -57,16 +57,16 @@ class SqliteSession(Session):
 
     @cached_property
     def _routines(self) -> Routines:
-        return Routines.find(self._connection, None)
+        return Routines.find(self.connection, None)
 
     def call(self, schema: str, routine: str, arguments: Mapping[str, object]) -> Row:
         if routine not in self._routines.installed:
             raise refusal("not_installed", routine=routine)
         self._deadline.check()
-        driver = self._connection.connection
+        driver = self.connection.connection
         driver.set_progress_handler(lambda: self._deadline.has_passed, self._STEPS_BETWEEN_CHECKS)
         try:
-            return self._routines.call(self._connection, routine, None, arguments)
+            return self._routines.call(self.connection, routine, None, arguments)
         finally:
             driver.set_progress_handler(None, 0)
 
