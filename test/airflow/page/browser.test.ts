@@ -46,7 +46,7 @@ function testTab(version: string, { auth, prefix }: (typeof SETTINGS)[number]) {
   async function become(username: string) {
     await page?.context().close();
     page = await browser.newPage({ viewport: { width: 1280, height: 800 }, timezoneId: "UTC" });
-    page.setDefaultTimeout(60_000);
+    page.setDefaultTimeout(30_000);
     page.on("pageerror", (error) => error.stack.includes("/asset-link/") && complaints.push(error.stack));
     page.on("console", (line) => line.text().includes("Content Security") && complaints.push(line.text()));
     await page.clock.install();

@@ -51,9 +51,9 @@ async function load(view, isWanted = () => true) {
   let status = 0;
   try {
     const answer = await request(`${location.pathname}?${view}`);
-    const body = await answer.text();
-    // A proxy's own page of excuses is not ours.
-    if (body.includes('id="summary"')) [text, status] = [body, answer.status];
+    // The answer may be a proxy's own page.
+    const [ours] = /<main>\s*<div id="summary".*<\/main>/s.exec(await answer.text()) ?? [];
+    if (ours) [text, status] = [ours, answer.status];
   } catch (error) {
     console.warn(error);
   }
@@ -77,7 +77,8 @@ async function showChosenView() {
 
 /** @param {string} view */
 function go(view) {
-  if (view !== parent.location.hash.slice(1)) parent.history.pushState(parent.history.state, "", `#${view}`);
+  const address = Object.assign(new URL(parent.location.href), { hash: view });
+  if (address.hash !== parent.location.hash) parent.history.pushState(parent.history.state, "", address);
   void showChosenView();
 }
 
@@ -85,7 +86,7 @@ function go(view) {
 function isInUse() {
   const inputs = [...main.querySelectorAll("input")];
   return (
-    inputs.some((input) => input.checked || input.value !== input.defaultValue) ||
+    inputs.some((input) => (input.type === "checkbox" ? input.checked : input.value !== input.defaultValue)) ||
     Boolean(
       document.querySelector("#events details[open], #events form:focus-within input:focus, dialog[open]"),
     )
