@@ -31,7 +31,7 @@ FROM (
 , asset.uri AS asset_uri, {{model/releases.text_of_event(column="partition_key")}} AS partition_key,
 /* if has_record */
 CASE fate WHEN 'dismissed' THEN (
-  SELECT note FROM asset_link_dismissal WHERE dag_id = :dag_id AND event_at = e.timestamp AND event_id = e.id
+  SELECT note FROM asset_link_dismissal WHERE dag_id = :dag_id AND event_at = {{times.as_key(time="e.timestamp")}} AND event_id = e.id
 ) END
 /* else has_record */ NULL /* end has_record */ AS note
 

@@ -15,6 +15,7 @@ import { measureDrains, measureLargeRuns } from "./large-runs.js";
 import { measureLoops } from "./loop/measure.js";
 import { measurePage } from "./page.js";
 import { measureProducing } from "./producing.js";
+import { measureRecovery } from "./recovery.js";
 import { writeReport } from "./report.js";
 import { measureSteps } from "./step/measure.js";
 import { measureWrites } from "./writes.js";
@@ -35,6 +36,7 @@ const SUITES = {
   explainDag: measureExplainDag,
   listing: measureListing,
   page: measurePage,
+  recovery: measureRecovery,
   writes: measureWrites,
 };
 
@@ -50,7 +52,7 @@ const flags = new Command("npm run bench --")
   .addOption(new Option("--suites <names...>").choices(Object.keys(SUITES)).default(Object.keys(SUITES)))
   .option(
     "--only <text>",
-    "in the history, step, cappedStep, loop, largeRuns, drains, producing and writes suites, only cases whose name has this",
+    "in the history, step, cappedStep, loop, largeRuns, drains, producing, recovery and writes suites, only cases whose name has this",
     "",
   )
   .option("--seed <number>", "draws the step suite's shapes", Number, 1)

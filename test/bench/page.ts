@@ -11,6 +11,7 @@ import { progress } from "./timing.js";
 
 const RELEASE = "3.3.2";
 const READERS = 20;
+const REFRESH_MS = 5000;
 /** Longer than the page keeps an answer. */
 const PAUSE_MS = 2100;
 
@@ -30,8 +31,8 @@ export async function measurePage(engine, serverUrl, { oldEvents }) {
     const { db } = deployment;
     const server = await startApiServer(deployment, { plugin: true });
     const { access_token } = await (await fetch(`${server.url}/auth/token`)).json();
-    const load = () =>
-      fetch(`${server.url}/asset-link/dags/consumer`, {
+    const load = (query = "") =>
+      fetch(`${server.url}/asset-link/dags/consumer${query}`, {
         headers: { authorization: `Bearer ${access_token}` },
       });
 
@@ -64,14 +65,19 @@ export async function measurePage(engine, serverUrl, { oldEvents }) {
     async function startMs() {
       const times = [];
       for (let round = 0; round < 41; round++)
-        times.push(await setTimeout(70).then(async () => timed(await server.prepareStart(run))));
+        times.push(await setTimeout(200).then(async () => timed(await server.prepareStart(run))));
       return { median: median(times), worst: Math.max(...times.slice(1)) };
     }
     const alone = await startMs();
     let isReading = true;
     const readers = Array.from({ length: READERS }, async (_, place) => {
-      await setTimeout(place * 50);
-      while (isReading) await Promise.all([timed(load), setTimeout(1000)]);
+      await setTimeout((place * REFRESH_MS) / READERS);
+      // As a tab whose list is out of date each time.
+      while (isReading)
+        await Promise.all([
+          timed(() => load("?summary_only")).then(() => timed(load)),
+          setTimeout(REFRESH_MS),
+        ]);
     });
     const besideReaders = await startMs();
     isReading = false;

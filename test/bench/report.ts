@@ -373,6 +373,7 @@ export function writeReport({
   explainDag = [],
   listing = [],
   page = [],
+  recovery = [],
   writes = [],
 }) {
   const suitesBySetup = new Map<string, string[]>();
@@ -500,7 +501,7 @@ export function writeReport({
       ]),
     ),
     ...section(
-      `A Dag's tab behind 1,000 events and behind ${old}, and a task's start while twenty people reload it each second`,
+      `A Dag's tab behind 1,000 events and behind ${old}, and a task's start while twenty tabs refresh`,
       [
         "Engine",
         "Airflow",
@@ -519,6 +520,37 @@ export function writeReport({
           against(longMs[fate] / shortMs[fate], 2),
         ]),
         ...[alone, besideReaders].map(({ median, worst }) => `${figure(median)} / ${figure(worst)}`),
+      ]),
+    ),
+    ...section(
+      "Among failed events, one is found and withdrawn and the rest are replayed, over HTTP: seconds",
+      [
+        "Engine",
+        "Airflow",
+        "Events",
+        "The tab",
+        "Search",
+        "Its requests",
+        "Withdraw",
+        "Dry run",
+        "Replay",
+        "The tab again",
+        "API server's growth, MB",
+      ],
+      recovery.map(({ engine, name, events, seconds, requests, growthMb }) => [
+        ENGINE_NAMES[engine],
+        name,
+        ...[
+          events,
+          seconds.open,
+          seconds.find,
+          requests,
+          seconds.withdraw,
+          seconds.foresee,
+          seconds.replay,
+          seconds.reopen,
+        ].map(figure),
+        against(growthMb, 50),
       ]),
     ),
     ...section(

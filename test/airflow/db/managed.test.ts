@@ -63,7 +63,9 @@ slowTest(
     const deployment = await deploy(version, serverUrl, "dags/single.py");
     onTestFinished(deployment.remove);
     const { airflow, db, url } = deployment;
-    const [, source] = /```python\n([^`]*)/.exec(readFileSync(join(projectRoot, "docs/managed.md"), "utf8"));
+    const [, source] = /```python\n(from airflow.sdk[^`]*)/.exec(
+      readFileSync(join(projectRoot, "docs/reference/api.md"), "utf8"),
+    );
     writeFileSync(join(airflow.home, "dags/maintenance.py"), source);
     const place = new URL(url);
     const connection = {

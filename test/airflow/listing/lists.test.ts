@@ -10,7 +10,7 @@ import { type Deployment, deploy, here } from "../support/deployment.js";
 import { reinstall } from "../support/faults.js";
 import { observe, probe } from "../support/probing.js";
 import { packageOf } from "../support/releases.js";
-import { releases } from "../support/selection.js";
+import { fullSize, releases } from "../support/selection.js";
 import { addAssetsAndAliases, addVariedEvents } from "../support/varied-events.js";
 
 const USUAL = { "3.1.8": "sqlite", "3.3.2": "postgres", "3.4.0": "mysql" } as const;
@@ -100,6 +100,8 @@ describe.for(releases)("Airflow %s", (version) => {
     test("is stock's for a worker of each version", async () => {
       for (const workers of workerVersions(deployment)) {
         const { answer, events } = await expectStocksAnswer(inlet(`${OF_AN_ASSET}&limit=60`, workers));
+        // Stock fails from some version back, and takes seconds to log each failure.
+        if (answer.status !== 200 && !fullSize) break;
         if (answer.status === 200) expect([workers, events]).toEqual([workers, 1]);
       }
     });

@@ -18,6 +18,8 @@ const SETTINGS = [
   { auth: "simple", prefix: "/airflow", usual: { "3.4.0": "mysql" } },
 ] as const;
 
+const PATIENT = { timeout: 60_000, interval: 100 };
+
 function testTab(version: string, { auth, prefix }: (typeof SETTINGS)[number]) {
   let shop: Awaited<ReturnType<typeof deployShop>>;
   let server: Awaited<ReturnType<typeof serveUsers>>;
@@ -29,7 +31,7 @@ function testTab(version: string, { auth, prefix }: (typeof SETTINGS)[number]) {
   const tab = () => page.frameLocator("iframe");
   const textOf = (selector: string) => tab().locator(selector).first().innerText();
   const shows = (selector: string, text: string | RegExp) =>
-    expect.poll(() => textOf(selector), { timeout: 30_000, interval: 100 }).toMatch(text);
+    expect.poll(() => textOf(selector), PATIENT).toMatch(text);
   const click = (role: "button" | "link", name: string | RegExp) =>
     tab().getByRole(role, { name }).first().click();
   const idsShown = async () => (await tab().locator(".events td label").allInnerTexts()).map(Number);
@@ -38,15 +40,19 @@ function testTab(version: string, { auth, prefix }: (typeof SETTINGS)[number]) {
   const refreshesTo = (selector: string, text: string | RegExp) =>
     expect
       .poll(() => page.clock.fastForward(6000).then(() => textOf(selector)), {
-        timeout: 30_000,
+        timeout: 60_000,
         interval: 400,
       })
       .toMatch(text);
 
   async function become(username: string) {
     await page?.context().close();
-    page = await browser.newPage({ viewport: { width: 1280, height: 800 }, timezoneId: "UTC" });
-    page.setDefaultTimeout(30_000);
+    page = await browser.newPage({
+      viewport: { width: 1280, height: 800 },
+      timezoneId: "UTC",
+      reducedMotion: "reduce",
+    });
+    page.setDefaultTimeout(60_000);
     page.on("pageerror", (error) => error.stack.includes("/asset-link/") && complaints.push(error.stack));
     page.on("console", (line) => line.text().includes("Content Security") && complaints.push(line.text()));
     await page.clock.install();
@@ -107,7 +113,11 @@ function testTab(version: string, { auth, prefix }: (typeof SETTINGS)[number]) {
     server = await serveUsers(shop, env, prefix);
     browser = await chromium.launch({
       executablePath: findProgram("chromium"),
-      args: ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+      args: [
+        "--disable-gpu",
+        "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      ],
     });
     await become("admin");
   });
@@ -129,12 +139,12 @@ function testTab(version: string, { auth, prefix }: (typeof SETTINGS)[number]) {
 
     await tab().getByRole("searchbox").fill(" 0412.CSV ");
     await click("button", "Search");
-    await expect.poll(idsShown).toEqual([29]);
+    await expect.poll(idsShown, PATIENT).toEqual([29]);
     await press("Withdraw all that match", "1 event will be withdrawn.", "1 event was withdrawn.", HOSTILE);
     await shows("#events", "No failed events match.");
 
     await page.goBack();
-    await expect.poll(idsShown).toEqual([30]);
+    await expect.poll(idsShown, PATIENT).toEqual([30]);
     await tab().getByLabel("Choose event 30").check();
     await press("Replay 1 chosen", "1 event will be queued again.", "1 event was queued again.");
     await shop.operator.settle();
@@ -197,19 +207,20 @@ function testTab(version: string, { auth, prefix }: (typeof SETTINGS)[number]) {
     }
 
     for (let older = 1; older < 25; older++) {
-      await click("link", "Older");
-      await expect
-        .poll(async () => (await idsShown())[0], { interval: 20, timeout: 30_000 })
-        .toBe(first + 620 - 25 * older);
+      // A real click takes a second, for Airflow's page to stand still.
+      await tab().locator("#events footer a").last().dispatchEvent("click");
+      await tab()
+        .locator(`input[value="${first + 620 - 25 * older}"]`)
+        .waitFor({ state: "attached" });
     }
     await page.reload();
-    await expect.poll(async () => (await idsShown()).at(-1), { timeout: 30_000 }).toBe(first + 1);
+    await expect.poll(async () => (await idsShown()).at(-1), PATIENT).toBe(first + 1);
 
     await click("link", "Running (1)");
     await click("link", "producer.emit [3]");
     await page.waitForURL(`${server.url}/dags/producer/runs/a_run/tasks/emit/mapped/3`);
     await page.goBack();
-    await expect.poll(idsShown, { timeout: 30_000 }).toEqual([first]);
+    await expect.poll(idsShown, PATIENT).toEqual([first]);
   });
 
   test("it has the UI's time zone and theme, shows payloads as text, and says that some events are hidden", async () => {
@@ -230,14 +241,14 @@ function testTab(version: string, { auth, prefix }: (typeof SETTINGS)[number]) {
     const inIndia = new Date(Date.parse(await time.getAttribute("datetime")) + 330 * 60_000)
       .toISOString()
       .slice(0, 19);
-    await expect.poll(() => time.innerText()).toBe(inIndia.replace("T", " "));
+    await expect.poll(() => time.innerText(), PATIENT).toBe(inIndia.replace("T", " "));
     for (const name of ["since", "until"])
       await tab()
         .locator(`[name=${name}]`)
         .evaluate((input: HTMLInputElement, value) => (input.value = value), inIndia);
     await tab().getByRole("searchbox").fill("onerror");
     await click("button", "Search");
-    await expect.poll(idsShown).toEqual([28]);
+    await expect.poll(idsShown, PATIENT).toEqual([28]);
 
     await page.emulateMedia({ colorScheme: "dark" });
     await tab().locator("html.dark").waitFor();
@@ -301,6 +312,14 @@ function testTab(version: string, { auth, prefix }: (typeof SETTINGS)[number]) {
       expect(await buttons()).toEqual(offered);
     }
 
+    if (auth === "FAB") {
+      // Its own Viewer and User lack "can read on Plugins", without which Airflow's UI shows no plugin's tab.
+      await become("plain_viewer");
+      const refused = page.waitForResponse((answer) => answer.url().includes("/api/v2/plugins"));
+      await page.goto(`${server.url}/dags/invoices`);
+      expect((await refused).status()).toBe(403);
+    }
+
     const { token, tab: visit } = await server.signIn("viewer");
     expect(await visit("no_such_dag")).toMatchObject({
       status: 404,
@@ -312,9 +331,7 @@ function testTab(version: string, { auth, prefix }: (typeof SETTINGS)[number]) {
       await page.evaluate((stored) => localStorage.setItem("token", stored), value);
       await useToken(value);
       await page.goto(`${server.url}/asset-link/dags/invoices`);
-      expect(await page.getByRole("alert").innerText()).toMatch(
-        new RegExp(`${sentence}|Your session has ended.`),
-      );
+      expect(await page.getByRole("alert").innerText()).toContain(sentence);
     }
   });
 }

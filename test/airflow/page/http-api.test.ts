@@ -1,6 +1,9 @@
 // The routes under /asset-link/api, on a real API server.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { dismiss, events, explainDag, requeue } from "../../../src/index.js";
+import { output, projectRoot } from "../../support/programs.js";
 import { expired } from "../support/api-server.js";
 import { isChosen } from "../support/combinations.js";
 import { releases } from "../support/selection.js";
@@ -45,6 +48,14 @@ function testRelease(version: string) {
     expect(Object.keys(components.schemas.Dismiss.properties)).toContain("note");
     expect((await op.ask("api/status")).json.ok).toBe(true);
     expect((await server.withToken().ask("api/status")).status).toBe(401);
+  });
+
+  test("the guide's requests work as they are written", async () => {
+    const blocks = readFileSync(join(projectRoot, "docs/managed.md"), "utf8").match(/(?<=```sh\n)[^`]*/g);
+    const env = { ...process.env, TOKEN: op.token, AIRFLOW_URL: server.url, no_proxy: "127.0.0.1" };
+    expect(await output("sh", ["-ec", blocks.join("")], { env })).toMatch(
+      /"ok": true.*orders-0412.*"requeued": \[29, 30\]/,
+    );
   });
 
   test("it answers as the functions do", async () => {

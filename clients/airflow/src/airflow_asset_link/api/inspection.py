@@ -71,6 +71,7 @@ def events(run: RunName | None = None, *, dag_id: str | None = None, **options: 
 def listing(dag_id: str, options: Mapping[str, Any], timeout_seconds: float) -> Iterator[Survey]:
     """Knows all that a query needs in order to list the Dag's selected events."""
     with surveying(_OF_A_DAG, options, dag_id=str(dag_id), timeout_seconds=timeout_seconds) as survey:
+        survey.session.keep_cache_small()
         survey.values["dialect"] = survey.session.dialect
         survey.learn(*CATALOGUE["survey"], *CATALOGUE["listing_questions"])
         survey.learn_outlook()

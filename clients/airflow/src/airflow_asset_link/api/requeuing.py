@@ -35,6 +35,8 @@ def requeue(dag_id: str | None = None, **options: Any) -> Row:
         ):
             raise refusal("no_target")
         survey.learn("inspect/requeue.request", *CATALOGUE["survey"], "inspect/requeue.unknown_event")
+        if values["again"]:
+            survey.session.keep_cache_small()
         as_asked = Survey(survey.session, dict(values))
         selection.resolve_selection(survey)
         if values["again"]:
@@ -69,7 +71,6 @@ def _groups_of(rows: list[Row]) -> dict[str, Row]:
 
 
 def _plan_replay(survey: Survey) -> list[Row]:
-    survey.session.keep_cache_small()
     groups = {
         row["outcome"]: {**row, "event_ids": sorted(json.loads(row["event_ids"]))}
         for row in survey.ask("inspect/replay.outcomes")
@@ -105,7 +106,7 @@ def _foresee(survey: Survey, dag: Row) -> Row:
     of_dag.learn_outlook()
     [runs] = of_dag.ask("inspect/requeue.next_runs")
     if survey.values["dry_run"]:
-        foreseen["next_run"] = [row["event_id"] for row in of_dag.ask("inspect/requeue.next_run")]
+        foreseen["next_run"] = [row["event_id"] for row in of_dag.stream("inspect/requeue.next_run")]
         if runs["runs"] > 1:
             foreseen["runs"] = runs["runs"]
     if runs["warning"]:

@@ -103,6 +103,8 @@ def surveying(groups: list[str], options: Mapping[str, Any], **fixed: object) ->
         database.connect() as connection,
         reading_session(connection, database.schema, values["timeout_seconds"]) as session,
     ):
+        if user is not _NO_USER:
+            session.keep_cache_small()
         yield Survey(session, {**values, "airflow_version": database.airflow_version}, user)
 
 

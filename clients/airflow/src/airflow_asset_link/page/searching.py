@@ -22,7 +22,8 @@ _MASK = "***"
 
 _SECONDS_FOR_A_STATEMENT = 15
 _FIRST_BATCH, _LARGEST_BATCH = 100, 10_000
-_SECONDS_FOR_A_BATCH = 1
+# The next is four times as large, and must fit in the time for a statement.
+_SECONDS_FOR_A_BATCH = 3.5
 # The event that takes a page's payloads past this is its last.
 _MOST_CHARACTERS = 4_000_000
 

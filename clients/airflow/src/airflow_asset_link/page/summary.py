@@ -66,6 +66,7 @@ def _glance(dag_id: str) -> Row:
 
 
 def _read(survey: Survey, *, at_a_glance: bool) -> Row:
+    survey.session.keep_cache_small()
     return {
         "explanation": explanation_by(survey, at_a_glance=at_a_glance),
         "counts": survey.ask("inspect/dag/tab.counts"),

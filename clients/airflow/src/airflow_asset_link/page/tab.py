@@ -2,7 +2,6 @@
 
 import json
 import secrets
-from datetime import datetime, timezone
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -92,8 +91,6 @@ async def _page(viewer: Admitted, request: Request) -> Any:
     shown.update(dag_id=viewer.dag_id, filters=filters, stamp=_stamp(found, filters["fate"], offered))
     if "summary_only" not in asked:
         shown.update(
-            # A button that takes all that match leaves alone what comes after the user has looked.
-            listed_at=datetime.now(timezone.utc).isoformat(),
             listed=await _list(viewer, filters, asked.get("cursor", "")),
             cursor=asked.get("cursor"),
             api=_BASE + OF_A_DAG.format(dag_id=viewer.dag_id),

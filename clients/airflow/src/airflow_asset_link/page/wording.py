@@ -25,8 +25,8 @@ HEADLINES = {
     "no_scheduler": "No scheduler is running.",
 }
 NOTES = {
-    "paused": "Events that come meanwhile start no run. Use the switch at the top of this page.",
-    "draining": "Events that come meanwhile start no run. Use the switch at the top of this page.",
+    "paused": "While it is paused, no event starts a run. Use the switch at the top of this page.",
+    "draining": "While it drains, no event starts a run. Use the switch at the top of this page.",
     "import_errors": "Airflow's list of import errors says why.",
     "not_serialized": f"It has no serialized form. {_REPARSE}",
     "marked_as_full": f"Airflow has marked it as at its max_active_runs, though it is not. {_REPARSE}",

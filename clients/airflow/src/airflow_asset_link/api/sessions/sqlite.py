@@ -50,6 +50,7 @@ class SqliteSession(Session):
     def stream(self, sql: str, values: Mapping[str, object]) -> Iterator[Row]:
         # Sorting takes as much memory as the cache may.
         self.keep_cache_small()
+        self._deadline = Deadline(self._timeout_ms)
         return super().stream(sql, values)
 
     def keep_cache_small(self) -> None:

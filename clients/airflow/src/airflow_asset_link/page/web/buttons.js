@@ -22,6 +22,9 @@
 /** @type {Record<string, string>} */
 const DONE = { Deliver: "queued", Replay: "queued again", Withdraw: "withdrawn", Undo: "put back" };
 
+/** As many as a request may name. */
+const MOST_IDS = 100_000;
+
 const dialog = /** @type {HTMLDialogElement} */ (document.querySelector("dialog"));
 const note = /** @type {HTMLInputElement} */ (dialog.querySelector("input"));
 const inDialog = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -45,20 +48,20 @@ function nameButtons() {
   }
 }
 
-/** @returns {object} */
-function selection() {
-  const { filters, listedAt = "" } = listed();
-  const given = Object.fromEntries([...new URLSearchParams(filters)].filter(([, value]) => value));
-  if (chosenIds().length > 0) return { fate: given.fate, event_ids: chosenIds() };
-  const endsEarlier = given.until && !(Date.parse(given.until) > Date.parse(listedAt));
-  return { ...given, until: endsEarlier ? given.until : listedAt };
+/**
+ * @param {number[]} ids
+ * @returns {object} Those events of the list, or with none all that match.
+ */
+function selection(ids) {
+  const given = Object.fromEntries([...new URLSearchParams(listed().filters)].filter(([, value]) => value));
+  return ids.length > 0 && ids.length <= MOST_IDS ? { fate: given.fate, event_ids: ids } : given;
 }
 
 /**
  * @param {string} label
  * @param {Answer} answer
  * @param {boolean} isDryRun
- * @returns {[number, string[]]} How many events it changes, and sentences.
+ * @returns {[number[], string[]]} The events that it changes, and sentences.
  */
 function describe(label, answer, isDryRun) {
   const { dags: [dag] = [], still_delivered = [], in_failed_run = [] } = answer;
@@ -77,7 +80,7 @@ function describe(label, answer, isDryRun) {
     in_failed_run.length &&
       "Clearing the failed run would give it all its events again. Use Replay for those that you keep.",
   ];
-  return [changed.length, sentences.filter((each) => typeof each === "string")];
+  return [changed, sentences.filter((each) => typeof each === "string")];
 }
 
 /**
@@ -95,40 +98,49 @@ function say(sentences, close, confirm) {
   inDialog("reason").hidden = confirm !== "Withdraw";
 }
 
-/** @param {DOMStringMap} button */
-async function press({ label = "", route, options = "" }) {
-  const [own, address] = [++asking, `${listed().api}/${route}`];
-  const body = { ...selection(), ...JSON.parse(options) };
-
-  /** @param {boolean} isDryRun */
-  async function call(isDryRun) {
-    say([isDryRun ? "Finding out what would happen…" : "Working…"], isDryRun ? "Cancel" : "Close");
-    const noted = !isDryRun && label === "Withdraw" && note.value.trim() ? { note: note.value.trim() } : {};
-    let [changed, sentences] = [
-      0,
-      ["The API server did not answer. The list shows whether anything has changed."],
-    ];
-    try {
-      const answer = await request(address, { ...body, ...noted, dry_run: isDryRun });
-      const content = await answer.json();
-      if (answer.ok) [changed, sentences] = describe(label, content, isDryRun);
-      else if (answer.status === 401)
-        sentences = ["Your session has ended. Reload the page to sign in again."];
-      else sentences = [answer.status === 403 ? "You lack the right to do this." : content.detail];
-    } catch (error) {
-      console.warn(error);
-    }
-    if (!isDryRun) await showChosenView();
-    if (own !== asking) return;
-    if (isDryRun && changed) say(sentences, "Cancel", label);
-    else say(sentences, "Close");
+/**
+ * @param {DOMStringMap} button
+ * @param {object} body
+ * @param {boolean} isDryRun
+ * @returns {Promise<[number[], string[]]>} As `describe`.
+ */
+async function post({ label = "", route, options = "" }, body, isDryRun) {
+  try {
+    const answer = await request(`${listed().api}/${route}`, {
+      ...body,
+      ...JSON.parse(options),
+      dry_run: isDryRun,
+    });
+    const content = await answer.json();
+    if (answer.ok) return describe(label, content, isDryRun);
+    if (answer.status === 401) return [[], ["Your session has ended. Reload the page to sign in again."]];
+    return [[], [answer.status === 403 ? "You lack the right to do this." : content.detail]];
+  } catch (error) {
+    console.warn(error);
+    return [[], ["The API server did not answer. The list shows whether anything has changed."]];
   }
+}
 
-  inDialog("question").textContent = label;
-  inDialog("confirm").onclick = () => void call(false);
+/** @param {DOMStringMap} button */
+async function press(button) {
+  const own = ++asking;
+  inDialog("question").textContent = button.label ?? "";
   note.value = "";
+  say(["Finding out what would happen…"], "Cancel");
   dialog.showModal();
-  await call(true);
+  const [foreseen, willHappen] = await post(button, selection(chosenIds()), true);
+  if (own !== asking) return;
+  if (foreseen.length === 0) return say(willHappen, "Close");
+  say(willHappen, "Cancel", button.label);
+
+  inDialog("confirm").onclick = async () => {
+    say(["Working…"], "Close");
+    // Just the events that the user was told of, though more may match by now.
+    const body = { ...selection(foreseen), ...(note.value.trim() && { note: note.value.trim() }) };
+    const [, hasHappened] = await post(button, body, false);
+    await showChosenView();
+    if (own === asking) say(hasHappened, "Close");
+  };
 }
 
 // The second click of a double one may land on whatever has taken the first button's place.

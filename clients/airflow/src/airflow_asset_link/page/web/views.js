@@ -86,7 +86,9 @@ function go(view) {
 function isInUse() {
   const inputs = [...main.querySelectorAll("input")];
   return (
-    inputs.some((input) => (input.type === "checkbox" ? input.checked : input.value !== input.defaultValue)) ||
+    inputs.some((input) =>
+      input.type === "checkbox" ? input.checked : input.value !== input.defaultValue,
+    ) ||
     Boolean(
       document.querySelector("#events details[open], #events form:focus-within input:focus, dialog[open]"),
     )
