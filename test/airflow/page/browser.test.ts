@@ -65,8 +65,16 @@ function testTab(version: string, { auth, prefix }: (typeof SETTINGS)[number]) {
   async function open(dagId: string) {
     // A scheduler's note counts for a minute.
     await shop.db.query(`UPDATE asset_link_scheduler SET noted_at = CURRENT_TIMESTAMP`);
-    await page.goto(`${server.url}/dags/${dagId}`);
-    await page.getByRole("link", { name: "Asset events", exact: true }).click();
+    const address = `${server.url}/dags/${dagId}`;
+    // Where the UI is loaded already, its own router is seconds quicker.
+    if (!page.url().includes("/dags/")) await page.goto(address);
+    else
+      await page.evaluate((url) => {
+        history.pushState(history.state, "", url);
+        dispatchEvent(new PopStateEvent("popstate"));
+      }, address);
+    await page.locator("iframe").waitFor({ state: "detached" });
+    await page.locator(`a[href$="/dags/${dagId}/plugin/asset-link"]`).click();
     await tab().locator("#events").waitFor();
   }
 
@@ -101,7 +109,8 @@ function testTab(version: string, { auth, prefix }: (typeof SETTINGS)[number]) {
 
   beforeAll(async () => {
     shop = await deployShop(version);
-    const env = await AUTH_MANAGERS[auth](shop);
+    // Airflow's own polling would take most of the test's time.
+    const env = { ...(await AUTH_MANAGERS[auth](shop)), AIRFLOW__API__AUTO_REFRESH_INTERVAL: "3600" };
     if (engine !== "sqlite") {
       relay = await startRelay(shop.url);
       const direct = shop.airflow.env.AIRFLOW__DATABASE__SQL_ALCHEMY_CONN;

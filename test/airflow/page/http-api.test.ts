@@ -2,7 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { dismiss, events, explainDag, requeue } from "../../../src/index.js";
+import { dismiss, events, explainDag, requeue, uninstall } from "../../../src/index.js";
+import { engine } from "../../support/context.js";
 import { output, projectRoot } from "../../support/programs.js";
 import { expired } from "../support/api-server.js";
 import { isChosen } from "../support/combinations.js";
@@ -203,6 +204,19 @@ function testRelease(version: string) {
     expect([answer.status, await op.ids("invoices", "fate=dismissed")]).toEqual([503, []]);
   });
 
+  test.runIf(engine !== "sqlite")("a held lock ends a change in time, and holds up no reader", () =>
+    changingNothing(async () => {
+      await shop.db.begin();
+      await shop.db.query("SELECT 1 FROM dag WHERE dag_id = 'invoices' FOR UPDATE");
+      const [change, list] = await Promise.all([
+        op.api("invoices/requeue", { again: true, failed: true, timeout_seconds: 2 }),
+        op.tab("invoices"),
+      ]);
+      await shop.db.query("ROLLBACK");
+      expect([change.status, change.json.code, list.status]).toEqual([503, "AL010", 200]);
+    }),
+  );
+
   test("nobody sees or changes an event that Airflow hides from them", async () => {
     const narrow = await server.signIn("narrow");
     // That user may read daily_report but not its asset refunds, and load_orders but not its producer.
@@ -241,6 +255,19 @@ function testRelease(version: string) {
     expect((await op.api(`${search}&cursor=${first.cursor}`)).json).toMatchObject({
       events: [{ extra: extras[129] }],
       cursor: null,
+    });
+  });
+
+  test("without the routines it still lists, and says why it changes nothing", async () => {
+    await uninstall(shop.url);
+    expect((await op.ask("api/status")).json).toEqual({
+      ok: false,
+      explanation: expect.stringContaining("missing"),
+    });
+    expect(await op.ids("invoices", "fate=failed")).toEqual([FAILED[0]]);
+    expect(await op.api("invoices/dismiss", { failed: true })).toMatchObject({
+      status: 409,
+      json: { code: "AL007" },
     });
   });
 }

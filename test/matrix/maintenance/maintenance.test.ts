@@ -25,7 +25,7 @@ function isAvailable(version: string) {
 
 /** On a server of its own. A crash would fail other tests, and their CREATE PROCEDURE would empty every connection's cache. */
 async function withDatabases(version: string | undefined, work) {
-  const server = await startServer(engine, [], version);
+  const server = await startServer(engine, engine === "mysql" ? ["performance-schema=OFF"] : [], version);
   try {
     const databases = await openDatabases(server.url);
     await work(databases);

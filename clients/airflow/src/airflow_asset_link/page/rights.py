@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import Any
 
 from airflow.api_fastapi.app import get_auth_manager
@@ -55,6 +54,7 @@ _CHECKS_AT_ONCE = 20
 class Viewer:
     user: Any
     dag_id: str
+    _readable_dags: set[str] | None = None
 
     def admitted(self) -> Viewer:
         self.require(TO_READ)
@@ -78,9 +78,12 @@ class Viewer:
             return False
         return True
 
-    @cached_property
+    @property
     def readable_dags(self) -> set[str]:
-        return set(get_auth_manager().get_authorized_dag_ids(user=self.user))
+        # Before Python 3.12, cached_property would make all users wait for one slow answer.
+        if self._readable_dags is None:
+            self._readable_dags = set(get_auth_manager().get_authorized_dag_ids(user=self.user))
+        return self._readable_dags
 
     def hidden_among(self, assets: Iterable[Row]) -> set[int]:
         """A remote auth manager takes its time, and may have no batched check, so many assets are shared out."""
