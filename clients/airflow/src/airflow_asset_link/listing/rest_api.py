@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from contextvars import ContextVar
 from typing import Any
+from uuid import UUID
 
+from airflow import settings
 from airflow.api_fastapi.core_api.datamodels.assets import AssetEventResponse, DagRunAssetReference
 from airflow.api_fastapi.core_api.routes.public import dag_run as airflows_routes
 from airflow.models.asset import AssetEvent, association_table
 from airflow.models.dagrun import DagRun
+from airflow.models.taskinstance import TaskInstance
 from pydantic_core import from_json, to_json
-from sqlalchemy import delete, event
+from sqlalchemy import delete, event, select
 from sqlalchemy.orm import Session
 from sqlalchemy.orm.attributes import set_committed_value
 from starlette.types import ASGIApp
@@ -27,6 +30,9 @@ from airflow_asset_link.streaming.renderer import Renderer
 
 _UPSTREAM_EVENTS = r"GET .*/api/v2/dags/[^/]+/dagRuns/.+/upstreamAssetEvents"
 _ALL_LISTS = rf"{_UPSTREAM_EVENTS}|GET .*/api/v2/assets/events"
+
+# From 3.4.1, an event says where in a loop or a mapping its task ran. The routine reads no task.
+_HAS_REGIONS = "source_region_id" in AssetEventResponse.model_fields
 
 _listing: ContextVar[_UpstreamEvents] = ContextVar("listing")
 
@@ -57,7 +63,9 @@ class _UpstreamEvents(Listing):
 
     def censor(self, events: str) -> str:
         """Only Airflow knows the secrets, and what the user may read."""
-        parsed, is_changed = from_json(events), False
+        parsed, is_changed = from_json(events), _HAS_REGIONS
+        if _HAS_REGIONS:
+            _add_regions(parsed)
         mask, readable = AssetEventResponse.redact_extra, self.readable_dag_ids
         for each in parsed:
             extra, runs = mask(each["extra"]), each["created_dagruns"]
@@ -66,6 +74,21 @@ class _UpstreamEvents(Listing):
             if extra != each["extra"] or runs != each["created_dagruns"]:
                 each["extra"], each["created_dagruns"], is_changed = extra, runs, True
         return to_json(parsed).decode() if is_changed else events
+
+
+def _add_regions(events: list[dict[str, Any]]) -> None:
+    task = TaskInstance.__table__.c
+    ids = {UUID(each["source_task_instance_id"]) for each in events if each["source_task_instance_id"]}
+    regions = {}
+    if ids:
+        with settings.engine.connect() as connection:
+            rows = connection.execute(
+                select(task.id, task.region_id, task.region_index).where(task.id.in_(ids))
+            )
+            regions = {str(row.id): (str(row.region_id), row.region_index) for row in rows}
+    for each in events:
+        region = regions.get(each["source_task_instance_id"], (None, None))
+        each["source_region_id"], each["source_region_index"] = region
 
 
 def _note_readable_dags(
