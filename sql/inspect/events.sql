@@ -26,8 +26,7 @@ SELECT {{columns()}}, fate,
 FROM (
   {{inspect/selection.among(ids)}}
 ) AS selected
-{{scans.join_in_this_order()}} asset_event AS e ON e.id = selected.id
-LEFT JOIN asset ON asset.id = e.asset_id
+{{events_json.join_event_and_asset(event_id="selected.id")}}
 ORDER BY {{order}}
 
 -- name: unlinked()

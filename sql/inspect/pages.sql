@@ -2,10 +2,10 @@
 -- Finding ids is cheap and judging them is not, so a client judges them in batches, and can stop after any.
 
 -- name: nearest_ids()
--- Of any Dag's events. A Dag with a long history mostly fills a page from these, and its history is then not read.
-/* if needs_history */ /* if event_ids */ /* else event_ids */
-{{next_of(ids="SELECT id FROM asset_event", how_many="5000")}}
-/* end event_ids */ /* end needs_history */
+-- Of any Dag's events. A Dag with a long history or backlog mostly fills a page from these, and the rest is then not read.
+/* if event_ids */ /* else event_ids */
+{{next_of(ids="SELECT id FROM asset_event WHERE :needs_history OR :needs_waiting OR :needs_undelivered", how_many="2000")}}
+/* end event_ids */
 
 -- name: next_ids()
 -- Among them is every selected event, up to the last. One may come twice.

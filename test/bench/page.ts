@@ -20,7 +20,7 @@ const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.len
 async function timed(request: () => Promise<Response>) {
   const began = performance.now();
   const answer = await request();
-  assert.equal(answer.status, 200, await answer.text());
+  assert.equal(answer.status, 200, (await answer.text()).match(/role="alert">.*/)?.[0]);
   return performance.now() - began;
 }
 

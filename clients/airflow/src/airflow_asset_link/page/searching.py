@@ -83,7 +83,8 @@ def _listing(viewer: Viewer, asked: Search | Change, with_payloads: bool) -> Ite
 def _batches(survey: Survey, cursor: int | None, *, newest_first: bool) -> Iterator[tuple[list[int], bool]]:
     """Ids to judge, and whether more may follow. Batches grow for as long as the caller deals with them quickly."""
     survey.values["newest_first"] = newest_first
-    size, rows = _FIRST_BATCH, survey.ask("inspect/pages.nearest_ids", cursor=cursor)
+    size = _FIRST_BATCH
+    rows = [row for row in survey.ask("inspect/pages.nearest_ids", cursor=cursor) if row["has_more"]]
     while True:
         [found] = rows or survey.ask("inspect/pages.next_ids", cursor=cursor)
         ids = sorted(set(json.loads(found["ids"])) - {0}, reverse=newest_first)
