@@ -45,9 +45,9 @@ for (const add of [
 ])
   add(program);
 
-// The reader has seen enough, as `head` does.
+// The reader of a pipe or a socket has seen enough, as `head` does.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
+  if (error.code !== "EPIPE" && error.code !== "ECONNRESET") throw error;
   process.exit();
 });
 

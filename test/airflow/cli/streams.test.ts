@@ -1,6 +1,7 @@
 // Long answers and interrupted ones, from whole processes.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -48,13 +49,16 @@ describe.runIf(isChosenEngine("postgres"))("a Dag with many lost events", () => 
   });
   afterAll(() => Promise.all([deployment?.remove(), airflow?.drop()]));
 
-  function start(command: string, args: string[]) {
+  function start(command: string, args: string[], stdout: "pipe" | Socket = "pipe") {
     const env = { ...process.env, ...deployment.airflow.env, PYTHONPATH: deployment.pluginDirectory };
     const [program, ...probed] =
       command === "Node"
         ? [process.execPath, "--import", NODE_PROBE, cliPath]
         : [join(deployment.airflow.bin, "python"), "-c", PYTHON_PROBE];
-    const child = spawn(program, [...probed, ...args, "--url", sqlalchemyUrl(airflow.url)], { env });
+    const child = spawn(program, [...probed, ...args, "--url", sqlalchemyUrl(airflow.url)], {
+      env,
+      stdio: ["pipe", stdout, "pipe"],
+    });
     onTestFinished(() => void child.kill("SIGKILL"));
     return { child, stderr: text(child.stderr), exit: once(child, "close") };
   }
@@ -85,6 +89,23 @@ describe.runIf(isChosenEngine("postgres"))("a Dag with many lost events", () => 
     child.stdout.destroy();
     expect([await exit, await stderr]).toEqual([[0, null], expect.not.stringMatching(/error|exception/i)]);
   });
+
+  test.each(["Node", "Airflow"])(
+    "the %s command ends quietly when a socket's reader resets it",
+    async (client) => {
+      const server = createServer((reader) => reader.once("data", () => reader.resetAndDestroy())).listen(
+        0,
+        "127.0.0.1",
+      );
+      onTestFinished(() => void server.close());
+      await once(server, "listening");
+      const socket = connect((server.address() as AddressInfo).port, "127.0.0.1");
+      await once(socket, "connect");
+      const { stderr, exit } = start(client, listing(DAG), socket);
+      socket.destroy();
+      expect([await exit, await stderr]).toEqual([[0, null], expect.not.stringMatching(/error|exception/i)]);
+    },
+  );
 
   test.runIf(engine !== "sqlite")("Ctrl-C stops the Airflow command's query on the server", async () => {
     const waiting = await lockLinks(airflow);

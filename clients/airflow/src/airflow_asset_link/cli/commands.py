@@ -168,8 +168,9 @@ def run(program: str, arguments: list[str], out: TextIO, err: TextIO) -> int:
             return _fail(error, bool(as_json), out, err)
         finally:
             out.flush()
-    except BrokenPipeError:
-        # The reader has seen enough, as `head` does. To close MySQL's stream in good order is to read it all.
+    except (BrokenPipeError, ConnectionResetError):
+        # The reader of a pipe or a socket has seen enough, as `head` does.
+        # To close MySQL's stream in good order is to read it all.
         os._exit(FINE)
 
 
