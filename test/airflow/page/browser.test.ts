@@ -39,7 +39,7 @@ function testTab(version: string, { auth, prefix }: (typeof SETTINGS)[number]) {
   /** The page refreshes by itself, but a test need not wait for its clock. */
   const refreshesTo = (selector: string, text: string | RegExp) =>
     expect
-      .poll(() => page.clock.fastForward(6000).then(() => textOf(selector)), {
+      .poll(() => page.clock.fastForward(60_000).then(() => textOf(selector)), {
         timeout: 60_000,
         interval: 400,
       })

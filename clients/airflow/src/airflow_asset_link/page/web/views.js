@@ -2,6 +2,7 @@
 // Airflow's own page, after the #, so that Reload, Back and a copied link all bring it back.
 
 const SHORTEST_PAUSE_MS = 5000;
+const LONGEST_PAUSE_MS = 60_000;
 const PARTS = ["summary", "fates", "events"];
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
@@ -104,7 +105,8 @@ async function refresh() {
     if (stamp && stamp !== listed().stamp && !isInUse()) await load(chosenView(), () => !isInUse());
   }
   // A slow server is asked less often.
-  setTimeout(() => void refresh(), Math.max(SHORTEST_PAUSE_MS, 10 * (performance.now() - began)));
+  const pause = Math.min(LONGEST_PAUSE_MS, 10 * (performance.now() - began));
+  setTimeout(() => void refresh(), Math.max(SHORTEST_PAUSE_MS, pause));
 }
 
 /** @param {HTMLFormElement} form */
