@@ -1,12 +1,15 @@
-// What real tasks get from replays and dismissals, by their own log.
+// What real tasks get from replays and dismissals, by their own log, and the memory that a replay takes.
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { audit, dismiss, requeue } from "../../../src/index.js";
-import { serverUrl } from "../../support/context.js";
+import { engine, serverUrl } from "../../support/context.js";
 import { startApiServer } from "../support/api-server.js";
 import { slowTest } from "../support/combinations.js";
 import { deploy } from "../support/deployment.js";
+import { takeJourney } from "../support/journey.js";
+import { startOperator } from "../support/operator.js";
+import { queueLength } from "../support/tables.js";
 
 const usual = { "3.4.0": "postgres" } as const;
 
@@ -79,3 +82,45 @@ slowTest(
     expect(await kinds()).toEqual([]);
   },
 );
+
+const MANY = 100_000;
+const ALLOWANCE_MB = 50;
+const COMMAND = `import io, resource, sys
+from airflow_asset_link.cli.commands import run
+assert run("airflow-asset-link", sys.argv[1:], io.StringIO(), sys.stderr) == 0
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)`;
+
+slowTest(`a replay of ${MANY} events under a cap takes the memory of one of 1000`, {}, async (version) => {
+  const deployment = await deploy(version, serverUrl, "dags/large.py");
+  onTestFinished(deployment.remove);
+  const { airflow, pluginDirectory } = deployment;
+
+  async function replay(events: number) {
+    let command: number;
+    async function afterBurst() {
+      const operator = await startOperator(deployment);
+      await operator.restart({}).then(operator.createRuns);
+      const [run] = await operator.runs("lone");
+      await operator.act("delete", { run });
+      expect(await queueLength(deployment)).toBe(0);
+      const args = ["-c", COMMAND, "requeue", "--dag=lone", "--again", "--since=1d"];
+      const printed = await airflow.python(args, { env: { PYTHONPATH: pluginDirectory } });
+      command = Number(printed.trim().split("\n").at(-1));
+    }
+    const options = { max_events_per_run: 1000 };
+    const { seen, peakMb } = await takeJourney(deployment, {
+      dagId: "lone",
+      events,
+      plugin: true,
+      options,
+      patience: 600,
+      afterBurst,
+    });
+    expect(seen).toEqual({ read: { events, repeats: 0 }, callback: { events, repeats: 0 } });
+    return { command, ...peakMb };
+  }
+
+  const [few, many] = [await replay(1000), await replay(MANY)];
+  console.log(JSON.stringify({ version, engine, few, many }));
+  for (const name in few) expect(many[name] - few[name], name).toBeLessThan(ALLOWANCE_MB);
+});

@@ -57,11 +57,13 @@ describe.for(releases)("Airflow %s", (version) => {
   afterEach(() => probe(ours, "fault/none"));
   afterAll(() => deployment?.remove());
 
+  /** Stock takes seconds, so it gets a request that is made again only once. */
+  const stocksAnswers = new Map();
+
   async function expectStocksAnswer(request: (server: ApiServer) => Promise<Response>) {
-    const [expected, actual] = [
-      await observe(stock, () => request(stock)),
-      await observe(ours, () => request(ours)),
-    ];
+    const expected = stocksAnswers.get(request) ?? (await observe(stock, () => request(stock)));
+    stocksAnswers.set(request, expected);
+    const actual = await observe(ours, () => request(ours));
     // Before 3.4 a run's events come in no set order.
     if (engine === "postgres" && version < "3.4" && "total_entries" in expected.answer.body)
       for (const { answer } of [expected, actual]) answer.body.asset_events.sort((a, b) => a.id - b.id);

@@ -9,7 +9,10 @@ import { CHORES } from "./chores.js";
 import { callEverything, openDatabases } from "./databases.js";
 import { traced } from "./tracing.js";
 
-const MYSQL_VERSIONS = ["8.0", "8.4", "9"];
+// Each takes minutes, so 9 runs only at full size, or where the whole matrix runs on it.
+const takesNine =
+  process.env.ASSET_LINK_TEST_FULL || process.env.ASSET_LINK_TEST_MYSQL_VERSION?.startsWith("9");
+const MYSQL_VERSIONS = ["8.0", "8.4", ...(takesNine ? ["9"] : [])];
 
 function isAvailable(version: string) {
   try {
@@ -25,7 +28,7 @@ function isAvailable(version: string) {
 
 /** On a server of its own. A crash would fail other tests, and their CREATE PROCEDURE would empty every connection's cache. */
 async function withDatabases(version: string | undefined, work) {
-  const server = await startServer(engine, engine === "mysql" ? ["performance-schema=OFF"] : [], version);
+  const server = await startServer(engine, [], version);
   try {
     const databases = await openDatabases(server.url);
     await work(databases);
@@ -80,7 +83,7 @@ if (engine === "mysql") {
           const answers = await expectSameAnswers(databases, version);
           if (traces) await expectEveryStatementToRun(databases, answers);
         }),
-      300_000,
+      600_000,
     );
   }
 } else {
