@@ -68,7 +68,7 @@ def _checked(name: str, spec: Mapping[str, Any], value: Any) -> object:
             raise refusal("not_a_choice", name=name, choices=", ".join(CATALOGUE["fates"]))
         return (json.dumps(listed) if kind == "names" else json.dumps(listed).lower()) if listed else None
     if kind == "pattern":
-        return pattern_for(require_text(name, value))
+        return _pattern_for(require_text(name, value))
     if kind in ("truth", "switch") and not isinstance(value, bool):
         raise refusal("not_a_truth", name=name)
     if kind in ("start", "end"):
@@ -78,7 +78,7 @@ def _checked(name: str, spec: Mapping[str, Any], value: Any) -> object:
     return require_text(name, value) if kind in ("text", "name") else value
 
 
-def pattern_for(text: str) -> str:
+def _pattern_for(text: str) -> str:
     """A regular expression for plain text in any letter case, whether or not JSON has escaped it."""
     if not 0 < len(text) <= _LONGEST_MATCH:
         raise refusal("no_pattern")
